@@ -1,0 +1,55 @@
+"""A bounded store of plain data, keyed by content. Safe to delete, corrupt or make read-only."""
+
+import contextlib
+import json
+import os
+from hashlib import sha256
+from typing import Any
+
+from gitloop import __version__
+
+# 256 shards of at most 128 entries of at most 128 KiB.
+_SHARD_ENTRIES = 128
+_ENTRY_BYTES = 128 * 1024
+
+
+class Cache:
+    """`Cache(None)` holds nothing, for the rules that must recompute everything."""
+
+    def __init__(self, common_dir: str | None) -> None:
+        self._folder = common_dir and os.path.join(common_dir, "gitloop", "cache")
+        self.enabled = bool(common_dir)
+        # Two builds from a git URL can share a version number, but not an installation time.
+        self._build = f"{__version__} {os.stat(__file__).st_mtime_ns}"
+
+    def get(self, *key: str | None) -> Any:
+        if not self.enabled:
+            return None
+        path = self._path(key)
+        try:
+            with open(path, "rb") as file:
+                checksum, body = file.readline(80), file.read(_ENTRY_BYTES)
+        except OSError:
+            return None
+        return json.loads(body) if checksum == _checksum(path, body) else None
+
+    def put(self, value: Any, *key: str | None) -> None:
+        if not self.enabled or len(body := json.dumps(value, separators=(",", ":")).encode()) > _ENTRY_BYTES:
+            return
+        path = self._path(key)
+        with contextlib.suppress(OSError):
+            shard = os.path.dirname(path)
+            os.makedirs(shard, exist_ok=True)
+            if len(entries := list(os.scandir(shard))) >= _SHARD_ENTRIES:
+                os.unlink(min(entries, key=lambda entry: entry.stat().st_mtime_ns))
+            # A torn write fails its checksum, so this needs no lock and no rename.
+            with open(path, "wb") as file:
+                file.write(_checksum(path, body) + body)
+
+    def _path(self, key: tuple[str | None, ...]) -> str:
+        name = sha256(ascii((self._build, key)).encode()).hexdigest()
+        return f"{self._folder}/{name[:2]}/{name[2:40]}"
+
+
+def _checksum(path: str, body: bytes) -> bytes:
+    return sha256(os.path.basename(path).encode() + body).hexdigest().encode() + b"\n"

@@ -1,0 +1,52 @@
+"""What gitloop says when something is wrong: a finding, and the errors that carry one."""
+
+from typing import NamedTuple
+
+CANNOT_WRITE = "check the permissions and the free space, then run it again"
+
+
+class Finding(NamedTuple):
+    """One thing that is wrong, its place, and the command or edit that mends it."""
+
+    rule: str
+    message: str
+    path: str | None = None
+    line: int | None = None
+    hint: str | None = None
+
+
+class GitloopError(Exception):
+    """The command could not run."""
+
+    exit_code = 2
+
+    def __init__(
+        self, rule: str, message: str, *, path: str | None = None, line: int | None = None, hint: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.finding = Finding(rule, message, path, line, hint)
+
+
+class InputError(GitloopError):
+    """One file cannot be read as what it should be. In an item's folder this blocks that item alone."""
+
+
+class Refusal(GitloopError):
+    """The command ran, and a gate or a rule says no. `causes` are the findings behind it."""
+
+    exit_code = 1
+
+    def __init__(self, rule: str, message: str, *, hint: str | None = None, causes: tuple[Finding, ...] = ()) -> None:
+        super().__init__(rule, message, hint=hint)
+        self.causes = causes
+
+
+def nearest(word: str, known: "list[str] | tuple[str, ...]") -> str:
+    """A hint for a name that is not one of `known`."""
+    from difflib import get_close_matches
+
+    spelling = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold(), spelling, n=1):
+        return f"did you mean `{spelling[close[0]]}`?"
+    shown = ", ".join(known[:12]) + (", …" if len(known) > 12 else "")
+    return f"choose one of: {shown}" if known else "there is none to choose from"
