@@ -1,0 +1,29 @@
+"""A commit of some paths, through the user's hooks."""
+
+from collections.abc import Sequence
+
+from gitloop.errors import Finding, Refusal
+from gitloop.git.index import PATHS_ON_STDIN, patiently
+from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
+
+
+def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged: Oid | None = None) -> Oid | None:
+    """Whatever else is staged stays staged. None if those paths were committed already.
+
+    `judged` is a tree that has passed the commit rule. gitloop's hook takes that very tree without a second look.
+    """
+    if not paths:
+        return None
+    names, pathspecs = nul_separated([*paths]), nul_separated([literal(path) for path in paths])
+    staging = ("--add", "--remove", "--replace", "--ignore-skip-worktree-entries")
+    patiently(repo, "update-index", *staging, "-z", "--stdin", stdin=names)
+    try:
+        options = ("--quiet", "--only", f"--message={message}", *PATHS_ON_STDIN)
+        patiently(repo, "commit", *options, stdin=pathspecs, env={"GITLOOP_JUDGED_TREE": judged or ""})
+    except GitError as error:
+        if not {*paths} & {*repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")}:
+            return None  # a commit that outlived a killed run got there first
+        cause = Finding("commit-failed", f"git said:\n{error.detail}")
+        hint = "mend that, then run it again: the work is staged, and no step is repeated"
+        raise Refusal("commit-failed", f"the commit `{message}` failed", hint=hint, causes=(cause,)) from None
+    return repo.commit("HEAD")

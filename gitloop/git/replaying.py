@@ -1,0 +1,135 @@
+"""Replays a change on other trees, in a throwaway repository, and finds where in history to try it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from gitloop.git import changes
+from gitloop.git.changes import Delta
+from gitloop.git.merging import merge_trees
+from gitloop.git.repository import Oid, Repository, nul_separated
+from gitloop.git.snapshot import Tree
+
+_SETTINGS = f"""\
+[core]
+attributesFile = {os.devnull}
+fsync = none
+ignoreCase = false
+[merge]
+directoryRenames = false
+[user]
+name = gitloop
+email = gitloop@localhost
+"""
+_MADE_HERE = re.compile(r"commit|cherry-pick|revert|am:|.*: Merge made by")
+_REBASED = re.compile(r".*\(finish\): \S+ onto ([0-9a-f]+)$")
+
+
+class Replayed(NamedTuple):
+    """The paths that a replay changed cleanly, and those where it conflicted."""
+
+    changed: frozenset[str]
+    conflicts: frozenset[str]
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.changed or self.conflicts)
+
+
+class Bench:
+    """A bare repository that borrows another's objects, and has none of its settings, drivers or attributes."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.repo = repo
+        self._commits: dict[tuple[Oid, ...], Oid] = {}
+
+    def replay(self, old: Tree, new: Tree, onto: Tree) -> Replayed:
+        # merge-tree takes a merge base from git 2.40 on. Two commits on one root give it one in any version.
+        root = self._commit(old.oid)
+        merged = merge_trees(self.repo, self._commit(onto.oid, root), self._commit(new.oid, root))
+        changed = frozenset(delta.path for delta in changes.diff(onto, Tree(self.repo, merged.tree)))
+        return Replayed(changed.difference(merged.conflicts), frozenset(merged.conflicts))
+
+    def edited(self, tree: Tree, deltas: Sequence[Delta]) -> Tree:
+        rows = [f"{new.mode} {new.oid}\t{path}" if new else f"0 {self._zero}\t{path}" for path, _, new in deltas]
+        self.repo.git("read-tree", tree.oid)
+        self.repo.git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
+        return Tree(self.repo, Oid(self.repo.git("write-tree")))
+
+    def renames(self, old: Oid, new: Oid) -> dict[str, str]:
+        fields = self.repo.fields("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", old, new)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    @cached_property
+    def _zero(self) -> str:
+        return "0" * len(self.repo.empty_tree)
+
+    def _commit(self, tree: Oid, *parent: Oid) -> Oid:
+        if (key := (tree, *parent)) not in self._commits:
+            self._commits[key] = Oid(self.repo.git("commit-tree", *(("-p", *parent) if parent else ()), tree))
+        return self._commits[key]
+
+
+@contextmanager
+def bench(repo: Repository) -> Iterator[Bench]:
+    env = {name: value for name, value in repo.env.items() if not name.startswith("GIT_")}
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+    with (
+        TemporaryDirectory(prefix="gitloop-") as folder,
+        Repository(folder, folder, folder, bare=True, env={**env, "GIT_DIR": folder}) as scratch,
+    ):
+        algorithm = repo.settings.get("extensions.objectformat", "sha1")
+        scratch.git("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
+        with open(f"{folder}/config", "a") as config:
+            config.write(_SETTINGS)
+        with open(f"{folder}/objects/info/alternates", "wb") as alternates:
+            alternates.write(os.fsencode(repo.env.get("GIT_OBJECT_DIRECTORY", f"{repo.common_dir}/objects")))
+        yield Bench(scratch)
+
+
+def is_incomplete(repo: Repository) -> bool:
+    """A shallow clone lacks commits. A partial one lacks objects, and fetches them as they are read."""
+    marks = (key for key in repo.settings if re.fullmatch(r"extensions\.partialclone|remote\..*\.promisor", key))
+    return changes.is_shallow(repo) or any(repo.settings[key] != "false" for key in marks)
+
+
+def line(repo: Repository, tip: Oid, since: Oid) -> dict[Oid, list[Oid]]:
+    """The first-parent commits of `tip` that `since` lacks, newest first, each with its parents."""
+    return _with_parents(repo, "--first-parent", tip, f"^{since}")
+
+
+def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Delta]]:
+    """What each commit of a line changed against its first parent, oldest first."""
+    found: dict[Oid, list[Delta]] = {}
+    for commit, delta in changes.history(repo, [*reversed(commits)], "", "--diff-merges=first-parent"):
+        found.setdefault(commit, []).append(delta)
+    return found
+
+
+def merge_of(repo: Repository, tip: Oid, base: Oid) -> tuple[Oid, Oid] | None:
+    """The merge on the base's own line that brought `tip` in, after its first parent. A fast-forward has none."""
+    descendants = _with_parents(repo, "--ancestry-path", base, f"^{tip}")
+    merge, before = None, base
+    while before in descendants:
+        merge, before = before, descendants[before][0]
+    return (before, merge) if merge and before != tip else None
+
+
+def start_in_reflog(repo: Repository, branch: str) -> Oid | None:
+    """The commit that a local branch's own commits rest on, as far as its reflog tells."""
+    options = ("--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gs")
+    entries = [
+        (Oid(row.partition(" ")[0]), row.partition(" ")[2]) for row in repo.fields("log", *options, branch, "--")
+    ]
+    own = {commit for commit, what in entries if _MADE_HERE.match(what)}
+    rebased = {commit: Oid(match[1]) for commit, what in entries if (match := _REBASED.match(what))}
+    return next((start for commit, _ in entries if (start := rebased.get(commit, commit)) not in own), None)
+
+
+def _with_parents(repo: Repository, *arguments: str) -> dict[Oid, list[Oid]]:
+    rows = (map(Oid, row.split()) for row in repo.git("rev-list", "--parents", *arguments).splitlines())
+    return {commit: parents for commit, *parents in rows}

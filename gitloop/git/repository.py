@@ -1,0 +1,231 @@
+"""The door to git: one repository, its refs, its configuration and its objects."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Container, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple, NewType
+
+from gitloop.errors import CANNOT_WRITE, GitloopError
+
+Oid = NewType("Oid", str)
+_BEQUEATHED: list[int] = []
+_CANNOT_WRITE = ("No space left", "quota exceeded", "File too large", "write error", " to write ", "couldn't write")
+_SETTINGS, _BRANCH = ("config", "--list", "-z"), ("symbolic-ref", "-q", "HEAD")
+
+
+class ObjectInfo(NamedTuple):
+    oid: Oid
+    kind: str
+    size: int
+
+
+class GitError(GitloopError):
+    def __init__(self, command: str, stderr: bytes) -> None:
+        self.detail = stderr.decode(errors="replace").strip()
+        self.cannot_write = any(words in self.detail for words in _CANNOT_WRITE)
+        hint = CANNOT_WRITE if self.cannot_write else None
+        super().__init__("git-failed", f"git {command} failed: {self.detail}", hint=hint)
+
+
+class Repository:
+    """A repository as seen from one worktree. For a bare one, `root` is the git directory."""
+
+    def __init__(
+        self, root: str, git_dir: str, common_dir: str, *, bare: bool = False, env: Mapping[str, str] | None = None
+    ) -> None:
+        self.root, self.git_dir, self.common_dir, self.bare = root, git_dir, common_dir, bare
+        self.env = dict(os.environ if env is None else env)
+        self.cleanups = contextlib.ExitStack()
+        self.is_warm = False
+        self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+
+    @classmethod
+    def discover(cls, start: str = ".", env: Mapping[str, str] | None = None) -> "Repository":
+        if not os.path.isdir(start):
+            raise GitloopError("no-repository", f"{start} is not a directory", hint="check the path given to -C")
+        query = "--is-bare-repository --path-format=absolute --git-dir --git-common-dir --show-toplevel"
+        result = cls(start, "", "", env=env).run("rev-parse", *query.split())
+        # In a bare repository the last question fails, after the others were answered.
+        lines = os.fsdecode(result.stdout).splitlines()
+        if lines[:1] == ["true"]:
+            return cls(lines[1], lines[1], lines[2], bare=True, env=env)
+        if result.returncode:
+            raise GitloopError(
+                "no-repository",
+                result.stderr.decode(errors="replace").strip().removeprefix("fatal: "),
+                hint="run gitloop in a git worktree, name one with -C DIR, or make one with `git init`",
+            )
+        return cls(lines[3], lines[1], lines[2], env=env)
+
+    def __enter__(self) -> "Repository":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.cleanups.close()
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, apart: bool = False
+    ) -> subprocess.CompletedProcess[bytes]:
+        """With `apart`, a signal to gitloop's process group does not reach git."""
+        if begun := self._begun.pop(args, None):
+            out, err = begun.communicate()
+            return subprocess.CompletedProcess(args, begun.returncode, out, err)
+        try:
+            return subprocess.run(
+                ["git", "--no-replace-objects", *args],
+                cwd=self.root,
+                env={**self.env, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                input=stdin,
+                capture_output=True,
+                start_new_session=apart,
+                pass_fds=_BEQUEATHED if apart else (),
+            )
+        except FileNotFoundError:
+            raise GitloopError("missing-program", "git is not on PATH", hint="install git 2.38 or later") from None
+
+    def begin(self, *args: str) -> None:
+        """Starts a command whose answer `run` will be asked for, so that git works while Python does."""
+        self._begun[args] = self._start(args, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+    def warm_up(self) -> None:
+        """Starts what every verdict needs. Only for a command that changes neither the settings nor the branch."""
+        self.is_warm = True
+        self.begin(*_SETTINGS)
+        self.begin(*_BRANCH)
+        self._reader  # noqa: B018 (asking for it starts it)
+
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        accept: Container[int] = (0,),
+        apart: bool = False,
+    ) -> str:
+        """What the command printed, without the last line end."""
+        result = self.run(*args, stdin=stdin, env=env, apart=apart)
+        if result.returncode not in accept:
+            if b"promisor remote" in result.stderr:
+                raise missing_object(f"an object that git {_verb(args)} needs")
+            raise GitError(_verb(args), result.stderr)
+        return os.fsdecode(result.stdout).removesuffix("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"", accept: Container[int] = (0,)) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.git(*args, stdin=stdin, accept=accept).split("\0")[:-1]
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """git's configuration. Section and key names are in lower case."""
+        return dict(entry.partition("\n")[::2] for entry in self.fields(*_SETTINGS))
+
+    def configure(self, key: str, value: str) -> None:
+        self.git("config", "--local", "--", key, value)
+        vars(self).pop("settings", None)
+
+    def branch(self) -> str | None:
+        """The branch that is checked out, born or not."""
+        return self.git(*_BRANCH, accept=(0, 1)).removeprefix("refs/heads/") or None
+
+    def commit(self, revision: str) -> Oid | None:
+        """The commit that a revision names, tags peeled."""
+        info = self.info(f"{revision}^{{commit}}")
+        return info.oid if info else None
+
+    def info(self, name: str) -> ObjectInfo | None:
+        return None if "\n" in name else self._ask("info", name)
+
+    def read(self, oid: Oid) -> bytes:
+        info = self._ask("contents", oid)
+        if info is None:
+            raise missing_object(f"object {oid}")
+        assert self._reader.stdout
+        data: bytes = self._reader.stdout.read(info.size + 1)
+        return data[:-1]
+
+    @cached_property
+    def empty_tree(self) -> Oid:
+        return self.hash(b"", "tree")
+
+    def hash(self, data: bytes, kind: str = "blob") -> Oid:
+        import hashlib
+
+        algorithm = self.settings.get("extensions.objectformat", "sha1")
+        return Oid(hashlib.new(algorithm, b"%s %d\0" % (kind.encode(), len(data)) + data).hexdigest())
+
+    @cached_property
+    def scratch_dir(self) -> str:
+        """A folder outside the repository that goes away with this object."""
+        from tempfile import TemporaryDirectory
+
+        return self.cleanups.enter_context(TemporaryDirectory(prefix="gitloop-"))
+
+    @cached_property
+    def overlay(self) -> "Repository":
+        """The same repository with new objects going to a scratch folder, so that reading writes nothing."""
+        objects = os.path.join(self.scratch_dir, "objects")
+        os.mkdir(objects)
+        os.mkdir(f"{objects}/info")
+        with open(f"{objects}/info/alternates", "wb") as alternates:
+            alternates.write(os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY", f"{self.common_dir}/objects")))
+        env = {**self.env, "GIT_OBJECT_DIRECTORY": objects}
+        return self.cleanups.enter_context(
+            Repository(self.root, self.git_dir, self.common_dir, bare=self.bare, env=env)
+        )
+
+    def _ask(self, verb: str, name: str) -> ObjectInfo | None:
+        reader = self._reader
+        assert reader.stdin and reader.stdout
+        with contextlib.suppress(BrokenPipeError):
+            os.write(reader.stdin.fileno(), os.fsencode(f"{verb} {name}\n"))
+        header = reader.stdout.readline().split()
+        if not header:
+            # cat-file dies on some names (`x@{upstream}`), and on an object that a partial clone cannot fetch.
+            del self._reader
+            if len(name) in (40, 64) and not name.strip("0123456789abcdef"):
+                raise missing_object(f"object {name}")
+            return None
+        if header[-1] in (b"missing", b"ambiguous", b"submodule"):
+            return None
+        return ObjectInfo(Oid(header[0].decode()), header[1].decode(), int(header[2]))
+
+    @cached_property
+    def _reader(self) -> subprocess.Popen[bytes]:
+        return self._start(("cat-file", "--batch-command"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+    def _start(self, args: tuple[str, ...], *, stdin: int, stderr: int) -> subprocess.Popen[bytes]:
+        command = ["git", "--no-replace-objects", *args]
+        child = subprocess.Popen(
+            command, cwd=self.root, env=self.env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
+        )
+        return self.cleanups.enter_context(child)
+
+
+@contextlib.contextmanager
+def bequeathing(lock: int) -> Iterator[None]:
+    """A git command that runs `apart` shares this lock, so it is held for as long as one outlives gitloop."""
+    _BEQUEATHED.append(lock)
+    try:
+        yield
+    finally:
+        _BEQUEATHED.remove(lock)
+
+
+def missing_object(what: str) -> GitloopError:
+    hint = "a partial clone fetches it when its remote can be reached; `git fetch --refetch --no-filter` fetches all"
+    return GitloopError("missing-object", f"{what} is not in this clone", hint=hint)
+
+
+def _verb(args: tuple[str, ...]) -> str:
+    return next(arg for arg in args if arg[0] not in "-/" and "=" not in arg)
+
+
+def literal(path: str) -> str:
+    """A pathspec that matches this path from the root, whatever characters it has."""
+    return f":(top,literal){path}"
+
+
+def nul_separated(paths: "list[str] | tuple[str, ...]") -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

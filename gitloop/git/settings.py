@@ -1,0 +1,25 @@
+"""What git says of its own set-up."""
+
+import re
+
+from gitloop.git.repository import Repository
+
+
+def version(repo: Repository) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", repo.git("version"))[:3]))
+
+
+def hooks_folder(repo: Repository) -> str:
+    """Where git looks for this worktree's hooks, with `core.hooksPath` and links followed."""
+    return repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+
+
+def is_shallow(repo: Repository) -> bool:
+    return repo.git("rev-parse", "--is-shallow-repository") == "true"
+
+
+def remove_section(repo: Repository, section: str) -> bool:
+    """Whether this repository's own configuration had it."""
+    removed = repo.run("config", "--local", "--remove-section", section).returncode == 0
+    vars(repo).pop("settings", None)
+    return removed

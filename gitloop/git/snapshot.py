@@ -1,0 +1,156 @@
+"""A snapshot is a read-only tree. This module has the contract, and the trees that git stores."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitloop.errors import InputError
+from gitloop.git.repository import Oid, Repository, missing_object
+from gitloop.limits import MIB
+
+FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
+
+
+class Entry(NamedTuple):
+    """What a path holds."""
+
+    mode: str
+    oid: Oid
+
+
+class Snapshot(ABC):
+    """Paths run from the repository's root, with forward slashes."""
+
+    repo: Repository
+
+    @abstractmethod
+    def folders(self, folder: str) -> list[str]:
+        """The names of the folders directly inside one."""
+
+    @abstractmethod
+    def files(self, folder: str) -> dict[str, str]:
+        """The mode of each file under a folder, by its path from that folder. A link to a folder holds none.
+
+        Hidden files are left out: editors and atomic writes keep short-lived ones, and no document is hidden.
+        """
+
+    @abstractmethod
+    def read(self, path: str, limit: int) -> bytes | None:
+        """A file's bytes, or None if there is no such file. A link on the way, or too large a file, is an error."""
+
+    @abstractmethod
+    def fingerprint(self, folder: str) -> str | None:
+        """A name for the content of a folder, or None if there is no such folder."""
+
+    @abstractmethod
+    def code(self, named: Collection[str] = ()) -> "Tree":
+        """This snapshot as git would store it. An untracked file is part of it only if it is `named`."""
+
+    @abstractmethod
+    def stamp(self) -> str | None:
+        """Changes whenever any file does that git does not ignore, given one HEAD. None if that cannot be told."""
+
+    @abstractmethod
+    def through(self, repo: Repository) -> "Snapshot":
+        """The same files, read through another door."""
+
+    def untracked(self) -> frozenset[str]:
+        return frozenset()
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths that git would never commit."""
+        return set()
+
+
+class Tree(Snapshot):
+    """A commit's tree, or the staged one."""
+
+    def __init__(self, repo: Repository, oid: Oid) -> None:
+        self.repo, self.oid = repo, oid
+
+    @classmethod
+    def of(cls, repo: Repository, commit: Oid | None) -> "Tree":
+        """An unborn branch is the empty tree."""
+        info = repo.info(f"{commit}^{{tree}}") if commit else None
+        if commit and not info:
+            raise missing_object(f"the tree of {commit[:12]}")
+        return cls(repo, info.oid if info else repo.empty_tree)
+
+    def entry(self, path: str) -> Entry | None:
+        """The file, link or submodule at a path."""
+        found = self._find(path)
+        return None if found is None or found.mode == FOLDER else found
+
+    def folders(self, folder: str) -> list[str]:
+        listing = self._list(self._find(folder))
+        return sorted(os.fsdecode(name) for name, (mode, _) in listing.items() if mode == b"40000")
+
+    def files(self, folder: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        pending = [("", self._find(folder))]
+        while pending:
+            prefix, tree = pending.pop()
+            for name, (mode, oid) in self._list(tree).items():
+                if mode == b"40000":
+                    pending.append((f"{prefix}{os.fsdecode(name)}/", Entry(FOLDER, Oid(oid.hex()))))
+                elif not name.startswith(b"."):
+                    found[prefix + os.fsdecode(name)] = mode.decode()
+        return found
+
+    def read(self, path: str, limit: int) -> bytes | None:
+        entry, arrived = self._towards(path)
+        if entry.mode == LINK or (arrived and entry.mode == SUBMODULE):
+            raise not_a_file(path)
+        if not arrived or entry.mode == FOLDER:
+            return None
+        if (info := self.repo.info(entry.oid)) and info.size > limit:
+            raise too_large(path, limit)
+        return self.repo.read(entry.oid)
+
+    def fingerprint(self, folder: str) -> str | None:
+        found = self._find(folder)
+        return found.oid if found and found.mode == FOLDER else None
+
+    def code(self, named: Collection[str] = ()) -> "Tree":
+        return self
+
+    def stamp(self) -> str:
+        return self.oid
+
+    def through(self, repo: Repository) -> "Tree":
+        return Tree(repo, self.oid)
+
+    def _find(self, path: str) -> Entry | None:
+        entry, arrived = self._towards(path)
+        return entry if arrived else None
+
+    def _towards(self, path: str) -> tuple[Entry, bool]:
+        """The last entry that there is on the way to a path, and whether it is the path's own."""
+        entry = Entry(FOLDER, self.oid)
+        for name in os.fsencode(path).split(b"/"):
+            if (child := self._list(entry).get(name)) is None:
+                return entry, False
+            entry = Entry(child[0].decode(), Oid(child[1].hex()))
+        return entry, True
+
+    def _list(self, tree: Entry | None) -> dict[bytes, tuple[bytes, bytes]]:
+        return _parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
+
+
+@lru_cache(maxsize=64)
+def _parse_tree(repo: Repository, oid: Oid) -> dict[bytes, tuple[bytes, bytes]]:
+    rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), repo.read(oid))
+    return {name: (mode, child) for mode, name, child in rows}
+
+
+def too_large(path: str, limit: int) -> InputError:
+    message = f"the file is larger than the limit of {limit / MIB:g} MiB"
+    return InputError("too-large", message, path=path, hint="shorten it, or move the bulk to a file of its own")
+
+
+def not_a_file(path: str) -> InputError:
+    message = "this is a link or a special file, and gitloop reads only regular files"
+    return InputError("not-a-file", message, path=path, hint="put the file itself here")
