@@ -1,0 +1,1 @@
+"""Reading, judging and editing the files that people write: Markdown artifacts and strict YAML."""

@@ -1,0 +1,184 @@
+"""The block-level CommonMark parse, held to time that is linear in the size of the file."""
+
+import re
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt, rules_block
+from markdown_it.parser_block import ParserBlock, RuleFuncBlockType
+from markdown_it.ruler import Ruler
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
+
+from gitloop.errors import InputError
+from gitloop.limits import MARKDOWN_DEPTH, MARKDOWN_LINES, STACKED_MARKERS
+
+Kind = Literal["paragraph", "heading", "table", "fence", "code", "html", "definition"]
+
+_DEFINITION_LINES = 50
+_QUOTE_READS_PER_LINE = 4
+_SPARE_QUOTE_READS = 100_000
+_CHARACTERS_A_MARKER = 400
+_VERBATIM: dict[str, Kind] = {"table": "table", "fence": "fence", "code_block": "code", "html_block": "html"}
+# The characters with which each of these blocks must begin. Any other kind may begin with anything.
+_OPENERS = {
+    "fence": "`~", "blockquote": ">", "hr": "*-_", "list": "*-+0123456789", "reference": "[", "html_block": "<",
+    "heading": "#",
+}  # fmt: skip
+_UNDERLINE = re.compile(r"\n(?<!\n\n)[ \t>]*+(?:-++|=++)[ \t]*+$", re.MULTILINE)
+
+
+class Block(NamedTuple):
+    """A leaf of the document, on lines `line` up to but not including `end`."""
+
+    kind: Kind
+    text: str  # without the markers of the lists and quotes around it
+    line: int
+    end: int
+    nested: bool  # in a list or a quote
+    opens_item: bool = False
+    info: str = ""  # a heading's tag, or a fence's info string
+
+    @property
+    def is_unclosed_fence(self) -> bool:
+        return self.kind == "fence" and self.text.count("\n") == self.end - self.line - 1
+
+
+def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
+    """The leaves of `body`, which starts on `first_line` of its file and ends with a line end."""
+    if (lines := body.count("\n")) > MARKDOWN_LINES:
+        message = f"the Markdown is past the limit of {MARKDOWN_LINES:,} lines"
+        raise InputError("too-large", message, path=path, line=first_line + MARKDOWN_LINES, hint="split it up")
+    tokens: list[Token] = []
+    quote_reads = _SPARE_QUOTE_READS + _QUOTE_READS_PER_LINE * lines
+    env: dict[str, object] = {"path": path, "first_line": first_line, "depth": 0, "quote_reads": quote_reads}
+    env["opened_on"], env["stacked"] = None, 0
+    env["underlined"] = _UNDERLINE.search(body) is not None
+    _MARKDOWN.block.parse(body, _MARKDOWN, env, tokens)
+
+    blocks = []
+    for index, token in enumerate(tokens):
+        info = token.info
+        if token.type == "paragraph_open":
+            kind: Kind = "paragraph"
+            text = tokens[index + 1].content
+        elif token.type == "heading_open":
+            kind, text, info = "heading", tokens[index + 1].content, token.tag
+        elif token.type in _VERBATIM:
+            kind, text = _VERBATIM[token.type], token.content
+        elif token.type == "definition":
+            kind, text = "definition", token.meta["label"]
+        else:
+            continue
+        assert token.map is not None
+        start, end = token.map
+        opens_item = tokens[index - 1].type == "list_item_open"
+        blocks.append(Block(kind, text, first_line + start, first_line + end, token.level > 0, opens_item, info))
+    return blocks
+
+
+class _BoundedParser(ParserBlock):
+    """Refuses where the library would silently drop the rest of the file, or read it again and again."""
+
+    def tokenize(self, state: StateBlock, startLine: int, endLine: int) -> None:
+        env = state.env
+        if env["depth"] > MARKDOWN_DEPTH:
+            message = f"lists and quotes are nested past the limit of {MARKDOWN_DEPTH} levels"
+            raise _too_large(state, startLine, message, "flatten the nesting")
+        if state.parentType == "blockquote":
+            # Each quote reads ahead to the next blank line, so quotes that alternate with plain lines are quadratic.
+            env["quote_reads"] -= endLine - startLine
+            if env["quote_reads"] < 0:
+                message = f"block quotes overlap past the limit of {_QUOTE_READS_PER_LINE} to a line on average"
+                raise _too_large(state, startLine, message, "end each quote with a blank line, or use a code fence")
+        if env["depth"] > 1 and env["opened_on"] == startLine:
+            # `- - - x` makes a list of two bytes, and each one reads this line and the next again.
+            env["stacked"] += 1 + (state.eMarks[startLine + 1] - state.bMarks[startLine]) // _CHARACTERS_A_MARKER
+            if env["stacked"] > STACKED_MARKERS:
+                message = f"markers that follow another on their line are past the limit of {STACKED_MARKERS:,}"
+                raise _too_large(state, startLine, message, "start each nested list or quote on a line of its own")
+        env["opened_on"] = startLine
+        env["depth"] += 1
+        super().tokenize(state, startLine, endLine)
+        env["depth"] -= 1
+
+
+class _SortingRuler(Ruler[RuleFuncBlockType]):
+    """The library tries every rule on every line. This tries those that the line's first character allows."""
+
+    def __init__(self, rules: Ruler[RuleFuncBlockType]) -> None:
+        super().__init__()
+        names = dict(zip(rules.getRules(""), rules.get_active_rules(), strict=True))
+        self.__rules__ = rules.__rules__
+        chains = ("", "paragraph", "reference", "blockquote", "list")
+        self._chains = {chain: [_any_of({names[rule]: rule for rule in rules.getRules(chain)})] for chain in chains}
+
+    def getRules(self, chainName: str = "") -> list[RuleFuncBlockType]:
+        return self._chains[chainName]
+
+
+def _any_of(rules: dict[str, RuleFuncBlockType]) -> RuleFuncBlockType:
+    general = [rule for name, rule in rules.items() if name not in _OPENERS]
+    by_character = {
+        first: [rule for name, rule in rules.items() if first in _OPENERS.get(name, first)]
+        for first in "".join(_OPENERS.values())
+    }
+
+    def try_each(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        at = state.bMarks[start] + state.tShift[start]
+        for rule in by_character.get(state.src[at : at + 1], general):  # noqa: SIM110 (a generator would double the cost)
+            if rule(state, start, end, silent):
+                return True
+        return False
+
+    return try_each
+
+
+def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The library reads each paragraph twice, to see whether it is underlined. Most files have no such line."""
+    return bool(state.env["underlined"]) and rules_block.lheading(state, start, end, silent)
+
+
+def _too_large(state: StateBlock, index: int, message: str, hint: str) -> InputError:
+    return InputError("too-large", message, path=state.env["path"], line=state.env["first_line"] + index, hint=hint)
+
+
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A table as one token. The library makes three a cell, and pads short rows, so 2 MiB could yield millions."""
+    second = state.bMarks[start + 1] + state.tShift[start + 1]
+    if state.src[second : second + 1] not in "|-:" or not rules_block.table(state, start, end, True):
+        return False
+    if silent:
+        return True
+    outer, state.parentType = state.parentType, "table"
+    terminators = state.md.block.ruler.getRules("blockquote")
+    row = start + 2
+    while (
+        row < end
+        and state.sCount[row] >= state.blkIndent
+        and not state.isEmpty(row)
+        and not state.is_code_block(row)
+        and not any(rule(state, row, end, True) for rule in terminators)
+    ):
+        row += 1
+    token = state.push("table", "table", 0)
+    token.map = [start, row]
+    token.content = state.getLines(start, row, state.blkIndent, False)
+    state.parentType, state.line = outer, row
+    return True
+
+
+def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A link definition of a sane length. The library copies an unclosed title once for every line of it."""
+    line_max, state.lineMax = state.lineMax, min(state.lineMax, start + _DEFINITION_LINES)
+    found = rules_block.reference(state, start, end, silent)
+    state.lineMax = line_max
+    return found
+
+
+# The library counts a list as two levels. Its own limit is set where ours always comes first.
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 2 * MARKDOWN_DEPTH + 3, "inline_definitions": True})
+_MARKDOWN.block = _BoundedParser()
+_MARKDOWN.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+_MARKDOWN.block.ruler.at("reference", _definition)
+_MARKDOWN.block.ruler.at("lheading", _underlined_heading)
+_MARKDOWN.block.ruler = _SortingRuler(_MARKDOWN.block.ruler)

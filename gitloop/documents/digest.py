@@ -1,0 +1,81 @@
+"""The document binding: what an approval of an artifact is an approval of."""
+
+import hashlib
+import json
+from collections.abc import Collection
+
+from gitloop.documents.headings import heading_key
+from gitloop.documents.markdown import BOX, Document, Section
+from gitloop.documents.reach import link_labels, reaching
+
+REVIEW_COMMENTS = "Review comments"
+
+_APPROVAL_KEYS = ("status", "approvedby")
+_BARE_FRONT_MATTER = "---\n---\n"
+
+
+def document_digest(doc: Document, mutable: Collection[str], keep_ticks: bool = False) -> str:
+    """Hex SHA-256 of the JSON list `[front, body, reach]`. Signed records hold it, so the definition is fixed.
+
+    The file is read without its BOM, and with every line, the last too, ended by `\\n`.
+
+    front: the front matter with its delimiters, less the `status` and `approvedBy` entries (a comment after one
+        stays). It is "" when only the delimiters remain.
+    body: the other lines, with each task box as `[ ]` unless `keep_ticks`, less the bodies of the `mutable`
+        sections. Their headings stay, so moving, renaming or re-levelling one shows. The exception is a last
+        section headed exactly `## Review comments`, which an approval may create: it goes with its blank line.
+    reach: the source of each block in those bodies that acts outside its section. That is an unclosed fence,
+        comment or HTML element, a style or script, a heading that repeats one in `body`, or the definition of a
+        link label that `body` uses.
+    """
+    sections = _mutable_sections(doc, mutable)
+    front = doc.front
+    left_out = set(range(1, (front.opening + front.source + front.closing).count("\n") + 1))
+    for section in sections:
+        left_out.update(range(section.heading.end, section.end))
+    if sections and _could_be_appended(doc, sections):
+        line = sections[-1].line
+        left_out.update([line] if doc.lines[line - 2] else [line - 1, line])
+
+    lines = list(doc.lines)
+    if not keep_ticks:
+        for box in doc.boxes:
+            lines[box.line - 1] = BOX.sub("[ ]", lines[box.line - 1], count=1)
+    body = "".join(f"{text}\n" for line, text in enumerate(lines, 1) if line not in left_out)
+
+    reach = []
+    if sections:
+        headings = {heading_key(section.title) for section in doc.sections if section.line not in left_out}
+        headings -= {heading_key(name) for name in mutable}
+        labels = link_labels(body)
+        for section in sections:
+            reach += [doc.source(b.line, b.end) for b in reaching(doc.blocks[section.body], headings, labels)]
+    return hashlib.sha256(json.dumps([_front(doc), body, reach]).encode()).hexdigest()
+
+
+def _mutable_sections(doc: Document, names: Collection[str]) -> list[Section]:
+    """The outermost ones, in order. A heading in a quote or a list frees nothing."""
+    named = [section for name in names for section in doc.sections_named(name) if not section.heading.nested]
+    outermost: list[Section] = []
+    for section in sorted(named, key=lambda section: section.line):
+        if not outermost or section.line >= outermost[-1].end:
+            outermost.append(section)
+    return outermost
+
+
+def _could_be_appended(doc: Document, sections: list[Section]) -> bool:
+    last = sections[-1]
+    if last.line == 1 or last.end <= len(doc.lines) or doc.lines[last.line - 1] != f"## {REVIEW_COMMENTS}":
+        return False
+    # After another mutable section the blank line is part of that section's body, and may come and go.
+    return not doc.lines[last.line - 2] or any(section.end == last.line for section in sections)
+
+
+def _front(doc: Document) -> str:
+    source = doc.front.source
+    for key, field in reversed(doc.front_matter.items()):
+        if key.casefold() in _APPROVAL_KEYS:
+            before, after = source[: field.key_start], source[len(source[: field.end].rstrip()) :]
+            source = before.rstrip(" ") + after[1:] if after.startswith("\n") else before + after
+    front = doc.front.opening + source + doc.front.closing
+    return "" if front == _BARE_FRONT_MATTER else front

@@ -1,0 +1,84 @@
+"""Writing a file so that a reader, or a crash, meets the old content or the new and never a part."""
+
+import fcntl
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from functools import cache
+
+from gitloop.git.working import UNFINISHED
+
+
+def write_atomic(
+    path: str | os.PathLike[str], data: bytes, *, mode: int | None = None, make_way: Callable[[], object] = lambda: None
+) -> None:
+    """Replace `path` with `data`, making its folders. A link at `path` is replaced, not followed.
+
+    `make_way` runs once the data is safe on the disk, just before it takes its place.
+    """
+    folder = os.path.dirname(path) or os.curdir
+    try:
+        os.makedirs(folder, exist_ok=True)
+        _sweep_once(folder)
+        with _temporary(folder) as temporary:
+            with open(temporary, "wb") as file:
+                with suppress(FileNotFoundError):
+                    if mode is None and stat.S_ISREG(old := os.lstat(path).st_mode):
+                        mode = stat.S_IMODE(old)
+                if mode is not None:
+                    os.chmod(temporary, mode)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            make_way()
+            os.replace(temporary, path)
+    except OSError as error:
+        # A write to a full disk names no file, and the temporary name means nothing to the user.
+        if not error.filename or fnmatchcase(os.path.basename(error.filename), UNFINISHED):
+            error.filename = os.fspath(path)
+        raise
+
+
+def drop_unfinished(folder: str) -> None:
+    """Removes what killed writers left under a folder."""
+    for parent, _, names in os.walk(folder):
+        _drop_abandoned(parent, names)
+
+
+@cache
+def _sweep_once(folder: str) -> None:
+    with suppress(OSError):
+        _drop_abandoned(folder, os.listdir(folder))
+
+
+@contextmanager
+def _temporary(folder: str) -> Iterator[str]:
+    """The name of a new file, which is locked for as long as its writer lives."""
+    while True:
+        # Not tempfile: it creates files as 0600, and the umask cannot be read without changing it for every thread.
+        name = os.path.join(folder, f".gitloop-{os.urandom(8).hex()}.tmp")
+        # Read-only, because a hook cannot be run while it is open for writing.
+        handle = os.open(name, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        try:
+            with suppress(OSError):  # where nothing can be locked, nothing is dropped either
+                fcntl.flock(handle, fcntl.LOCK_SH)
+            if os.path.lexists(name):  # until it was locked, it looked abandoned
+                yield name
+                return
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(name)
+            raise
+        finally:
+            os.close(handle)
+
+
+def _drop_abandoned(folder: str, names: Iterable[str]) -> None:
+    for name in names:
+        if fnmatchcase(name, UNFINISHED):
+            path = os.path.join(folder, name)
+            with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                os.unlink(path)

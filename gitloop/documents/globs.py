@@ -1,0 +1,51 @@
+"""The one glob dialect: whole paths from the root, `**` for any depth, braces, and no negation."""
+
+import re
+
+from gitloop.documents.yaml import Field
+from gitloop.errors import GitloopError
+from gitloop.limits import GLOB_CHARACTERS, GLOB_GROUPS
+
+_GROUP = re.compile(r"\{|[?*+@!]\(")
+
+
+class GlobTooLarge(GitloopError):
+    """A caller that knows where the glob was written gives it that place."""
+
+    def __init__(self, pattern: str, why: str) -> None:
+        shown = pattern if len(pattern) <= 200 else f"{pattern[:200]}…"
+        super().__init__("too-large", f"`{shown}` {why}", hint="use a wildcard")
+
+
+def translate(pattern: str, *, hidden: bool = True) -> list[str]:
+    """Regular expressions for a glob. With `hidden`, a wildcard also matches a name that starts with a dot."""
+    from wcmatch import glob  # slow to import, and a cached policy has its globs translated already
+    from wcmatch._wcparse import PatternLimitException
+
+    if len(pattern) > GLOB_CHARACTERS:
+        raise GlobTooLarge(pattern, f"is past the limit of {GLOB_CHARACTERS:,} characters")
+    # The library recurses into each group, and reads an unclosed one twice.
+    if len(_GROUP.findall(pattern)) > GLOB_GROUPS:
+        raise GlobTooLarge(pattern, f"is past the limit of {GLOB_GROUPS} groups")
+    dialect = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX | glob.CASE
+    bare = pattern.removeprefix("./").removeprefix("/")
+    whole = f"{bare}**" if bare.endswith("/") else bare
+    try:
+        return list(glob.translate(whole, flags=dialect | (glob.DOTGLOB if hidden else 0))[0])
+    except PatternLimitException:
+        raise GlobTooLarge(pattern, "expands to more than 1,000 globs") from None
+
+
+def read_globs(field: Field, *, hidden: bool = True) -> list[str]:
+    """Regular expressions for a list of globs in a user's file."""
+    expressions = []
+    for pattern in field.texts():
+        if not pattern or (pattern.startswith("!") and not pattern.startswith("!(")):
+            raise field.error(
+                f"`{pattern}` is not a glob that gitloop takes", "list what should match; `!` is not read"
+            )
+        try:
+            expressions += translate(pattern, hidden=hidden)
+        except GlobTooLarge as error:
+            raise field.error(str(error), error.finding.hint, "too-large") from None
+    return expressions

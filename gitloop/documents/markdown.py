@@ -1,0 +1,175 @@
+"""The outline of a Markdown artifact, from one parse that every check shares."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.documents.blocks import Block, parse_blocks
+from gitloop.documents.front_matter import FrontMatter, split_front_matter
+from gitloop.documents.headings import heading_key, rendered
+from gitloop.documents.prose import visible, words
+from gitloop.documents.text import decode
+from gitloop.documents.yaml import CONFLICT_MARKER, Field, conflict_error
+from gitloop.limits import ARTIFACT_BYTES
+
+BOX = re.compile(r"\[([xX~-]| *)\](?=\s|$)")
+
+
+class Box(NamedTuple):
+    line: int
+    done: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what it owns, subsections included. The body is on lines `heading.end` up to `end`."""
+
+    heading: Block
+    end: int
+    body: slice  # of the document's blocks
+
+    @property
+    def line(self) -> int:
+        return self.heading.line
+
+    @property
+    def level(self) -> int:
+        return _level(self.heading)
+
+    @cached_property
+    def title(self) -> str:
+        return rendered(self.heading.text)
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """`text` is the whole file, with every line ended by `\\n`. The rest is worked out when first asked for."""
+
+    path: str
+    text: str
+    front: FrontMatter
+    blocks: list[Block]
+
+    @property
+    def front_matter(self) -> dict[str, Field]:
+        return self.front.fields
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")[:-1]
+
+    @cached_property
+    def title(self) -> Section | None:
+        """The first heading, if it is of level 1. It is not one of `sections`."""
+        return self._headings[0] if self._headings and self._headings[0].level == 1 else None
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return self._headings[1:] if self.title else self._headings
+
+    @cached_property
+    def boxes(self) -> list[Box]:
+        return [
+            Box(block.line, box[1] in ("x", "X"), " ".join(block.text[box.end() :].split()))
+            for block in self.blocks
+            if block.opens_item and (box := BOX.match(block.text)) and _may_hold_box(block)
+        ]
+
+    @cached_property
+    def phrases(self) -> frozenset[str]:
+        """The words of each block and of each line, by which text that came from a template is known."""
+        texts = [visible(block) for block in self.blocks]
+        texts = [BOX.sub("", text) for text in texts]
+        return frozenset(words(part) for text in texts for part in (text, *text.split("\n")))
+
+    def value(self, key: str) -> Field | None:
+        """The front matter's entry for `key`, in any letter case."""
+        return next((field for name, field in self.front_matter.items() if name.casefold() == key.casefold()), None)
+
+    def sections_named(self, name: str) -> list[Section]:
+        return self._by_key.get(heading_key(name), [])
+
+    def section(self, name: str) -> Section | None:
+        """The section of that name. Of several: the outermost, then one with that very title, then the first."""
+        return min(
+            self.sections_named(name),
+            key=lambda section: (section.heading.nested, section.level, section.title.casefold() != name.casefold()),
+            default=None,
+        )
+
+    def section_text(self, name: str) -> str:
+        """The source of the section's body without the blank lines around it, or "" if there is no such section."""
+        section = self.section(name)
+        return self.source(section.heading.end, section.end).strip("\n") if section else ""
+
+    def source(self, line: int, end: int) -> str:
+        return "".join(f"{text}\n" for text in self.lines[line - 1 : end - 1])
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Section]]:
+        found: dict[str, list[Section]] = {}
+        for section in self.sections:
+            found.setdefault(heading_key(section.title), []).append(section)
+        return found
+
+    @cached_property
+    def _headings(self) -> list[Section]:
+        found = []
+        unclosed: list[int] = []
+
+        def close(index: int, line: int) -> None:
+            start = unclosed.pop()
+            found.append(Section(self.blocks[start], line, slice(start + 1, index)))
+
+        for index, block in enumerate(self.blocks):
+            if block.kind == "heading":
+                while unclosed and _rank(self.blocks[unclosed[-1]]) >= _rank(block):
+                    close(index, block.line)
+                unclosed.append(index)
+        while unclosed:
+            close(len(self.blocks), self.text.count("\n") + 1)
+        return sorted(found, key=lambda section: section.line)
+
+
+def parse_markdown(data: bytes, path: str, cache: Cache | None = None) -> Document:
+    text = decode(data, path, ARTIFACT_BYTES)
+    if text and not text.endswith("\n"):
+        text += "\n"
+    front, body = split_front_matter(text, path)
+    key = ("blocks", sha256(data).hexdigest()) if cache and cache.enabled else ()
+    if cache and (rows := cache.get(*key)) is not None:
+        return Document(path, text, front, [Block(*row) for row in rows])
+    blocks = parse_blocks(body, path, first_line=text.count("\n", 0, len(text) - len(body)) + 1)
+    if "<<<<<<<" in text or ">>>>>>>" in text:
+        _refuse_conflict(text, blocks, path)
+    if cache:
+        cache.put(blocks, *key)
+    return Document(path, text, front, blocks)
+
+
+def _level(heading: Block) -> int:
+    return int(heading.info[1])
+
+
+def _rank(heading: Block) -> tuple[bool, str]:
+    """A heading in a quote or a list ranks below all others, so it never ends the section around it."""
+    return heading.nested, heading.info
+
+
+def _may_hold_box(block: Block) -> bool:
+    # A task stays one when the line below turns its text into a heading or a table.
+    return block.kind in ("paragraph", "table") or (block.kind == "heading" and block.end - block.line > 1)
+
+
+def _refuse_conflict(text: str, blocks: list[Block], path: str) -> None:
+    fences = [block for block in blocks if block.kind == "fence"]
+    for line, content in enumerate(text.split("\n"), 1):
+        if CONFLICT_MARKER.match(content):
+            before = bisect_right(fences, line, key=lambda fence: fence.line)
+            if not before or fences[before - 1].end <= line:
+                raise conflict_error(path, line)

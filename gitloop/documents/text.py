@@ -1,0 +1,38 @@
+"""Bytes to text: UTF-8, with or without a BOM, and nothing else."""
+
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+
+from gitloop.errors import InputError
+from gitloop.limits import MIB
+
+_SAVE_AS_UTF8 = "save the file as UTF-8"
+
+
+def decode(data: bytes, path: str, limit: int) -> str:
+    """The text of a file, with every line end as `\\n`. `data` may be cut short at `limit + 1` bytes."""
+    if len(data) > limit:
+        size = f"{limit // MIB} MiB" if limit and not limit % MIB else f"{limit} bytes"
+        raise InputError(
+            "too-large", f"the file is over the limit of {size}", path=path, hint="shorten it, or split it up"
+        )
+    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise InputError("encoding", "the file is UTF-16, not UTF-8", path=path, line=1, hint=_SAVE_AS_UTF8)
+    if (nul := data.find(b"\0")) >= 0:
+        message = "the file holds NUL bytes, as UTF-16 and binary files do"
+        raise InputError("encoding", message, path=path, line=_line_after(data[:nul]), hint=_SAVE_AS_UTF8)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = f"byte 0x{error.object[error.start]:02x} is not valid UTF-8"
+        line = _line_after(error.object[: error.start])
+        raise InputError("encoding", message, path=path, line=line, hint=_SAVE_AS_UTF8) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def normalise(data: bytes) -> bytes:
+    """The same bytes on every platform's checkout: no BOM, and LF for CRLF."""
+    return data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def _line_after(before: bytes) -> int:
+    return before.count(b"\n") + 1

@@ -1,0 +1,166 @@
+"""Strict YAML: one document of text, lists and mappings, in which what is written is what is meant.
+
+Values are built from the parser's events. So `no` and `1.10` stay text, an alias is refused before it can
+multiply, and nesting is refused before it can exhaust the stack.
+"""
+
+import re
+from typing import Any
+
+import yaml
+
+from gitloop.documents.fields import Field
+from gitloop.documents.text import decode
+from gitloop.errors import InputError
+from gitloop.limits import DATA_BYTES, YAML_DEPTH
+
+__all__ = ["CONFLICT_MARKER", "Field", "conflict_error", "dump_inline", "dump_yaml", "load_yaml", "parse_yaml"]
+
+CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_QUOTE_IT = "put a value in quotes when it holds `: ` or starts with punctuation"
+_UNFOLDED = 2**31 - 1
+# YAML takes these for line ends or drops them, unless they are escaped.
+_NEEDS_ESCAPE = re.compile("[\r\x85\u2028\u2029\ufeff]")
+
+
+def load_yaml(data: bytes, path: str) -> Field:
+    return parse_yaml(decode(data, path, DATA_BYTES), path)
+
+
+def parse_yaml(text: str, path: str, first_line: int = 1) -> Field:
+    """The document in `text`, which starts on `first_line` of the file at `path`."""
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := CONFLICT_MARKER.search(text)):
+        raise conflict_error(path, first_line + text.count("\n", 0, marker.start()))
+    try:
+        return _Reader(text, path, first_line).document()
+    except yaml.MarkedYAMLError as error:
+        # An unclosed quote or bracket is noticed at the end of the text; the mend belongs where it opened.
+        unclosed = error.problem_mark is None or error.problem_mark.index >= len(text)
+        mark = (error.context_mark if unclosed else None) or error.problem_mark
+        line = first_line + (mark.line if mark else 0)
+        if "maximum nesting depth" in (error.problem or ""):  # libyaml's own limit, met as it reads ahead
+            raise _too_deep(path, line) from None
+        message = " ".join(filter(None, ["not valid YAML:", error.problem, error.context]))
+        hint = f"check the indentation (spaces only), and {_QUOTE_IT}"
+        if (pasted := text.find(":\xa0")) >= 0:
+            line, hint = first_line + text.count("\n", 0, pasted), "replace the no-break space after `:` with a space"
+        raise InputError("bad-yaml", message, path=path, line=line, hint=hint) from None
+    except yaml.reader.ReaderError as error:
+        line = first_line + text.encode().count(b"\n", 0, error.position)
+        message = f"not valid YAML: {error.reason}"
+        raise InputError("bad-yaml", message, path=path, line=line, hint="delete the character") from None
+
+
+def conflict_error(path: str, line: int) -> InputError:
+    hint = "finish the merge: keep the right side and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines"
+    return InputError("conflict-markers", "a merge conflict is unresolved", path=path, line=line, hint=hint)
+
+
+def _too_deep(path: str, line: int) -> InputError:
+    message = f"YAML is nested past the limit of {YAML_DEPTH} levels"
+    return InputError("too-large", message, path=path, line=line, hint="flatten the structure")
+
+
+class _Reader:
+    def __init__(self, text: str, path: str, first_line: int) -> None:
+        self._next: Any = yaml.CBaseLoader(text).get_event
+        self._path = path
+        self._first_line = first_line
+
+    def document(self) -> Field:
+        self._next()  # the stream's start
+        if isinstance(self._next(), yaml.StreamEndEvent):
+            return Field(None, self._path, self._first_line)
+        root = self._value(self._next(), None, 1)
+        self._next()  # the document's end
+        if not isinstance(event := self._next(), yaml.StreamEndEvent):
+            raise self._error(event, "a second YAML document starts here", "keep one document a file")
+        return root
+
+    def _value(self, event: Any, key: str | None, depth: int) -> Field:
+        if event.anchor is not None:
+            raise self._error(event, "anchors and aliases are not allowed", f"write the value out; {_QUOTE_IT}")
+        if event.tag is not None:
+            raise self._error(event, "tags are not allowed", f"delete the tag; {_QUOTE_IT}")
+        value: str | list[Field] | dict[str, Field] | None
+        if isinstance(event, yaml.ScalarEvent):
+            value = None if event.value in _NULLS and not event.style else event.value
+            end = _end(event)
+        elif depth > YAML_DEPTH:
+            raise _too_deep(self._path, self._first_line + event.start_mark.line)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(inner := self._next(), yaml.SequenceEndEvent):
+                value.append(self._value(inner, key, depth + 1))
+            # A block's end event lies at the next token, past any comments in between.
+            end = _end(inner) if event.flow_style else value[-1].end
+        else:
+            value = {}
+            while not isinstance(inner := self._next(), yaml.MappingEndEvent):
+                end = self._entry(inner, value, depth + 1).end
+            if event.flow_style:
+                end = _end(inner)
+        mark = event.start_mark
+        field = Field(value, self._path, self._first_line + mark.line, mark.index, end)
+        field.key = key
+        return field
+
+    def _entry(self, event: Any, entries: dict[str, Field], depth: int) -> Field:
+        name = self._value(event, None, depth)
+        if not isinstance(event, yaml.ScalarEvent):
+            raise self._error(event, "a key must be text", _QUOTE_IT)
+        if event.value in entries:
+            message = f"`{event.value}` is given twice, first on line {entries[event.value].key_line}"
+            raise self._error(event, message, "keep one of the two")
+        field = entries[event.value] = self._value(self._next(), event.value, depth)
+        field.key_line, field.key_start = name.line, name.start
+        return field
+
+    def _error(self, event: Any, message: str, hint: str) -> InputError:
+        line = self._first_line + event.start_mark.line
+        return InputError("bad-yaml", message, path=self._path, line=line, hint=hint)
+
+
+def _end(event: Any) -> int:
+    return int(event.end_mark.index)
+
+
+class _Representer(yaml.representer.SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def text(self, value: str) -> yaml.ScalarNode:
+        style = None
+        # A literal block that ends in blank lines would lose them to an editor that trims the end of the file.
+        if _NEEDS_ESCAPE.search(value) or CONFLICT_MARKER.match(value) or value.endswith("\n\n") or value == "\n":
+            style = '"'
+        elif "\n" in value:
+            style = "|"
+        # The C emitter takes only an exact `str`, which an enum's member is not.
+        return self.represent_scalar("tag:yaml.org,2002:str", str.__str__(value), style)
+
+
+_Representer.add_representer(str, _Representer.text)
+_Representer.add_multi_representer(str, _Representer.text)
+_Representer.add_multi_representer(tuple, _Representer.represent_list)
+_Representer.add_multi_representer(dict, _Representer.represent_dict)
+
+
+def dump_yaml(value: Any) -> str:
+    """Block-style YAML in insertion order, which `load_yaml` reads back whatever a checkout does to line ends."""
+    return _dump(value, flow=False)
+
+
+def dump_inline(value: str | list[str]) -> str:
+    """Text or a list of it, as it is written after `key: `."""
+    return _dump([value], flow=True).rstrip("\n")[1:-1]
+
+
+def _dump(value: Any, flow: bool) -> str:
+    node = _Representer(default_flow_style=flow, sort_keys=False).represent_data(value)
+    text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=_UNFOLDED)
+    if "\\U" in text:  # the C emitter escapes emoji; the Python one keeps them, but is several times slower
+        text = yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=_UNFOLDED)
+    return text
