@@ -1,0 +1,1 @@
+"""The policy, signed records, and what a record is bound to."""

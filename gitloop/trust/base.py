@@ -1,0 +1,141 @@
+"""Finds the base, and the policy that it holds."""
+
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.errors import GitloopError, InputError
+from gitloop.git import branches
+from gitloop.git.branches import Tip
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Snapshot, Tree
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
+
+PINNED_BRANCH = "gitloop.base"
+DEFAULTS, THIS_CHANGE = "defaults", "this change"
+
+
+class Base(NamedTuple):
+    """What a change is judged against."""
+
+    branch: str
+    """The name of the base branch."""
+    name: str
+    """The revision, as the user would name it."""
+    commit: Oid | None
+    tree: Tree
+    policy: Policy
+    policy_files: Snapshot
+    policy_from: str
+    """`name`, unless the base has no policy yet."""
+    policy_id: str | None
+    """A fingerprint of every policy file; None for the defaults."""
+
+    @property
+    def tip(self) -> Tip:
+        return Tip(self.name, self.commit)
+
+    @property
+    def adopted(self) -> bool:
+        return self.policy_from != DEFAULTS
+
+    def protects(self, branch: str | None) -> bool:
+        return branch is not None and (branch == self.branch or self.policy.protected.match(branch))
+
+
+def find_base(repo: Repository, snapshot: Snapshot, cache: Cache, revision: str | None = None) -> Base:
+    """The base is `revision`, else the base branch's upstream, else the local base branch."""
+    branch = base_branch(repo, snapshot, cache)
+    if revision is not None:
+        return base_at(repo, branch, named_tip(repo, revision), snapshot, cache)
+    tip = branch_tip(repo, branch)
+    if tip is None:
+        # Nothing rests on the base in a repository with no commit, or with no policy.
+        if repo.commit("HEAD") and (has_policy(snapshot) or PINNED_BRANCH in repo.settings):
+            hint = f"run `git fetch origin {branch}:refs/remotes/origin/{branch}`, or name the base with --base REF"
+            if PINNED_BRANCH in repo.settings:
+                hint += f"; if the branch was renamed, `git config {PINNED_BRANCH} NEW_NAME`"
+            raise GitloopError("missing-base", f"the base branch `{branch}` is not in this clone", hint=hint)
+        tip = Tip(branch, None)
+    return base_at(repo, branch, tip, snapshot, cache)
+
+
+def branch_tip(repo: Repository, branch: str) -> Tip | None:
+    """A branch's upstream, else the branch. Until the upstream has a policy, a branch that has one stands for it."""
+    remote = branches.upstream(repo, branch)
+    if remote and has_policy(Tree.of(repo, remote.commit)):
+        return remote
+    return branches.local(repo, branch) or remote
+
+
+def named_tip(repo: Repository, revision: str) -> Tip:
+    if len(revision) in (40, 64) and not revision.strip("0"):
+        return Tip("the empty tree", None)  # how git and CI services name the tip before a first push
+    if commit := branches.resolve(repo, revision):
+        return Tip(revision, commit)
+    if revision == repo.branch():
+        return Tip(revision, None)
+    remote, _, branch = revision.partition("/")
+    if not branch or (remote != "origin" and f"remote.{remote}.url" not in repo.settings):
+        remote, branch = "origin", revision
+    if branches.at_ref(repo, f"refs/remotes/{remote}/{branch}"):
+        hint = f"did you mean `{remote}/{branch}`?"
+    else:
+        hint = f"check the name, or fetch it: `git fetch {remote} {branch}` (`--unshallow` in a shallow clone)"
+    raise GitloopError("missing-base", f"`{revision}` is not a commit in this clone", hint=hint)
+
+
+def base_at(repo: Repository, branch: str, tip: Tip, snapshot: Snapshot, cache: Cache, *, past: bool = False) -> Base:
+    """Only where the base has no policy yet is one read from the local base branch, or from the snapshot.
+
+    For a base in the `past`, today's local branch has no say.
+    """
+    tree = Tree.of(repo, tip.commit)
+    files: Snapshot
+    if has_policy(tree):
+        files, source = tree, tip.name
+    elif not past and (own := branch_tip(repo, branch)) and has_policy(files := Tree.of(repo, own.commit)):
+        source = own.name
+    elif has_policy(snapshot):
+        files, source = snapshot, THIS_CHANGE
+    else:
+        return Base(branch, tip.name, tip.commit, tree, Policy(base=branch), tree, DEFAULTS, None)
+    try:
+        policy = read_policy(files, cache)
+    except InputError as error:
+        if source != THIS_CHANGE:
+            error.finding = error.finding._replace(message=f"{error.finding.message} (the policy on {source})")
+        raise
+    return Base(branch, tip.name, tip.commit, tree, policy, files, source, policy_fingerprint(files, policy))
+
+
+def policy_fingerprint(files: Snapshot, policy: Policy) -> str:
+    return " ".join(str(files.fingerprint(folder)) for folder in dict.fromkeys((POLICY_DIR, policy.cycles_dir)))
+
+
+def base_branch(repo: Repository, snapshot: Snapshot, cache: Cache) -> str:
+    """The pinned name. A clone with none asks the usual branches' policy before it believes the change."""
+    if pinned := repo.settings.get(PINNED_BRANCH):
+        return pinned
+    usual = [repo.branch() if repo.bare else branches.remote_default(repo), "main", "master"]
+    present = [(name, tip) for name in usual if name and (tip := branch_tip(repo, name))]
+    for files in (*(Tree.of(repo, tip.commit) for _, tip in present), snapshot):
+        if has_policy(files):
+            return read_policy(files, cache).base
+    return present[0][0] if present else repo.branch() or "main"
+
+
+def has_policy(files: Snapshot) -> bool:
+    return files.read(CONFIG_PATH, DATA_BYTES) is not None
+
+
+def read_policy(files: Snapshot, cache: Cache) -> Policy:
+    data = files.read(CONFIG_PATH, DATA_BYTES) or b""
+    key = ("policy", files.repo.hash(data))
+    if (cached := cache.get(*key)) is not None:
+        return Policy.from_plain(cached)
+    from gitloop.trust.config import parse_policy
+
+    policy = parse_policy(data)
+    cache.put(policy, *key)
+    return policy

@@ -1,0 +1,129 @@
+"""Reads `.gitloop/config.yaml` into a policy."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from gitloop.documents.globs import read_globs
+from gitloop.documents.yaml import Field, load_yaml
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, AgentSetting, Attachment, GateRule, Globs, Policy, is_inside
+
+VERSION = 1
+Settings = dict[str, tuple[str, Callable[[Field], Any]]]
+
+
+def parse_policy(data: bytes) -> Policy:
+    root = load_yaml(data, CONFIG_PATH)
+    policy = Policy(**read_settings(root, VERSION, _SETTINGS, ("version", "id")))
+    fields = root.mapping(known=("version", *_SETTINGS))
+    if not policy.id:
+        raise fields["id"].error("`id` is empty", "give it any text that no other repository uses")
+    if policy.is_policy(policy.spec_dir) or f"{policy.cycles_dir}/".startswith(f"{policy.spec_dir}/"):
+        raise fields["cyclesDir"].error("`cyclesDir` and `specDir` overlap", "give each a folder of its own")
+    return policy
+
+
+def read_settings(root: Field, newest: int, settings: Settings, required: Collection[str]) -> dict[str, Any]:
+    """A file's settings, by their names in `Policy`."""
+    fields = versioned(root, newest, known=settings, required=required)
+    return {settings[key][0]: settings[key][1](field) for key, field in fields.items() if not field.is_null}
+
+
+def versioned(root: Field, newest: int, known: Collection[str], required: Collection[str]) -> dict[str, Field]:
+    """A file's entries but its version. That is read first, because a newer format has keys that this one lacks."""
+    for key, field in root.mapping().items():
+        if key.casefold() == "version":
+            check_version(field, newest)
+    fields = root.mapping(known=("version", *known), required=required)
+    return {key: field for key, field in fields.items() if key != "version"}
+
+
+def check_version(field: Field, newest: int) -> None:
+    if (version := field.integer(minimum=1)) > newest:
+        raise field.error(f"format version {version} is newer than this gitloop reads", "upgrade gitloop", "version")
+
+
+def _globs(field: Field) -> Globs:
+    return Globs(field.texts(), tuple(read_globs(field)))
+
+
+def _folder(field: Field) -> str:
+    folder = field.text().removeprefix("./").removesuffix("/")
+    if not is_inside(folder) or folder.partition("/")[0].lower() == POLICY_DIR:
+        raise field.error(f"`{folder}` is not a folder inside the repository", "write a path such as docs/specs")
+    return folder
+
+
+def _gate_rule(field: Field) -> GateRule:
+    fields = field.mapping(known=GateRule._fields)
+    rule = GateRule(
+        quorum=fields["quorum"].integer(minimum=1) if "quorum" in fields else 1,
+        signers=fields["signers"].texts() if "signers" in fields else (),
+        required=fields["required"].flag() if "required" in fields else True,
+    )
+    if 0 < len(set(rule.signers)) < rule.quorum:
+        raise field.error(f"a quorum of {rule.quorum} needs as many signers", "list more signers, or lower the quorum")
+    return rule
+
+
+def _attachment(field: Field) -> Attachment:
+    fields = field.mapping(known=["hook", "node", "boundary", "with", "loops"], required=["hook", "node"])
+    params = fields["with"].mapping() if "with" in fields else {}
+    return Attachment(
+        hook=fields["hook"].text(),
+        node=fields["node"].text(),
+        boundary=fields["boundary"].choice("entry", "exit") if "boundary" in fields else "exit",
+        params={name: value.plain() for name, value in params.items()},
+        loops=fields["loops"].texts() if "loops" in fields else (),
+        line=field.line,
+    )
+
+
+def _agent(field: Field, name: str = "") -> AgentSetting:
+    """A name, an argument list, or a mapping. An entry with no command builds on the preset of its own name."""
+    if field.is_text:
+        if len(field.text().split()) != 1:
+            raise field.error("an agent is a name, or a list of arguments", "write [program, argument, …]")
+        return AgentSetting(preset=field.text())
+    fields = (
+        {"command": field} if field.is_list else field.mapping(("preset", "command", "readOnly", "models", "timeout"))
+    )
+    command, read_only = (
+        tuple(argument.text() for argument in fields[key].items()) if key in fields else ()
+        for key in ("command", "readOnly")
+    )
+    preset = fields["preset"].text() if "preset" in fields else "" if command else name
+    if not (preset or command) or any("\0" in argument for argument in (*command, *read_only)):
+        raise field.error("an agent needs a command or a preset", "write [program, argument, …], or `preset: claude`")
+    models = fields["models"].mapping() if "models" in fields else {}
+    timeout = fields["timeout"].integer(minimum=1) if "timeout" in fields else 0
+    return AgentSetting(
+        preset, command, read_only, tuple((key, model.text()) for key, model in models.items()), timeout
+    )
+
+
+AGENT_SETTINGS: Settings = {
+    "agent": ("agent", _agent),
+    "agents": ("agents", lambda field: tuple((name, _agent(one, name)) for name, one in field.mapping().items())),
+}
+_SETTINGS: Settings = {
+    "id": ("id", Field.text),
+    "base": ("base", Field.text),
+    "protected": ("protected", _globs),
+    "freeBranches": ("free_branches", _globs),
+    "specDir": ("spec_dir", _folder),
+    "defaultLoop": ("default_loop", Field.text),
+    "signatures": ("signatures", lambda field: field.choice("required", "off")),
+    "enforce": ("enforce", lambda field: field.choice("block", "warn")),
+    "exempt": ("exempt", _globs),
+    "tests": ("tests", Field.texts),
+    "setup": ("setup", Field.texts),
+    "notify": ("notify", Field.texts),
+    "timeout": ("timeout", lambda field: field.integer(minimum=1)),
+    "afk": ("afk", Field.flag),
+    "tokensPerRun": ("tokens_per_run", lambda field: field.integer(minimum=1)),
+    "approval": ("approval", _gate_rule),
+    "gates": ("gates", lambda field: tuple((node, _gate_rule(rule)) for node, rule in field.mapping().items())),
+    "attach": ("attach", lambda field: tuple(map(_attachment, field.items()))),
+    "cyclesDir": ("cycles_dir", lambda field: POLICY_DIR if field.text().rstrip("/") == POLICY_DIR else _folder(field)),
+    **AGENT_SETTINGS,
+}

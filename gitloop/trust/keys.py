@@ -1,0 +1,79 @@
+"""A person's SSH key: reading one that they name, making one, and asking how well it is guarded."""
+
+import os
+import re
+import shutil
+import subprocess
+from itertools import count
+from pathlib import Path
+
+from gitloop.errors import GitloopError
+from gitloop.trust.signatures import public_key, ssh_keygen
+
+_AGENT_SECONDS = 5
+
+
+def read_key(given: str) -> str:
+    """`type base64`, from a public or a private key's file, or from a public key's text."""
+    hint = "give the path of an SSH key, such as ~/.ssh/id_ed25519.pub, or the one line in that file"
+    if os.path.isfile(path := os.path.expanduser(given)):
+        key = public_key(path)
+    elif found := re.fullmatch(r"((?:ssh|ecdsa|sk)-\S+)[ \t]+(\S+)[^\n]*", given.strip()):
+        key = " ".join(found.groups())
+    else:
+        # What was pasted may be a private key, and a message may end up in a log.
+        shown = "the text given" if "\n" in given or "PRIVATE KEY" in given else given
+        raise GitloopError("bad-key", f"{shown} is neither a file nor a public key", hint=hint)
+    if not re.fullmatch(r"[\w@.-]+ [A-Za-z0-9+/]+=*", key, re.ASCII) or "-cert-" in key or not fingerprint(key):
+        raise GitloopError("bad-key", "that is not a whole public key (a certificate is not one)", hint=hint)
+    return key
+
+
+def fingerprint(key: str) -> str | None:
+    found = re.search(rb"SHA256:\S+", ssh_keygen("-l", "-f", "-", stdin=f"{key}\n".encode()).stdout)
+    return found[0].decode() if found else None
+
+
+def unused_key_path() -> Path:
+    names = (f"gitloop_ed25519{f'_{number}' if number > 1 else ''}" for number in count(1))
+    paths = (Path.home() / ".ssh" / name for name in names)
+    return next(path for path in paths if not (os.path.lexists(path) or os.path.lexists(f"{path}.pub")))
+
+
+def make_key(path: Path, comment: str, *, ask: bool) -> None:
+    """With `ask`, ssh-keygen has the terminal and asks for a passphrase. Otherwise the key has none."""
+    require_signing()
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    args = ("-q", "-t", "ed25519", "-C", comment, "-f", str(path))
+    done = subprocess.run(["ssh-keygen", *args], stdout=2) if ask else ssh_keygen(*args, "-N", "")
+    if done.returncode:
+        hint = "check that the folder can be written, or name a key with --key PATH"
+        raise GitloopError("bad-key", f"ssh-keygen did not make {path}", hint=hint)
+
+
+def require_signing() -> None:
+    if not can_sign():
+        raise GitloopError("missing-program", "this ssh-keygen cannot sign", hint="install OpenSSH 8.2 or later")
+
+
+def can_sign() -> bool:
+    """ssh-keygen does not tell its version, but its usage has named this verb since 8.2."""
+    return b"find-principals" in ssh_keygen("-?").stderr
+
+
+def openssh_version() -> str:
+    said = subprocess.run(["ssh", "-V"], capture_output=True).stderr if shutil.which("ssh") else b""
+    found = re.search(rb"OpenSSH[\w.]+", said)
+    return found[0].decode() if found else "OpenSSH 8.2 or later"
+
+
+def is_unencrypted(path: str) -> bool:
+    return ssh_keygen("-y", "-P", "", "-f", path.removesuffix(".pub")).returncode == 0
+
+
+def is_in_agent(key: str) -> bool:
+    try:
+        held = subprocess.run(["ssh-add", "-L"], capture_output=True, timeout=_AGENT_SECONDS).stdout
+    except (FileNotFoundError, subprocess.TimeoutExpired):
+        return False
+    return key.encode() in held

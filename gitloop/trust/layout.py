@@ -1,0 +1,129 @@
+"""Where an item keeps its files."""
+
+import contextlib
+import re
+from typing import NamedTuple
+
+from gitloop.errors import GitloopError, InputError
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.policy import MEMORY, Policy, is_item_id
+
+STATE, RECORDS, RECEIPTS, INNER_LOOPS = "work-item-state.json", "records", "receipts", "pr-loops"
+WORK, FEEDBACK, HISTORY = "WORK.md", "WORK.feedback.yaml", "WORK.history.yaml"
+CHARTER = "WORK.task.yaml"
+BRANCH_PREFIX = "work/"
+
+
+class Address(NamedTuple):
+    """A work item, or the inner loop of one of its pull requests."""
+
+    item: str
+    pr: int | None = None
+    pr_repo: str = ""
+
+    @property
+    def key(self) -> str:
+        """Its folder's path from the spec folder. Records and reports name it so."""
+        if self.pr is None:
+            return self.item
+        repository = f"{self.pr_repo.replace('/', '__')}/" if self.pr_repo else ""
+        return f"{self.item}/{INNER_LOOPS}/{repository}pr-{self.pr}"
+
+    @property
+    def arguments(self) -> str:
+        """How a command names it."""
+        pr = f" --pr {self.pr}" if self.pr else ""
+        return self.item + pr + (f" --pr-repo {self.pr_repo}" if self.pr_repo else "")
+
+    @property
+    def outer(self) -> "Address":
+        return Address(self.item)
+
+    @property
+    def branch(self) -> str:
+        """The branch that `start` makes for it."""
+        return BRANCH_PREFIX + self.item + (f"-pr-{self.pr}" if self.pr else "")
+
+    def folder(self, policy: Policy) -> str:
+        return f"{policy.spec_dir}/{self.key}"
+
+
+def parse_address(item: str, pr: int | None = None, pr_repo: str | None = None) -> Address:
+    """What a user typed. `github:OWNER/REPO#7` is the item `issue-7`."""
+    if ref := re.fullmatch(r"(?:github|gitlab):[\w./-]+#([0-9]+)", item):
+        item = f"issue-{ref[1]}"
+    if not is_item_id(item):
+        raise GitloopError("bad-item-id", f"`{item}` is not an item id", hint=ITEM_ID_HINT)
+    if pr_repo is not None and pr is None:
+        raise GitloopError("usage", "--pr-repo names a repository, not a loop", hint="add --pr N")
+    if pr_repo is not None and not is_repository_name(pr_repo):
+        raise GitloopError("bad-repository", f"`{pr_repo}` is not a repository name", hint="write it as OWNER/REPO")
+    return Address(item, pr, pr_repo or "")
+
+
+ITEM_ID_HINT = "use up to 100 ASCII letters, digits, `-`, `_` and `.`, starting with a letter or digit: fix-login"
+
+
+def is_repository_name(name: str) -> bool:
+    """`OWNER/REPO`, such that its folder name `OWNER__REPO` reads back as it."""
+    shaped = re.fullmatch(r"[A-Za-z0-9._-]{1,100}/[A-Za-z0-9._-]{1,100}", name) and not {".", ".."} & {*name.split("/")}
+    return bool(shaped) and name.replace("/", "__").replace("__", "/", 1) == name
+
+
+def inner_loops(snapshot: Snapshot, policy: Policy, item: str) -> list[Address]:
+    root = f"{policy.spec_dir}/{item}/{INNER_LOOPS}"
+    found = []
+    for name in snapshot.folders(root):
+        repository = name.replace("__", "/", 1) if "__" in name else ""
+        for loop in snapshot.folders(f"{root}/{name}") if repository else [name]:
+            if number := re.fullmatch(r"pr-([1-9][0-9]{0,8})", loop):
+                found.append(Address(item, int(number[1]), repository))
+    return sorted(found)
+
+
+def branch_item(branch: str | None) -> str | None:
+    """The item that a `work/<id>` branch names."""
+    item = branch.removeprefix(BRANCH_PREFIX) if branch and branch.startswith(BRANCH_PREFIX) else ""
+    return item if is_item_id(item) else None
+
+
+def is_record_path(policy: Policy, path: str) -> bool:
+    return policy.item_of(path) is not None and bool(re.search(rf"/{RECORDS}/[^/]+\.yaml(\.sig)?\Z", path))
+
+
+def is_delegation(name: str) -> bool:
+    """Whether a file of an item is the one kind of record that no one signs."""
+    return name.startswith(f"{RECORDS}/") and name.endswith("-delegation.yaml")
+
+
+def is_ledger_path(policy: Policy, path: str) -> bool:
+    """Whether a file is a cycle's feedback or history, which only grow."""
+    return path.endswith((f"/{FEEDBACK}", f"/{HISTORY}")) and policy.item_of(path) is not None
+
+
+def is_managed(policy: Policy, path: str) -> bool:
+    """Whether gitloop alone writes a file."""
+    folder, _, name = path.rpartition("/")
+    ours = name in (STATE, WORK, FEEDBACK, HISTORY, CHARTER) or folder.rpartition("/")[2] in (RECORDS, RECEIPTS, MEMORY)
+    return ours and policy.item_of(path) is not None
+
+
+def record_owner(policy: Policy, path: str) -> str:
+    """The key of the address that a record's path belongs to."""
+    return path[len(policy.spec_dir) + 1 : path.rindex(f"/{RECORDS}/")]
+
+
+def claims_to_close(record: bytes) -> bool:
+    """Read without YAML and without keys: a landed item stays landed whoever may sign today."""
+    return re.search(rb"(?m)^closes: true\r?$", record) is not None
+
+
+def has_closing_record(snapshot: Snapshot, folder: str) -> bool:
+    for name in snapshot.files(f"{folder}/{RECORDS}"):
+        with contextlib.suppress(InputError):
+            if name.endswith(".yaml") and claims_to_close(
+                snapshot.read(f"{folder}/{RECORDS}/{name}", DATA_BYTES) or b""
+            ):
+                return True
+    return False

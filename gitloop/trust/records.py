@@ -1,0 +1,149 @@
+"""A record is a person's decision, bound to what they saw. This module has its format and its order."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, unquote
+
+from gitloop.documents.yaml import Field, dump_yaml, load_yaml
+from gitloop.git.repository import Oid
+from gitloop.git.snapshot import Entry
+from gitloop.trust.config import versioned
+from gitloop.trust.coverage import Step
+from gitloop.trust.layout import RECORDS, claims_to_close
+
+VERSION = 1
+KINDS = (
+    "start",
+    "select",
+    "skip",
+    "force",
+    "approve",
+    "reject",
+    "goal",
+    "brief",
+    "attest",
+    "cycle",
+    "batch",
+    "delegation",
+)
+
+
+@dataclass(frozen=True)
+class Binding:
+    """`documents` has a digest by file name. `change` is None for a record that is not about code."""
+
+    documents: Mapping[str, str] = field(default_factory=dict)
+    change: tuple[Step, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    id: str
+    kind: str
+    repository: str
+    item: str
+    loop: str
+    node: str
+    signer: str
+    time: str
+    comment: str = ""
+    closes: bool = False
+    binding: Binding = Binding()
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """What is particular to the kind, such as the nodes that a `select` skips."""
+    supersedes: tuple[str, ...] = ()
+    key: str = field(default="", compare=False)
+    """The fingerprint of the key that was found to have signed it. Not stored."""
+
+    @property
+    def file_name(self) -> str:
+        return f"{RECORDS}/{self.id}-{self.kind}.yaml"
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        """One of the lists in `data`."""
+        return tuple(self.data.get(name) or ())
+
+
+_PLAIN_KEYS = ("id", "kind", "repository", "item", "loop", "node", "signer", "time")
+
+
+def dump_record(record: Record) -> bytes:
+    binding: dict[str, Any] = {"documents": dict(sorted(record.binding.documents.items()))}
+    if record.binding.change is not None:
+        binding["change"] = dump_steps(record.binding.change)
+    content = {
+        "version": VERSION,
+        **{key: getattr(record, key) for key in _PLAIN_KEYS},
+        "comment": record.comment,
+        "closes": record.closes,
+        "binding": binding,
+        "data": dict(record.data),
+        "supersedes": list(record.supersedes),
+    }
+    return dump_yaml(content).encode()
+
+
+def parse_record(data: bytes, path: str) -> Record:
+    keys = (*_PLAIN_KEYS, "comment", "closes", "binding", "data", "supersedes")
+    fields = versioned(load_yaml(data, path), VERSION, keys, ("version", *keys))
+    fields["kind"].choice(*KINDS)
+    binding = fields["binding"].mapping(known=("documents", "change"), required=("documents",))
+    documents = {name: digest.text() for name, digest in binding["documents"].mapping().items()}
+    plain: dict[str, Any] = {key: fields[key].text() for key in (*_PLAIN_KEYS, "comment")}
+    return Record(
+        **plain,
+        closes=claims_to_close(data),
+        binding=Binding(documents, parse_steps(binding["change"]) if "change" in binding else None),
+        data={name: value.plain() for name, value in fields["data"].mapping().items()},
+        supersedes=fields["supersedes"].texts(),
+    )
+
+
+def dump_steps(steps: Iterable[Step]) -> list[dict[str, Any]]:
+    rows = []
+    for step in steps:
+        # A name that is not UTF-8 cannot be YAML text, so those bytes (and `%` itself) are percent-encoded.
+        path = re.sub("[%\udc80-\udcff]", lambda found: quote(found[0], errors="surrogateescape"), step.path)
+        row: dict[str, Any] = {"path": path, "old": _dump_entry(step.old), "new": _dump_entry(step.new)}
+        rows.append(row | ({"replaces": list(step.replaces)} if step.replaces else {}))
+    return rows
+
+
+def parse_steps(rows: Field) -> tuple[Step, ...]:
+    steps = []
+    for row in rows.items():
+        fields = row.mapping(known=Step._fields, required=("path", "old", "new"))
+        path = unquote(fields["path"].text(), errors="surrogateescape")
+        replaces = fields["replaces"].texts() if "replaces" in fields else ()
+        steps.append(Step(path, _parse_entry(fields["old"]), _parse_entry(fields["new"]), replaces))
+    return tuple(steps)
+
+
+def live(records: Sequence[Record]) -> list[Record]:
+    """Those that none of the others supersedes."""
+    superseded = {other for record in records for other in record.supersedes}
+    return [record for record in records if record.id not in superseded]
+
+
+def standing_approvals(decisions: Sequence[Record]) -> list[Record]:
+    """Of one gate's decisions, the approvals that count.
+
+    Every decision lists all the rejections that its signer had. Of two that do not know each other the stricter
+    wins, so an approval counts only if it supersedes every rejection.
+    """
+    rejections = {record.id for record in decisions if record.kind == "reject"}
+    return [r for r in live(decisions) if r.kind == "approve" and rejections.issubset(r.supersedes)]
+
+
+def _dump_entry(entry: Entry | None) -> str:
+    return " ".join(entry) if entry else "absent"
+
+
+def _parse_entry(text: Field) -> Entry | None:
+    if text.text() == "absent":
+        return None
+    if not (found := re.fullmatch(r"(\d{6}) ([0-9a-f]{40}|[0-9a-f]{64})", text.text())):
+        raise text.error("expected a mode and an object id, or `absent`")
+    return Entry(found[1], Oid(found[2]))

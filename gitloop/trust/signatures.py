@@ -1,0 +1,123 @@
+"""Signs and verifies with OpenSSH's `ssh-keygen`."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import sha256
+
+from gitloop.cache import Cache
+from gitloop.documents.text import normalise
+from gitloop.errors import GitloopError
+from gitloop.git.repository import Repository
+
+NAMESPACE = "gitloop"
+KEY_SETTING = "gitloop.signingKey"
+
+
+def ssh_keygen(*args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    try:
+        # An expiry date without a zone must mean the same everywhere.
+        return subprocess.run(["ssh-keygen", *args], input=stdin, capture_output=True, env={**os.environ, "TZ": "UTC"})
+    except FileNotFoundError:
+        hint = "install OpenSSH 8.2 or later (the openssh-client package)"
+        raise GitloopError("missing-program", "ssh-keygen is not on PATH; records need it", hint=hint) from None
+
+
+def signing_key(repo: Repository) -> str | None:
+    """The path of this person's key: `gitloop.signingKey`, else an SSH `user.signingkey`."""
+    key = repo.settings.get(KEY_SETTING.lower())
+    if not key:
+        key = repo.settings.get("user.signingkey", "")
+        # Any other value is the id of a GPG key.
+        if repo.settings.get("gpg.format") != "ssh" and "/" not in key and not key.startswith(("key::", "ssh-")):
+            return None
+    if key.startswith(("key::", "ssh-")) and " " in key:
+        return _scratch_file(repo, key.removeprefix("key::").encode() + b"\n")
+    return os.path.join(repo.root, os.path.expanduser(key)) if key else None
+
+
+def public_key(path: str) -> str:
+    """`type base64` for a private key's file or a public one's."""
+    for candidate in (f"{path}.pub", path):
+        if os.path.isfile(candidate):
+            with open(candidate, "rb") as file:
+                if found := re.match(rb"((?:ssh|ecdsa|sk)-\S+) +([A-Za-z0-9+/=]+)", normalise(file.read(65536))):
+                    return b" ".join(found.groups()).decode()
+    result = ssh_keygen("-y", "-f", path)
+    if result.returncode:
+        raise GitloopError("bad-key", f"{path} is not an SSH key: {_said(result)}", hint=_KEY_HINT)
+    return " ".join(result.stdout.decode().split()[:2])
+
+
+def sign(key: str, message: bytes) -> bytes:
+    # From stdin to stdout: given a file, ssh-keygen keeps an old signature beside it and still exits 0.
+    result = ssh_keygen("-Y", "sign", "-n", NAMESPACE, "-f", key, stdin=message)
+    if result.returncode:
+        raise GitloopError("bad-key", f"cannot sign with {key}: {_said(result)}", hint=_KEY_HINT)
+    return result.stdout
+
+
+class Keyring:
+    """An allowed_signers file. Validity dates in it are read at `moment` (seconds since 1970), or now."""
+
+    def __init__(self, repo: Repository, allowed_signers: bytes, cache: Cache, moment: int | None = None) -> None:
+        self._cache = cache
+        self._repo, self._allowed, self._moment = repo, normalise(allowed_signers), moment
+        self.depends_on_time = b"valid-" in self._allowed.lower()
+
+    def verify(self, message: bytes, signature: bytes, signer: str) -> str | None:
+        """The fingerprint of the key, if it is listed for the signer and made this signature."""
+        if not signer.isprintable():
+            return None
+        if self.depends_on_time or not self._cache.enabled:
+            return self._ask(message, signature, signer)
+        key = ("signature", signer, *(sha256(part).hexdigest() for part in (self._allowed, message, signature)))
+        found: str | None = self._cache.get(*key)
+        if found is None and (found := self._ask(message, signature, signer)):
+            self._cache.put(found, *key)
+        return found
+
+    def _ask(self, message: bytes, signature: bytes, signer: str) -> str | None:
+        allowed, signed = _scratch_file(self._repo, self._allowed), _scratch_file(self._repo, normalise(signature))
+        args = ["-Y", "verify", "-n", NAMESPACE, "-f", allowed, "-s", signed, "-I", signer]
+        if self._moment is not None and self.depends_on_time:
+            args.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.gmtime(self._moment)))
+        by_the_clock = self.depends_on_time and self._moment is None
+        return (_verified.__wrapped__ if by_the_clock else _verified)(tuple(args), normalise(message))
+
+
+@lru_cache(maxsize=256)
+def _verified(args: tuple[str, ...], message: bytes) -> str | None:
+    """One command judges an item several times. The files in `args` are named by their content, so it is a key."""
+    result = ssh_keygen(*args, stdin=message)
+    found = re.search(rb" key (SHA256:\S+)\s*\Z", result.stdout)
+    return found[1].decode() if result.returncode == 0 and found else None
+
+
+def count_people(signers: Iterable[tuple[str, str]]) -> int:
+    """How many people some (name, key) pairs prove. One name with two keys is one person; so is one key with two."""
+    people: list[set[str]] = []
+    for name, key in signers:
+        marks = {f"name {name.casefold()}", f"key {key}"}
+        same = [person for person in people if person & marks]
+        people = [person for person in people if not person & marks] + [marks.union(*same)]
+    return len(people)
+
+
+_KEY_HINT = f"name your SSH key with `git config {KEY_SETTING} ~/.ssh/id_ed25519`"
+
+
+def _said(result: subprocess.CompletedProcess[bytes]) -> str:
+    return (result.stderr.decode(errors="replace").strip().splitlines() or ["no reason given"])[-1]
+
+
+def _scratch_file(repo: Repository, content: bytes) -> str:
+    path = os.path.join(repo.scratch_dir, sha256(content).hexdigest())
+    if os.path.exists(path):
+        return path
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)
+    return path

@@ -1,0 +1,85 @@
+"""Reads an item's records, and decides which of them to believe."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.errors import Finding, InputError
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.base import Base
+from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
+from gitloop.trust.policy import SIGNERS_PATH
+from gitloop.trust.records import Record, parse_record
+from gitloop.trust.signatures import Keyring, public_key, signing_key
+
+
+class Filed(NamedTuple):
+    """A record's file. With a `doubt` it is inert; `record` is then only what the file claims, if it parses."""
+
+    record: Record | None
+    doubt: Finding | None
+
+
+class Verifier:
+    """`is_guest` tells the loops that cover nothing. Only for those is the user's own key enough."""
+
+    def __init__(self, base: Base, is_guest: Callable[[str], bool], cache: Cache, moment: int | None = None) -> None:
+        self._base, self._is_guest, self.cache, self._moment = base, is_guest, cache, moment
+        self._repo = base.tree.repo
+
+    @cached_property
+    def keyring(self) -> Keyring:
+        return Keyring(
+            self._repo, self._base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"", self.cache, self._moment
+        )
+
+    @cached_property
+    def _own_keyring(self) -> Keyring | None:
+        key = signing_key(self._repo)
+        return Keyring(self._repo, f"* {public_key(key)}\n".encode(), self.cache) if key else None
+
+    def records(self, snapshot: Snapshot, address: Address) -> list[Filed]:
+        folder = address.folder(self._base.policy)
+        names = sorted(f"{RECORDS}/{name}" for name in snapshot.files(f"{folder}/{RECORDS}") if name.endswith(".yaml"))
+        return [self._read(snapshot, address, folder, name) for name in names if not is_delegation(name)]
+
+    def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
+        """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
+        key = self.keyring.verify(data, signature, record.signer) if self._base.adopted else None
+        if key is None and self._is_guest(record.loop) and self._own_keyring:
+            return self._own_keyring.verify(data, signature, record.signer)
+        return key
+
+    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> Filed:
+        path = f"{folder}/{name}"
+        try:
+            data = snapshot.read(path, DATA_BYTES) or b""
+            signature = snapshot.read(f"{path}.sig", DATA_BYTES)
+            record = parse_record(data, path)
+        except InputError as error:
+            return Filed(None, _doubt(error.finding.message, error.finding.path, error.finding.line))
+        if record.repository != self._base.policy.id:
+            why = "it was made in another repository"
+        elif record.kind == "batch" and f"{address.key}/{CHARTER}" not in record.binding.documents:
+            why = f"the batch `{record.item}` does not list this item"
+        elif record.kind != "batch" and record.item != address.key:
+            why = f"it was made for the item `{record.item}`"
+        elif record.file_name != name:
+            why = "its file was renamed"
+        elif self._base.policy.signatures == "off":
+            return Filed(replace(record, key=record.signer.casefold()), None)
+        elif signature is None:
+            why = "it has no signature"
+        elif key := self.key_of(record, data, signature):
+            return Filed(replace(record, key=key), None)
+        else:
+            why = f"it was edited, or its key is not listed for {record.signer} on {self._base.policy_from}"
+        return Filed(record, _doubt(why, path))
+
+
+def _doubt(why: str, path: str | None, line: int | None = None) -> Finding:
+    hint = f"a person listed in the base's {SIGNERS_PATH} decides again; a record that has not landed can be deleted"
+    return Finding("untrusted-record", f"this record counts for nothing: {why}", path, line, hint)
