@@ -1,0 +1,1 @@
+"""The graph of gates: its model, its verdicts and its transitions."""

@@ -1,0 +1,184 @@
+"""Judges every node of an item. Pure: the result depends on the snapshot and the policy alone."""
+
+import errno
+from dataclasses import replace
+
+from gitloop.errors import Finding, GitloopError, InputError, nearest
+from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.contract import STATUSES, HookFunction, HookResult
+from gitloop.graph.item import Item
+from gitloop.graph.model import CLEANUP, CYCLE_DONE, ESCALATED, Node, alternatives
+from gitloop.graph.selection import selections
+from gitloop.graph.state import State
+from gitloop.graph.verdict import Artifact, ItemVerdict, NodeVerdict
+from gitloop.trust.layout import STATE, has_closing_record
+from gitloop.trust.records import live
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def evaluate(hearing: Hearing) -> ItemVerdict:
+    item = hearing.item
+    verdict = ItemVerdict(item.address, "", item.folder, state_found=STATE in item.files)
+    verdict = verdict._replace(closed=has_closing_record(item.snapshot, item.folder))
+    doubts = [doubt for _, doubt in item.filed if doubt]
+    try:
+        graph = item.graph
+    except InputError as error:
+        return verdict._replace(findings=(error.finding,), notices=tuple(doubts))
+    state, problems = _state(item)
+    if item.address.pr and not any(record.kind == "start" for record in item.records):
+        hint = f"a person runs `gitloop start {item.address.arguments}`"
+        problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
+    nodes = _along_the_walk(item, [_judge(hearing, node) for node in graph.nodes.values()])
+    return verdict._replace(
+        loop=graph.name,
+        nodes=nodes,
+        findings=tuple(problems),
+        notices=tuple(dict.fromkeys([*doubts, *item.inert_skips, *hearing.notices])),
+        pointer=state.pointer if state else "",
+        position=graph.position(resting_place(state, item)) if state else 0,
+        code_position=graph.position(graph.first_code_node),
+        phase=state.phase if state else "",
+        guest=graph.guest,
+        closing_gate=graph.closing_gate or "",
+        archived=(state.archived or "unknown") if state and state.pointer == CLEANUP else "",
+        brief=tuple(_brief(item, state)),
+        # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
+        needs_code=hearing.needs_code or verdict.closed,
+    )
+
+
+def resting_place(state: State, item: Item) -> str:
+    """The pointer, or where it was before it left the walk for cleanup or escalated."""
+    places = [state.pointer, *(move.source for move in reversed(state.transitions))]
+    return next((n for n in places if n in item.graph.nodes and n not in (CLEANUP, ESCALATED)), item.graph.start)
+
+
+def run_hook(name: str, function: HookFunction, context: HookContext) -> HookResult:
+    """A hook that raises, or answers with anything but a result, blocks."""
+    try:
+        result = function(context)
+        if not isinstance(result, HookResult) or result.status not in STATUSES:
+            raise TypeError(f"it returned {result!r:.80}, not a HookResult with a known status")
+    except InputError as error:
+        result = HookResult.block(error.finding)
+    except GitloopError:
+        raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, OSError) and (context.writer or error.errno in _NO_ROOM) and not name.startswith("x-"):
+            raise  # the disk is at fault, and there is no hook to mend
+        context.hearing.cacheable = False
+        message = f"the hook {name} raised {type(error).__name__}: {error}"
+        finding = Finding("hook-failed", message, hint="mend the hook on the base branch")
+        result = HookResult.block(finding, retriable=False)
+    return replace(result, hook=name)
+
+
+def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
+    item = hearing.item
+    verdict = NodeVerdict(node.id, "pass", outcome="pass", forced=node.id in item.forced, actor=node.actor)
+    verdict = verdict._replace(
+        verb=node.verb, description=node.description, command=node.command, terminal=node.terminal
+    )
+    if node.id in item.skips:
+        return verdict._replace(status="skip", note=item.skips[node.id], outcome="skipped", declared=True)
+    verdict = verdict._replace(artifacts=_artifacts(item, node))
+    if node.cycle:
+        verdict = verdict._replace(opens=item.graph.cycles[node.cycle].output.patterns.expressions)
+    if node.optional and not any(item.present(slot) for slot in node.produces):
+        return verdict._replace(status="skip", note=f"optional, and there is no {node.produces[0]}", outcome="skipped")
+    for call in node.exit:
+        assert call.code
+        if call.code.effect:
+            continue
+        result = run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params))
+        if "outcome" in result.data:
+            verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
+        if call.hook == CYCLE_DONE:
+            verdict = verdict._replace(stage=result.data.get("stage", ""), ask=result.data.get("ask", ""))
+        if result.objects:
+            doubts = [doubt for claim, doubt in item.filed if doubt and claim and claim.node == node.id]
+            findings = (*result.findings, *doubts)
+            return verdict._replace(status=result.status, findings=findings, hook=call.hook, retriable=result.retriable)
+        if result.status == "pass" and result.messages and not verdict.note:
+            verdict = verdict._replace(note=result.findings[0].message)
+    return verdict
+
+
+def _along_the_walk(item: Item, verdicts: list[NodeVerdict]) -> tuple[NodeVerdict, ...]:
+    """Follows the outcomes from the start. An unmet node is taken to succeed in the end."""
+    graph = item.graph
+    walked: list[NodeVerdict] = []
+    upcoming: str | None = graph.start
+    for verdict in verdicts:
+        if verdict.id != upcoming:
+            verdict = verdict._replace(walked=False)
+            # The pointer may stand off the route, on a node for rework. Only a claim there needs its verdict.
+            if verdict.id != _pointer(item) or graph.nodes[verdict.id].terminal:
+                verdict = verdict._replace(status="skip", findings=(), stage="", note="not on this item's route")
+        elif graph.nodes[verdict.id].terminal and not all(earlier.met for earlier in walked):
+            verdict = verdict._replace(status="wait", note="earlier gates are unmet")
+        else:
+            upcoming = graph.after(verdict.id, verdict.outcome if verdict.met else "")
+        walked.append(verdict)
+    return tuple(walked)
+
+
+def _pointer(item: Item) -> str:
+    state, _ = _state(item)
+    return state.pointer if state else ""
+
+
+def _state(item: Item) -> tuple[State | None, list[Finding]]:
+    """The state, if it can be read and fits the item."""
+    path, start = f"{item.folder}/{STATE}", f"gitloop start {item.address.arguments}"
+    try:
+        state = item.state
+    except InputError as error:
+        return None, [error.finding]
+    if state is None:
+        return None, []
+    if state.loop != item.loop:
+        message = f"the state names {state.loop}, but no signed record starts that loop, so the item is on {item.loop}"
+        hint = f"a person runs `{start} --loop NAME`; or delete the file and run `{start}`"
+        return None, [Finding("loop-unsigned", message, path, hint=hint)]
+    if state.item != item.address.key:
+        return None, [Finding("bad-state", f"this is the state of the item `{state.item}`", path, hint=item.state_hint)]
+    if state.pointer not in item.graph.nodes:
+        message = f"{item.loop} has no node `{state.pointer}` ({nearest(state.pointer, [*item.graph.nodes])})"
+        return None, [Finding("bad-state", message, path, hint=item.state_hint)]
+    return state, []
+
+
+def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
+    sections: dict[str, tuple[str, ...]] = dict.fromkeys(node.produces, ())
+    for call in node.exit:
+        if call.hook == "validate-artifacts" and all(
+            map(item.is_planned_absence, call.params.get("onlyWhenSkipped", ()))
+        ):
+            for slot in call.params.get("validates") or node.produces:
+                sections[slot] = (*sections.get(slot, ()), *call.params.get("sections", ()))
+    artifacts = []
+    for slot, wanted in sections.items():
+        if node.optional or not item.is_planned_absence(slot):
+            name = (item.present(slot) or alternatives(slot))[0]
+            artifacts.append(Artifact(slot, item.path(name), bool(item.present(slot)), wanted))
+    return tuple(artifacts)
+
+
+def _brief(item: Item, state: State | None) -> list[tuple[str, str]]:
+    lines = []
+    for record in live([record for record in item.records if record.kind in ("goal", "brief")]):
+        lines += [(record.kind, record.comment)] if record.comment else []
+        for label, key in (("criterion", "criteria"), ("question", "questions"), ("angle", "angles")):
+            lines += [(label, text) for text in record.texts(key)]
+        lines += [("validation", text) for text in record.texts("validations")]
+        lines += [("pull request", text) for text in record.texts("pullRequests")]
+    if state and state.goal and not any(label == "goal" for label, _ in lines):
+        lines.insert(0, ("goal", state.goal))
+    for record in selections(item.policy, item.graph, item.records)[-1:]:
+        lines += [(key, record.data[key]) for key in ("agent", "model", "effort") if record.data.get(key)]
+    for gate in (node.id for node in item.graph.nodes.values() if node.verb == "approve"):
+        lines += [("feedback", f"{record.signer} at {gate}: {record.comment}") for record in item.rejections(gate)]
+    return lines

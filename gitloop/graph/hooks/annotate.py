@@ -1,0 +1,40 @@
+"""Effects that write a decision into the artifacts that it is about. What they write proves nothing."""
+
+from gitloop.documents.edits import append_comment, set_front_matter
+from gitloop.errors import Finding
+from gitloop.graph.closings import current_approvals
+from gitloop.graph.context import HookContext
+from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.model import RETURNING
+
+
+@shipped_hook("record-feedback", params={"into": "artifacts"}, needs=("into",), effect=True)
+def record_feedback(context: HookContext) -> HookResult:
+    item, gate = context.item, context.node.id
+    records = item.rejections(gate) if context.outcome in RETURNING else current_approvals(item, gate)
+    for name in (name for slot in context.params["into"] for name in item.present(slot)):
+        path = item.path(name)
+        data = context.desk.read(path)
+        for record in records:
+            if record.comment.strip():
+                data = append_comment(data, path, record.signer, record.comment)
+        context.desk.write(path, data)
+    return HookResult.ok()
+
+
+@shipped_hook("lock-artifacts", params={"artifacts": "artifacts"}, needs=("artifacts",), effect=True)
+def lock_artifacts(context: HookContext) -> HookResult:
+    item = context.item
+    approvers = sorted({record.signer for record in current_approvals(item, context.node.id)})
+    if context.outcome in RETURNING or not approvers:
+        return HookResult.skip("nothing was approved")
+    for slot in context.params["artifacts"]:
+        if len(names := item.present(slot)) > 1:
+            message = f"{' and '.join(names)} are both here, so neither can be locked"
+            return HookResult.block(
+                Finding("artifact-ambiguous", message, item.path(names[0]), hint="keep one of them")
+            )
+        for path in map(item.path, names):
+            values = {"status": "approved", "approvedBy": approvers}
+            context.desk.write(path, set_front_matter(context.desk.read(path), path, values))
+    return HookResult.ok()

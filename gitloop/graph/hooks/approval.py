@@ -1,0 +1,101 @@
+"""Hooks that read people's decisions. They read records, never prose."""
+
+from collections.abc import Sequence
+
+from gitloop.errors import Finding
+from gitloop.graph.closings import current_approvals, delegations, has_quorum
+from gitloop.graph.context import HookContext
+from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.item import Item
+from gitloop.graph.selection import selections
+from gitloop.trust.records import Record, standing_approvals
+from gitloop.trust.signatures import count_people
+
+
+@shipped_hook("classify-phase-selection", verb="select", outcomes=("selected",))
+def classify_phase_selection(context: HookContext) -> HookResult:
+    if chosen := selections(context.item.policy, context.item.graph, context.item.records):
+        return HookResult.ok(f"selected by {signers(chosen)}", outcome="selected")
+    hint = f"a person runs {context.command('select')}"
+    return HookResult.wait(Finding("awaiting-selection", "no one has chosen which phases this item walks", hint=hint))
+
+
+@shipped_hook(
+    "classify-feedback",
+    params={"artifacts": "artifacts"},
+    verb="approve",
+    outcomes=("approved", "approved-with-comments", "changes-requested"),
+)
+def classify_feedback(context: HookContext) -> HookResult:
+    return _classify(context, "approved", "approved-with-comments", "changes-requested")
+
+
+@shipped_hook("classify-adhoc-reply", params={"artifacts": "artifacts"}, verb="approve", outcomes=("done", "more-work"))
+def classify_adhoc_reply(context: HookContext) -> HookResult:
+    return _classify(context, "done", "done", "more-work")
+
+
+def is_approved(item: Item, name: str) -> bool:
+    """Whether some gate has approved an artifact as it is now."""
+    gates = [node.id for node in item.graph.nodes.values() if node.verb == "approve"]
+    return any(name in item.binding(gate) and has_quorum(item, gate, current_approvals(item, gate)) for gate in gates)
+
+
+def counting_approvals(context: HookContext) -> list[Record]:
+    """Those that were given to the documents, and to the code, as they are now."""
+    approvals = current_approvals(context.item, context.node.id)
+    return [r for r in approvals if not (r.closes and context.drift(r.binding.change or ()))]
+
+
+def signers(records: Sequence[Record]) -> str:
+    return ", ".join(dict.fromkeys(record.signer for record in records))
+
+
+def short_of_quorum(context: HookContext, rule: str, records: Sequence[Record]) -> Finding:
+    gate = context.item.rule(context.node.id)
+    have = count_people((record.signer, record.key) for record in records)
+    need = f"{gate.quorum} people" if gate.quorum > 1 else "a person"
+    message = f"{context.node.id} needs {need}" + (f" out of {', '.join(gate.signers)}" if gate.signers else "")
+    message += f", and has {have} ({signers(records)})" if have else ""
+    return Finding(rule, message, hint=f"{'another' if have else 'a'} person runs {context.command(context.node.verb)}")
+
+
+def _classify(context: HookContext, approved: str, commented: str, rejected: str) -> HookResult:
+    item, gate = context.item, context.node.id
+    if rejections := item.rejections(gate):
+        hint = f"rework it, then a person runs {context.command('approve')}"
+        findings = [
+            Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
+        ]
+        return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
+    current = counting_approvals(context)
+    if has_quorum(item, gate, current):
+        outcome = commented if any(record.comment for record in current) else approved
+        return HookResult.ok(f"approved by {signers(current)}", outcome=outcome)
+    delegated, faults = delegations(item, gate)
+    if standing := [r for r in delegated if not context.drift(r.binding.change or ())]:
+        said = f"no person has read the change of {item.address.key}: {signers(standing)} delegated it with --afk"
+        context.notice("approval-delegated", said)
+        return HookResult.ok(f"delegated by {signers(standing)}", outcome=approved)
+    stale = [r for r in standing_approvals(item.decisions(gate, "approve", "reject")) if r not in current]
+    findings = list(dict.fromkeys(finding for record in stale for finding in _what_changed(context, record)))
+    if current or not findings:
+        findings.append(short_of_quorum(context, "awaiting-approval", current))
+    return HookResult.wait(*findings, *faults)
+
+
+def _what_changed(context: HookContext, record: Record) -> list[Finding]:
+    item, then = context.item, record.binding.documents
+    now = item.binding(context.node.id)
+    hint = f"a person reviews the edit with {context.command('approve')}"
+    changes = {
+        item.path(name): "added" if name not in then else "edited" if name in now else "removed"
+        for name in sorted({*then, *now})
+        if then.get(name) != now.get(name)
+    }
+    if record.closes and not changes:
+        changes = dict.fromkeys(context.drift(record.binding.change or ()), "changed")
+    return [
+        Finding("stale-approval", f"{path} was {how} after its approval", path, hint=hint)
+        for path, how in changes.items()
+    ]

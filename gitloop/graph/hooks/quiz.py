@@ -1,0 +1,70 @@
+"""The explainers and their quizzes: a person attests that they understood the spec, or the change."""
+
+import contextlib
+
+from gitloop.errors import Finding, InputError
+from gitloop.graph.closings import has_quorum
+from gitloop.graph.context import HookContext
+from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.hooks.approval import short_of_quorum, signers
+from gitloop.graph.receipts import read_receipt, write_receipt
+from gitloop.trust.records import Record, live
+
+
+def _stamp(context: HookContext) -> HookResult:
+    if not _is_outdated(context):
+        write_receipt(context, context.node.id, _digests(context))
+    return HookResult.ok()
+
+
+@shipped_hook("explainer-postdates-spec", params={"spec": "artifacts"}, needs=("spec",), refresh=_stamp)
+def explainer_postdates_spec(context: HookContext) -> HookResult:
+    """It waits and does not block, so that the edit to the spec can still be committed for its reviewer."""
+    if not _is_outdated(context):
+        return HookResult.ok()
+    path = context.item.path(next(iter(_digests(context)["explainer"]), ""))
+    hint = f"bring it up to date, then run {context.command('complete')}"
+    return HookResult.wait(Finding("stale-explainer", "the spec changed after this was written", path, hint=hint))
+
+
+@shipped_hook(
+    "quiz-attested", params={"artifacts": "artifacts", "change": "flag"}, verb="attest", outcomes=("attested", "stale")
+)
+def quiz_attested(context: HookContext) -> HookResult:
+    item, gate = context.item, context.node.id
+    attested = live(item.decisions(gate, "attest"))
+    current = [record for record in attested if _holds(context, record)]
+    if has_quorum(item, gate, current):
+        return HookResult.ok(f"attested by {signers(current)}", outcome="attested")
+    if current or not attested:
+        return HookResult.wait(short_of_quorum(context, "awaiting-attestation", current))
+    subject = "change" if context.params.get("change") else "spec"
+    hint = f"bring the explainer up to date, then a person runs {context.command('attest')}"
+    finding = Finding("stale-attestation", f"the {subject} was edited after {signers(attested)} attested", hint=hint)
+    return HookResult.wait(finding, outcome="stale", record=attested[-1].id)
+
+
+def _holds(context: HookContext, record: Record) -> bool:
+    if record.binding.documents != context.item.binding(context.node.id):
+        return False
+    steps = record.binding.change
+    return not context.params.get("change") or (steps is not None and not context.drift(steps))
+
+
+def _digests(context: HookContext) -> dict[str, dict[str, str]]:
+    item = context.item
+    own = [
+        name for slot in (*context.node.produces, *context.node.parameter("validates")) for name in item.present(slot)
+    ]
+    return {"spec": item.document_binding(context.params["spec"]), "explainer": {n: item.exact_digest(n) for n in own}}
+
+
+def _is_outdated(context: HookContext) -> bool:
+    """The spec moved on and the explainer did not."""
+    receipt = None
+    with contextlib.suppress(InputError):
+        receipt = read_receipt(context, context.node.id, "spec", "explainer")
+    if receipt is None:
+        return False
+    now = _digests(context)
+    return bool(receipt["spec"].plain() != now["spec"] and receipt["explainer"].plain() == now["explainer"])

@@ -1,0 +1,209 @@
+"""The one way to a verdict, for hooks, CI and the CLI alike.
+
+A cached verdict must cost no more than this module, so whatever parses or verifies is imported on a miss.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitloop.cache import Cache
+from gitloop.errors import Finding, InputError
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Snapshot, Tree
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.trust.base import Base
+from gitloop.trust.change import Change
+from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address, has_closing_record, inner_loops
+from gitloop.trust.policy import is_item_id
+
+if TYPE_CHECKING:
+    from gitloop.graph.catalog import Catalog
+    from gitloop.graph.closings import Closings
+    from gitloop.graph.item import Item
+    from gitloop.trust.verification import Verifier
+
+_ITEMS_HELD = 16
+
+
+class Judge:
+    """Verdicts on one snapshot, under one base's policy.
+
+    `heads` are the commits that the snapshot is or rests on. With `tests_run`, the caller runs the tests itself and
+    receipts are ignored. `moment` is when keys must have been valid, if not now.
+    """
+
+    def __init__(
+        self,
+        base: Base,
+        snapshot: Snapshot,
+        heads: Sequence[Oid],
+        cache: Cache,
+        *,
+        pending: bool = False,
+        tests_run: bool = False,
+        runs_team_code: bool = True,
+        moment: int | None = None,
+        catalog: "Callable[[], Catalog] | None" = None,
+    ) -> None:
+        self.base, self.policy, self.snapshot = base, base.policy, snapshot
+        self.change = Change(base, snapshot, heads, pending=pending)
+        self.tests_run = tests_run
+        self._cache, self._runs_team_code, self._moment = cache, runs_team_code, moment
+        self._shared_catalog = catalog
+        self._items: dict[Address, Item] = {}
+        self._first_seen: dict[str, str | None] = {}
+
+    def addresses(self) -> list[Address]:
+        """Every item, each followed by its inner loops."""
+        names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
+        return [address for name in names for address in self.family(name) if self.exists(address)]
+
+    def family(self, item: str) -> list[Address]:
+        return [Address(item), *inner_loops(self.snapshot, self.policy, item)]
+
+    def exists(self, address: Address) -> bool:
+        return bool(self.snapshot.files(address.folder(self.policy)))
+
+    @cached_property
+    def carried(self) -> list[Address]:
+        """The items whose folders the change touches, and those of their inner loops that it touches."""
+        paths = self.change.touched_paths
+        found = [address for item in self.change.touched_items for address in self.family(item)]
+        return [
+            address
+            for address in found
+            if self.exists(address)
+            and (not address.pr or any(path.startswith(f"{address.folder(self.policy)}/") for path in paths))
+        ]
+
+    def landed(self, address: Address) -> bool:
+        return has_closing_record(self.base.tree, address.folder(self.policy))
+
+    def verdict(self, address: Address) -> ItemVerdict:
+        standing = self.standing(address)
+        return self._remembered(address, with_code=True) if standing.needs_code else standing
+
+    def standing(self, address: Address) -> ItemVerdict:
+        """The verdict if the code is as receipts and records bound it. It rests on the item's folder alone."""
+        return self._remembered(address, with_code=False)
+
+    def recall(self, address: Address) -> ItemVerdict | None:
+        """The verdict, if the cache has it."""
+        standing = self._recall(self._key(address, with_code=False))
+        return self._recall(self._key(address, with_code=True)) if standing and standing.needs_code else standing
+
+    def through(self, repo: Repository) -> "Judge":
+        """The same judge, with another door to the same repository."""
+        base = self.base._replace(
+            tree=Tree(repo, self.base.tree.oid), policy_files=self.base.policy_files.through(repo)
+        )
+        return Judge(
+            base,
+            self.snapshot.through(repo),
+            self.change.heads,
+            self._cache,
+            pending=self.change.pending,
+            tests_run=self.tests_run,
+            runs_team_code=self._runs_team_code,
+            moment=self._moment,
+        )
+
+    def item(self, address: Address, loop: str | None = None) -> "Item":
+        from gitloop.graph.item import Item
+
+        if self._cache.enabled and address.item not in self._first_seen:
+            self._fingerprint(address)
+        if loop:
+            return Item(address, self.snapshot, self.catalog, self.verifier, loop)
+        item = self._items.pop(address, None) or Item(address, self.snapshot, self.catalog, self.verifier)
+        self._items[address] = item
+        if len(self._items) > _ITEMS_HELD:
+            del self._items[next(iter(self._items))]
+        return item
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from gitloop.graph.catalog import Catalog
+
+        if self._shared_catalog:
+            return self._shared_catalog()
+        return Catalog(self.policy, self.base.policy_files, runs_team_code=self._runs_team_code)
+
+    @cached_property
+    def verifier(self) -> "Verifier":
+        from gitloop.trust.verification import Verifier
+
+        return Verifier(self.base, self._is_guest, self._cache, self._moment)
+
+    @cached_property
+    def closings(self) -> "Closings":
+        from gitloop.graph.closings import Closings
+
+        return Closings(self)
+
+    def _remembered(self, address: Address, *, with_code: bool) -> ItemVerdict:
+        if cached := self._recall(key := self._key(address, with_code=with_code)):
+            return cached
+        verdict, cacheable = self._evaluate(address, with_code=with_code)
+        if key and cacheable and self._held_still(address, with_code=with_code):
+            self._cache.put(verdict, *key)
+        return verdict
+
+    def _recall(self, key: tuple[str | None, ...]) -> ItemVerdict | None:
+        plain = self._cache.get(*key) if key else None
+        return None if plain is None else ItemVerdict.from_plain(plain)
+
+    def _key(self, address: Address, *, with_code: bool) -> tuple[str | None, ...]:
+        """Empty for a verdict that cannot be cached."""
+        if not self._cache.enabled or (with_code and self.snapshot.stamp() is None):
+            return ()
+        here, there = self._fingerprint(address), self.base.tree.fingerprint(address.outer.folder(self.policy))
+        key = "item", address.key, here, there, self.base.policy_id, self.base.policy_from, str(self.tests_run)
+        return (*key, self.snapshot.stamp(), self.base.commit, *self.change.heads) if with_code else key
+
+    def _fingerprint(self, address: Address) -> str | None:
+        found = self.snapshot.fingerprint(address.outer.folder(self.policy))
+        self._first_seen.setdefault(address.item, found)
+        return found
+
+    def _held_still(self, address: Address, *, with_code: bool) -> bool:
+        """Whether the files are as they were before this judge read any. If not, its verdict belongs to no key."""
+        if self._fingerprint(address) != self._first_seen[address.item]:
+            return False
+        return not with_code or self.snapshot.through(self.snapshot.repo).stamp() == self.snapshot.stamp()
+
+    def _evaluate(self, address: Address, *, with_code: bool) -> tuple[ItemVerdict, bool]:
+        folder = address.folder(self.policy)
+        if not is_item_id(address.item):
+            finding = Finding("bad-item-id", "this folder's name is not an item id", folder, hint=ITEM_ID_HINT)
+            return ItemVerdict(address, "", folder, findings=(finding,)), False
+        if self.landed(address):
+            return self._landed(address, folder), True
+        from gitloop.graph.context import Hearing
+        from gitloop.graph.evaluation import evaluate
+
+        hearing = Hearing(self, self.item(address), with_code)
+        verdict = evaluate(hearing)
+        # A guest's records rest on the user's own key, and an expiry date on the clock. Neither is in the key.
+        by_own_key = verdict.guest or any(notice.rule == "untrusted-record" for notice in verdict.notices)
+        by_clock = (with_code or bool(hearing.item.filed)) and self.verifier.keyring.depends_on_time
+        return verdict, hearing.cacheable and not (by_own_key or by_clock or verdict.findings)
+
+    def _landed(self, address: Address, folder: str) -> ItemVerdict:
+        """A landed item is not judged again as code and keys move on. Its state only says what it was."""
+        try:
+            state = self.item(address).state
+        except InputError:
+            state = None
+        verdict = ItemVerdict(
+            address, state.loop if state else "", folder, landed=True, closed=True, archived="completed"
+        )
+        found = STATE in self.snapshot.files(folder)
+        return verdict._replace(state_found=found, pointer=state.pointer if state else "", phase="complete")
+
+    def _is_guest(self, loop: str) -> bool:
+        try:
+            return self.catalog.declaration(loop).guest
+        except InputError:
+            return False

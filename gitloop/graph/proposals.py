@@ -1,0 +1,146 @@
+"""A decision on its way to being a record: shown to its signer, then sealed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ulid import ULID
+
+from gitloop.errors import Finding, GitloopError, Refusal
+from gitloop.git.index import stage, unstaged
+from gitloop.git.repository import GitError
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import Desk
+from gitloop.graph.item import Item
+from gitloop.graph.judge import Judge
+from gitloop.graph.state import now
+from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.trust.layout import Address
+from gitloop.trust.pen import Pen
+from gitloop.trust.records import Binding, Record
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`follow` moves the pointer once the records are written. `prepare` runs just before they are."""
+
+    title: str
+    sitting: "Sitting"
+    records: tuple[Record, ...]
+    follow: Callable[[Walk], None]
+    details: tuple[str, ...] = ()
+    notices: tuple[Finding, ...] = ()
+    prepare: Callable[[], None] = lambda: None
+
+
+class Sitting:
+    """A person at an item. Its folder is staged, and everything that they are shown comes from the index.
+
+    A decision within a cycle is not `staged`: it is about the working tree, as the cycle's stages are.
+    """
+
+    def __init__(self, desk: Desk, address: Address, new_loop: str | None = None, *, staged: bool = True) -> None:
+        self.desk, self.address, self._new_loop = desk, address, new_loop
+        judge = desk.judge()
+        if not new_loop:
+            require_usable(judge.verdict(address))
+        item = judge.item(address, new_loop)
+        self.graph = item.graph
+        self.pen = Pen(desk.repo, desk.base, guest=self.graph.guest)
+        if staged and not self.graph.guest:
+            _stage_folder(desk, item)
+            desk.on_index = True
+        self.look(desk.judge())
+
+    def look(self, judge: Judge) -> None:
+        self.judge, self.item = judge, judge.item(self.address, self._new_loop)
+
+    def record(
+        self,
+        kind: str,
+        node: str,
+        comment: str = "",
+        *,
+        binding: Binding | None = None,
+        supersedes: Sequence[Record] = (),
+        closes: bool = False,
+        data: Mapping[str, Any] | None = None,
+    ) -> Record:
+        return Record(
+            id=str(ULID()),
+            kind=kind,
+            repository=self.desk.policy.id,
+            item=self.address.key,
+            loop=self.graph.name,
+            node=node,
+            signer=self.pen.name,
+            time=now(),
+            comment=comment.strip().encode(errors="replace").decode(),
+            closes=closes,
+            binding=binding or Binding(),
+            data=data or {},
+            supersedes=tuple(record.id for record in supersedes),
+        )
+
+    def require_admitted(self, node: str) -> None:
+        if not (rule := self.item.rule(node)).admits(self.pen.name):
+            message = f"{self.pen.name} may not decide {node}"
+            raise Refusal("not-a-signer", message, hint=f"ask one of {', '.join(rule.signers)}")
+
+    def require_staged_code(self) -> list[Finding]:
+        """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
+        desk = self.desk
+        if edited := [path for path in unstaged(desk.repo) if desk.policy.guards(path)]:
+            hint = "`git add` what belongs to the change, and commit or restore the rest"
+            causes = tuple(
+                Finding("unstaged-change", f"{path} is edited but not staged", path, hint=hint) for path in edited
+            )
+            raise Refusal("unstaged-change", "a signature binds the staged change", causes=causes)
+        untracked = sorted(path for path in WorkingTree(desk.repo).untracked() if desk.policy.guards(path))
+        hint = "`git add` it first if it belongs to the change"
+        return [
+            Finding("untracked", f"{path} is untracked, so it is not signed", path, hint=hint) for path in untracked
+        ]
+
+
+def seal(proposal: Proposal) -> Walk:
+    """Signs, and only then writes: a key that fails leaves nothing behind."""
+    sitting = proposal.sitting
+    desk, verifier = sitting.desk, sitting.judge.verifier
+    files = {name: data for record in proposal.records for name, data in sitting.pen.files(record, verifier).items()}
+    kept = False
+
+    def write() -> None:
+        nonlocal kept
+        for name, data in files.items():
+            desk.write(f"{sitting.item.folder}/{name}", data)
+        kept = bool(files)
+
+    proposal.prepare()
+    try:
+        with walking(desk, sitting.address, write) as walk:
+            for record in proposal.records:
+                walk.log("graph.recorded", kind=record.kind, node=record.node, signer=record.signer, record=record.id)
+            proposal.follow(walk)
+    except (OSError, GitError) as error:
+        if not kept or (isinstance(error, GitError) and not error.cannot_write):
+            raise
+        # The same command again might sign the next gate.
+        why = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) else error.detail
+        hint = f"check the permissions and the free space, then see `gitloop next {sitting.address.arguments}`"
+        raise GitloopError("io-error", f"the record is signed and kept, but then: {why}", hint=hint) from None
+    return walk
+
+
+def _stage_folder(desk: Desk, item: Item) -> None:
+    if not item.files:
+        return
+    ignored = item.snapshot.ignored([f"{item.folder}/{name}" for name in item.files])
+    if documents := sorted(path for path in ignored if path.endswith(".md")):
+        hint = f"see which rule it is with `git check-ignore -v {documents[0]}`, and take it out"
+        raise Refusal("ignored-artifact", f"git ignores {documents[0]}, so no one else could check it", hint=hint)
+    if len(ignored) < len(item.files):
+        with desk.hold(item.address):
+            stage(desk.repo, [item.folder])
+    own = [path for path in ignored if path[len(item.folder) + 1 :].startswith(("records/", "receipts/", "work-item-"))]
+    stage(desk.repo, own, even_ignored=True)

@@ -1,0 +1,28 @@
+"""A receipt notes what a check last ran on. It is unsigned: it spares a rerun, and proves nothing to CI."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gitloop.documents.yaml import Field, dump_yaml, load_yaml
+from gitloop.graph.context import HookContext
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.config import versioned
+from gitloop.trust.layout import RECEIPTS
+
+VERSION = 1
+
+
+def receipt_path(context: HookContext, name: str) -> str:
+    return f"{context.item.folder}/{RECEIPTS}/{name}.yaml"
+
+
+def read_receipt(context: HookContext, name: str, *keys: str) -> dict[str, Field] | None:
+    path = receipt_path(context, name)
+    if (data := context.item.snapshot.read(path, DATA_BYTES)) is None:
+        return None
+    return versioned(load_yaml(data, path), VERSION, keys, required=("version", *keys))
+
+
+def write_receipt(context: HookContext, name: str, content: Mapping[str, Any]) -> None:
+    """No time and no name goes in, so two people who ran the same check write the same file."""
+    context.desk.write(receipt_path(context, name), dump_yaml({"version": VERSION, **content}).encode())

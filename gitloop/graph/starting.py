@@ -1,0 +1,188 @@
+"""`start` and `signoff`: how an item comes to be."""
+
+import os
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+
+from ulid import ULID
+
+from gitloop.documents.files import write_atomic
+from gitloop.errors import GitloopError, Refusal
+from gitloop.git import branches
+from gitloop.git.index import restore
+from gitloop.git.snapshot import Tree
+from gitloop.graph.context import Hearing
+from gitloop.graph.decisions import approval_record, propose_approval
+from gitloop.graph.desk import Desk, branch_pull_request, setting_up
+from gitloop.graph.evaluation import evaluate
+from gitloop.graph.model import ADHOC_LOOP, PR_LOOP, TASK_LOOP
+from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.steering import require_another_repository, require_pull_requests
+from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.trust.layout import STATE, Address, branch_item, is_record_path, parse_address
+from gitloop.trust.records import live
+
+
+def start(desk: Desk, address: Address, loop: str | None, goal: str) -> Walk | Proposal:
+    """Anyone may start the default loop. Any other is a proposal, for a person to sign."""
+    judge = desk.judge()
+    if judge.landed(address):
+        require_usable(judge.verdict(address))
+    name = _loop_to_start(desk, address, loop)
+    item = judge.item(address, name)
+    graph, started = item.graph, STATE in item.files
+    signed = live([record for record in item.trusted if record.kind in ("start", "batch")])
+    twins = [other for other in judge.snapshot.folders(desk.policy.spec_dir) if other.lower() == address.item.lower()]
+    if twins and address.item not in twins:
+        raise Refusal("item-exists", f"`{twins[0]}` differs from it only by letter case", hint="choose another id")
+    if started and item.state and item.state.loop != name:
+        hint = f"choose another id; to change its loop, delete {item.folder}/{STATE} first"
+        raise Refusal("item-exists", f"{address.key} is already on {item.state.loop}", hint=hint)
+    if graph.guest and not started and Tree.of(desk.repo, desk.repo.commit("HEAD")).files(item.folder):
+        message = f"git tracks files in {item.folder}/, so a guest cannot keep that folder to itself"
+        raise Refusal("item-exists", message, hint="choose another id")
+    signed_off = any(record.closes for record in item.trusted)  # and cut short before its state was written
+    branch = None if graph.guest or started or signed_off else _branch_to_make(desk, address)
+
+    def prepare() -> None:
+        if branch:
+            branches.switch_to_new(desk.repo, branch)
+        if graph.guest:
+            _keep_out_of_git(desk, item.folder)
+
+    def follow(walk: Walk) -> None:
+        walk.state = replace(walk.state, goal=goal or walk.state.goal)
+        walk.advance()
+
+    chosen = {record.loop for record in signed or item.trusted}
+    settled = chosen == {name} and bool(signed or not address.pr)
+    if settled or (not chosen and name == judge.catalog.default_loop):
+        prepare()
+        with walking(desk, address) as walk:
+            follow(walk)
+        return walk
+    sitting = Sitting(desk, address, name)
+    record = sitting.record("start", graph.start, goal, supersedes=signed)
+    return Proposal(f"start {address.key} on {name}", sitting, (record,), follow, prepare=prepare)
+
+
+def address_to_start(desk: Desk, item: str | None, pr: int | None, pr_repo: str | None) -> Address:
+    """On a branch that was named by hand for an item or its pull request, `start` needs no arguments."""
+    if item is None and (loop := branch_pull_request(desk.judge())):
+        return parse_address(loop.item, pr, pr_repo) if pr or pr_repo else loop
+    if item is None:
+        item = branch_item(desk.repo.branch()) or desk.find(None).item
+    return parse_address(item, pr, pr_repo)
+
+
+def propose_signoff(desk: Desk, message: str) -> Proposal:
+    """The whole ceremony for a small change: an ad-hoc item, and its approval."""
+    address, exists = _signoff_item(desk, message)
+    proposal = propose_approval(desk, address, None, message) if exists else _start_and_approve(desk, address, message)
+    change = proposal.sitting.judge.change
+    # A revert deletes the records of what it undoes. They go back, or that item could be used again.
+    deleted = [delta.path for delta in change.deltas() if delta.new is None]
+    reverted = {desk.policy.item_of(path) for path in deleted if is_record_path(desk.policy, path)} - {address.item}
+    lost = [path for path in deleted if desk.policy.item_of(path) in reverted and not desk.policy.guards(path)]
+    if not (exists or proposal.records[-1].binding.change or lost):
+        hint = "`git add` the change first; for one that is already on the base branch, give --base REV from before it"
+        raise Refusal(
+            "nothing-to-sign", f"nothing staged or committed since {desk.base.name} needs an approval", hint=hint
+        )
+    if in_the_way := [path for path in lost if os.path.lexists(os.path.join(desk.repo.root, path))]:
+        raise Refusal(
+            "record-altered", f"{in_the_way[0]} is deleted in the index but is still here", hint="`git add` it"
+        )
+
+    def prepare() -> None:
+        if change.fork_commit:
+            restore(desk.repo, change.fork_commit, lost)
+
+    details = (f"puts back the records of {item}, which the change deletes" for item in sorted(map(str, reverted)))
+    return replace(proposal, details=(*proposal.details, *details), prepare=prepare)
+
+
+def _start_and_approve(desk: Desk, address: Address, message: str) -> Proposal:
+    sitting = Sitting(desk, address, ADHOC_LOOP)
+    notices = sitting.require_staged_code()
+    gate = sitting.graph.closing_gate
+    assert gate
+    sitting.require_admitted(gate)
+    # Only a team's hooks can object here, and they get their say before anything is signed.
+    if unmet := evaluate(Hearing(sitting.judge, sitting.item, True)).unmet(sitting.graph.position(gate)):
+        raise Refusal("gate-not-reached", f"the change does not pass {unmet[0].id}", causes=unmet[0].findings)
+
+    def follow(walk: Walk) -> None:
+        walk.state = replace(walk.state, goal=message)
+        walk.advance(gate)
+
+    records = (sitting.record("start", sitting.graph.start, message), approval_record(sitting, gate, message))
+    return Proposal(f"sign off {address.key}", sitting, records, follow, notices=tuple(notices))
+
+
+def _loop_to_start(desk: Desk, address: Address, loop: str | None) -> str:
+    judge = desk.judge()
+    name = judge.catalog.resolve(loop) if loop else judge.item(address).loop
+    if (name == PR_LOOP) != bool(address.pr):
+        raise GitloopError(
+            "usage", f"{PR_LOOP} is the loop of a pull request, and only of one", hint="use --pr N alone"
+        )
+    if loop and name == TASK_LOOP:
+        raise GitloopError("usage", f"{TASK_LOOP} is the loop of a batch's task", hint="use `gitloop batch start`")
+    if address.pr:
+        require_pull_requests(judge.verdict(desk.find(address.item)))
+        require_another_repository(desk, address.pr_repo, "leave out --pr-repo")
+        for other in judge.family(address.item):
+            if other.pr_repo != address.pr_repo and other.pr_repo.lower() == address.pr_repo.lower():
+                message = f"`{other.pr_repo}` differs from it only by letter case"
+                raise Refusal("item-exists", message, hint=f"write --pr-repo {other.pr_repo}")
+    return name
+
+
+def _branch_to_make(desk: Desk, address: Address) -> str | None:
+    if desk.repo.branch() != desk.base.branch or desk.base.commit is None or address.pr_repo:
+        return None
+    branch = address.branch
+    if branches.local(desk.repo, branch):
+        raise Refusal("branch-exists", f"the branch {branch} is already there", hint=f"run `git switch {branch}`")
+    return branch
+
+
+def _keep_out_of_git(desk: Desk, folder: str) -> None:
+    # A project's own `!*.md` outranks the exclude file, and only a rule inside the folder outranks that.
+    desk.write(f"{folder}/.gitignore", b"*\n")
+    path, line = f"{desk.repo.common_dir}/info/exclude", os.fsencode("/" + re.sub(r"([*?\[\\])", r"\\\1", folder) + "/")
+    # Not appended: half a line, such as `/docs`, would hide the user's own files.
+    with setting_up(desk.repo):
+        content = Path(path).read_bytes() if os.path.exists(path) else b""
+        if line not in content.splitlines():
+            ended = content if content.endswith(b"\n") or not content else content + b"\n"
+            write_atomic(os.path.realpath(path), ended + line + b"\n")
+
+
+def _signoff_item(desk: Desk, message: str) -> tuple[Address, bool]:
+    """The ad-hoc item that is already in hand, or a new one."""
+    judge = desk.judge()
+    if (inner := branch_pull_request(judge)) and judge.exists(inner) and not judge.landed(inner):
+        hint = f"approve it with `gitloop approve {inner.arguments}`, or make the small change on another branch"
+        raise Refusal("wrong-loop", f"this branch belongs to pull request {inner.pr} of {inner.item}", hint=hint)
+    if (named := branch_item(desk.repo.branch())) and not judge.landed(Address(named)):
+        if not judge.exists(Address(named)):
+            return Address(named), False
+        if (loop := judge.standing(Address(named)).loop) != ADHOC_LOOP:
+            hint = f"approve it with `gitloop approve {named}`, or make the small change on another branch"
+            raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {loop}", hint=hint)
+        return Address(named), True
+    standings = [judge.standing(address) for address in judge.carried]
+    unfinished = [v.address for v in standings if v.loop == ADHOC_LOOP and not (v.complete or v.archived or v.findings)]
+    if len(unfinished) == 1:
+        return unfinished[0], True
+    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", message).encode("ascii", "ignore").decode().lower())
+    stem, specs = "-".join(words)[:32].strip("-") or "signoff", desk.policy.spec_dir
+    for name in judge.snapshot.folders(specs):
+        # A sign-off that was cut short before its first record leaves at most a signature.
+        if name[:-6] == f"{stem}-" and all(file.endswith(".sig") for file in judge.snapshot.files(f"{specs}/{name}")):
+            return Address(name), False
+    return Address(f"{stem}-{str(ULID())[-6:].lower()}"), False

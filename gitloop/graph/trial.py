@@ -1,0 +1,35 @@
+"""`graph try`: what the working tree's hooks would say of an item, before they land. It decides nothing."""
+
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.errors import Finding
+from gitloop.git.working import WorkingTree
+from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.contract import HookResult
+from gitloop.graph.desk import Desk
+from gitloop.graph.evaluation import run_hook
+from gitloop.graph.judge import Judge
+from gitloop.trust.base import has_policy, read_policy
+from gitloop.trust.layout import Address
+
+
+class Trial(NamedTuple):
+    node: str
+    result: HookResult
+
+
+def try_hooks(desk: Desk, address: Address) -> tuple[list[Trial], list[Finding]]:
+    """Runs every `x-` exit hook of the item's loop, whatever the gates before it say. Entry hooks act, so none runs."""
+    files, base = WorkingTree(desk.repo), desk.base
+    if has_policy(files):
+        base = base._replace(policy=read_policy(files, Cache(None)), policy_files=files)
+    judge = Judge(base, files, desk.heads(), Cache(None))
+    hearing = Hearing(judge, judge.item(address), True)
+    trials = [
+        Trial(node.id, run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params)))
+        for node in hearing.item.graph.nodes.values()
+        for call in node.exit
+        if call.code and call.hook.startswith("x-")
+    ]
+    return trials, hearing.notices

@@ -1,0 +1,18 @@
+"""The public API for a team's own hooks, in `.gitloop/hooks/`. Every other module of gitloop is private.
+
+from gitloop.hooks import HookContext, HookResult, hook
+
+@hook("x-changelog")
+def changelog(context: HookContext) -> HookResult:
+    if "CHANGELOG.md" in context.changed_paths():
+        return HookResult.ok()
+    return HookResult.block("add a line to CHANGELOG.md")
+"""
+
+from gitloop.errors import Finding
+from gitloop.errors import InputError as Unreadable
+from gitloop.graph.contract import HookResult
+from gitloop.graph.team_context import HookContext
+from gitloop.graph.team_hooks import hook
+
+__all__ = ["Finding", "HookContext", "HookResult", "Unreadable", "hook"]

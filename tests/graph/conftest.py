@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def repo(sandbox):
+    """No git hooks: these tests are about the graph alone."""
+    return sandbox.governed(hooks=False)
