@@ -1,0 +1,1 @@
+"""The commit, push and merge rules, and the git hooks that apply them."""

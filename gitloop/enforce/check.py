@@ -1,0 +1,97 @@
+"""`check`: the rule that the options ask for, and then the tests."""
+
+from collections.abc import Callable, Sequence
+
+from gitloop.enforce.ruling import Ruling
+from gitloop.errors import Finding, GitloopError
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
+from gitloop.graph import bulk
+from gitloop.graph.judge import Judge
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.trust.layout import Address
+
+
+def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, recompute: bool) -> Ruling:
+    if not addresses:
+        hint = "start one with `gitloop start ITEM`, or set `specDir`"
+        raise GitloopError("nothing-judged", f"there is no work item in {judge.policy.spec_dir}/ to check", hint=hint)
+    verdicts = bulk.verdicts(judge, addresses)
+    findings = [
+        Finding(
+            "item-unmet", f"{verdict.id} {why}", verdict.folder, hint=f"see `gitloop next {verdict.address.arguments}`"
+        )
+        for verdict in verdicts
+        if (why := _why_unmet(verdict, fail_on))
+    ]
+    if not recompute:
+        # An archived item is reported by its outcome. Its gates are history, for those who ask.
+        verdicts = [verdict._replace(nodes=()) if verdict.archived_unfinished else verdict for verdict in verdicts]
+    return Ruling("items", judge.base, tuple(findings), items=tuple(verdicts))
+
+
+def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, tests_run: bool) -> Ruling:
+    """The merge rule against a base. With none named and nothing ahead of the base, on its last stretch."""
+    from gitloop.cache import Cache
+    from gitloop.enforce.history import Bench
+    from gitloop.git.changes import is_ancestor
+    from gitloop.trust.base import base_branch, branch_tip, find_base, named_tip
+
+    if tip is None:
+        raise GitloopError("nothing-judged", "there is no commit to check", hint="commit first, or use --staged")
+    tree = Tree.of(repo, tip)
+    if revision is not None:
+        bench = Bench(repo, base_branch(repo, tree, Cache(None)), tests_run=tests_run)
+        return bench.judge(named_tip(repo, revision), tip)
+    base, branch = find_base(repo, tree, Cache(None)), repo.branch()
+    against = (branch_tip(repo, branch) if branch and base.protects(branch) else None) or base.tip
+    bench = Bench(repo, base.branch, tests_run=tests_run)
+    on_base = against.commit is not None and is_ancestor(repo, tip, against.commit)
+    return (bench.latest(tip) if on_base else None) or bench.judge(against, tip)
+
+
+def with_tests(ruling: Ruling, judge: Judge, progress: Callable[[str], None]) -> Ruling:
+    """Runs the policy's tests, and the validators of finished cycles, on exactly the files that were judged."""
+    from gitloop.git.checkout import export, matches_worktree
+
+    repo, snapshot = ruling.base.tree.repo, judge.snapshot
+
+    def place() -> tuple[str, bool]:
+        if isinstance(snapshot, Tree) and not matches_worktree(repo, snapshot):
+            progress("the working tree differs from what is being checked, so the tests run in a copy")
+            return export(repo, snapshot), True
+        return repo.root, False
+
+    if (findings := run_commands(ruling, judge, place, progress)) is None:
+        return ruling.adding(notices=[Finding("no-tests", "the policy names no tests, so none ran")])
+    return ruling.adding(findings)
+
+
+def run_commands(
+    ruling: Ruling, judge: Judge, place: Callable[[], tuple[str, bool]], progress: Callable[[str], None]
+) -> list[Finding] | None:
+    """None if there is nothing to run. `place` gives the folder, and whether it needs the policy's `setup`."""
+    from gitloop.graph.registry import layer
+    from gitloop.graph.testing import run_tests
+
+    has_cycles = any(node.opens for item in ruling.items for node in item.nodes)
+    cycles = layer("cycle.rules").finished_cycles(judge, ruling.items) if has_cycles else []
+    if not (ruling.base.policy.tests or cycles):
+        return None
+    folder, set_up = place()
+    findings = run_tests(ruling.base.policy, folder, progress, set_up=set_up)
+    return [*findings, *(layer("cycle.rules").validator_findings(cycles, folder, progress) if cycles else ())]
+
+
+def _why_unmet(verdict: ItemVerdict, fail_on: str) -> str | None:
+    if verdict.findings:
+        return "cannot be read"
+    if fail_on == "unmet":
+        unfinished = f"was archived as {verdict.archived}" if verdict.archived else f"has not passed {verdict.current}"
+        return None if verdict.complete else unfinished
+    blocked = (
+        verdict.blocked_behind(forces=False)
+        if verdict.state_found
+        else [n for n in verdict.nodes if n.status == "block"]
+    )
+    return f"is blocked at {blocked[0].id}" if blocked else None

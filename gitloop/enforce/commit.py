@@ -1,0 +1,129 @@
+"""The commit rule. The merge rule is all of this, with forces ignored, and more."""
+
+from collections.abc import Sequence
+
+from gitloop.enforce.ruling import Ruling, per_path
+from gitloop.errors import Finding
+from gitloop.git.changes import Delta
+from gitloop.graph.judge import Judge
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.trust.base import THIS_CHANGE
+from gitloop.trust.layout import Address, branch_item, is_ledger_path, is_record_path
+
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+GITHUB_RECIPE, GITLAB_RECIPE, GITLAB_INCLUDE = ".github/workflows/gitloop.yml", ".gitlab-ci.yml", ".gitlab/gitloop.yml"
+_WRITTEN_BY_INIT = (*MAKEFILES, GITHUB_RECIPE, GITLAB_RECIPE, GITLAB_INCLUDE)
+SIGNOFF_HINT = 'for a small change, a person runs `gitloop signoff -m "why"`; for more, `gitloop start ITEM`'
+
+
+def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
+    """`own` is what the commit brings that none of its parents had."""
+    policy = judge.policy
+    verdicts = standings(judge, branch)
+    paths = needing_an_item(judge, [delta.path for delta in policy.guarded(own)])
+    code = code_findings(judge, paths, verdicts, branch)
+    free = policy.free_branches.match(branch or "") and all(finding.rule == "no-work-item" for finding in code)
+    ruling = Ruling("commit", judge.base, items=tuple(verdicts)).adding(*(([], code) if free else (code, [])))
+    touched = {policy.item_of(delta.path) for delta in own}
+    edited = [verdict for verdict in verdicts if verdict.address.item in touched]
+    stale = [f for v in edited for node in v.nodes for f in node.findings if f.rule == "stale-approval"]
+    notices = [*(notice for v in edited for notice in v.notices), *stale, *set_up_notice(judge)]
+    ruling = ruling.adding(integrity_findings(judge, verdicts, own, forces=True))
+    return ruling.adding(notices=[notice for notice in notices if notice not in ruling.findings])
+
+
+def standings(judge: Judge, branch: str | None) -> list[ItemVerdict]:
+    named = Address(item) if (item := branch_item(branch)) else None
+    own = [named] if named and named not in judge.carried and judge.exists(named) else []
+    return [judge.standing(address) for address in (*own, *judge.carried)]
+
+
+def responsible(verdicts: Sequence[ItemVerdict], branch: str | None) -> list[ItemVerdict]:
+    """The items that could answer for code: the branch's own, else any that the change carries."""
+    live = [v for v in verdicts if not (v.landed or v.guest or v.archived_unfinished or v.address.pr)]
+    return [v for v in live if v.id == branch_item(branch)] or live
+
+
+def needing_an_item(judge: Judge, paths: list[str]) -> list[str]:
+    """The change that adds the policy needs no item for what `init` writes. Nor does a repository's first commit."""
+    if judge.base.policy_from != THIS_CHANGE:
+        return paths
+    if judge.base.commit is None and len(judge.change.commits) <= (0 if judge.change.pending else 1):
+        return []
+    return [path for path in paths if not (judge.policy.is_policy(path) or path in _WRITTEN_BY_INIT)]
+
+
+def set_up_notice(judge: Judge) -> list[Finding]:
+    message = "this change adds the policy, and is judged by it; check the signers that it lists"
+    return [Finding("set-up", message)] if judge.base.policy_from == THIS_CHANGE else []
+
+
+def code_findings(
+    judge: Judge, paths: list[str], verdicts: Sequence[ItemVerdict], branch: str | None, *, forces: bool = True
+) -> list[Finding]:
+    items = responsible(verdicts, branch)
+    if not paths or any(item.opens_code(forces=forces) for item in items):
+        return []
+    cycling = [item for item in items if any(node.opens for node in item.nodes)]
+    paths = [p for p in paths if judge.policy.is_policy(p) or not any(v.opens_path(p, forces=forces) for v in cycling)]
+    if not paths:
+        return []
+    if not items:
+        why, hint = _why_no_item(verdicts)
+        return per_path("no-work-item", paths, lambda path: f"{path} changes with no work item{why}", hint)
+    item = items[0]
+    if item.findings:
+        said = f"changes code, but {item.id} cannot be read"
+        return [*per_path("code-before-gate", paths, lambda path: f"{path} {said}", None), *item.findings]
+    gate = item.unmet(item.code_position, forces=forces)[0]
+    if gate.opens or (cycling and gate.id == item.closing_gate):
+        said = f"is not a path of any cycle that {item.id} has reached"
+        hint = "leave it out of this commit; a cycle writes only the `file-patterns` of its artefact type"
+        return per_path("code-before-gate", paths, lambda path: f"{path} {said}", hint)
+    said = f"changes code, but {item.id} has not passed {gate.id}"
+    return [*per_path("code-before-gate", paths, lambda path: f"{path} {said}", None), *gate.findings]
+
+
+def _why_no_item(verdicts: Sequence[ItemVerdict]) -> tuple[str, str]:
+    """A remark on the item in hand that cannot answer for code, if there is one, and the way out."""
+    for verdict in verdicts:
+        if verdict.landed:
+            return f" ({verdict.address.key} has landed, and covers nothing more)", SIGNOFF_HINT
+        if verdict.archived_unfinished:
+            force = f"gitloop force {verdict.address.arguments} --to NODE --reason TEXT"
+            hint = f"a person takes {verdict.id} up again with `{force}`; or, {SIGNOFF_HINT}"
+            return f" ({verdict.id} was archived as {verdict.archived}, and covers no code)", hint
+    return "", SIGNOFF_HINT
+
+
+def integrity_findings(
+    judge: Judge,
+    verdicts: Sequence[ItemVerdict],
+    deltas: Sequence[Delta],
+    *,
+    forces: bool,
+    earlier: Sequence[Delta] = (),
+) -> list[Finding]:
+    """What no change may do, whether or not it has code. `earlier` has what its own commits held, each as `old`."""
+    findings: list[Finding] = []
+    for verdict in verdicts:
+        findings += verdict.findings
+        for node in verdict.blocked_behind(forces=forces):
+            message = f"{verdict.id} is past {node.id}, but that gate is blocked"
+            findings += [Finding("gate-blocked", message), *node.findings]
+    altered = [d for d in judge.change.deltas() if d.old and is_record_path(judge.policy, d.path)]
+    if altered:
+        hint = f"put it back with `git restore --source={judge.base.name} --staged --worktree PATH`"
+        hint += "; after `git revert`, `gitloop signoff` does that" if any(d.new is None for d in altered) else ""
+        said = f"is a record on {judge.base.name}, and cannot be edited or deleted"
+        findings += per_path("record-altered", [d.path for d in altered], lambda path: f"{path} {said}", hint)
+    if grown := [d for d in (*deltas, *earlier) if is_ledger_path(judge.policy, d.path)]:
+        from gitloop.graph.registry import layer
+
+        findings += layer("cycle.rules").growth_findings(judge, grown)
+    if any(judge.policy.is_policy(delta.path) for delta in deltas):
+        from gitloop.graph.lint import lint_policy
+
+        # A policy that does not load would, once it is the base's, stop every command.
+        findings += lint_policy(judge.snapshot)
+    return findings

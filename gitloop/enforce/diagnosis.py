@@ -1,0 +1,202 @@
+"""What `doctor` examines. A fault stops gitloop from working; a warning weakens what it proves."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.enforce import installation, managers, shims
+from gitloop.enforce.setup import unlisted_key, unprompted_key
+from gitloop.errors import Finding, GitloopError
+from gitloop.git import settings
+from gitloop.git.repository import Repository
+from gitloop.graph.lint import lint_policy, policy_notices
+from gitloop.limits import DATA_BYTES
+from gitloop.trust import keys
+from gitloop.trust.base import PINNED_BRANCH, THIS_CHANGE, Base, find_base, has_policy
+from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
+from gitloop.trust.signatures import KEY_SETTING, signing_key
+from gitloop.trust.signers import Signer, doubtful_signers, parse_signers, short_of_quorum
+
+OK, WARNING, FAULT = "ok", "warning", "fault"
+_OLDEST_GIT = (2, 38)
+_INSTALL = "run `gitloop hooks install`"
+
+
+class Observation(NamedTuple):
+    status: str
+    finding: Finding
+
+
+Observations = Iterator[Observation]
+
+
+def diagnose(repo: Repository) -> list[Observation]:
+    """A part that cannot be examined is a fault, and the other parts are examined all the same."""
+    parts = (_git, _policy, _hooks, _against_base)
+    return list(dict.fromkeys(seen for part in parts for seen in _examined(part(repo))))
+
+
+def _examined(part: Observations) -> Observations:
+    try:
+        yield from part
+    except GitloopError as error:
+        yield Observation(FAULT, error.finding)
+    except OSError as error:
+        yield _saw(FAULT, "io-error", str(error), "check the permissions")
+
+
+def _against_base(repo: Repository) -> Observations:
+    base = find_base(repo, installation.at_hand(repo), Cache(None))
+    for part in (_base, _settings, _signatures) if base.adopted else ():
+        yield from _examined(part(repo, base))
+
+
+def _saw(status: str, rule: str, message: str, hint: str | None = None) -> Observation:
+    return Observation(status, Finding(rule, message, hint=hint))
+
+
+def _git(repo: Repository) -> Observations:
+    version = settings.version(repo)
+    name = f"git {'.'.join(map(str, version))}"
+    old = _saw(FAULT, "old-program", f"{name} is too old", "install git 2.38 or later")
+    yield old if version < _OLDEST_GIT else _saw(OK, "git", name)
+    if settings.is_shallow(repo):
+        message = "this clone is shallow, so the start of a change may be missing"
+        yield _saw(WARNING, "shallow-clone", message, "run `git fetch --unshallow`")
+
+
+def _policy(repo: Repository) -> Observations:
+    files = installation.at_hand(repo)
+    if not has_policy(files):
+        base = find_base(repo, files, Cache(None))
+        if not base.adopted:
+            yield _saw(FAULT, "no-policy", f"there is no {CONFIG_PATH}", "run `gitloop init` in a worktree")
+            return
+        files = base.policy_files
+    faults = lint_policy(files)
+    yield from [Observation(FAULT, fault) for fault in faults] or [_saw(OK, "policy", "the policy loads")]
+    yield from (Observation(WARNING, finding) for finding in policy_notices(files))
+
+
+def _hooks(repo: Repository) -> Observations:
+    foreign = installation.foreign_folder(repo)
+    folder = foreign or installation.own_folder(repo)
+    for event in installation.events(repo):
+        slot = shims.slot(folder, event)
+        if (configured := installation.configured_shim(repo, event)) and installation.has_config_hooks(repo):
+            yield _shim(configured, event)
+        elif (manager := managers.calling(repo, event, folder / event)) and not shims.is_shim(slot):
+            yield from _through(manager, folder / event, event)
+        elif foreign is None:
+            yield _shim(slot, event)
+            for lacking in managers.lacking(repo, event):
+                # pre-commit keeps gitloop's hook running. The others put it out of action.
+                yield Observation(OK if lacking.name == managers.PRE_COMMIT else WARNING, lacking.advice())
+        elif installation.calls_gitloop(path := installation.users_hook(foreign, event), event):
+            absent = installation.husky_absent(foreign, event)
+            yield Observation(FAULT, absent[0]) if absent else _on_path(path, event, OK)
+        else:
+            finding = installation.line_to_add(repo, path, event)
+            yield Observation(
+                FAULT, finding._replace(hint=_INSTALL) if installation.has_config_hooks(repo) else finding
+            )
+
+
+def _through(manager: str, hook: Path, event: str) -> Observations:
+    if manager == managers.LEFTHOOK and not shutil.which("gitloop"):
+        yield _on_path(hook, event, OK)
+    else:
+        yield _saw(OK, "hook", f"the {event} hook runs gitloop through {manager}")
+    if manager == managers.PRE_COMMIT and event == "pre-push":
+        message = "pre-commit tells gitloop of one ref in a push, and of no deletion"
+        yield _saw(WARNING, "hook-manager", message, _INSTALL)
+
+
+def _shim(path: Path, event: str) -> Observation:
+    if not shims.is_shim(path):
+        if installation.calls_gitloop(path, event):
+            return _on_path(path, event, OK)
+        return _saw(FAULT, "hook-missing", f"the {event} hook does not run gitloop", _INSTALL)
+    if not os.access(path, os.X_OK):
+        return _saw(FAULT, "hook-not-executable", f"{path} is not executable, so git skips it", _INSTALL)
+    if not shims.finds_its_interpreter(path):
+        return _on_path(path, event, WARNING)
+    return _saw(OK, "hook", f"the {event} hook runs gitloop")
+
+
+def _on_path(path: Path, event: str, status: str) -> Observation:
+    """A hook that depends on PATH: by its author's choice, or, with a warning, as its Python has gone."""
+    if not shutil.which("gitloop"):
+        hint = "put gitloop on PATH" if status == OK else _INSTALL
+        return _saw(FAULT, "hook-interpreter", f"{path} cannot find gitloop", hint)
+    if status == OK:
+        return _saw(OK, "hook", f"the {event} hook runs the gitloop on PATH")
+    return _saw(status, "hook-interpreter", f"the {event} hook's Python has gone, so it relies on PATH", _INSTALL)
+
+
+def _base(repo: Repository, base: Base) -> Observations:
+    yield _saw(OK, "base", f"the base is {base.name}")
+    if base.policy_from == THIS_CHANGE:
+        yield _saw(WARNING, "set-up", f"the policy is not on {base.branch} yet", "commit it, and land it there")
+    if pinned := repo.settings.get(PINNED_BRANCH):
+        yield from (Observation(WARNING, finding) for finding in installation.pin_findings(pinned, base.policy.base))
+    else:
+        hint = f"run `git config {PINNED_BRANCH} {shlex.quote(base.branch)}`"
+        yield _saw(WARNING, "base-pin", "the base branch's name is not pinned in this clone", hint)
+
+
+def _settings(repo: Repository, base: Base) -> Observations:
+    policy = base.policy
+    if policy.enforce == "warn":
+        yield _saw(WARNING, "enforce-warn", "nothing is refused", f"set `enforce: block` in {CONFIG_PATH}")
+    if not policy.tests:
+        yield _saw(WARNING, "no-tests", "the policy runs no tests", f"list commands under `tests` in {CONFIG_PATH}")
+    names = ("requirements.md", "work-item-state.json", "records/record.yaml", "records/record.yaml.sig")
+    if ignored := sorted(installation.at_hand(repo).ignored([f"{policy.spec_dir}/ITEM/{name}" for name in names])):
+        hint = f"drop the rule that `git check-ignore -v {shlex.quote(ignored[0])}` names"
+        yield _saw(FAULT, "ignored-specs", f"git ignores {ignored[0]}, so a work item cannot be committed", hint)
+
+
+def _signatures(repo: Repository, base: Base) -> Observations:
+    if base.policy.signatures == "off":
+        hint = f"list keys with `gitloop signers add`, and set `signatures: required` in {CONFIG_PATH}"
+        yield _saw(WARNING, "signatures-off", "signatures are off, so anyone can write an approval", hint)
+        return
+    signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    yield from (Observation(WARNING, finding) for finding in doubtful_signers(signers))
+    yield from (Observation(FAULT, finding) for finding in short_of_quorum(signers, base.policy))
+    if not keys.can_sign():
+        yield _saw(FAULT, "old-program", "this ssh-keygen cannot sign", "install OpenSSH 8.2 or later")
+        return
+    yield _saw(OK, "ssh-keygen", f"ssh-keygen can sign ({keys.openssh_version()})")
+    if not repo.bare:
+        yield from _own_key(repo, signers)
+
+
+def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
+    """An agent's clone, or CI's, has no key and needs none."""
+    hint = f"a person names theirs with `git config {KEY_SETTING} PATH`"
+    if (path := signing_key(repo)) is None:
+        yield _saw(WARNING, "no-signing-key", "no signing key is configured, so you cannot approve", hint)
+        return
+    if not os.path.isfile(path):
+        yield _saw(FAULT, "bad-key", f"your signing key {path} is not there", hint)
+        return
+    key = keys.read_key(path)
+    if names := [name for signer in signers if signer.key == key for name in signer.names]:
+        yield _saw(OK, "key", f"your key is listed for {names[0]}")
+    elif not any("cert-authority" in signer.options for signer in signers):
+        yield Observation(WARNING, unlisted_key(repo, key))
+    if key.startswith("sk-"):
+        return  # a security key asks for a touch
+    if keys.is_unencrypted(path):
+        yield Observation(WARNING, unprompted_key(path))
+    elif keys.is_in_agent(key):
+        message = "your key is in ssh-agent, so an agent that runs as you could sign with it"
+        yield _saw(
+            WARNING, "unprompted-key", message, "load it with `ssh-add -c`, which asks each time, if you have not"
+        )

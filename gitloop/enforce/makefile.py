@@ -1,0 +1,94 @@
+"""Gives a repository `make check`, without harming a Makefile that is there."""
+
+import os
+import re
+from glob import glob
+from pathlib import Path
+from typing import NamedTuple
+
+from gitloop.enforce.commit import MAKEFILES
+from gitloop.errors import Finding
+from gitloop.git.working import WorkingTree
+from gitloop.graph.testing import RUNNING
+
+_MARK = "# >>> gitloop >>>"
+
+# The recipe follows `;`, so it needs no tab and no .RECIPEPREFIX. It hangs on `check` as an order-only
+# prerequisite, which leaves that target's own recipe, `$^` and `$<` alone.
+_BLOCK = rf"""{_MARK}
+# `make check` judges this branch and runs the policy's tests; `make check BASE=REF` names the base.
+GITLOOP ?= gitloop
+gitloop_goal := $(.DEFAULT_GOAL)
+gitloop_base = $(if $(findstring command line,$(origin BASE)),$(BASE))
+gitloop_rule = $(if $(gitloop_base),--base '$(subst ','\'',$(gitloop_base))',--merge)
+.PHONY: {{phony}}
+check{{colons}} | gitloop-check
+gitloop-check: ; $(if $({RUNNING}),@:,$(GITLOOP) check --run $(gitloop_rule))
+.DEFAULT_GOAL := $(gitloop_goal)
+# <<< gitloop <<<
+"""
+
+
+class Edit(NamedTuple):
+    """The file to write, by its path from the root, and all that it will hold."""
+
+    path: str
+    data: bytes
+
+
+def plan_makefile(tree: WorkingTree) -> Edit | Finding | None:
+    """What to write; or why nothing can be; or None, if the block is there."""
+    root = Path(tree.repo.root)
+    present = os.listdir(root)  # as spelt on the disk, which may not tell `makefile` from `Makefile`
+    name = next((name for name in MAKEFILES if name in present), None)
+    if name is None:
+        return Edit(MAKEFILES[-1], _block("").encode())
+    path = root / name
+    if not path.is_file():
+        return _left_alone(name, "is not a file")
+    data = path.read_bytes()
+    if _MARK.encode() in data:
+        return None
+    if tree.ignored([name]):
+        return _left_alone(name, "is ignored by git, as a generated file is")
+    block = _block(_with_includes(root, path, set()))
+    if path.is_symlink():
+        # What it points to may serve other projects. make reads GNUmakefile first.
+        wrapper = Edit(MAKEFILES[0], f"include {name}\n\n{block}".encode())
+        return wrapper if name != MAKEFILES[0] else _left_alone(name, "is a link")
+    # The blank line also ends a last line that a backslash continues.
+    added = ("\n" if data.endswith(b"\n") else "\n\n" if data else "") + block
+    return Edit(name, data + (added.replace("\n", "\r\n") if b"\r\n" in data else added).encode())
+
+
+def _block(makefile: str) -> str:
+    """make refuses a target that has both `:` and `::` rules, and skips the pattern rules of a phony one."""
+    rules = re.findall(r"(?m)^(?!\t)([^#:=\n]*)(::?)(?![:=])(?![^;\n]*=)", makefile)
+    own = [colons for targets, colons in rules if "check" in _expanded(targets, makefile).split()]
+    made_elsewhere = own or any("%" in targets.split() for targets, _ in rules)
+    return _BLOCK.format(phony="gitloop-check" if made_elsewhere else "check gitloop-check", colons=max([":", *own]))
+
+
+def _expanded(words: str, makefile: str) -> str:
+    """Words with their plain variables filled in. Asking make would run the Makefile's `$(shell …)` calls."""
+
+    def value(found: re.Match[str]) -> str:
+        return " ".join(re.findall(rf"(?m)^ *{found[1]}[ \t]*[:?+]*=[ \t]*([^#\n]*)", makefile)).strip()
+
+    return re.sub(r"\$[({](\w+)[)}]", value, words)
+
+
+def _with_includes(root: Path, path: Path, seen: set[Path]) -> str:
+    if path.resolve() in seen or not path.is_file():
+        return ""
+    seen.add(path.resolve())
+    text = os.fsdecode(path.read_bytes()).replace("\r\n", "\n").replace("\\\n", " ")
+    lines = re.findall(r"(?m)^ *[-s]?include[ \t]+([^#\n]+)", text)
+    patterns = [word for line in lines for word in re.sub(r"\$\(wildcard |\)", " ", _expanded(line, text)).split()]
+    included = [root / name for pattern in patterns for name in sorted(glob(pattern, root_dir=root))]
+    return "\n".join([text, *(_with_includes(root, other, seen) for other in included)])
+
+
+def _left_alone(name: str, why: str) -> Finding:
+    hint = "have its `check` target run `gitloop check --run --merge`"
+    return Finding("makefile-unchanged", f"{name} {why}, so it is left as it is", name, hint=hint)

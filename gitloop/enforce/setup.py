@@ -1,0 +1,231 @@
+"""`init`: the policy, the key, the Makefile, the hooks and the pin. All is checked before anything is written."""
+
+import os
+import shlex
+from pathlib import Path
+from string import Template
+from typing import NamedTuple
+
+from ulid import ULID
+
+from gitloop.documents.files import write_atomic
+from gitloop.documents.yaml import dump_inline
+from gitloop.enforce.installation import Installation, install, pin_base
+from gitloop.enforce.makefile import Edit, plan_makefile
+from gitloop.enforce.recipes import plan_recipe
+from gitloop.errors import Finding, GitloopError
+from gitloop.git import branches
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Snapshot, Tree
+from gitloop.git.working import WorkingTree
+from gitloop.limits import DATA_BYTES
+from gitloop.trust import keys
+from gitloop.trust.base import PINNED_BRANCH, branch_tip, has_policy
+from gitloop.trust.config import parse_policy
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH
+from gitloop.trust.signatures import KEY_SETTING, signing_key
+from gitloop.trust.signers import check_name, parse_signers, with_signer
+
+_CONFIG = Template("""\
+# The policy. It is read from the base branch, so an edit counts once it is signed off and has landed.
+version: 1
+# Records name this id, and are void in any other repository. Never change it.
+id: $id
+# The branch that changes land on.
+base: $base
+# More branches under the merge rule, such as release/*.
+protected: []
+# Branches where code with no work item only warns, such as dependabot/**.
+freeBranches: []
+# Each work item has a folder here.
+specDir: docs/specs
+# The loop that `gitloop start` uses; `gitloop graph list` shows the others.
+defaultLoop: pdlc-work-item-loop
+# required, or "off": records then name a person and prove nothing.
+signatures: $signatures
+# block, or warn while the team tries it out.
+enforce: block
+# Paths that need no work item, as globs.
+exempt: []
+# Shell commands that must pass, such as [pytest -q].
+tests: $tests
+# Whether a batch may delegate approvals.
+afk: false
+# The last human gate of every loop. With no signers, anyone in allowed_signers may approve.
+approval: {quorum: 1, signers: [], required: true}
+# The same three settings for any other human node, by its id.
+gates: {}
+""")
+_SIGNERS = b"# Who may sign, in the format of `ssh-keygen -Y verify`. `gitloop signers` edits it.\n"
+
+
+class Request(NamedTuple):
+    """`ask` is whether there is a person at a terminal, to give a new key a passphrase."""
+
+    key: str | None = None
+    new_key: bool = False
+    unsigned: bool = False
+    tests: tuple[str, ...] = ()
+    base: str | None = None
+    hooks: bool = True
+    ask: bool = False
+    ci: str | None = None
+    ci_source: str | None = None
+
+
+class SetUp(NamedTuple):
+    """`created` is false in a clone that had a policy."""
+
+    created: bool
+    base: str
+    key: str | None
+    written: list[str]
+    installation: Installation
+
+
+def set_up(repo: Repository, request: Request) -> SetUp:
+    if repo.bare:
+        hint = "run `gitloop init` in a clone, and `gitloop hooks install` here"
+        raise GitloopError("no-worktree", "a bare repository has no files to hold a policy", hint=hint)
+    tree, base = WorkingTree(repo), _base_branch(repo, request.base)
+    tip = branch_tip(repo, base) if base else None
+    existing = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), tree)), None)
+    done = _join(repo, request, existing) if existing else _create(repo, request, tree, base)
+    hooks = install(repo) if request.hooks else Installation([], [], [])
+    notices = [*done.installation.notices, *hooks.notices, *pin_base(repo)]
+    return done._replace(base=repo.settings.get(PINNED_BRANCH, done.base), installation=hooks._replace(notices=notices))
+
+
+def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
+    if base is None:
+        raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
+    if not all(test.strip() and test.isprintable() for test in request.tests):
+        raise GitloopError("usage", "--test takes one line of text", hint="write it as --test 'pytest -q'")
+    config = _CONFIG.substitute(
+        id=dump_inline(str(ULID())),
+        base=dump_inline(base),
+        signatures='"off"' if request.unsigned else "required",
+        tests=dump_inline(list(request.tests)),
+    ).encode(errors="replace")
+    parse_policy(config)
+    signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
+    parse_signers(signers)
+    key = None if request.unsigned else _key_path(repo, request)
+    name = _own_name(repo) if key else ""
+    makefile = plan_makefile(tree)
+    _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, Edit) else [])])
+    recipe, notices = _recipe(repo, request, base)
+
+    notices += [makefile] if isinstance(makefile, Finding) else []
+    if key:
+        notices += _adopt_key(repo, request, key)
+        signers = with_signer(signers, name, keys.read_key(key))
+    # The policy is last: until it is there, running `init` again finishes the job.
+    edits = [
+        *([makefile] if isinstance(makefile, Edit) else []),
+        *recipe,
+        Edit(SIGNERS_PATH, signers),
+        Edit(CONFIG_PATH, config),
+    ]
+    for edit in edits:
+        write_atomic(tree.locate(edit.path), edit.data)
+    if (pinned := repo.settings.get(PINNED_BRANCH, base)) != base:
+        notices.append(Finding("base-pin", f"the base was pinned to `{pinned}`, and is now `{base}`"))
+    repo.configure(PINNED_BRANCH, base)
+    return SetUp(True, base, key, sorted(edit.path for edit in edits), Installation([], [], notices))
+
+
+def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
+    policy = parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b"")
+    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signed = policy.signatures != "off"
+    needs_key = signed and not (request.unsigned or request.ci)
+    key = _key_path(repo, request) if request.key or request.new_key or needs_key else None
+    recipe, notices = _recipe(repo, request, policy.base)
+    if request.tests or (request.unsigned and signed) or request.base not in (None, policy.base):
+        message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
+        notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
+    if key:
+        notices += _adopt_key(repo, request, key)
+        if signed and (public := keys.read_key(key)) not in (signer.key for signer in signers):
+            notices.append(unlisted_key(repo, public))
+    for edit in recipe:
+        write_atomic(WorkingTree(repo).locate(edit.path), edit.data)
+    written = [edit.path for edit in recipe]
+    return SetUp(False, policy.base, key or signing_key(repo), written, Installation([], [], notices))
+
+
+def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[Edit], list[Finding]]:
+    edits, notices = plan_recipe(repo, request.ci, request.ci_source, base) if request.ci else ([], [])
+    _check_writable(WorkingTree(repo), [edit.path for edit in edits])
+    return edits, notices
+
+
+def unlisted_key(repo: Repository, public: str) -> Finding:
+    command = shlex.join(["gitloop", "signers", "add", repo.settings.get("user.email") or "NAME", public])
+    message = f"your key is not in the base's {SIGNERS_PATH}, so you cannot approve yet"
+    return Finding("unlisted-key", message, hint=f"a listed person runs `{command}`, and lands that change")
+
+
+def _base_branch(repo: Repository, named: str | None) -> str | None:
+    """The branch that was asked for, else the repository's default one, which need not be checked out."""
+    current = repo.branch()
+    if named is not None:
+        if not branches.is_valid_name(repo, named) or (named != current and not branch_tip(repo, named)):
+            hint = "name a branch of this clone, with no remote's name in front; `git branch -m NAME` renames this one"
+            raise GitloopError("missing-base", f"`{named}` is not a branch here", hint=hint)
+        return named
+    usual = [current if current in ("main", "master") else None, "main", "master"]
+    known = [repo.settings.get(PINNED_BRANCH), branches.remote_default(repo)]
+    guesses = [*known, *usual, repo.settings.get("init.defaultbranch"), "trunk", "develop"]
+    return next((name for name in guesses if name and branch_tip(repo, name)), current)
+
+
+def _key_path(repo: Repository, request: Request) -> str:
+    if request.new_key:
+        path = keys.unused_key_path()
+        if path.resolve().is_relative_to(repo.root):
+            hint = "make one elsewhere with `ssh-keygen -t ed25519 -f PATH`, and name it with --key PATH"
+            raise GitloopError("bad-key", f"a new key at {path} would be inside this repository", hint=hint)
+        return str(path)
+    key = os.path.abspath(os.path.expanduser(request.key)) if request.key else signing_key(repo)
+    if key is None:
+        hint = "use your SSH key with --key PATH, make one with --new-key, or go without signatures with --unsigned"
+        raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
+    keys.read_key(key)
+    return key
+
+
+def _adopt_key(repo: Repository, request: Request, key: str) -> list[Finding]:
+    if request.new_key:
+        keys.make_key(Path(key), repo.settings.get("user.email", "gitloop"), ask=request.ask)
+    # A key from the person's own configuration stays there. The clone's is shared with whatever runs in it.
+    if request.key or request.new_key:
+        repo.configure(KEY_SETTING, key)
+    return [unprompted_key(key)] if request.new_key and keys.is_unencrypted(key) else []
+
+
+def unprompted_key(path: str) -> Finding:
+    private = path.removesuffix(".pub")
+    message = f"{private} has no passphrase, so an agent that runs as you could sign with it"
+    return Finding("unprompted-key", message, hint=f"give it one with `ssh-keygen -p -f {shlex.quote(private)}`")
+
+
+def _own_name(repo: Repository) -> str:
+    if not (name := repo.settings.get("user.email")):
+        hint = "run `git config user.email YOU`"
+        raise GitloopError("no-identity", "git has no user.email to name the first signer", hint=hint)
+    check_name(name)
+    return name
+
+
+def _check_writable(tree: WorkingTree, paths: list[str]) -> None:
+    for path in paths:
+        full = Path(tree.locate(path))
+        nearest = next(place for place in (full, *full.parents) if place.exists())
+        if nearest.is_dir() == (nearest == full) or not os.access(nearest, os.W_OK):
+            hint = f"make {nearest} writable, or move it away"
+            raise GitloopError("io-error", f"{path} cannot be written", hint=hint)
+    if CONFIG_PATH in paths and (ignored := sorted(tree.ignored([CONFIG_PATH, SIGNERS_PATH]))):
+        hint = f"add the lines `!{POLICY_DIR}/` and `!{POLICY_DIR}/**` to .gitignore"
+        raise GitloopError("ignored-file", f"git ignores {ignored[0]}, so the policy could not be committed", hint=hint)
