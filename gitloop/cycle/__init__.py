@@ -1,0 +1,1 @@
+"""Review cycles: an artefact is forged, checked and judged until nothing is open."""

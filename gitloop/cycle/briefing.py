@@ -1,0 +1,42 @@
+"""What whoever takes a stage needs to know. `next` shows it, and the runner puts it in a prompt."""
+
+from typing import NamedTuple
+
+from gitloop.cycle.feedback import ANSWERED, NEEDS_FORGE, Feedback
+from gitloop.cycle.model import APPRAISE, FORGE, HUMAN, Law, base_of
+from gitloop.cycle.progress import Progress
+
+
+class Briefing(NamedTuple):
+    cycle: str
+    stage: str
+    reason: str
+    passes: int
+    limit: int
+    patterns: tuple[str, ...]
+    artefacts: list[str]
+    laws: tuple[Law, ...]
+    feedback: list[Feedback]
+    """The items that this stage has to answer, to settle or to decide on."""
+
+
+def briefing(progress: Progress) -> Briefing:
+    stage, reason, at_cap = progress.route
+    base, kind = base_of(stage), progress.cycle.output
+    if base == FORGE:
+        feedback = [item for item in progress.live if item.state in NEEDS_FORGE]
+    elif base == HUMAN or at_cap:
+        feedback = progress.live
+    else:
+        feedback = [item for item in progress.live if item.source == stage and item.state in ANSWERED]
+    return Briefing(
+        cycle=progress.cycle.id,
+        stage=stage,
+        reason=reason,
+        passes=progress.passes,
+        limit=progress.limit,
+        patterns=kind.patterns.written,
+        artefacts=[step.path for step in progress.artefacts],
+        laws=kind.laws if base in (FORGE, APPRAISE, HUMAN) else (),
+        feedback=feedback,
+    )

@@ -1,0 +1,114 @@
+"""`complete` on a node with a cycle: it ends the current stage, and the node once the cycle is done."""
+
+from gitloop.cycle import stages
+from gitloop.cycle.files import SORT
+from gitloop.cycle.gate import missing_inputs
+from gitloop.cycle.ledger import Ledger
+from gitloop.cycle.model import APPRAISE, ASSAY, FORGE, QUENCH, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.errors import Finding, GitloopError, Refusal, nearest
+from gitloop.graph.assignment import assignment
+from gitloop.graph.claims import Claim, claim
+from gitloop.graph.desk import Desk
+from gitloop.graph.judge import Judge
+from gitloop.graph.model import CLEANUP
+from gitloop.graph.walk import require_usable, walking
+from gitloop.trust.layout import Address
+
+FINISHERS = {
+    ASSAY: stages.finish_assay,
+    FORGE: stages.finish_forge,
+    QUENCH: stages.finish_quench,
+    APPRAISE: stages.finish_appraise,
+}
+
+
+def at_cycle(judge: Judge, address: Address) -> Progress:
+    """The cycle that is due. When none is, the last one that the item walked."""
+    verdict, item = judge.verdict(address), judge.item(address)
+    require_usable(verdict)
+    if not verdict.pointer or verdict.pointer == CLEANUP:
+        why = "is archived" if verdict.pointer else "has not been started"
+        raise Refusal("no-cycle", f"{verdict.id} {why}", hint=f"see `gitloop next {address.arguments}`")
+    due = assignment(verdict).node
+    reached = verdict.nodes[: item.graph.position(due.id) + 1] if due else verdict.nodes
+    if node := next((n for n in reversed(reached) if n.status != "skip" and item.graph.nodes[n.id].cycle), None):
+        return Progress(judge, item, item.graph.nodes[node.id])
+    raise Refusal("no-cycle", f"{verdict.id} has not reached a cycle", hint=f"see `gitloop next {address.arguments}`")
+
+
+def claim_in_cycle(
+    desk: Desk, address: Address, node: str | None, named: str | None, target: str | None, summary: str
+) -> Claim:
+    """`named` is the stage that the caller means, so that a repeated claim ends no later one."""
+    judge = desk.judge()
+    due, actor, _ = assignment(judge.verdict(address))
+    stage = due.stage if due and node in (None, due.id) else ""
+    try:
+        progress = at_cycle(judge, address)
+    except Refusal as refusal:
+        return Claim(node or (due.id if due else ""), "refused", refusal.causes or (refusal.finding,))
+    node = progress.node.id
+    if named and named not in (stage, base_of(stage)):
+        last = next((entry.stage for entry in reversed(progress.entries) if entry.stage != SORT), "")
+        if named in (last, base_of(last)):
+            verdict = judge.verdict(address)
+            if progress.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
+                claim(desk, address, verdict.pointer)  # the first claim was cut short before it left the node
+            return Claim(node, "replayed", stage=last)
+        finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
+        return Claim(node, "refused", (finding,), stage=named)
+    if target == node and (earlier := [one.id for one in progress.item.graph.cycles.values() if node in one.targets]):
+        walked = {entry.cycle for entry in progress.entries}
+        return Claim(next((name for name in reversed(earlier) if name in walked), earlier[0]), "replayed")
+    if target:
+        _require_target(progress, target)
+    if stage and actor != "agent":
+        return claim(desk, address, node)
+    try:
+        if stage:
+            FINISHERS[base_of(stage)](desk, stages.require_at(reopen(desk, progress), stage), summary)
+        return move_on(desk, address, node, target)._replace(stage=stage)
+    except Refusal as refusal:
+        return Claim(node, "blocked", refusal.causes or (refusal.finding,), stage=stage)
+
+
+def reopen(desk: Desk, progress: Progress) -> Progress:
+    """Takes the pointer back to a cycle whose artefacts have changed since it was left. Gives it as it then stands."""
+    state, address = progress.item.state, progress.item.address
+    if not state or state.pointer == progress.node.id:
+        return progress
+    with walking(desk, address) as walk:
+        walk.enter(progress.node.id, "reopened")
+    judge = desk.judge()
+    return Progress(judge, judge.item(address), progress.node)
+
+
+def move_on(desk: Desk, address: Address, node: str, target: str | None = None) -> Claim:
+    """After a stage: leaves the node if that was the cycle's last."""
+    judge = desk.judge()
+    verdict = judge.verdict(address).node(node)
+    if target and not verdict.stage:
+        choose_target(desk, address, node, target)
+    elif not verdict.met:
+        early = f"{node} has {verdict.stage} to come, and takes --to only with its last stage"
+        return Claim(node, "advanced", warnings=(Finding("target-unchosen", early),) if target else ())
+    outcome = claim(desk, address, node)
+    return outcome if outcome.result != "replayed" else outcome._replace(result="advanced")
+
+
+def choose_target(desk: Desk, address: Address, node: str, target: str) -> None:
+    with desk.lock(address):
+        judge = desk.judge()
+        item = judge.item(address)
+        progress = Progress(judge, item, item.graph.nodes[node])
+        _require_target(progress, target)
+        if missing := missing_inputs(Progress(judge, item, item.graph.nodes[target])):
+            raise Refusal("input-missing", f"{target} cannot begin", causes=(missing,))
+        if progress.cycle.targets[1:] and progress.target != target:
+            Ledger(desk, progress).choose(target)
+
+
+def _require_target(progress: Progress, target: str) -> None:
+    if target not in (targets := progress.cycle.targets):
+        raise GitloopError("usage", f"`{target}` is not a target of {progress.cycle.id}", hint=nearest(target, targets))

@@ -1,0 +1,75 @@
+"""The two hooks of a node that says `cycle:`."""
+
+from gitloop.cycle.ledger import begin
+from gitloop.cycle.model import HUMAN, base_of
+from gitloop.cycle.progress import STOPPED, Progress
+from gitloop.cycle.router import DONE
+from gitloop.errors import Finding
+from gitloop.graph.context import HookContext
+from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.model import CYCLE_BEGIN, CYCLE_DONE, TO
+from gitloop.trust.layout import WORK
+
+
+@shipped_hook(CYCLE_BEGIN, effect=True)
+def cycle_begin(context: HookContext) -> HookResult:
+    begin(context.desk, context.item.address, context.node)
+    return HookResult.ok()
+
+
+@shipped_hook(CYCLE_DONE)
+def cycle_done(context: HookContext) -> HookResult:
+    hearing = context.hearing
+    hearing.needs_code = True
+    progress = Progress(hearing.judge, context.item, context.node, with_code=hearing.with_code)
+    cycle, arguments = progress.cycle, context.item.address.arguments
+    if failure := progress.failure:
+        hint = f"mend the cause, then run `gitloop cycle retry {arguments}`"
+        finding = Finding("cycle-failed", f"{cycle.id} failed: {failure}", context.item.path(WORK), hint=hint)
+        return HookResult.wait(finding, ask=f"gitloop cycle retry {arguments}")
+    if findings := progress.tampering():
+        return HookResult.block(*findings)
+    if missing := missing_inputs(progress):
+        return HookResult.wait(missing, ask=f"gitloop complete {arguments}")
+    stage, reason, at_cap = progress.route
+    if stage == DONE:
+        return _done(progress, reason)
+    if stage == STOPPED:
+        hint = f"`gitloop cleanup {arguments}` closes the item; `gitloop cycle extend {arguments}` takes it up again"
+        finding = Finding("cycle-stopped", f"{cycle.id}: {reason}", hint=hint)
+        return HookResult.wait(finding, stage=stage, ask=f"gitloop cleanup {arguments}")
+    if at_cap:
+        finding = Finding("cycle-limit", f"{cycle.id}: {reason}", hint=exits(arguments))
+        return HookResult.wait(finding, stage=stage, ask=f"gitloop cycle extend {arguments} --passes 1")
+    if base_of(stage) == HUMAN:
+        hint = "to ask for changes, a person first runs `gitloop feedback add --file PATH --text TEXT`"
+        finding = Finding("awaiting-appraisal", f"{cycle.id} waits for a person: {reason}", hint=hint)
+        return HookResult.wait(finding, stage=stage, ask=f"gitloop approve {arguments}")
+    finding = Finding("cycle-open", f"{stage} is due: {reason}", hint=f"see `gitloop next {arguments}`")
+    return HookResult.block(finding, stage=stage)
+
+
+def exits(arguments: str) -> str:
+    return (
+        f"a person runs `gitloop cycle extend {arguments} --passes N`, "
+        f"`gitloop cycle accept {arguments} --reason TEXT` or `gitloop cycle stop {arguments}`"
+    )
+
+
+def missing_inputs(progress: Progress) -> Finding | None:
+    if not (missing := progress.missing_inputs()):
+        return None
+    wanted = (" and " if progress.cycle.all_inputs else " or ").join(kind.id for kind in missing)
+    hint = f"make a file that matches {', '.join(missing[0].patterns.written)}, and `git add` it"
+    return Finding("input-missing", f"{progress.cycle.id} needs {wanted} as input, and there is none", hint=hint)
+
+
+def _done(progress: Progress, reason: str) -> HookResult:
+    targets, arguments = progress.cycle.targets, progress.item.address.arguments
+    if len(targets) < 2:
+        return HookResult.ok(reason)
+    if target := progress.target:
+        return HookResult.ok(reason, outcome=TO + target)
+    message = f"{progress.cycle.id} is done, and may be followed by {' or '.join(targets)}"
+    finding = Finding("target-unchosen", message, hint=f"choose with `gitloop complete {arguments} --to CYCLE`")
+    return HookResult.wait(finding, ask=f"gitloop complete {arguments} --to CYCLE")

@@ -1,0 +1,132 @@
+"""Writes a cycle's files. The caller holds the item's lock.
+
+Feedback is written first and the history last, so a crash in between repeats an unfinished stage and loses nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from ulid import ULID
+
+from gitloop.cycle import scope
+from gitloop.cycle.feedback import OPEN, RESOLVED, Feedback, Move, Remark
+from gitloop.cycle.files import SORT, Entry, dump_feedback, dump_history, dump_work, parse_feedback
+from gitloop.cycle.model import FORGE, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.errors import GitloopError
+from gitloop.graph.desk import Desk
+from gitloop.graph.model import FLOW, TO, Node
+from gitloop.graph.state import now
+from gitloop.limits import DATA_BYTES, FEEDBACK_CHARACTERS
+from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
+
+
+class Ledger:
+    def __init__(self, desk: Desk, progress: Progress) -> None:
+        self._desk, self._progress, self._item = desk, progress, progress.item
+        self._feedback = {item.id: item for item in progress.feedback}
+        self.time = _later_than_all(progress)
+
+    def raised(self, remark: Remark, stage: str) -> Feedback:
+        file, tag, text = map(storable, remark)
+        item = Feedback(str(ULID()), file, tag, text, stage, (Move(OPEN, stage, self._progress.cycle.id, self.time),))
+        self._feedback[item.id] = item
+        return item
+
+    def moved(self, item: Feedback, state: str, stage: str, reason: str = "") -> Feedback:
+        self._feedback[item.id] = item.after(Move(state, stage, self._progress.cycle.id, self.time, storable(reason)))
+        return self._feedback[item.id]
+
+    def save(self) -> None:
+        if (
+            tuple(self._feedback.values()) != self._item.parsed(FEEDBACK, parse_feedback)
+            or FEEDBACK not in self._item.files
+        ):
+            self._write(FEEDBACK, dump_feedback([*self._feedback.values()]))
+
+    def finish(self, stage: str, comment: str, records: Sequence[str] = ()) -> None:
+        """Ends a stage: a `sort` entry and its own, together."""
+        progress = self._progress
+        baseline = scope.read_baseline(self._item)
+        outside = [step for step in baseline.change if not progress.may_write(step.path)]
+        changed = (
+            scope.changed_since(progress.recorded_artefacts, progress.artefacts) if base_of(stage) == FORGE else []
+        )
+        self.save()
+        self.show()
+        self._write(scope.BASELINE, scope.dump_baseline(baseline._replace(change=(*outside, *progress.artefacts))))
+        own = replace(
+            self._entry(stage, storable(comment) or "(no summary)", 1),
+            changed_files=tuple(map(scope.printable_path, changed)),
+            digest=progress.digest,
+            artefacts=tuple(progress.artefacts) if progress.digest != progress.recorded_digest else None,
+            records=tuple(records) or None,
+        )
+        self._append(replace(self._entry(SORT, f"route {stage}", 0), route=stage), own)
+        self._desk.events.log("cycle.stage_finished", self._item, cycle=progress.cycle.id, stage=stage)
+
+    def choose(self, target: str) -> None:
+        self._append(replace(self._entry(SORT, f"route {TO}{target}", 0), route=TO + target))
+
+    def show(self, failure: str | None = None) -> None:
+        """`WORK.md` displays the policy's settings, and holds the failed mark."""
+        item, path = self._item, self._item.path(WORK)
+        goal = item.state.goal if item.state else ""
+        flow = item.loop.removeprefix(FLOW).partition("/")[0]
+        self._write(WORK, dump_work(self._desk.read(path), path, flow, self._progress.cycle, goal, failure))
+
+    def _entry(self, stage: str, comment: str, offset: int) -> Entry:
+        progress = self._progress
+        forges = sum(base_of(entry.stage) == FORGE for entry in progress.history)
+        unresolved = sum(item.state != RESOLVED for item in self._feedback.values())
+        return Entry(progress.cycle.id, stage, forges, comment, self.time, len(progress.entries) + offset, unresolved)
+
+    def _append(self, *entries: Entry) -> None:
+        self._write(HISTORY, dump_history([*self._progress.entries, *entries]))
+
+    def _write(self, name: str, data: bytes) -> None:
+        path = f"{self._item.folder}/{name}"
+        if len(data) > DATA_BYTES:
+            hint = "nothing was written; make the validators report less, or go on in a new item"
+            raise GitloopError("too-large", "the file would pass the limit of 4 MiB", path=path, hint=hint)
+        self._desk.write(path, data)
+
+
+def note_baseline(desk: Desk, address: Address, node: Node, came_from: str) -> None:
+    """Notes what the stages will not answer for. From one cycle to the next the note stands as it is."""
+    judge = desk.judge(on_disk=True)
+    item = judge.item(address)
+    if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
+        progress = Progress(judge, item, node)
+        # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
+        baseline = scope.take_baseline(judge, item, progress.artefacts if progress.history else ())
+        desk.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
+
+
+def begin(desk: Desk, address: Address, node: Node) -> None:
+    """Writes the files that show a cycle which has been entered."""
+    with desk.lock(address):
+        judge = desk.judge(on_disk=True)
+        progress = Progress(judge, judge.item(address), node)
+        ledger = Ledger(desk, progress)
+        ledger.save()
+        ledger.show(progress.failure)
+        desk.stage_writes()
+
+
+def storable(text: str) -> str:
+    """Cut to the limit. Of a long report, the start and the end say most."""
+    text = text.strip().replace("\r\n", "\n").encode(errors="replace").decode()
+    half = FEEDBACK_CHARACTERS // 2 - 3
+    return text if len(text) <= FEEDBACK_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def _later_than_all(progress: Progress) -> str:
+    """Times order the moves and the stages, so they never run backwards, whatever the clocks of two machines say."""
+    times = [entry.timestamp for entry in progress.entries] + [record.data["time"] for record in progress.rulings]
+    latest = max([*times, *(item.history[0].timestamp for item in progress.feedback)], default="")
+    if (time := now()) > latest:
+        return time
+    after = datetime.fromisoformat(latest) + timedelta(milliseconds=1)
+    return after.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,78 @@
+"""What the commit rule, the merge rule and `check --run` ask of cycles."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from shlex import quote
+
+from gitloop.cycle.feedback import Feedback, why_illegal
+from gitloop.cycle.files import parse_feedback, parse_history
+from gitloop.cycle.model import QUENCH, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.validators import validate
+from gitloop.errors import Finding, InputError
+from gitloop.git.changes import Delta
+from gitloop.graph.judge import Judge
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.layout import FEEDBACK
+
+
+def growth_findings(judge: Judge, versions: Sequence[Delta]) -> list[Finding]:
+    """Feedback and history only grow. Each delta has an earlier version of such a file as its `old`."""
+    repo, findings = judge.snapshot.code().repo, []
+    for path, old in dict.fromkeys((delta.path, delta.old) for delta in versions):
+        if not judge.snapshot.files(path.rpartition("/")[0]):
+            continue  # the whole item is gone, and covers nothing
+        try:
+            now = judge.snapshot.read(path, DATA_BYTES) or b""
+            faults = shrinkage(path, repo.read(old.oid) if old else b"", now)
+            findings += [fault._replace(hint=_mend(path, committed=not judge.change.pending)) for fault in faults]
+        except InputError as error:
+            findings.append(error.finding)
+    return findings
+
+
+def shrinkage(path: str, before: bytes, now: bytes) -> list[Finding]:
+    """An earlier version that was itself broken binds no one, or it could never be mended."""
+    if path.endswith(FEEDBACK):
+        earlier: Sequence[Feedback] = ()
+        with contextlib.suppress(InputError):
+            earlier = [item for item in parse_feedback(before, path) if not why_illegal(item)]
+        return list(_feedback_faults(path, earlier, parse_feedback(now, path)))
+    entries = parse_history(now, path)
+    with contextlib.suppress(InputError):
+        if (kept := parse_history(before, path)) != entries[: len(kept)]:
+            return [Finding("illegal-history", f"{path} has an entry changed or removed", path)]
+    return []
+
+
+def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[Progress]:
+    """Those that claim to have passed their validators."""
+    passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.opens and node.status == "pass"]
+    found = [Progress(judge, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
+    return [progress for progress in found if QUENCH in map(base_of, progress.cycle.stages)]
+
+
+def validator_findings(cycles: Sequence[Progress], folder: str, say: Callable[[str], None]) -> list[Finding]:
+    runs = (validate(one.cycle.output, one.artefacts, folder, one.item.policy.timeout, say) for one in cycles)
+    return [finding for results in runs for finding in results.as_findings()]
+
+
+def _mend(path: str, *, committed: bool) -> str:
+    if committed:
+        return f"`git log -p -- {quote(path)}` shows the commit that did it; redo the branch from before that commit"
+    return f"put it back with `git restore --source=HEAD --staged --worktree {quote(path)}`; only gitloop writes it"
+
+
+def _feedback_faults(path: str, earlier: Sequence[Feedback], items: Sequence[Feedback]) -> Iterator[Finding]:
+    known = {item.id: item for item in earlier}
+    for item in items:
+        old = known.pop(item.id, None)
+        depth = len(old.history) if old else 0
+        if old and replace(item, history=item.history[-depth:]) != old:
+            yield Finding("illegal-feedback", f"{item.id} was rewritten", path, item.line)
+        elif why := why_illegal(item, depth):
+            yield Finding("illegal-feedback", f"{item.id}: {why}", path, item.line)
+    for name in known:
+        yield Finding("illegal-feedback", f"the feedback item {name} was removed from {path}", path)

@@ -1,0 +1,154 @@
+"""Ends a stage. Each kind has its own conditions, and none takes anyone's word for the result."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from gitloop.cycle import scope
+from gitloop.cycle.feedback import ACTIONED, ANSWERED, DEADLOCKED, NEEDS_FORGE, Feedback, Remark, reconcile
+from gitloop.cycle.ledger import Ledger
+from gitloop.cycle.memory import Memory
+from gitloop.cycle.model import FORGE, HUMAN, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.router import first_forge
+from gitloop.cycle.shelf import shelf_of
+from gitloop.cycle.validators import validate
+from gitloop.errors import Finding, Refusal
+from gitloop.graph.desk import Desk
+
+
+def finish_forge(desk: Desk, seen: Progress, summary: str, *, answer_all: bool = False) -> None:
+    """With `answer_all`, an edit is the answer to every item left open. The stage that raised each still judges it."""
+    with _still_at(desk, seen) as (progress, ledger):
+        stage, patterns = seen.route.stage, ", ".join(progress.cycle.output.patterns.written)
+        if not progress.artefacts:
+            message = f"no file of the type {progress.cycle.output.id} differs from the base"
+            raise _unfinished(stage, [Finding("no-artefacts", message, hint=f"write files that match {patterns}")])
+        waiting = [item for item in progress.live if item.state in NEEDS_FORGE]
+        actioned = any(item.state == ACTIONED and item.history[0].stage == stage for item in progress.live)
+        asked = stage == first_forge(progress.cycle.stages) and (actioned or progress.unanswered)
+        if progress.digest == progress.recorded_digest and (asked or (waiting and answer_all)):
+            hint = "make the change that the feedback asks for; a person can end the cycle with `gitloop cycle accept`"
+            raise _unfinished(
+                stage, [Finding("forge-idle", "the artefacts are as the last review saw them", hint=hint)]
+            )
+        if waiting and not answer_all:
+            hint = "answer each with `gitloop feedback action ID`, or `gitloop feedback wontfix ID --reason TEXT`"
+            raise _unfinished(stage, _pointing_at(waiting, "has no answer", hint))
+        for item in waiting:
+            ledger.moved(item, ACTIONED, stage)
+        ledger.finish(stage, summary, [record.id for record in progress.unanswered])
+
+
+def finish_quench(desk: Desk, seen: Progress, summary: str) -> None:
+    require_in_scope(seen)
+    results = validate(seen.cycle.output, seen.artefacts, desk.repo.root, desk.policy.timeout, desk.progress)
+    if results.faults:
+        raise _unfinished(seen.route.stage, results.faults)
+    file_review(desk, seen, results.remarks, summary)
+
+
+def file_review(desk: Desk, seen: Progress, remarks: Sequence[Remark], summary: str) -> None:
+    """Ends a stage with all that it found. That also settles the items which it raised before."""
+    with _still_at(desk, seen) as (progress, ledger):
+        stage = seen.route.stage
+        verdicts, new = reconcile(remarks, progress.live, stage)
+        for item, state, reason in verdicts:
+            ledger.moved(item, state, stage, reason)
+        for remark in new:
+            ledger.raised(remark, stage)
+        found = len({*remarks})
+        ledger.finish(stage, summary or (f"{found} finding{'s' if found > 1 else ''}" if found else "no findings"))
+
+
+def finish_appraise(desk: Desk, seen: Progress, summary: str) -> None:
+    """By hand: the reviewer has filed its findings, and settled its earlier ones, with `feedback`."""
+    with _still_at(desk, seen) as (progress, ledger):
+        require_settled(progress)
+        ledger.finish(seen.route.stage, summary)
+
+
+def finish_assay(desk: Desk, seen: Progress, summary: str) -> None:
+    require_in_scope(seen)
+    memory = Memory(seen.item, shelf_of(seen.item.catalog).vocabulary)
+    for extractor in seen.cycle.extractors:
+        desk.progress(f"running {extractor.command}")
+        try:
+            files = memory.extract(extractor, desk.repo.root)
+        except ValueError as error:
+            reason = f"the extractor {extractor.name}: {error}"
+            with desk.lock(seen.item.address):
+                Ledger(desk, seen).show(failure=reason)
+            hint = f"mend the cause, then run `gitloop cycle retry {seen.item.address.arguments}`"
+            raise _unfinished(seen.route.stage, [Finding("cycle-failed", reason, hint=hint)]) from None
+        for path, data in files.items():
+            desk.write(path, data)
+    with _still_at(desk, seen) as (_, ledger):
+        ledger.finish(seen.route.stage, summary or ", ".join(extractor.name for extractor in seen.cycle.extractors))
+
+
+def require_at(progress: Progress, stage: str) -> Progress:
+    """The caller took `stage`, a name or a kind, from a verdict. Another command may have ended it since."""
+    if stage not in (progress.route.stage, base_of(progress.route.stage)):
+        raise _overtaken(stage)
+    return progress
+
+
+def require_settled(progress: Progress) -> None:
+    """A person also settles what no listed stage would come back for."""
+    stage, listed = progress.route.stage, progress.cycle.stages
+    personal = base_of(stage) == HUMAN
+    waiting = [
+        item
+        for item in progress.live
+        if (item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed)))
+        or (personal and item.state == DEADLOCKED)
+    ]
+    if waiting:
+        hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"
+        raise _unfinished(stage, _pointing_at(waiting, "is not settled", hint))
+
+
+def require_in_scope(progress: Progress) -> None:
+    """The item's own documents have gates of their own. A later cycle that has begun answers for its own paths."""
+    item, stage = progress.item, progress.route.stage
+    if item.state and not item.graph.nodes[item.state.pointer].cycle:
+        return  # the cycle is not reopened yet, so what changed is the work of the nodes after it
+    entered = item.state.entered if item.state else set()
+    owners = [progress, *(later for later in progress.onward() if later.node.id in entered)]
+    beyond = [
+        path
+        for path in scope.changed_since(scope.read_baseline(item).change, progress.change)
+        if not any(owner.may_write(path) for owner in owners)
+        and (item.policy.item_of(path) != item.address.item or item.policy.guards(path))
+    ]
+    if beyond:
+        allowed = progress.cycle.output.patterns.written if base_of(stage) == FORGE else ()
+        raise _unfinished(stage, scope.violations(stage, beyond, allowed))
+
+
+@contextlib.contextmanager
+def _still_at(desk: Desk, seen: Progress) -> Iterator[tuple[Progress, Ledger]]:
+    """Validators and appraisers work without the lock, so what they judged is compared with what is there now."""
+    stage = seen.route.stage
+    with desk.lock(seen.item.address):
+        judge = desk.judge()
+        progress = Progress(judge, judge.item(seen.item.address), seen.node)
+        if progress.entries != seen.entries:
+            raise _overtaken(stage)
+        if base_of(stage) != FORGE and (edited := scope.changed_since(seen.change, progress.change)):
+            raise _unfinished(stage, scope.violations(stage, edited))
+        require_in_scope(progress)
+        yield progress, Ledger(desk, progress)
+
+
+def _pointing_at(items: Sequence[Feedback], what: str, hint: str) -> list[Finding]:
+    headlines = {item.id: item.text.partition("\n")[0][:100] for item in items}
+    return [Finding("feedback-open", f"{name} {what}: {text}", hint=hint) for name, text in headlines.items()]
+
+
+def _overtaken(stage: str) -> Refusal:
+    return Refusal("wrong-stage", f"another command ended {stage} meanwhile", hint="see `gitloop next`")
+
+
+def _unfinished(stage: str, causes: Sequence[Finding]) -> Refusal:
+    return Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(causes))

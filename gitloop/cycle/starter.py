@@ -1,0 +1,75 @@
+"""`flow add`: puts a shipped flow among the policy's definitions."""
+
+import os
+
+from gitloop.errors import GitloopError, Refusal, nearest
+from gitloop.git.sparse import is_left_out
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import Desk
+from gitloop.limits import DATA_BYTES
+from gitloop.resources import shipped
+from gitloop.trust.base import has_policy, read_policy
+from gitloop.trust.policy import CONFIG_PATH
+
+
+def starters() -> list[str]:
+    return sorted(path.name for path in (shipped("templates") / "flows").iterdir())
+
+
+def add_flow(desk: Desk, name: str, tests: tuple[str, ...], linters: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The files written, and the commands that became validators. With no `tests`, the policy's are taken."""
+    tree = WorkingTree(desk.repo)
+    if name not in starters():
+        raise GitloopError("unknown-loop", f"no flow `{name}` is shipped", hint=nearest(name, starters()))
+    if not has_policy(tree):
+        raise GitloopError("no-policy", f"there is no {CONFIG_PATH} here", hint="run `gitloop init`")
+    policy = read_policy(tree, desk.cache)
+    tests, linters = tests or policy.tests, linters or _usual_linters(tree)
+    if not tests:
+        raise GitloopError("usage", "the policy names no tests to converge against", hint='give --test "pytest -q"')
+    if bad := [command for command in (*tests, *linters) if not command.strip() or "\n" in command.strip()]:
+        raise GitloopError("usage", f"a validator is one line, and `{bad[0]}` is not", hint="put it in a script")
+    source = shipped("templates") / "flows" / name
+    blocks = {
+        "{{tests}}\n": _validators("tests", tests, "The tests fail."),
+        "{{linters}}\n": _validators("lint", linters, "The linter objects."),
+    }
+    files = {
+        f"{policy.cycles_dir}/{path.relative_to(source)}": "".join(
+            blocks.get(line, line) for line in path.read_text(encoding="utf-8").splitlines(keepends=True)
+        )
+        for path in sorted(source.rglob("*.md"))
+    }
+    there = [path for path in files if os.path.lexists(tree.locate(path)) or is_left_out(desk.repo, path)]
+    # Some of the files, each just as it would be written, are what an interrupted `flow add` leaves.
+    edited = [path for path in there if desk.read(path) != files[path].encode(errors="replace")]
+    if taken := there if len(there) == len(files) else edited:
+        raise Refusal("flow-exists", f"{taken[0]} is already there, so nothing was written", hint="edit it instead")
+    for path, text in files.items():
+        desk.write(path, text.encode(errors="replace"))
+    return [*files], [*tests, *linters]
+
+
+def _validators(name: str, commands: tuple[str, ...], meaning: str) -> str:
+    entries = [
+        f"  - id: {name}{f'-{number}' if commands[1:] else ''}\n    command: {command.strip()}\n"
+        f"    failure-means: {meaning}\n    output: text\n"
+        for number, command in enumerate(commands, start=1)
+    ]
+    return "validators:\n" + "".join(entries) if entries else ""
+
+
+def _usual_linters(tree: WorkingTree) -> tuple[str, ...]:
+    """Those that the repository's own files show it to use."""
+    signs = (
+        ("ruff.toml", b"", "ruff check --no-cache"),
+        (".ruff.toml", b"", "ruff check --no-cache"),
+        ("pyproject.toml", b"[tool.ruff", "ruff check --no-cache"),
+        ("package.json", b'"lint":', "npm run --silent lint"),
+        ("go.mod", b"", "go vet ./..."),
+        ("Cargo.toml", b"", "cargo clippy --quiet -- -D warnings"),
+    )
+    found = [
+        command for path, sign, command in signs if (data := tree.read(path, DATA_BYTES)) is not None and sign in data
+    ]
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,185 @@
+"""`feedback` and `cycle`: moves within a stage, and a person's decisions about a cycle."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from gitloop.cycle import signed
+from gitloop.cycle.claims import at_cycle, reopen
+from gitloop.cycle.feedback import Feedback, Remark, duplicate_of, why_not_moved, why_not_raised
+from gitloop.cycle.ledger import Ledger, storable
+from gitloop.cycle.model import BASES, HUMAN, QUENCH, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.stages import require_at, require_in_scope, require_settled
+from gitloop.cycle.validators import validate
+from gitloop.errors import GitloopError, Refusal
+from gitloop.graph.desk import Desk
+from gitloop.graph.model import ESCALATED
+from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.walk import Walk
+from gitloop.limits import FEEDBACK_CHARACTERS
+from gitloop.trust.layout import Address
+from gitloop.trust.records import Binding, Record
+
+Moved = tuple[list[Feedback], Proposal | None]
+"""The items as a verb leaves them. At a person's stage that is only once the proposal is signed."""
+
+
+def add_feedback(desk: Desk, address: Address, remark: Remark) -> tuple[Moved, bool]:
+    """Also says whether a live item said the same already."""
+    if len(remark.text) > FEEDBACK_CHARACTERS:
+        message = f"the text is past the limit of {FEEDBACK_CHARACTERS:,} characters"
+        raise GitloopError("too-large", message, hint="shorten it, or make several items of it")
+    with desk.lock(address):
+        progress = _in_a_stage(desk, address)
+        stage = progress.route.stage
+        tag = remark.tag or ("human" if base_of(stage) == HUMAN else "")
+        if why := why_not_raised(stage, tag):
+            raise Refusal("illegal-feedback", why, hint=f"{progress.cycle.id} is at {stage}")
+        remark = Remark(*map(storable, remark._replace(tag=tag)))
+        if known := duplicate_of(remark, progress.live):
+            return ([known], None), True
+        ledger = Ledger(desk, progress)
+        return _filed(desk, progress, ledger, [ledger.raised(remark, stage)]), False
+
+
+def move_feedback(desk: Desk, address: Address, names: Sequence[str], state: str, reason: str) -> Moved:
+    """All of the items move, or none does."""
+    with desk.lock(address):
+        progress = _in_a_stage(desk, address)
+        stage, ledger = progress.route.stage, Ledger(desk, progress)
+        items = {item.id: item for item in (_named(progress, name) for name in names)}
+        for item in items.values():
+            if why := why_not_moved(item.source, item.state, stage, state, reason):
+                hint = f"{progress.cycle.id} is at {stage}; see `gitloop next {address.arguments}`"
+                raise Refusal("illegal-feedback", f"{item.id} cannot be marked {state}: {why}", hint=hint)
+        return _filed(desk, progress, ledger, [ledger.moved(item, state, stage, reason) for item in items.values()])
+
+
+def propose_review(desk: Desk, address: Address, comment: str) -> Proposal:
+    """Ends a person's stage. It is their word on the artefacts as they are."""
+    progress = require_at(at_cycle(desk.judge(), address), HUMAN)
+    stage = progress.route.stage
+    require_settled(progress)
+    require_in_scope(progress)
+    sitting = Sitting(desk, progress.item.address, staged=False)
+    data = {"action": signed.REVIEWED, "stage": stage, "digest": progress.digest, "seq": str(len(progress.entries) + 1)}
+    record = _record(sitting, progress, comment, data, binding=Binding(change=tuple(progress.artefacts)))
+
+    def follow(walk: Walk) -> None:
+        now = Progress(walk.judge, walk.item, progress.node)
+        if (now.entries, now.digest) == (progress.entries, progress.digest):
+            Ledger(desk, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
+
+    def prepare() -> None:
+        reopen(desk, progress)
+
+    title = f"end {stage} of {sitting.address.key}"
+    return Proposal(title, sitting, (record,), follow, _listed(progress.live, "stays"), prepare=prepare)
+
+
+def propose_extension(desk: Desk, address: Address, passes: int, comment: str) -> Proposal:
+    progress = at_cycle(desk.judge(), address)
+    title = f"give {progress.cycle.id} {passes} more pass{'es' if passes > 1 else ''}, {progress.limit + passes} in all"
+    return _ruling(desk, progress, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
+
+
+def propose_stop(desk: Desk, address: Address, comment: str) -> Proposal:
+    progress = at_cycle(desk.judge(), address)
+    return _ruling(desk, progress, f"stop {progress.cycle.id}", comment or "no reason given", {"action": signed.STOP})
+
+
+def propose_acceptance(desk: Desk, address: Address, reason: str) -> Proposal:
+    """Opinions can be waived and validators cannot, so they are run here, on what is being accepted."""
+    progress = at_cycle(desk.judge(), address)
+    if not progress.artefacts:
+        raise Refusal("no-artefacts", f"{progress.cycle.id} has made nothing to accept", hint="stop it instead")
+    if QUENCH in map(base_of, progress.cycle.stages):
+        results = validate(
+            progress.cycle.output, progress.artefacts, desk.repo.root, desk.policy.timeout, desk.progress
+        )
+        if causes := results.as_findings():
+            hint = f"give it more passes with `gitloop cycle extend {address.arguments}`, or mend it by hand"
+            raise Refusal("validator-failed", "a failing validator cannot be waived", hint=hint, causes=tuple(causes))
+    doubted = {finding.line for finding in progress.tampering()}
+    waived = [item for item in progress.standing if item in progress.live or item.line in doubted]
+    answers = [record.id for record in progress.unanswered]
+    data = {"action": signed.ACCEPT, "waived": [item.id for item in waived], "answers": answers}
+    title, binding = f"accept {progress.cycle.id} as it is", Binding(change=tuple(progress.artefacts))
+    return _ruling(desk, progress, title, reason, data, binding, _listed(waived, "waives"))
+
+
+def retry(desk: Desk, address: Address) -> str:
+    """Clears the failed mark, and gives the reason that it had."""
+    with desk.lock(address):
+        progress = at_cycle(desk.judge(), address)
+        if not (failure := progress.failure):
+            hint = f"see `gitloop next {address.arguments}`"
+            raise Refusal("wrong-stage", f"{progress.cycle.id} has not failed", hint=hint)
+        Ledger(desk, progress).show()
+        return failure
+
+
+def _in_a_stage(desk: Desk, address: Address) -> Progress:
+    judge = desk.judge()
+    progress = at_cycle(judge, address)
+    verdict = judge.verdict(address).node(progress.node.id)
+    if base_of(verdict.stage) not in BASES:
+        hint = f"a person sends it back with `gitloop reject {address.arguments} -m TEXT`" if verdict.met else None
+        message = f"{progress.cycle.id} is {'done' if verdict.met else 'in no stage'}, so its feedback cannot change"
+        raise Refusal("wrong-stage", message, hint=hint, causes=verdict.findings)
+    return progress
+
+
+def _filed(desk: Desk, progress: Progress, ledger: Ledger, items: list[Feedback]) -> Moved:
+    if base_of(progress.route.stage) != HUMAN:
+        ledger.save()
+        return items, None
+    sitting = Sitting(desk, progress.item.address, staged=False)
+    records = tuple(_record(sitting, progress, item.history[0].reason, signed.move_data(item)) for item in items)
+
+    def follow(walk: Walk) -> None:
+        Ledger(desk, Progress(walk.judge, walk.item, progress.node)).save()
+
+    title = f"mark feedback of {sitting.address.key} as {items[0].state}"
+    return items, Proposal(title, sitting, records, follow, _listed(items, "is"))
+
+
+def _ruling(
+    desk: Desk,
+    progress: Progress,
+    title: str,
+    comment: str,
+    data: Mapping[str, Any],
+    binding: Binding | None = None,
+    details: tuple[str, ...] = (),
+) -> Proposal:
+    if failure := progress.failure:
+        hint = f"mend the cause, then run `gitloop cycle retry {progress.item.address.arguments}`"
+        raise Refusal("cycle-failed", f"{progress.cycle.id} failed: {failure}", hint=hint)
+    sitting = Sitting(desk, progress.item.address, staged=False)
+    data = {**data, "time": Ledger(desk, progress).time}
+    record = _record(sitting, progress, comment, data, binding=binding, supersedes=progress.rulings)
+
+    def follow(walk: Walk) -> None:
+        if walk.state.pointer == ESCALATED:
+            walk.jump(progress.node.id, data["action"], record.id)
+        walk.advance(progress.node.id)
+
+    return Proposal(title, sitting, (record,), follow, details)
+
+
+def _record(sitting: Sitting, progress: Progress, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
+    return sitting.record(signed.KIND, progress.node.id, comment, data={**data, "cycle": progress.cycle.id}, **more)
+
+
+def _listed(items: Sequence[Feedback], verb: str) -> tuple[str, ...]:
+    return tuple(f"{verb} {item.state}: {item.id} {item.file} [{item.tag}]\n{item.text}" for item in items)
+
+
+def _named(progress: Progress, name: str) -> Feedback:
+    """By its id, or by the end of it: the start of an id is a time, which many share."""
+    found = [item for item in progress.standing if len(name) >= 4 and item.id.upper().endswith(name.upper())]
+    if len(found) != 1:
+        message = f"{progress.cycle.id} has {'more than one' if found else 'no'} feedback item `{name}`"
+        raise GitloopError("unknown-feedback", message, hint="see `gitloop feedback list`")
+    return found[0]
