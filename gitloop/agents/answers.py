@@ -1,0 +1,34 @@
+"""Reads an agent's answer where it has to be YAML."""
+
+import re
+
+from gitloop.cycle.feedback import Remark
+from gitloop.cycle.ledger import storable
+from gitloop.documents.yaml import Field, load_yaml
+from gitloop.errors import InputError
+
+_FENCED = re.compile(r"(?ms)^(`{3,})[ \t]*(?:ya?ml|json)?[ \t]*\r?\n(.*?)^\1[ \t]*\r?$")
+_WHERE = "the answer"
+
+
+def yaml_answer(text: str) -> Field:
+    """The one fenced block, or else the whole text. Of several blocks none is picked: it might be the wrong one."""
+    blocks = [found[2] for found in _FENCED.finditer(text)]
+    if blocks[1:]:
+        raise InputError("bad-answer", f"the answer has {len(blocks)} fenced blocks, not one", path=_WHERE)
+    return load_yaml((blocks[0] if blocks else text).encode(errors="replace"), _WHERE)
+
+
+def appraisal(text: str) -> list[Remark]:
+    """Silence is no verdict: a clean review is the empty list, written out."""
+    root = yaml_answer(text)
+    if not root.is_list:
+        raise InputError("bad-answer", "the answer is not a YAML list", path=_WHERE)
+    remarks = []
+    for row in root.items():
+        fields = row.mapping(required=("file", "law", "issue"))
+        file, law, issue = (storable(fields[key].text()) for key in ("file", "law", "issue"))
+        if not (file and law.removeprefix("law:") and issue):
+            raise row.error("`file`, `law` and `issue` cannot be empty", rule="bad-answer")
+        remarks.append(Remark(file.removeprefix("./"), f"law:{law.removeprefix('law:')}", issue))
+    return remarks

@@ -1,0 +1,76 @@
+"""Starts an agent, keeps what it printed, and unwraps its answer."""
+
+import contextlib
+import json
+import os
+import re
+from collections.abc import Mapping
+from threading import Event
+from typing import Any, NamedTuple
+
+from gitloop.agents.roster import Agent
+from gitloop.errors import Finding, GitloopError
+from gitloop.git.repository import Repository
+from gitloop.graph.state import now
+from gitloop.process import UNDER_RUN, run_command
+
+
+class Answer(NamedTuple):
+    text: str
+    tokens: int | None
+    """None if the agent does not report them."""
+    log: str
+    failure: Finding | None
+
+
+def log_path(repo: Repository, item: str, name: str) -> str:
+    """A new name, with no suffix, among an item's logs. They sort by time."""
+    folder = f"{repo.common_dir}/gitloop/logs/{item}"
+    os.makedirs(folder, exist_ok=True)
+    return f"{folder}/{re.sub('[-:.]', '', now())}-{re.sub(r'[^A-Za-z0-9.]+', '-', name)[:80]}"
+
+
+def call_agent(
+    agent: Agent, repo: Repository, prompt: str, log: str, facts: Mapping[str, str], cancel: Event | None = None
+) -> Answer:
+    """`facts` reach the agent's environment too, each as `GITLOOP_<NAME>`."""
+    with open(f"{log}.prompt.md", "w", encoding="utf-8", errors="replace") as file:
+        file.write(prompt)
+    told = {f"GITLOOP_{name.upper()}": value for name, value in {**facts, "model": agent.model}.items()}
+    env = {**told, UNDER_RUN: repo.root, "SSH_AUTH_SOCK": None}
+    try:
+        outcome = run_command(
+            agent.arguments, repo.root, agent.timeout, stdin=prompt, env=env, whole=True, log=log, cancel=cancel
+        )
+    except OSError as error:
+        if error.filename != agent.arguments[0]:
+            raise
+        message = f"the agent `{agent.arguments[0]}` cannot be started: {error.strerror}"
+        raise GitloopError("missing-program", message, hint="install it, or name another with --agent") from None
+    text, tokens, failed = _unwrapped(outcome.output)
+    how = outcome.describe(agent.timeout) if outcome.code != 0 else "reported an error" if failed else ""
+    message = f"the agent {how}\n{outcome.tail(8)}".strip()
+    failure = Finding("agent-failed", message, hint=f"its output is in {log}.out and .err") if how else None
+    return Answer(text, tokens, log, failure)
+
+
+def _unwrapped(output: str) -> tuple[str, int | None, bool]:
+    """claude and gemini put their answer in a JSON envelope, beside its cost. Any agent may do the same."""
+    try:
+        envelope = json.loads(output)
+    except (ValueError, RecursionError):
+        envelope = None
+    if not isinstance(envelope, dict):
+        return output, None, False
+    text = envelope.get("result", envelope.get("response"))
+    failed = bool(envelope.get("is_error") or envelope.get("error"))
+    return text if isinstance(text, str) else output, _tokens(envelope), failed
+
+
+def _tokens(envelope: dict[str, Any]) -> int | None:
+    counts = []
+    with contextlib.suppress(LookupError, AttributeError, TypeError):
+        counts += [count for key, count in (envelope.get("usage") or {}).items() if key.endswith("put_tokens")]
+        counts += [model["tokens"]["total"] for model in envelope["stats"]["models"].values()]
+    counts = [count for count in counts if isinstance(count, int)]
+    return sum(counts) if counts else None

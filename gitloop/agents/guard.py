@@ -1,0 +1,104 @@
+"""Keeps an agent out of gitloop's own files.
+
+They are not the user's work, and a forged history would pass for a review. So, unlike any other stray edit, one made
+here is undone. The agent's version is kept among the logs.
+"""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from gitloop.agents.calls import log_path
+from gitloop.agents.journal import drop_note, read_note, write_note
+from gitloop.cycle.files import parse_feedback
+from gitloop.cycle.rules import shrinkage
+from gitloop.documents.files import drop_unfinished, write_atomic
+from gitloop.errors import Finding, InputError, Refusal
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import Desk
+from gitloop.limits import MEMORY_BYTES
+from gitloop.trust.layout import FEEDBACK, Address, is_managed, is_record_path
+
+_BYTES_AS_TEXT = "latin-1"
+
+
+class Guard:
+    def __init__(self, desk: Desk, address: Address) -> None:
+        self._desk, self._address, self._note = desk, address, desk.note_path(address, "guard")
+        self._folder = address.folder(desk.policy)
+        self.branch = desk.repo.branch()
+
+    @contextlib.contextmanager
+    def watching(self, stage: str) -> Iterator[list[Finding]]:
+        """The list has the findings once the agent has ended."""
+        findings: list[Finding] = []
+        files = self._files()
+        head = self._desk.repo.commit("HEAD")
+        write_note(self._note, {"branch": self.branch, "head": head, "stage": stage, "files": files})
+        try:
+            yield findings
+        finally:
+            self.require_branch()  # another branch's files are not ours to put back, so the note waits
+            findings += self._restore(files, stage)
+            drop_note(self._note)
+
+    def require_branch(self) -> None:
+        if (now := self._desk.repo.branch()) != self.branch:
+            message = f"the run began on {self.branch or 'no branch'}, and the worktree is on {now or 'no branch'}"
+            hint = f"run `git switch {self.branch or '--detach'}`, then run it again"
+            raise Refusal("branch-changed", message, hint=hint)
+
+    def recover(self) -> list[Finding]:
+        """After a run that was killed. A person's verb since then has dropped the note of what its agent found."""
+        note = read_note(self._note)
+        findings = []
+        if isinstance(note, dict) and note.get("branch") != self.branch:
+            return []
+        if isinstance(note, dict) and note.get("head", "") == self._desk.repo.commit("HEAD"):
+            findings = self._restore(note["files"], note["stage"])
+        drop_note(self._note)
+        with self._desk.lock(self._address):
+            drop_unfinished(WorkingTree(self._desk.repo).locate(self._folder))
+        return findings
+
+    def _files(self) -> dict[str, str | None]:
+        """None for one that cannot be read. Records are not here: a person may add one at any time."""
+        tree, policy = WorkingTree(self._desk.repo), self._desk.policy
+        files: dict[str, str | None] = {}
+        for path in (f"{self._folder}/{name}" for name in tree.files(self._folder)):
+            if is_managed(policy, path) and not is_record_path(policy, path):
+                try:
+                    files[path] = (tree.read(path, MEMORY_BYTES) or b"").decode(_BYTES_AS_TEXT)
+                except InputError:
+                    files[path] = None
+        return files
+
+    def _restore(self, before: dict[str, str | None], stage: str) -> list[Finding]:
+        now, findings = self._files(), []
+        for path in sorted(before.keys() | now.keys()):
+            old, new = before.get(path), now.get(path, "absent")
+            if (path in before and old in (new, None)) or _answers_feedback(path, old, new, stage):
+                continue
+            full = os.path.join(WorkingTree(self._desk.repo).locate(os.path.dirname(path)), os.path.basename(path))
+            kept = log_path(self._desk.repo, self._address.key, f"refused-{os.path.basename(path)}")
+            write_atomic(kept, (now.get(path) or "").encode(_BYTES_AS_TEXT))
+            if old is None:
+                os.unlink(full)
+            else:
+                write_atomic(full, old.encode(_BYTES_AS_TEXT))
+            message = f"the agent changed {path}, which only gitloop writes; it is put back"
+            findings.append(Finding("work-file-edited", message, path, hint="use `gitloop feedback`, and no editor"))
+        return findings
+
+
+def _answers_feedback(path: str, old: str | None, new: str | None, stage: str) -> bool:
+    """Whether the file changed only as `gitloop feedback` would change it in this stage."""
+    if not path.endswith(FEEDBACK) or old is None or new is None:
+        return False
+    before, now = old.encode(_BYTES_AS_TEXT), new.encode(_BYTES_AS_TEXT)
+    try:
+        depths = {item.id: len(item.history) for item in parse_feedback(before, path)}
+        added = [move for item in parse_feedback(now, path) for move in item.history[::-1][depths.get(item.id, 0) :]]
+        return bool(added) and not shrinkage(path, before, now) and all(move.stage == stage for move in added)
+    except InputError:
+        return False

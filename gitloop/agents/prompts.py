@@ -1,0 +1,165 @@
+"""What an agent is told. A prompt has all that the work needs: a headless agent may read no project file."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from gitloop.cycle.briefing import briefing
+from gitloop.cycle.feedback import ACTIONED, ANSWERED, Feedback
+from gitloop.cycle.memory import Memory
+from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.shelf import shelf_of
+from gitloop.errors import Finding
+from gitloop.git.changes import all_paths, patch
+from gitloop.graph.catalog import PROMPTS, Catalog
+from gitloop.graph.drafts import template_for
+from gitloop.graph.item import Item
+from gitloop.graph.model import alternatives
+from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+
+_INLINE_CHARACTERS = 200_000
+_ROWS_SHOWN = 200
+Part = tuple[str, str]
+
+
+def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: Sequence[Finding]) -> str:
+    parts = [_brief(verdict), ("The step", node.description)]
+    parts += [("The project's command for it", f"/{node.command}")] if node.command else []
+    for artifact in node.artifacts:
+        said = f"It needs the sections: {', '.join(artifact.sections)}.\n\n" if artifact.sections else ""
+        if not artifact.exists:
+            said += "Start from this template, and replace its own text:\n\n"
+            said += _fenced(template_for(item, artifact.name, alternatives(artifact.name)[0]).decode(errors="replace"))
+        parts.append((f"{'Edit' if artifact.exists else 'Write'} {artifact.path}", said or "It is there already."))
+    parts.append(("The tests that must pass", _bullets(item.policy.tests) if verdict.opens_code() else ""))
+    return _filled(item, "node", node.id, [*parts, _unmet(findings)])
+
+
+def forge_prompt(progress: Progress, verdict: ItemVerdict, findings: Sequence[Finding]) -> str:
+    cycle, facts = progress.cycle, briefing(progress)
+    since = max((entry.timestamp for entry in progress.history), default="")
+    marked = [item for item in progress.live if item.state == ACTIONED and item.history[0].timestamp > since]
+    checks = [validator.command for validator in cycle.output.validators]
+    parts = [
+        _brief(verdict),
+        (f"The cycle: {cycle.name}", f"This is {facts.reason}.\n\n{cycle.text}"),
+        (f"What to make: {cycle.output.id}", cycle.output.definition),
+        ("The only paths that you may change", _bullets(facts.patterns)),
+        ("An example of the form", cycle.output.example and _fenced(cycle.output.example)),
+        ("Inputs, to read and not to change", _bullets(_inputs(progress))),
+        ("Made so far", _bullets(facts.artefacts)),
+        _laws(facts.laws),
+        ("Commands that will check the result", _bullets(checks)),
+        *_memory(progress),
+        ("Feedback to answer", _items(facts.feedback)),
+        ("Feedback that an unfinished attempt marked as mended: see that it is", _items(marked)),
+        _unmet(findings),
+    ]
+    return _filled(progress.item, "forge", facts.stage, parts)
+
+
+def appraise_prompt(progress: Progress, verdict: ItemVerdict, seat: Appraiser) -> str:
+    cycle, facts = progress.cycle, briefing(progress)
+    earlier = [item for item in progress.standing if base_of(item.source) == APPRAISE]
+    tree = progress.judge.snapshot.code([step.path for step in progress.change])
+    changed = patch(progress.judge.change.fork, tree, facts.artefacts)
+    cut = "\n\nThe rest is left out here: read the files." if changed[_INLINE_CHARACTERS:] else ""
+    parts = [
+        ("Who you are", seat.personality),
+        _brief(verdict),
+        (f"The cycle: {cycle.name}", cycle.text),
+        (f"What was made: {cycle.output.id}", cycle.output.definition),
+        _laws(facts.laws),
+        ("The files to judge", _bullets(facts.artefacts)),
+        ("What changed in them", _fenced(changed[:_INLINE_CHARACTERS]) + cut),
+        ("Earlier findings that were answered", _items([item for item in earlier if item.state in ANSWERED])),
+    ]
+    return _filled(progress.item, "appraise", facts.stage, parts)
+
+
+def conflict_prompt(catalog: Catalog, item: str, tasks: Sequence[str], paths: Sequence[str]) -> str:
+    parts = [("What the branch is for", "\n\n".join(tasks)), ("The files that conflict", _bullets(paths))]
+    return _from_template(catalog, "conflict", parts, item=item)
+
+
+def scout_prompt(catalog: Catalog, task: str, text: str, known: str, tasks: Sequence[str]) -> str:
+    parts = [
+        ("The task", text),
+        ("What is on record for it, which may be out of date", known and _fenced(known)),
+        ("The tasks of this batch", _bullets(tasks[:_ROWS_SHOWN])),
+        ("The project's tests", _bullets(catalog.policy.tests)),
+    ]
+    return _from_template(catalog, "scout", parts, item=task)
+
+
+def split_prompt(catalog: Catalog, goal: str) -> str:
+    parts = [("The goal", goal), ("The project's tests", _bullets(catalog.policy.tests))]
+    return _from_template(catalog, "split", parts)
+
+
+def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
+    return _from_template(item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.folder)
+
+
+def _from_template(catalog: Catalog, template: str, parts: Iterable[Part], **names: str) -> str:
+    facts = "\n\n".join(f"## {title}\n\n{body.strip()}" for title, body in parts if body.strip())
+    values = {**names, "facts": facts}
+    text = (catalog.template(f"{PROMPTS}/{template}.md") or b"").decode("utf-8-sig", "replace")
+    return re.sub(r"\{\{(\w+)\}\}", lambda found: values.get(found[1], found[0]), text)
+
+
+def _brief(verdict: ItemVerdict) -> Part:
+    return "What people asked for", _bullets(f"{label}: {text}" for label, text in verdict.brief)
+
+
+def _laws(laws: Sequence[Law]) -> Part:
+    return "The laws", "\n\n".join(f"### {law.id}\n\n{law.text}" for law in laws)
+
+
+def _unmet(findings: Sequence[Finding]) -> Part:
+    def line(finding: Finding) -> str:
+        place = f"{finding.path}{f':{finding.line}' if finding.line else ''}: " if finding.path else ""
+        return f"{place}{finding.message}" + (f"\nTo mend it: {finding.hint}" if finding.hint else "")
+
+    return "What is wrong at the moment", _bullets(map(line, findings))
+
+
+def _items(items: Sequence[Feedback]) -> str:
+    def described(item: Feedback) -> str:
+        replies = [f"{move.state} by {move.stage}: {move.reason}" for move in reversed(item.history) if move.reason]
+        head = f"### {item.id}: {item.file}, {item.tag}, {item.state}, from {item.source}"
+        return f"{head}\n\n{_fenced(item.text)}\n\n{_bullets(replies[-2:])}".strip()
+
+    more = f"\n\n`gitloop feedback list` has {len(items) - _ROWS_SHOWN} more." if items[_ROWS_SHOWN:] else ""
+    return "\n\n".join(map(described, items[:_ROWS_SHOWN])) + more
+
+
+def _inputs(progress: Progress) -> list[str]:
+    kinds = progress.cycle.inputs
+    paths = all_paths(progress.judge.snapshot.code([step.path for step in progress.change])) if kinds else []
+    return [path for path in paths if any(kind.patterns.match(path) for kind in kinds)][:_ROWS_SHOWN]
+
+
+def _memory(progress: Progress) -> Iterator[Part]:
+    reads = progress.cycle.reads
+    if not reads:
+        return
+    memory = Memory(progress.item, shelf_of(progress.item.catalog).vocabulary)
+    kinds = {kind: memory.vocabulary.entities[kind] for kind in reads}
+    kinds |= {kind: e.text for kind, e in memory.vocabulary.edges.items() if {*e.sources, *e.targets} & {*reads}}
+    yield "Where the memory comes from", "\n\n".join(extractor.text for extractor in progress.cycle.extractors)
+    for kind, text in kinds.items():
+        rows = [json.dumps(row, ensure_ascii=False) for row in memory.relation(kind).values()]
+        more = f"`gitloop memory list {kind}` has {len(rows) - _ROWS_SHOWN} more." if rows[_ROWS_SHOWN:] else ""
+        yield f"Memory: {kind}", "\n\n".join([text, _fenced("\n".join(rows[:_ROWS_SHOWN])), more])
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
+
+
+def _fenced(text: str) -> str:
+    """In a fence that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"

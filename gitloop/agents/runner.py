@@ -1,0 +1,218 @@
+"""`run`: drives an item until it is complete or needs a person. Every decision is read afresh from the files."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from threading import Event
+from typing import NamedTuple
+
+from gitloop.agents import steps
+from gitloop.agents.guard import Guard
+from gitloop.agents.roster import Roster
+from gitloop.agents.steps import Findings
+from gitloop.agents.workbench import Workbench
+from gitloop.cycle.claims import FINISHERS, reopen
+from gitloop.cycle.model import APPRAISE, FORGE, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.stages import require_at
+from gitloop.errors import Finding, Refusal
+from gitloop.graph.assignment import assignment
+from gitloop.graph.claims import claim
+from gitloop.graph.desk import Desk, locked
+from gitloop.graph.judge import Judge
+from gitloop.graph.model import ESCALATED, RETURNING
+from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.graph.walk import require_usable, walking
+from gitloop.process import Cancelled, cancellable, stop_if_cancelled
+from gitloop.trust.layout import Address
+from gitloop.trust.pen import refuse_under_run
+
+_ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
+
+
+class Run(NamedTuple):
+    result: str
+    """complete, waiting (at a person's gate), or stopped (by something that a person has to look into)."""
+    verdict: ItemVerdict
+    findings: tuple[Finding, ...]
+    commits: list[str]
+    agent_runs: int
+    tokens: int | None
+
+
+def run(
+    desk: Desk, address: Address, *, agent: str = "", model: str = "", commits: bool = True, cancel: Event | None = None
+) -> Run:
+    """Threads may call this at once, each with a worktree and a `Repository` of its own.
+
+    Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
+    """
+    refuse_under_run(desk.repo, "run")
+    os.makedirs(folder := os.path.dirname(desk.note_path(address, "step")), exist_ok=True)
+    with locked(folder, "this worktree, running its agents", patience=0):
+        guard = Guard(desk, address)
+        for finding in guard.recover():
+            desk.progress(finding.message)
+        judge = desk.judge()
+        verdict = judge.verdict(address)
+        if not verdict.landed:
+            _require_runnable(desk, verdict, guard.branch, commits)
+        agent = agent or next((text for label, text in verdict.brief if label == "agent"), "")
+        roster = Roster(desk.repo, desk.policy, agent, model)
+        bench = Workbench(desk, address, roster, guard, commits=commits and not verdict.guest)
+        findings: tuple[Finding, ...] = ()
+        try:
+            with cancellable(cancel):
+                verdict = _Runner(bench).drive(judge)
+        except Refusal as refusal:
+            findings = (refusal.finding, *refusal.causes)
+        except Cancelled:
+            findings = (Finding("cancelled", "the run was cancelled", hint="run it again: it goes on from the files"),)
+        finally:
+            bench.set_aside()
+    verdict = desk.judge().verdict(address) if findings else verdict
+    node = assignment(verdict).node
+    if node and not findings and not verdict.complete:
+        usual = verdict.pointer != ESCALATED and (node.verb or all(f.rule in _ORDINARY_WAITS for f in node.findings))
+        findings = () if usual else node.findings or (Finding("escalated", f"{verdict.id} waits for a person"),)
+    result = "complete" if verdict.complete and not findings else "waiting" if node and not findings else "stopped"
+    counts = [answer.tokens for answer in bench.answers if answer.tokens is not None]
+    return Run(result, verdict, findings, bench.commits, len(bench.answers), sum(counts) if counts else None)
+
+
+def _require_runnable(desk: Desk, verdict: ItemVerdict, branch: str | None, commits: bool) -> None:
+    require_usable(verdict)
+    if not verdict.pointer:
+        hint = f"run `gitloop start {verdict.address.arguments}`"
+        raise Refusal("not-started", f"{verdict.id} has not been started", hint=hint)
+    if commits and not verdict.guest and desk.base.protects(branch):
+        hint = f"run `git switch -c {verdict.address.branch}`"
+        raise Refusal("protected-branch", "`run` commits unapproved work, which this branch does not take", hint=hint)
+
+
+class _Runner:
+    def __init__(self, bench: Workbench) -> None:
+        self.bench, self.desk, self.address = bench, bench.desk, bench.address
+
+    def drive(self, judge: Judge) -> ItemVerdict:
+        """A judge costs several git commands, so each serves until something is written."""
+        if passed := self.bench.uncommitted(judge):
+            self._commit(passed.message, judge)
+            judge = self.desk.judge()
+        last = None
+        while True:
+            verdict = judge.verdict(self.address)
+            node, actor, _ = assignment(verdict)
+            if node is None or actor != "agent":
+                return verdict
+            stop_if_cancelled()
+            if last == (last := (self._step_name(judge, node), verdict.pointer)):
+                raise Refusal("no-progress", f"{node.id} passed, and the item has not moved", causes=node.findings)
+            if node.stage:
+                self._stage(judge, verdict, node)
+            else:
+                self._node(judge, verdict, node)
+            judge = self.desk.judge()
+
+    def _stage(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
+        progress, stage = self._progress(judge, node), node.stage
+        message = f"[{progress.cycle.id}] {stage}: {progress.route.reason if base_of(stage) == FORGE else verdict.id}"
+        self.bench.open(judge, node.id, stage, message)
+        progress = require_at(reopen(self.desk, progress), stage)
+        if base_of(stage) == FORGE:
+            self._attempts(
+                node,
+                f"{stage}, {progress.route.reason}",
+                lambda findings: steps.forge(
+                    self.bench, self._progress(self.desk.judge(), node) if findings else progress, verdict, findings
+                ),
+            )
+        elif base_of(stage) == APPRAISE:
+            seats = len(progress.cycle.output.seats)
+            self.desk.progress(f"{stage}, {seats} appraiser{'s' if seats > 1 else ''}")
+            steps.appraise(self.bench, progress, verdict)
+        else:
+            self.desk.progress(stage)
+            try:
+                FINISHERS[base_of(stage)](self.desk, progress, "")
+            except Refusal:
+                self.bench.forget()
+                raise
+        judge = self.desk.judge()
+        if judge.verdict(self.address).node(node.id).met:
+            claim(self.desk, self.address, node.id)
+            judge = self.desk.judge()
+        comment = self._progress(judge, node).history[-1].comment
+        if base_of(stage) != FORGE:
+            self.desk.progress(f"{stage}: {comment}")
+        self._commit(f"[{progress.cycle.id}] {stage}: {comment}", judge)
+
+    def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
+        item, message = judge.item(self.address), f"[{verdict.id}] {node.id}"
+        self.bench.open(judge, node.id, "", message)
+        assert item.state
+        sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
+        ungated = not node.artifacts and node.status != "skip" and node.id == verdict.pointer
+        anew = node.actor == "agent" and not node.opens and (sent_back or ungated)
+        findings = () if anew else steps.claim_node(self.bench, node.id)
+        if anew or findings:
+            self._require_mendable(node)
+            self._attempts(
+                node, node.id, lambda now: steps.work_on_node(self.bench, verdict, node, now or findings, anew)
+            )
+        self._commit(message)
+
+    def _attempts(self, node: NodeVerdict, title: str, attempt: Callable[[Findings], Findings]) -> None:
+        """Each try hears what was wrong with the last. The count is in the state, so that a restart adds none."""
+        item = self.desk.judge().item(self.address)
+        limit = item.graph.nodes[node.id].max_attempts
+        findings: Findings = ()
+        used = item.state.attempts.get(node.id, 0) if item.state else 0
+        for number in range(used + 1, limit + 1):
+            self.desk.progress(title + (f" (attempt {number} of {limit})" if number > 1 else ""))
+            if not (findings := tuple(attempt(findings))):
+                if number > 1:
+                    self._count(node.id, 0)
+                return
+            self.desk.progress(findings[0].message.partition("\n")[0])
+            self._count(node.id, number)
+            self._require_mendable(node)
+        self._escalate(node, f"{node.id} did not pass in {limit} attempt{'s' if limit > 1 else ''}", findings)
+
+    def _require_mendable(self, node: NodeVerdict) -> None:
+        """Stops where another attempt could change nothing."""
+        verdict = self.desk.judge().verdict(self.address)
+        require_usable(verdict)
+        due, actor, _ = assignment(verdict)
+        now = verdict.node(node.id)
+        if not now.retriable:
+            self._escalate(node, f"no agent can mend {node.id}", now.findings)
+        if due and (actor != "agent" or (due.status == "wait" and due.hook != "verify-tests")):
+            raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
+
+    def _count(self, node: str, attempts: int) -> None:
+        with walking(self.desk, self.address) as walk:
+            walk.state = replace(walk.state, attempts={node: attempts} if attempts else {})
+
+    def _escalate(self, node: NodeVerdict, why: str, findings: Findings) -> None:
+        with walking(self.desk, self.address) as walk:
+            walk.state = replace(walk.state, attempts={})
+            if ESCALATED in walk.graph.nodes:
+                walk.enter(ESCALATED, "escalated")
+        hint = f"a person sends it back with `gitloop force {self.address.arguments} --to {node.id} --reason TEXT`"
+        raise Refusal("escalated", why, hint=hint if ESCALATED in walk.graph.nodes else None, causes=tuple(findings))
+
+    def _commit(self, message: str, judge: Judge | None = None) -> None:
+        """A cycle's artefacts go in whoever wrote them: the history says that they were reviewed."""
+        judge = judge or self.desk.judge()
+        graph = judge.item(self.address).graph
+        cycles = [Progress(judge, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle]
+        reviewed = {step.path for progress in cycles for step in progress.recorded_artefacts}
+        self.bench.commit(judge, message, reviewed.__contains__)
+
+    def _progress(self, judge: Judge, node: NodeVerdict) -> Progress:
+        item = judge.item(self.address)
+        return Progress(judge, item, item.graph.nodes[node.id])
+
+    def _step_name(self, judge: Judge, node: NodeVerdict) -> str:
+        return f"{node.id} {node.stage} {len(self._progress(judge, node).entries)}" if node.stage else node.id

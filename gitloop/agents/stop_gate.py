@@ -1,0 +1,37 @@
+"""Whether an agent may end its turn."""
+
+from gitloop.cache import Cache
+from gitloop.errors import GitloopError
+from gitloop.graph.assignment import assignment
+from gitloop.graph.desk import find_item
+from gitloop.graph.judge import Judge
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.trust.layout import Address
+
+BLOCKS_IN_A_ROW = 3
+
+
+def items_in_hand(judge: Judge) -> list[Address]:
+    """The branch's item, else those that the change carries. One that is merely in flight is someone else's."""
+    try:
+        address = find_item(judge, None, None, None)
+    except GitloopError:
+        return judge.carried
+    return [address] if address.branch == judge.snapshot.repo.branch() else judge.carried
+
+
+def holds_the_agent(verdict: ItemVerdict) -> bool:
+    """Whether the first unmet node at or before the pointer is blocked by something that an agent can mend."""
+    node, actor, _ = assignment(verdict)
+    if node is None or actor != "agent" or not verdict.pointer:
+        return False
+    return node.status == "block" and node.retriable and [node] == verdict.unmet(verdict.position + 1)[:1]
+
+
+def count_block(cache: Cache, session: str, *, first: bool) -> bool:
+    """Whether one more block is allowed. Where the count cannot be kept, only the `first` of a turn is."""
+    count = 1 if first else (cache.get("stop-gate", session) or 0) + 1
+    if count > BLOCKS_IN_A_ROW:
+        return False
+    cache.put(count, "stop-gate", session)
+    return first or cache.get("stop-gate", session) == count

@@ -1,0 +1,114 @@
+"""Where agents work on one item: it starts them, sees what they changed, and commits a step that has passed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from threading import Event
+
+from gitloop.agents.calls import Answer, call_agent, log_path
+from gitloop.agents.guard import Guard
+from gitloop.agents.journal import Journal, drop_note, read_journal, write_note
+from gitloop.agents.roster import Agent, Roster
+from gitloop.cycle.files import parse_history
+from gitloop.cycle.scope import changed_since
+from gitloop.enforce.staged import judge_staged
+from gitloop.git.changes import diff
+from gitloop.git.committing import commit_paths
+from gitloop.git.snapshot import Tree
+from gitloop.graph.desk import Desk
+from gitloop.graph.judge import Judge
+from gitloop.trust.coverage import Step
+from gitloop.trust.layout import HISTORY, Address
+
+
+class Workbench:
+    def __init__(self, desk: Desk, address: Address, roster: Roster, guard: Guard, *, commits: bool) -> None:
+        self.desk, self.address, self.roster, self.guard = desk, address, roster, guard
+        self.answers: list[Answer] = []
+        self.commits: list[str] = []
+        self._makes_commits = commits
+        self._note = desk.note_path(address, "step")
+        self.journal = read_journal(self._note)
+
+    def open(self, judge: Judge, node: str, stage: str, message: str) -> None:
+        """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
+        earlier, now = self.journal, whole_change(judge)
+        self.journal = Journal(
+            node, stage, self._ended(judge, node, stage), message, self.desk.repo.commit("HEAD"), now
+        )
+        if (
+            earlier
+            and (earlier.node, earlier.stage) == (node, stage)
+            and not (stage and self._has_ended(judge, earlier))
+        ):
+            own = {*(self._since(earlier, judge) if earlier.own is None else earlier.own)}
+            before = [step for step in earlier.before if step.path in own] + [s for s in now if s.path not in own]
+            self.journal = self.journal._replace(before=tuple(before))
+        write_note(self._note, self.journal)
+
+    def set_aside(self) -> None:
+        """The run stops in the middle of a step."""
+        if self.journal and self.journal.own is None:
+            judge = self.desk.judge()
+            unfinished = not self._has_ended(judge, self.journal)
+            write_note(self._note, self.journal._replace(own=self.changed(judge), unfinished=unfinished))
+
+    def uncommitted(self, judge: Judge) -> Journal | None:
+        """A step that passed in an earlier run, which did not get to commit it."""
+        journal = self.journal
+        if not journal or journal.unfinished or journal.head != self.desk.repo.commit("HEAD"):
+            return None
+        passed = journal.stage or any(n.id == journal.node and n.met for n in judge.verdict(self.address).nodes)
+        return journal if passed and self._has_ended(judge, journal) else None
+
+    def changed(self, judge: Judge) -> list[str]:
+        """The paths that differ from when the step began."""
+        assert self.journal
+        return self._since(self.journal, judge)
+
+    def commit(self, judge: Judge, message: str, also: Callable[[str], bool] = lambda path: False) -> None:
+        """Commits the step's own changes and the item's folder. Whatever else the user has lying about stays."""
+        repo, folder = self.desk.repo, self.address.folder(self.desk.policy)
+        if self._makes_commits:
+            assert self.journal
+            self.guard.require_branch()
+            changed = {*(self.changed(judge) if self.journal.own is None else self.journal.own)}
+            tree = judge.snapshot.code(judge.snapshot.untracked())
+            dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
+            paths = [path for path, *_ in dirty if path in changed or path.startswith(f"{folder}/") or also(path)]
+            # The hook would start Python afresh, and load all that is loaded here.
+            allowed = paths and len(paths) == len(dirty) and judge_staged(repo, tree, self.desk.cache).ok
+            if commit := commit_paths(repo, paths, message, judged=tree.oid if allowed else None):
+                self.commits.append(commit)
+        self.forget()
+
+    def forget(self) -> None:
+        self.journal = None
+        drop_note(self._note)
+
+    def ask(
+        self, agent: Agent, prompt: str, name: str, facts: Mapping[str, str], cancel: Event | None = None
+    ) -> Answer:
+        log = log_path(self.desk.repo, self.address.key, name)
+        told = {"item": self.address.item, "folder": self.address.folder(self.desk.policy), **facts}
+        self.answers.append(answer := call_agent(agent, self.desk.repo, prompt, log, told, cancel))
+        return answer
+
+    def _since(self, journal: Journal, judge: Judge) -> list[str]:
+        return changed_since(journal.before, whole_change(judge))
+
+    def _has_ended(self, judge: Judge, journal: Journal) -> bool:
+        return self._ended(judge, journal.node, journal.stage) > journal.ended
+
+    def _ended(self, judge: Judge, node: str, stage: str) -> int:
+        item = judge.item(self.address)
+        if stage:
+            return sum(entry.stage == stage for entry in item.parsed(HISTORY, parse_history))
+        return sum(claim.node == node for claim in item.state.completions) if item.state else 0
+
+
+def whole_change(judge: Judge) -> tuple[Step, ...]:
+    return tuple(Step(*delta) for delta in judge.change.deltas(judge.snapshot.untracked()))
+
+
+def chosen_models(brief: Sequence[tuple[str, str]]) -> list[str]:
+    """The model that a person gave at `select`."""
+    return [text for label, text in brief if label == "model"]

@@ -1,0 +1,150 @@
+"""`agent install` and `agent uninstall`."""
+
+import json
+
+import pytest
+import yaml
+
+SETTINGS, SKILL, SHARED = ".claude/settings.json", ".claude/skills/gitloop/SKILL.md", ".agents/skills/gitloop/SKILL.md"
+THEIRS = {"z": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "a": [1]}
+
+
+@pytest.fixture
+def repo(sandbox):
+    return sandbox.empty()
+
+
+def tree(repo):
+    paths = (path for path in repo.path.rglob("*") if ".git" not in path.parts)
+    return {
+        str(path.relative_to(repo.path)): path.readlink() if path.is_symlink() else path.is_file() and path.read_bytes()
+        for path in paths
+    }
+
+
+def states(repo, verb, name):
+    return {one["path"]: one["state"] for one in repo.json("agent", verb, name, code=0)["files"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("claude", [SKILL, "CLAUDE.md", SETTINGS]),
+        ("codex", [SHARED]),
+        ("gemini", [SHARED, "GEMINI.md"]),
+        ("opencode", [SHARED]),
+    ],
+)
+def test_a_second_install_changes_nothing_and_uninstall_leaves_nothing(repo, name, files):
+    assert states(repo, "install", name) == dict.fromkeys(["AGENTS.md", *files], "created")
+    assert yaml.safe_load(repo.read(files[0]).split("---\n")[1])["name"] == "gitloop"
+    installed = tree(repo)
+    assert set(states(repo, "install", name).values()) == {"unchanged"}
+    assert tree(repo) == installed
+    repo.gitloop("agent", "uninstall", name)
+    assert tree(repo) == {}
+
+
+@pytest.mark.parametrize(
+    ("indent", "bom", "newline", "end"),
+    [(2, "", "\n", "\n"), (4, "\ufeff", "\r\n", "\n"), ("\t", "", "\n", ""), (None, "", "\n", "")],
+)
+def test_the_users_text_and_settings_survive_to_the_byte(repo, indent, bom, newline, end):
+    def styled(text):
+        return bom + (text + end).replace("\n", newline)
+
+    guide = "# Ours\n\n```\n<!-- gitloop:begin -->\n@AGENTS.md\n```"
+    repo.write("AGENTS.md", styled(guide))
+    repo.write("CLAUDE.md", styled(guide))
+    repo.write(SETTINGS, styled(json.dumps(THEIRS, indent=indent, ensure_ascii=False)))
+    before = tree(repo)
+    assert states(repo, "install", "claude")["CLAUDE.md"] == "updated"
+
+    settings = json.loads(repo.read(SETTINGS).removeprefix(bom))
+    assert repo.read(SETTINGS) == styled(json.dumps(settings, indent=indent, ensure_ascii=False))
+    assert [*settings] == [*THEIRS] and [*settings["hooks"]] == ["Stop", "SessionStart", "PreToolUse"]
+    assert [g["hooks"][0]["command"] for g in settings["hooks"]["Stop"]] == [
+        "say done",
+        "gitloop agent-hook stop || true",
+    ]
+    text = repo.read("AGENTS.md")
+    assert text.startswith(styled(guide)) and "gitloop next" in text and text.count("\n") == text.count(newline)
+    assert set(states(repo, "install", "claude").values()) == {"unchanged"}
+    repo.gitloop("agent", "uninstall", "claude")
+    assert tree(repo) == before
+
+
+def test_an_outdated_install_is_mended_in_place(repo):
+    ours = '{"command": "uv run gitloop agent-hook stop", "timeout": 1.50}, '
+    text = '{"hooks": {"Stop": [{"hooks": [' + ours + '{"command": "\\u00e9"}]}]}}'
+    repo.write(SETTINGS, text)
+    repo.write("AGENTS.md", "Top\n<!-- gitloop:begin -->\nStale\n<!-- gitloop:end -->\nBottom\n")
+    repo.gitloop("agent", "install", "claude")
+    assert repo.read(SETTINGS).startswith(text.replace('stop"', 'stop || true"')[:-2])
+    assert "Stale" not in repo.read("AGENTS.md")
+    repo.gitloop("agent", "uninstall", "claude")
+    assert (repo.read(SETTINGS), repo.read("AGENTS.md")) == (text.replace(ours, ""), "Top\nBottom\n")
+
+
+def test_links_stay_links(repo):
+    repo.write("CLAUDE.md", "Ours\n")
+    repo.write(".claude/team.json", "{}\n")
+    (repo.path / "AGENTS.md").symlink_to("CLAUDE.md")
+    (repo.path / SETTINGS).symlink_to("team.json")
+    before = tree(repo)
+    repo.gitloop("agent", "install", "claude")
+    assert "gitloop next" in repo.read("CLAUDE.md") and "@AGENTS.md" not in repo.read("CLAUDE.md")
+    assert "agent-hook" in repo.read(".claude/team.json")
+    repo.gitloop("agent", "uninstall", "claude")
+    assert tree(repo) == before
+
+    outside = repo.write("../outside.md", "Theirs\n")
+    (repo.path / "GEMINI.md").symlink_to(outside)
+    assert repo.json("agent", "install", "gemini", code=2)["error"] == "not-a-file"
+    assert (outside.read_text(), repo.read("CLAUDE.md")) == ("Theirs\n", "Ours\n")
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "rule", "line"),
+    [
+        (SETTINGS, '{\n"a": 1 // why\n}', "bad-json", 2),
+        (SETTINGS, '{"a": NaN}', "bad-json", 1),
+        (SETTINGS, "[]", "bad-value", None),
+        (SETTINGS, '{"hooks": {"Stop": {}}}', "bad-value", None),
+        (f"{SETTINGS}/a", "", "not-a-file", None),
+        ("CLAUDE.md", "a".encode("utf-16"), "encoding", 1),
+        ("AGENTS.md", "a\n<!-- gitloop:begin -->\nOurs\n", "bad-markers", 2),
+        ("AGENTS.md", "```\nopen\n", "bad-markers", 2),
+    ],
+)
+def test_a_refusal_writes_nothing(repo, path, content, rule, line):
+    repo.write(path, content)
+    before = tree(repo)
+    (finding,) = repo.json("agent", "install", "claude", code=2)["findings"]
+    assert (finding["rule"], finding["line"]) == (rule, line) and path.startswith(finding["path"]) and finding["hint"]
+    assert tree(repo) == before
+
+
+def test_what_agents_share_stays_until_the_last_has_gone(repo):
+    repo.gitloop("agent", "install", "codex")
+    alone = tree(repo)
+    for verb in ("install", "uninstall"):
+        for name in ("gemini", "claude"):
+            repo.gitloop("agent", verb, name)
+    assert states(repo, "uninstall", "opencode") == {}
+    assert tree(repo) == alone
+
+
+def test_what_the_user_has_set_up_is_left_and_what_hides_gitloop_is_named(repo):
+    repo.write("CLAUDE.md", "See @AGENTS.md for more.\n")
+    repo.write(".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
+    repo.write(SHARED, "Our own skill\n")
+    repo.write("AGENTS.override.md", "Ours\n")
+    repo.write(SETTINGS, '{"disableAllHooks": true}')
+    before = tree(repo)
+    wanted = {"claude": [SETTINGS], "codex": [SHARED, "AGENTS.override.md"], "opencode": [SHARED, "CLAUDE.md"]}
+    for name, paths in {**wanted, "gemini": [SHARED]}.items():
+        assert [notice["path"] for notice in repo.json("agent", "install", name, code=0)["notices"]] == paths
+    assert {path for path, content in tree(repo).items() if content and content != before.get(path)} == {
+        "AGENTS.md", SKILL, SETTINGS,
+    }  # fmt: skip
