@@ -1,0 +1,1 @@
+"""Batches: many tasks, scheduled into worktrees by what they touch, and landed in order."""

@@ -1,0 +1,122 @@
+"""`--afk`: the seven checks, and the landing of a task that blocks another when no person has come."""
+
+from collections.abc import Callable
+
+from gitloop.batch.catching_up import goal_results
+from gitloop.batch.delegation import delegations, new_delegation, why_beyond, why_withheld
+from gitloop.batch.ledger import Row
+from gitloop.batch.provision import commit_folder
+from gitloop.batch.publishing import Publisher
+from gitloop.cycle.progress import waived_ids
+from gitloop.enforce.landing import land
+from gitloop.errors import GitloopError, Refusal
+from gitloop.git.merging import merge_trees
+from gitloop.git.repository import Oid
+from gitloop.git.worktrees import uncommitted
+from gitloop.graph.claims import claim
+from gitloop.graph.desk import Desk
+from gitloop.graph.testing import run_tests
+from gitloop.hosts.host import GREEN, PENDING, Light
+from gitloop.trust.layout import Address
+from gitloop.trust.records import dump_record
+
+
+def land_unattended(
+    desk: Desk, row: Row, base: Oid, target: str, publisher: Publisher | None
+) -> tuple[str | None, bool]:
+    """Gives the check that failed, if one did, and whether the host has yet to decide it. Each call begins afresh."""
+    checklist = _Checklist(desk, row, base, target, publisher)
+    checks: list[tuple[str, Callable[[], str | None]]] = [
+        ("it merges cleanly", checklist.merges),
+        ("the tests pass", checklist.tests),
+        ("its review converged", checklist.converged),
+        ("no person objects", checklist.unopposed),
+        ("it keeps to its files", checklist.in_scope),
+        ("its goal passes", checklist.goal),
+        ("the base takes it", checklist.lands),
+    ]
+    numbered = [*enumerate(checks, start=1)]
+    if publisher:
+        # The host's checks are read last: one that runs the merge rule is red until the delegation is pushed.
+        numbered += [(2, ("the host's checks pass", checklist.green)), (7, ("the host takes it", checklist.merged))]
+    for number, (name, check) in numbered:
+        try:
+            why = check()
+        except GitloopError as error:
+            causes = error.causes if isinstance(error, Refusal) else ()
+            why = "\n".join(finding.message for finding in (error.finding, *causes))
+        if why:
+            return f"check {number} ({name}) failed: {why}", checklist.undecided
+    return None, False
+
+
+class _Checklist:
+    def __init__(self, desk: Desk, row: Row, base: Oid, target: str, publisher: Publisher | None) -> None:
+        self.publisher, self.head, self.mergeable = publisher, desk.repo.commit("HEAD"), Light(PENDING)
+        self.undecided = False
+        self.desk, self.row, self.base, self.target, self.address = desk, row, base, target, Address(row.item)
+
+    def merges(self) -> str | None:
+        repo = self.desk.repo
+        if repo.branch() != self.row.branch or uncommitted(repo) or not (head := repo.commit("HEAD")):
+            return "someone is at work in its worktree"
+        conflicts = merge_trees(repo, self.base, head).conflicts
+        return f"{conflicts[0]} conflicts" if conflicts else None
+
+    def tests(self) -> str | None:
+        failures = run_tests(self.desk.policy, self.desk.repo.root, self.desk.progress)
+        return failures[0].message if failures else None
+
+    def converged(self) -> str | None:
+        judge = self.desk.judge()
+        verdict, item = judge.verdict(self.address), judge.item(self.address)
+        if unmet := verdict.unmet(item.graph.position(verdict.closing_gate), forces=False):
+            return unmet[0].findings[0].message
+        return "findings were waived" if waived_ids(item) else None
+
+    def unopposed(self) -> str | None:
+        if why := why_withheld(self.desk.judge().item(self.address)):
+            return why
+        if not self.publisher:
+            return "its pull request cannot be read without the host" if self.row.pr else None
+        return "; ".join(self.publisher.host.objections(self.publisher.publish(self.row).number))
+
+    def in_scope(self) -> str | None:
+        judge = self.desk.judge()
+        return why_beyond(judge.item(self.address), judge.closings.bind(self.address))
+
+    def goal(self) -> str | None:
+        findings = [one for _, results in goal_results(self.desk, self.row.item) for one in results.as_findings()]
+        return findings[0].message if findings else None
+
+    def lands(self) -> str | None:
+        desk, judge = self.desk, self.desk.judge()
+        if self.publisher:
+            self.publisher.require_pushed(self.base)
+        item, steps = judge.item(self.address), judge.closings.bind(self.address)
+        if not judge.verdict(self.address).complete and steps not in (r.binding.change for r in delegations(item)[0]):
+            record = new_delegation(item, steps)
+            desk.write(item.path(record.file_name), dump_record(record))
+        if not (outcome := claim(desk, self.address)).accepted:
+            return outcome.findings[0].message
+        commit_folder(desk.repo, item.folder, f"[{self.row.item}] delegated: the seven checks passed")
+        self.head, here = desk.repo.commit("HEAD"), not self.publisher
+        land(desk.repo, self.row.branch, self.target, squash=False, message="", progress=desk.progress, move=here)
+        return None
+
+    def green(self) -> str | None:
+        assert self.publisher
+        checks, self.mergeable = self.publisher.lights(self.row, self.head)
+        return self._unless_green(checks)
+
+    def merged(self) -> str | None:
+        assert self.publisher and self.head
+        # The tests may have taken long enough for someone to object.
+        if why := self._unless_green(self.mergeable) or self.unopposed():
+            return why
+        self.publisher.merge(self.row, self.head)
+        return None
+
+    def _unless_green(self, light: Light) -> str | None:
+        self.undecided = light.colour == PENDING
+        return None if light.colour == GREEN else light.why or f"it is {light.colour}"

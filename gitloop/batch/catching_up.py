@@ -1,0 +1,74 @@
+"""Puts a task's branch on today's base, and asks its goal again: tasks with no file in common can still clash."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from gitloop.agents.calls import Answer, call_agent, log_path
+from gitloop.agents.prompts import conflict_prompt
+from gitloop.agents.roster import Roster
+from gitloop.batch.charter import Charter
+from gitloop.batch.loop import GOAL
+from gitloop.cycle.ledger import Ledger
+from gitloop.cycle.model import FORGE
+from gitloop.cycle.progress import Progress
+from gitloop.cycle.validators import Results, validate
+from gitloop.documents.yaml import CONFLICT_MARKER
+from gitloop.errors import Refusal
+from gitloop.git import rebasing
+from gitloop.git.index import stage
+from gitloop.graph.desk import Desk
+from gitloop.trust.layout import Address
+
+
+def finish_rebase(desk: Desk, item: str, charter: Charter, agent: str, paid: Callable[[Answer], None]) -> None:
+    """An agent resolves each conflict. If it cannot, the rebase is left as it stands, for a person."""
+    repo = desk.repo
+    while rebasing.is_rebasing(repo):
+        if paths := rebasing.conflicts(repo):
+            desk.progress(f"resolving a conflict in {', '.join(paths)}")
+            chosen = Roster(repo, desk.policy, agent).agent(FORGE, [charter.tasks[0].tier])
+            asked = [f"{duty.title}\n\n{duty.prompt}" for duty in charter.tasks]
+            prompt = conflict_prompt(desk.judge().catalog, item, asked, paths)
+            before = _contents(repo.root, paths)
+            paid(answer := call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item)))
+            after = _contents(repo.root, paths)
+            left = [path for path in paths if after[path] == before[path] or CONFLICT_MARKER.search(after[path] or "")]
+            if left or answer.failure:
+                hint = f"resolve it in {repo.root}, run `git rebase --continue`, then `gitloop batch retry`"
+                message = f"the rebase stopped at a conflict in {', '.join(left or paths)}"
+                raise Refusal("merge-conflict", message, hint=hint, causes=tuple(filter(None, [answer.failure])))
+            stage(repo, paths)
+        rebasing.carry_on(repo)
+
+
+def goal_results(desk: Desk, item: str) -> list[tuple[Progress, Results]]:
+    """Runs the goal of each of an item's tasks."""
+    judge = desk.judge()
+    own = judge.item(Address(item))
+    cycles = [Progress(judge, own, node) for node in own.graph.nodes.values() if node.cycle]
+    root, timeout = desk.repo.root, desk.policy.timeout
+    return [(one, validate(one.cycle.output, one.artefacts, root, timeout, desk.progress)) for one in cycles]
+
+
+def reopen_if_red(desk: Desk, item: str) -> bool:
+    """A goal that fails becomes feedback, so the item cannot be approved until it passes."""
+    for progress, results in goal_results(desk, item):
+        if results.faults:
+            raise Refusal("stage-unfinished", f"{GOAL} is not finished", causes=tuple(results.faults))
+        if results.remarks:
+            with desk.lock(Address(item)):
+                ledger = Ledger(desk, progress)
+                for remark in results.remarks:
+                    ledger.raised(remark, GOAL)
+                ledger.save()
+            return True
+    return False
+
+
+def _facts(item: str) -> dict[str, str]:
+    return {"item": item, "node": "rebase", "stage": "conflict"}
+
+
+def _contents(root: str, paths: list[str]) -> dict[str, str | None]:
+    files = {path: Path(root, path) for path in paths}
+    return {path: file.read_text("utf-8", "replace") if file.is_file() else None for path, file in files.items()}

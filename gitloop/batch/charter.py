@@ -1,0 +1,79 @@
+"""A charter is what one item of a batch may do: its tasks, their files and their goals. The batch record binds it."""
+
+from dataclasses import asdict, dataclass
+
+from gitloop.agents.presets import TIERS
+from gitloop.batch.model import DEPTHS
+from gitloop.documents.yaml import Field, dump_yaml, load_yaml
+from gitloop.errors import InputError
+from gitloop.graph.item import Item
+from gitloop.trust.config import versioned
+from gitloop.trust.layout import CHARTER
+from gitloop.trust.records import Record, live
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Duty:
+    """One task."""
+
+    id: str
+    title: str
+    tier: str
+    depth: str
+    files: tuple[str, ...]
+    goal: tuple[str, ...]
+    prompt: str
+    retries: int = 0
+    """The passes that people have added."""
+
+    @property
+    def cycle(self) -> str:
+        return f"task-{self.id}"
+
+
+@dataclass(frozen=True)
+class Charter:
+    run: str
+    delegated: bool
+    tasks: tuple[Duty, ...]
+
+
+def dump_charter(charter: Charter) -> bytes:
+    return dump_yaml({"version": VERSION, **asdict(charter)}).encode(errors="replace")
+
+
+def parse_charter(data: bytes, path: str) -> Charter:
+    keys = Charter.__dataclass_fields__
+    fields = versioned(load_yaml(data, path), VERSION, keys, ("version", *keys))
+    if not (tasks := tuple(map(_duty, fields["tasks"].items()))):
+        raise fields["tasks"].error("there is no task", "restore the file with git")
+    return Charter(fields["run"].text(), fields["delegated"].flag(), tasks)
+
+
+def signed_charter(item: Item) -> tuple[Charter, Record]:
+    """An item's charter, and the record that binds it as it is."""
+    records = live([record for record in item.trusted if record.kind == "batch"])
+    if not records:
+        hint = "a person starts a task with `gitloop batch start`"
+        raise InputError("loop-unsigned", "no signed batch record lists this item", path=item.folder, hint=hint)
+    name, digest = f"{item.address.key}/{CHARTER}", item.exact_digest(CHARTER)
+    if any(record.binding.documents[name] != digest for record in records):
+        hint = "restore it with git; a person widens a task with `gitloop batch retry TASK --add-file PATH`"
+        raise InputError("charter-edited", "this is not the task that was signed", path=item.path(CHARTER), hint=hint)
+    return item.parsed(CHARTER, parse_charter), records[-1]
+
+
+def _duty(row: Field) -> Duty:
+    fields = row.mapping(known=Duty.__dataclass_fields__, required=Duty.__dataclass_fields__)
+    return Duty(
+        fields["id"].text(),
+        fields["title"].text(),
+        fields["tier"].choice(*TIERS),
+        fields["depth"].choice(*DEPTHS),
+        fields["files"].texts(),
+        fields["goal"].texts(),
+        fields["prompt"].text(),
+        fields["retries"].integer(),
+    )

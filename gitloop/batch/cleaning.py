@@ -1,0 +1,44 @@
+"""`batch clean`: removes a run's worktrees where nothing can be lost. Branches stay."""
+
+import contextlib
+import os
+
+from gitloop.batch.ledger import Row
+from gitloop.batch.relay import Relay
+from gitloop.batch.runs import Run
+from gitloop.errors import GitloopError
+from gitloop.git import worktrees
+from gitloop.git.repository import Repository
+from gitloop.process import clean_environment
+from gitloop.trust.policy import Policy
+
+
+def clean(run: Run, policy: Policy) -> dict[str, str | None]:
+    """By worktree, why it was kept. None for one that was removed."""
+    relay, results = Relay(run, policy), {}
+    for row, *_ in run.ledger.units.values():
+        if os.path.isdir(row.worktree):
+            try:
+                results[row.worktree] = _why_kept(run, relay, row)
+                if results[row.worktree] is None:
+                    run.mark(row.item, head=relay.tip(run.repo, row))
+                    worktrees.remove(run.repo, row.worktree)
+                    with contextlib.suppress(OSError):
+                        os.rmdir(os.path.dirname(row.worktree))
+            except GitloopError as error:
+                results[row.worktree] = error.finding.message
+    return results
+
+
+def _why_kept(run: Run, relay: Relay, row: Row) -> str | None:
+    if not os.path.dirname(row.worktree).endswith(f"-batch-{run.id}"):
+        return "gitloop did not put it there"
+    if os.path.samefile(row.worktree, run.repo.root):
+        return "this command is running in it"
+    with Repository.discover(row.worktree, clean_environment()) as repo:
+        if repo.branch() != row.branch:
+            return f"it is not on {row.branch}"
+        if why := relay.why_not_landed(run.repo, row, relay.base(run.repo)):
+            return f"it has not landed: {why}"
+        extra = worktrees.leftovers(repo)
+    return f"{extra[0]} is not committed" + (f", nor are {len(extra) - 1} more" if extra[1:] else "") if extra else None

@@ -1,0 +1,53 @@
+"""What the parts of a running batch share: the run, the relay, and the way to a task's worktree and to people."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from threading import Event
+
+from gitloop.batch.ledger import FAILED, Row
+from gitloop.batch.publishing import Publisher
+from gitloop.batch.relay import Relay
+from gitloop.batch.runs import Run
+from gitloop.batch.worker import Worker
+from gitloop.errors import GitloopError, Refusal
+from gitloop.git.repository import Repository
+from gitloop.graph.desk import Desk
+from gitloop.graph.model import TASK_LOOP
+from gitloop.hosts import host as hosting
+from gitloop.process import clean_environment
+
+
+class Crew:
+    """`say` hears of each step, by task, from any thread."""
+
+    def __init__(self, desk: Desk, run: Run, say: Callable[[str, str], None], host: hosting.Host | None) -> None:
+        self.desk, self.repo, self.run, self.ledger, self.say = desk, desk.repo, run, run.ledger, say
+        self.relay = Relay(run, desk.policy)
+        self.publisher = Publisher(host, run, self.relay) if host else None
+        self.cancel, self.wake = Event(), Event()
+
+    @contextlib.contextmanager
+    def worker(self, row: Row) -> Iterator[Worker]:
+        with Repository.discover(row.worktree, clean_environment()) as repo:
+            yield Worker(self.run, self.relay, row, repo, lambda message: self.say(row.id, message), self.cancel)
+
+    def tell(self, row: Row, event: str, message: str) -> None:
+        self.say(row.id, message.partition("\n")[0])
+        details = {"run": self.run.id, "task": row.id, "branch": row.branch, "message": message}
+        for error in self.desk.events.publish_about(event, row.item, TASK_LOOP, **details):
+            self.say(row.id, f"notify: {error}")
+
+    @contextlib.contextmanager
+    def failing(self, row: Row) -> Iterator[None]:
+        """One task's trouble stops that task alone."""
+        try:
+            yield
+        except (GitloopError, OSError) as error:
+            if self.cancel.is_set():
+                return  # Ctrl-C reaches git too
+            failure = error if isinstance(error, GitloopError) else GitloopError("io-error", str(error))
+            causes = failure.causes if isinstance(failure, Refusal) else ()
+            note = "\n".join([f"[{failure.finding.rule}] {failure.finding.message}", *(c.message for c in causes[:5])])
+            note += f"\n{failure.finding.hint}" if failure.finding.hint else ""
+            self.run.mark(row.item, state=FAILED, failed_from=row.state, head="", note=note)
+            self.tell(row, "batch.task_failed", f"failed: {failure.finding.message}")

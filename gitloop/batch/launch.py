@@ -1,0 +1,178 @@
+"""Turns an approved plan into a run: charters, one signed record for them all, and the ledger."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from hashlib import sha256
+from pathlib import Path
+
+from ulid import ULID
+
+from gitloop.batch.charter import Charter, Duty, dump_charter, parse_charter
+from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
+from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
+from gitloop.batch.runs import Run, run_ids
+from gitloop.batch.scope import EVERYTHING
+from gitloop.batch.taken import branch_taken
+from gitloop.documents.files import write_atomic
+from gitloop.documents.text import normalise
+from gitloop.errors import GitloopError, Refusal, nearest
+from gitloop.git import branches
+from gitloop.graph.desk import Desk
+from gitloop.graph.model import TASK_LOOP
+from gitloop.graph.state import now
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
+from gitloop.trust.pen import Pen
+from gitloop.trust.policy import is_inside, is_item_id
+from gitloop.trust.records import Binding, Record
+
+BATTLE_PLAN = "battle-plan.txt"
+
+
+def new_run_id(desk: Desk) -> str:
+    taken = run_ids(desk.repo)
+    return next(name for _ in iter(int, 1) if (name := f"{date.today()}-{os.urandom(2).hex()}") not in taken)
+
+
+def units_of(desk: Desk, plan: Plan, run_id: str) -> dict[str, list[Placed]]:
+    """The tasks by the item that each will be. Refuses a plan that would take over a branch."""
+    by_worktree = defaultdict(list)
+    for placed in plan.tasks:
+        by_worktree[placed.worktree].append(placed)
+    units, taken = {}, branches.names(desk.repo)
+    for first, *others in by_worktree.values():
+        item = (f"{run_id}-{first.task.id}" if first.task.synthetic else first.task.id) + ("-group" if others else "")
+        if not is_item_id(item) or item in units:
+            raise GitloopError("bad-item-id", f"`{item}` cannot be the id of a task's item", hint=ITEM_ID_HINT)
+        if Address(item).branch in taken and (refusal := branch_taken(desk.judge(), item)):
+            raise refusal
+        units[item] = [first, *others]
+    return units
+
+
+def launch(desk: Desk, pen: Pen, plan: Plan, run_id: str, shown: str, invocation: str) -> Run:
+    """`shown` is the battle plan as the person saw it. The ledger is written last: without it there is no run."""
+    units, options = units_of(desk, plan, run_id), plan.options
+    home = Path(f"{desk.repo.root}-batch-{run_id}")
+    item_of = {placed.task.id: item for item, unit in units.items() for placed in unit}
+    switches = [name for name in ("afk", "stack", "strict", "rescout") if getattr(options, name)]
+    ledger = Ledger(
+        run_id=run_id,
+        invocation=invocation,
+        flags={
+            "orchestrator": [*switches, *filter(None, [options.topology])],
+            "forge": ["automode"] * options.automode,
+        },
+        grouping=UNIFIED if len(units) < len(plan.tasks) else SPLIT,
+        base=desk.base.branch,
+        max=options.width,
+        budget=options.budget,
+        quiet_time=options.quiet_time,
+        agent=options.agent,
+        host=options.host,
+        planning_tokens=plan.tokens,
+        tasks=[_row(placed, item_of[placed.task.id], home) for placed in plan.tasks],
+        decisions=[{"at": "plan", "note": note} for note in plan.notes],
+        edges=[dict(zip(("from", "to", "grade", "reason"), edge, strict=True)) for edge in plan.edges],
+    )
+    run = Run(desk.repo, ledger)
+    charters = {
+        item: dump_charter(Charter(run_id, all(placed.delegated for placed in unit), tuple(map(_duty, unit))))
+        for item, unit in units.items()
+    }
+    judge = desk.judge()
+    starts = [r.id for item in units for r in judge.item(Address(item)).trusted if r.kind in ("start", "batch")]
+    said = "unreviewed (--automode)" if options.automode else "yes, forge them"
+    text = shown.encode(errors="replace")
+    for name, data in _signed(desk, pen, run_id, charters, {BATTLE_PLAN: text}, said, starts).items():
+        write_atomic(run.folder / name, data)
+    write_atomic(run.folder / BATTLE_PLAN, text)
+    for item, data in charters.items():
+        write_atomic(run.charter_path(item), data)
+    run.save()
+    return run
+
+
+def failed_task(run: Run, task: str) -> Row:
+    if (row := run.ledger.by_id.get(task)) is None:
+        hint = nearest(task, [*run.ledger.by_id])
+        raise GitloopError("unknown-task", f"the run {run.id} has no task `{task}`", hint=hint)
+    if row.state != FAILED:
+        raise Refusal("not-failed", f"{task} has not failed: it is {row.state}", hint="run `gitloop batch resume`")
+    if row.at_fault not in ("", task):
+        message = f"{task} has not failed: {row.at_fault}, of the same group, has"
+        raise Refusal("not-failed", message, hint=f"run `gitloop batch retry {row.at_fault}`")
+    return row
+
+
+def retry(desk: Desk, pen: Pen, run: Run, row: Row, more_files: Sequence[str]) -> None:
+    """Signs an item's charter again, with one more pass for a task, and perhaps more files."""
+    if stray := next((path for path in more_files if not is_inside(path.removesuffix("/"))), None):
+        raise GitloopError("usage", f"`{stray}` is not a path from the repository's root", hint="write src/app.py")
+    path, files = run.charter_path(row.item), list(dict.fromkeys([*row.files, *more_files]))
+    charter = parse_charter(path.read_bytes(), str(path))
+    duties = [
+        replace(duty, files=tuple(dict.fromkeys([*duty.files, *more_files])), retries=duty.retries + 1)
+        if duty.id == row.id
+        else duty
+        for duty in charter.tasks
+    ]
+    data = dump_charter(replace(charter, tasks=tuple(duties)))
+    known = re.findall(rf"(?m)^{RECORDS}/(\w+)-batch\.yaml$", "\n".join(run.signed_files(row.item)))
+    for name, content in _signed(desk, pen, run.id, {row.item: data}, {}, f"retry {row.id}", known).items():
+        write_atomic(path.parent / name, content)
+    write_atomic(path, data)
+    row.files = files
+    run.mark(row.item, state=PLANNED, note="", failed_from="")
+    run.decide("retry", f"{pen.name} gave {row.id} another pass" + "".join(f", and {path}" for path in more_files))
+
+
+def _signed(
+    desk: Desk,
+    pen: Pen,
+    run_id: str,
+    charters: Mapping[str, bytes],
+    more: Mapping[str, bytes],
+    comment: str,
+    supersedes: Sequence[str],
+) -> dict[str, bytes]:
+    if large := next((item for item, data in charters.items() if len(data) > DATA_BYTES), None):
+        raise GitloopError("too-large", f"the task of {large} is past the limit of 4 MiB", hint="shorten its prompt")
+    documents = {**{f"{item}/{CHARTER}": data for item, data in charters.items()}, **more}
+    binding = Binding({name: sha256(normalise(data)).hexdigest() for name, data in documents.items()})
+    record = Record(str(ULID()), "batch", desk.policy.id, run_id, TASK_LOOP, "task", pen.name, now(), comment)
+    return pen.files(replace(record, binding=binding, supersedes=tuple(supersedes)), desk.judge().verifier)
+
+
+def _duty(placed: Placed) -> Duty:
+    task = placed.task
+    answers = [f"{one.text} The answer is: {one.answer or one.recommended}" for one in task.questions]
+    prompt = "\n\n".join([task.prompt or task.title, *answers])
+    return Duty(task.id, task.title, placed.tier, placed.depth, task.files or (EVERYTHING,), task.goal, prompt)
+
+
+def _row(placed: Placed, item: str, home: Path) -> Row:
+    task = placed.task
+    return Row(
+        id=task.id,
+        route=task.route,
+        plan_slice=task.origin if task.source == "plan" else "",
+        synthetic_id_reason=task.synthetic,
+        title=task.title,
+        tier=placed.tier,
+        depth=placed.depth,
+        worktree=str(home / placed.worktree),
+        branch=Address(item).branch,
+        files=list(task.files),
+        blockers=list(placed.waits_for),
+        item=item,
+        wave=placed.wave,
+        stacked_on=placed.stacked_on,
+        delegated=placed.delegated,
+        deferred=placed.deferred,
+        downgraded=placed.downgraded,
+    )

@@ -1,0 +1,48 @@
+"""The graph of a task's item: a cycle for each task of its charter, and then a person's gate."""
+
+from dataclasses import replace
+
+from gitloop.batch.charter import Duty, signed_charter
+from gitloop.batch.model import FULL, PATCH
+from gitloop.batch.promotion import promoted, promotions
+from gitloop.batch.scope import covering
+from gitloop.cycle.flows import graph_of_cycles
+from gitloop.cycle.model import APPRAISE, FORGE, QUENCH, ArtefactType, Cycle, Law, Settings, Validator
+from gitloop.graph.item import Item
+from gitloop.graph.model import TASK_LOOP, Graph
+
+IMPLEMENT, GOAL, REVIEW = f"{FORGE}:implement", f"{QUENCH}:goal", f"{APPRAISE}:review"
+_FULL_PASSES = 3
+_TASK_LAW = Law("task", "The change does all that the task asks, correctly, and nothing else. It weakens no test.")
+
+
+def task_graph(item: Item) -> Graph:
+    charter, _ = signed_charter(item)
+    made = promotions(item)
+    duties = [promoted(duty, made[duty.id]) if duty.id in made else duty for duty in charter.tasks]
+    cycles = [
+        _cycle(duty, duties[index + 1 : index + 2], charter.delegated, duty.id in made)
+        for index, duty in enumerate(duties)
+    ]
+    graph = graph_of_cycles(item.catalog.graph(TASK_LOOP), cycles)
+    # Below `full`, a forge that fails is not tried again as it was: it is promoted.
+    once = {duty.cycle: replace(graph.nodes[duty.cycle], max_attempts=1) for duty in duties if duty.depth != FULL}
+    return replace(graph, nodes={**graph.nodes, **once})
+
+
+def _cycle(duty: Duty, following: list[Duty], delegated: bool, was_promoted: bool) -> Cycle:
+    checks = tuple(Validator("goal", str(n), command, output="text") for n, command in enumerate(duty.goal, start=1))
+    laws = (_TASK_LAW, Law("goal", "The task's goal commands pass.", checks))
+    # At `patch` the person at the gate is the reviewer. Where no person may come, an agent has to read the change.
+    stages = (IMPLEMENT, GOAL, REVIEW) if duty.depth != PATCH or delegated else (IMPLEMENT, GOAL)
+    passes = _FULL_PASSES if duty.depth == FULL else 2 if was_promoted else 1
+    return Cycle(
+        id=duty.cycle,
+        name=duty.title,
+        output=ArtefactType("change", covering(duty.files), laws=laws),
+        stages=stages,
+        settings=Settings(duty.cycle, passes + duty.retries),
+        text=duty.prompt,
+        targets=tuple(other.cycle for other in following),
+        models={FORGE: duty.tier, APPRAISE: "opus" if duty.tier == "opus" else "sonnet"},
+    )

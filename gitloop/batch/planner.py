@@ -1,0 +1,63 @@
+"""From tasks to a plan. It reads and writes nothing, and the order in which the tasks come changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gitloop.batch.amendments import amend
+from gitloop.batch.budget import fit
+from gitloop.batch.collisions import Collisions, collide
+from gitloop.batch.model import Amendments, Gathered, Options, Placed, Plan
+from gitloop.batch.schedule import MIXED_KIND, Unit, group, schedule
+from gitloop.batch.triage import Triage, triage
+from gitloop.trust.policy import Policy
+
+
+def make_plan(gathered: Gathered, options: Options, amendments: Amendments, policy: Policy) -> Plan:
+    amended = amend(gathered.tasks, amendments)
+    graph = collide(list(amended.tasks.values()), amended.edges)
+    triaged = [
+        triage(task, options, policy, amended.tiers.get(task.id, ""), amended.depths.get(task.id, ""))
+        for task in graph.tasks
+    ]
+    units, groups = group(graph, options, amended.groups)
+    units = schedule(graph, units, stack=options.stack)
+    delegable = _awaited(units) if options.afk and policy.afk and not options.dry else set()
+    fitted = fit([_placed(unit, graph, triaged, delegable) for unit in units], options, policy, gathered.tokens)
+    return Plan(
+        tasks=tuple(sorted((placed for tasks in fitted.worktrees for placed in tasks), key=lambda one: one.wave)),
+        edges=tuple(graph.edges.values()),
+        groups=tuple(groups),
+        options=replace(options, width=fitted.width),
+        notes=(*gathered.notes, *amended.notes, *graph.cycles, *fitted.notes, *_flag_notes(options, policy)),
+        goals=gathered.goals,
+        tokens=gathered.tokens,
+    )
+
+
+def _awaited(units: Sequence[Unit]) -> set[int | None]:
+    return {blocker for unit in units for blocker in (*unit.waits_for, unit.stacked_on)}
+
+
+def _placed(unit: Unit, graph: Collisions, triaged: Sequence[Triage], delegable: set[int | None]) -> list[Placed]:
+    tasks = graph.tasks
+    worktree = f"wt-{tasks[unit.members[0]].id}"
+    waits_for = tuple(tasks[blocker].id for blocker in sorted(unit.waits_for))
+    below = "" if unit.stacked_on is None else tasks[unit.stacked_on].id
+    delegated = not unit.unknown and not delegable.isdisjoint(unit.members)
+    mixed = [MIXED_KIND] if len({tasks[member].kind.casefold() for member in unit.members}) > 1 else []
+    placed = []
+    for wave, member in enumerate(unit.members, start=unit.wave):
+        task, tier, depth, flags = triaged[member]
+        notes = tuple(dict.fromkeys([*task.notes, *graph.notes.get(task.id, ()), *flags, *mixed]))
+        placed.append(Placed(task, tier, depth, wave, worktree, waits_for, below, delegated, notes=notes))
+    return placed
+
+
+def _flag_notes(options: Options, policy: Policy) -> list[str]:
+    given = {"afk": options.afk, "budget": options.budget is not None}
+    notes = [f"--{flag} is inert: a dry run dispatches nothing" for flag in given if given[flag] and options.dry]
+    if options.afk and not policy.afk:
+        notes.append("the policy does not allow --afk")
+    if options.automode and not options.afk:
+        notes.append("--automode without --afk commits nothing, so a task that waits for another stays parked")
+    return notes

@@ -1,0 +1,137 @@
+"""Which dialect a plan is in, and where each of its tasks begins and ends."""
+
+import re
+from dataclasses import dataclass, field
+
+from gitloop.documents.blocks import Block
+from gitloop.documents.markdown import BOX, Box, Document
+from gitloop.errors import InputError
+from gitloop.limits import BATCH_TASKS
+
+SUPERPOWERS, SPEC_KIT, OPENSPEC, GITLOOP = "superpowers", "spec-kit", "openspec", "gitloop"
+TASK_WORD = r"(?:task|задача|任务|任務|タスク|tarea|tâche|aufgabe)"
+NUMBER = r"[a-z]?\d{1,6}(?:\.\d{1,6}){0,4}[a-z]?"
+T_NUMBER = r"t-?\d{1,6}(?:\.\d{1,6}){0,4}[a-z]?(?:-(?!t\d)[a-z]{2,12})?"
+_AFTER_ID = r"(?![\w'\u2019]|[-\u2013.]\d)[*`\]]*[\s:\uff1a.)—\u2013-]*"
+_HEADING = re.compile(rf"[^\w]{{0,4}}{TASK_WORD} ?#?({NUMBER}|(?<= )[a-z](?=:)){_AFTER_ID}", re.I)
+_T_ID = re.compile(rf"[*`\[]{{0,3}}({T_NUMBER}){_AFTER_ID}", re.I)
+_DOTTED_ID = re.compile(rf"\*{{0,2}}(\d{{1,6}}[a-z]?(?:\.\d{{1,6}}){{1,4}}[a-z]?){_AFTER_ID}", re.I)
+_TAG = re.compile(r"\[([\w ,+/-]{1,30})\]\**(?:\s+|$)")
+
+
+@dataclass
+class Entry:
+    key: str
+    line: int
+    title: str
+    group: list[Block]
+    """The heading that it stands under, and the text between that and the heading's first task."""
+    parallel: bool
+    """Whether it is marked `[P]`."""
+    is_box: bool
+    level: int
+    """A heading's level, or a box's indentation."""
+    blocks: list[Block] = field(default_factory=list)
+    ticks: list[bool] = field(default_factory=list)
+
+    @property
+    def group_line(self) -> int:
+        return self.group[0].line if self.group else 0
+
+
+def find_entries(document: Document) -> tuple[str, list[Entry]]:
+    for block in document.blocks:
+        if block.is_unclosed_fence:
+            hint = "close the fence; to show a fence inside a fence, give the outer one more backticks"
+            raise _refusal(document, "this code fence is never closed, so it may hide tasks", block.line, hint)
+    dialect = _dialect(document)
+    entries = _cut(document, dialect) if dialect else []
+    if not entries:
+        hint = "begin each task with a heading such as `### Task 1: Title`, or a box such as `- [ ] T001 Title`"
+        raise _refusal(document, "the plan has no tasks", 1, hint)
+    if len(entries) > BATCH_TASKS:
+        message = f"the plan has {len(entries)} tasks, past the limit of {BATCH_TASKS}"
+        raise InputError("too-large", message, path=document.path, line=entries[BATCH_TASKS].line, hint="split it")
+    seen: dict[str, Entry] = {}
+    for entry in entries:
+        if (first := seen.setdefault(entry.key.casefold(), entry)) is not entry:
+            message = f"task {entry.key} has the same number as the task on line {first.line}"
+            raise _refusal(document, message, entry.line, "give each task a number of its own, or split the plan")
+    return dialect, entries
+
+
+def _refusal(document: Document, message: str, line: int, hint: str) -> InputError:
+    return InputError("bad-plan", message, path=document.path, line=line, hint=hint)
+
+
+def _dialect(document: Document) -> str:
+    titles = [section.title for section in (document.title, *document.sections) if section]
+    if any(map(_HEADING.match, titles)):
+        return SUPERPOWERS
+    texts = [box.text for box in document.boxes]
+    numbered, dotted = (sum(bool(form.match(text)) for text in texts) for form in (_T_ID, _DOTTED_ID))
+    if dotted > numbered:
+        return OPENSPEC
+    if numbered or any(map(_T_ID.match, titles)):
+        return SPEC_KIT
+    return GITLOOP if document.section("Task list") or document.path.casefold().endswith("tasks.md") else ""
+
+
+def _cut(document: Document, dialect: str) -> list[Entry]:
+    boxes = {box.line: box for box in document.boxes}
+    headings = {s.line: s for s in (document.title, *document.sections) if s and not s.heading.nested}
+    heading_form = {SUPERPOWERS: _HEADING, SPEC_KIT: _T_ID}.get(dialect)
+    entries: list[Entry] = []
+    current: Entry | None = None
+    group: list[Block] = []
+
+    def begin(key: str, line: int, title: str, level: int, is_box: bool) -> Entry:
+        tags, start = set(), 0
+        while tag := _TAG.match(title, start):
+            tags.add(tag[1].casefold())
+            start = tag.end()
+        parallel = "p" in tags or title.casefold().endswith("[p]")
+        entries.append(Entry(key, line, title[start:] or key, group, parallel, is_box, level))
+        return entries[-1]
+
+    for block in document.blocks:
+        source = document.lines[block.line - 1].expandtabs(4)
+        indent = len(source) - len(source.lstrip())
+        box = boxes.get(block.line)
+        if section := headings.get(block.line):
+            if heading_form and (found := heading_form.match(section.title)):
+                current = begin(found[1], block.line, section.title[found.end() :], section.level, False)
+            elif not current or current.is_box or section.level <= current.level:
+                current, group = None, []
+        else:
+            if current and current.is_box and (not block.nested or indent <= current.level):
+                current = None
+            if box and (opened := _opens_task(box, dialect, current, len(entries))):
+                current = begin(opened[0], block.line, opened[1], indent, True)
+        if current:
+            current.blocks.append(block)
+            if box:
+                current.ticks.append(box.done)
+        elif not entries or entries[-1].group is not group:
+            group.append(block)
+    return entries
+
+
+def _opens_task(box: Box, dialect: str, within: Entry | None, count: int) -> tuple[str, str] | None:
+    """The key and title of the task that a box begins. Any other box is a step or a checklist."""
+    if dialect == SPEC_KIT:
+        found = _T_ID.match(box.text)
+        return (found[1], box.text[found.end() :]) if found else None
+    if dialect == SUPERPOWERS or within or not box.text:
+        return None
+    if dialect == GITLOOP:
+        return str(count + 1), box.text
+    found = _DOTTED_ID.match(box.text)
+    return (found[1], box.text[found.end() :]) if found else (f"L{box.line}", box.text)
+
+
+def plain(block: Block) -> str:
+    """A paragraph without its box and its bold marks."""
+    box = BOX.match(block.text)
+    parts = block.text[box.end() if box else 0 :].split("`")
+    return "`".join(part if index % 2 else part.replace("**", "") for index, part in enumerate(parts)).strip()

@@ -1,0 +1,53 @@
+"""Runtime promotion: a task that fails below `full` gets one more try, one depth up.
+
+The note of it is unsigned. It can only add a review, a stronger model, and one or two passes.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitloop.agents.presets import TIERS
+from gitloop.batch.charter import Duty
+from gitloop.batch.model import DEPTHS
+from gitloop.documents.yaml import dump_yaml, load_yaml
+from gitloop.graph.item import Item
+from gitloop.trust.config import versioned
+from gitloop.trust.layout import RECEIPTS
+
+VERSION = 1
+PROMOTIONS = f"{RECEIPTS}/promotions.yaml"
+
+
+class Promotion(NamedTuple):
+    stronger: bool
+    """Whether the failure looked like the model's limit, and not like a slip."""
+    failure: str
+
+
+def promotions(item: Item) -> dict[str, Promotion]:
+    """By task."""
+    return item.parsed(PROMOTIONS, _parse) if PROMOTIONS in item.files else {}
+
+
+def dump_promotions(made: Mapping[str, Promotion]) -> bytes:
+    return dump_yaml({"version": VERSION, "tasks": {task: one._asdict() for task, one in made.items()}}).encode()
+
+
+def promoted(duty: Duty, promotion: Promotion) -> Duty:
+    return replace(
+        duty,
+        depth=_one_up(DEPTHS, duty.depth),
+        tier=_one_up(TIERS, duty.tier) if promotion.stronger else duty.tier,
+        prompt=f"{duty.prompt}\n\nAn earlier try at this task failed:\n\n{promotion.failure}",
+    )
+
+
+def _one_up(ladder: tuple[str, ...], rung: str) -> str:
+    return ladder[max(0, ladder.index(rung) - 1)]
+
+
+def _parse(data: bytes, path: str) -> dict[str, Promotion]:
+    tasks = versioned(load_yaml(data, path), VERSION, ("tasks",), ("version", "tasks"))["tasks"].mapping()
+    rows = {task: row.mapping(known=Promotion._fields, required=Promotion._fields) for task, row in tasks.items()}
+    return {task: Promotion(row["stronger"].flag(), row["failure"].text()) for task, row in rows.items()}

@@ -1,0 +1,90 @@
+"""Gives an item of a batch its worktree, its branch and its first commit. Every step may be done twice."""
+
+import os
+from pathlib import Path
+
+from gitloop.batch.ledger import Row
+from gitloop.batch.runs import Run
+from gitloop.errors import Refusal
+from gitloop.git import branches, changes, worktrees
+from gitloop.git.committing import commit_paths
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
+from gitloop.git.sparse import require_on_disk
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import Desk, locked
+from gitloop.graph.model import TASK_LOOP
+from gitloop.graph.walk import require_usable, walking
+from gitloop.process import run_command
+from gitloop.trust.layout import STATE, Address
+from gitloop.trust.policy import Policy
+
+
+def add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
+    """One at a time, over all runs: two could take one branch, and git can stumble over a half-added worktree."""
+    with locked(str(run.folder.parent), "a task's worktree", patience=3600):
+        _add_worktree(run, policy, row, start)
+
+
+def _add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
+    repo = run.repo
+    held = next((one.path for one in worktrees.worktrees(repo) if one.branch == row.branch), None)
+    if os.path.isdir(row.worktree) and (
+        (held and os.path.samefile(held, row.worktree)) or worktrees.is_being_rebased(repo, row.branch)
+    ):
+        return
+    tip = branches.at_ref(repo, f"refs/heads/{row.branch}")
+    files = Tree.of(repo, tip).files(Address(row.item).folder(policy))
+    ours = not files.keys().isdisjoint(name for name in run.signed_files(row.item) if name.endswith("-batch.yaml"))
+    if tip and not ours and (held or not changes.is_ancestor(repo, tip, start)):
+        raise Refusal("branch-exists", f"the branch {row.branch} was not made by this run", hint="rename it")
+    if held:
+        run.mark(row.item, worktree=held)  # a person has moved it
+    elif os.path.lexists(row.worktree) and os.listdir(row.worktree):
+        hint = f"run `git switch {row.branch}` there, or move the folder away"
+        raise Refusal("worktree-moved", f"{row.worktree} is not on the branch {row.branch}", hint=hint)
+    else:
+        worktrees.add(repo, row.worktree, row.branch, None if tip else start)
+
+
+def set_up(desk: Desk) -> None:
+    """Runs the policy's `setup` commands, once in a worktree's life."""
+    mark, policy = Path(desk.repo.git_dir, "gitloop", "set-up"), desk.policy
+    if mark.exists():
+        return
+    for command in policy.setup:
+        desk.progress(f"running {command}")
+        if (outcome := run_command(command, desk.repo.root, policy.timeout)).code != 0:
+            raise Refusal("setup-failed", f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip())
+    mark.parent.mkdir(exist_ok=True)
+    mark.touch()
+
+
+def start_item(run: Run, desk: Desk, row: Row) -> None:
+    address = Address(row.item)
+    folder, signed = address.folder(desk.policy), run.signed_files(row.item)
+    state = desk.judge().item(address, TASK_LOOP).state
+    started = state is not None and state.loop == TASK_LOOP
+
+    def write() -> None:
+        for name, data in signed.items():
+            desk.write(f"{folder}/{name}", data)
+        if state and not started:
+            require_on_disk(desk.repo, f"{folder}/{STATE}")
+            os.unlink(os.path.join(desk.repo.root, folder, STATE))  # the batch record has changed its loop
+        require_usable(desk.judge().verdict(address))
+
+    head = Tree.of(desk.repo, desk.repo.commit("HEAD"))
+    if started and all(head.read(f"{folder}/{name}", len(data) * 2) == data for name, data in signed.items()):
+        return
+    with walking(desk, address, write):
+        pass
+    if run.ledger.commits:
+        verb = "retry" if head.files(folder).keys() & signed.keys() else "start"
+        title = " ".join("".join(c if c.isprintable() else " " for c in row.title).split())
+        commit_folder(desk.repo, folder, f"[{row.item}] {verb}: {title}")
+
+
+def commit_folder(repo: Repository, folder: str, message: str) -> None:
+    """Hidden files are left: they are an editor's, or what a crash left of a write."""
+    commit_paths(repo, [f"{folder}/{name}" for name in WorkingTree(repo).files(folder)], message)

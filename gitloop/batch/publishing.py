@@ -1,0 +1,122 @@
+"""Keeps a ready task's branch pushed and its pull request open. Every step may be done twice.
+
+What the host says is shown, and may hold `--afk` back. It releases no task: only the relay's proof does.
+"""
+
+from gitloop.batch.ledger import PARKED, READY, Row
+from gitloop.batch.relay import Relay
+from gitloop.batch.runs import Run
+from gitloop.errors import GitloopError
+from gitloop.git import branches, changes, pushing
+from gitloop.git.repository import Oid
+from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, Host, HostError, Light, Pull
+from gitloop.hosts.places import issue_of
+
+_TITLE = 250
+
+
+class Publisher:
+    def __init__(self, host: Host, run: Run, relay: Relay) -> None:
+        self.host, self._run, self._relay, self._repo, self._ledger = host, run, relay, run.repo, run.ledger
+
+    def target(self, row: Row) -> str:
+        below = self._relay.stacked_on(row)
+        return below.branch if below and not below.over else self._ledger.base
+
+    def sync(self, row: Row) -> None:
+        """A failure becomes the task's note, and is tried again at the next poll."""
+        try:
+            note = self._standing(self.publish(row))
+        except GitloopError as error:
+            note = f"not up to date on the host: {error.finding.message}"
+        parked = row.pr_state == CLOSED or self._ledger.dependents[row.item]
+        self._run.mark(row.item, state=PARKED if parked else READY, host_note=note)
+
+    def publish(self, row: Row) -> Pull:
+        """A pull request that is closed or merged is left so: nothing is pushed, and no other is opened."""
+        pull = self.host.pull(row.pr) if row.pr else self._found(row)
+        if pull is None or pull.state == OPEN:
+            self._note(row, pull)
+            moved, target, below = self._push(row), self.target(row), self._relay.stacked_on(row)
+            if pull is None:
+                pull = self.host.open_pull(row.branch, target, *self._words(row))
+            elif below and pull.target == below.branch != target:
+                self.host.retarget(pull.number, target)
+                pull = self.host.pull(pull.number)
+            elif moved:
+                pull = self.host.pull(pull.number)
+        self._note(row, pull)
+        return pull
+
+    def lights(self, row: Row, head: Oid | None) -> tuple[Light, Light]:
+        """The checks of exactly this commit, and whether the host would merge it into the base."""
+        pull = self.publish(row)
+        if pull.state != OPEN or pull.target != self._ledger.base:
+            how = pull.state if pull.state != OPEN else f"aimed at {pull.target}"
+            return Light(GREEN), Light(RED, f"pull request {pull.number} is {how}")
+        if pull.head != head:
+            return Light(PENDING, "the pull request does not have the branch's last commit"), Light(PENDING)
+        return self.host.checks(pull), self.host.mergeable(pull.number)
+
+    def is_undecided(self, row: Row) -> bool:
+        try:
+            lights = self.lights(row, self._relay.tip(self._repo, row))
+        except GitloopError:
+            return True
+        return next((light.colour for light in lights if light.colour != GREEN), GREEN) == PENDING
+
+    def merge(self, row: Row, head: Oid) -> None:
+        assert row.pr
+        self.host.merge(row.pr, head)
+        self._run.mark(row.item, pr_state=MERGED)
+
+    def require_pushed(self, commit: Oid) -> None:
+        """Otherwise a pull request would publish, and bring in, commits that are not the task's."""
+        base, upstream = self._ledger.base, branches.upstream(self._repo, self._ledger.base)
+        if not (upstream and upstream.commit and upstream.name == f"origin/{base}"):
+            raise HostError(f"{base} does not track origin/{base}; run `git branch -u origin/{base} {base}`")
+        if not changes.is_ancestor(self._repo, commit, upstream.commit):
+            raise HostError(f"{base} has commits that origin lacks; push it first")
+
+    def _found(self, row: Row) -> Pull | None:
+        """One that a person opened, or that a killed run did. An older run's closed one is passed over."""
+        pulls = sorted(self.host.pulls_from(row.branch), key=lambda pull: pull.state != OPEN)
+        return next((pull for pull in pulls if pull.state == OPEN or pull.head in row.pushed), None)
+
+    def _push(self, row: Row) -> bool:
+        tip, there = self._relay.tip(self._repo, row), pushing.at_origin(self._repo, row.branch)
+        if tip is None or tip == there:
+            return False
+        below = self._relay.stacked_on(row)
+        if below and not below.over and not below.pr:
+            raise HostError(f"{below.id}, which it is stacked on, has no pull request yet")
+        if shared := changes.merge_base(self._repo, self._relay.base(self._repo), [tip]):
+            self.require_pushed(shared)
+        # Noted first, so that a run killed during the push still knows the commit for its own.
+        self._run.mark(row.item, pushed=[*dict.fromkeys([*row.pushed, tip])])
+        pushing.push(self._repo, row.branch, tip, there=there, ours=row.pushed)
+        return True
+
+    def _note(self, row: Row, pull: Pull | None) -> None:
+        if pull:
+            self._run.mark(row.item, pr=pull.number, pr_url=pull.url, pr_state=pull.state)
+
+    def _standing(self, pull: Pull) -> str:
+        name = f"pull request {pull.number}"
+        if pull.state == CLOSED:
+            return f"{name} was closed without a merge; reopen it, or land the branch"
+        if pull.state == MERGED:
+            return f"{name} is merged into {pull.target}, says the host, but its change is not on {self._ledger.base}"
+        return f"{name}: {'; '.join([self.host.checks(pull).why, *self.host.objections(pull.number)])}"
+
+    def _words(self, row: Row) -> tuple[str, str]:
+        """No id but an issue's own is written."""
+        rows, below = self._ledger.units[row.item], self._relay.stacked_on(row)
+        titles = [" ".join(one.title.split()) for one in rows]
+        parts = [
+            "\n".join(f"- {title[:_TITLE]}" for title in titles),
+            *(f"Closes #{number}" for one in rows if (number := issue_of(one.id))),
+            *([f"Stacked on {below.pr_url}, which lands first."] if below and not below.over else []),
+            "To approve it, run `gitloop approve` on this branch, then commit and push.",
+        ]
+        return "; ".join(titles)[:_TITLE], "\n\n".join(parts)

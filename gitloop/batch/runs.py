@@ -1,0 +1,141 @@
+"""The runs of a clone: finding one, holding it, and writing what happens in it."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from gitloop.batch.ledger import Ledger, dump_ledger, parse_ledger
+from gitloop.documents.files import write_atomic
+from gitloop.errors import GitloopError, InputError
+from gitloop.git.repository import Repository, bequeathing
+from gitloop.graph.desk import locked
+from gitloop.limits import OUTPUT_BYTES
+from gitloop.trust.layout import CHARTER, RECORDS
+
+
+class Run:
+    """`run-ID.json` is the ledger. `run-ID/` has what was signed: the battle plan, the records and the charters."""
+
+    def __init__(self, repo: Repository, ledger: Ledger) -> None:
+        self.repo, self.ledger, self.id = repo, ledger, ledger.run_id
+        self.folder = _runs(repo) / f"run-{self.id}"
+        self.changed: Callable[[], None] = lambda: None
+        self._writing, self._gathering, self._unsaved = RLock(), False, False
+
+    def mark(self, item: str, **values: Any) -> None:
+        """Changes every task of an item."""
+        with self.at_once():
+            for row in self.ledger.units[item]:
+                self._unsaved |= any(getattr(row, name) != value for name, value in values.items())
+                vars(row).update(values)
+
+    @contextlib.contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Whatever is marked inside is written together."""
+        with self._writing:
+            nested, self._gathering = self._gathering, True
+            try:
+                yield
+            finally:
+                self._gathering = nested
+            if self._unsaved and not nested:
+                self._unsaved = False
+                self.save()
+                self.changed()
+
+    def decide(self, at: str, note: str) -> None:
+        with self._writing:
+            if {"at": at, "note": note} not in self.ledger.decisions:
+                self.ledger.decisions.append({"at": at, "note": note})
+                self.save()
+
+    def save(self) -> None:
+        with self._writing:
+            write_atomic(f"{self.folder}.json", dump_ledger(self.ledger))
+
+    def charter_path(self, item: str) -> Path:
+        return self.folder / "items" / item / CHARTER
+
+    def signed_files(self, item: str) -> dict[str, bytes]:
+        """What goes into an item's folder. A record that `retry` signed is kept beside that item's charter."""
+        own = self.charter_path(item)
+        paths = [*sorted(self.folder.glob(f"{RECORDS}/[!.]*")), *sorted(own.parent.glob(f"{RECORDS}/[!.]*"))]
+        return {**{f"{RECORDS}/{path.name}": path.read_bytes() for path in paths}, CHARTER: own.read_bytes()}
+
+    @property
+    def last_seen(self) -> float:
+        """When a person last gave a `batch` command in this clone."""
+        with contextlib.suppress(FileNotFoundError):
+            return (_runs(self.repo) / "seen").stat().st_mtime
+        return 0
+
+
+def note_presence(repo: Repository) -> None:
+    """Restarts the quiet time of `--afk`. A clone with no run is left as it is."""
+    with contextlib.suppress(OSError):
+        (_runs(repo) / "seen").touch()
+
+
+def run_ids(repo: Repository) -> list[str]:
+    """Oldest first."""
+    paths = sorted(_runs(repo).glob("run-*.json"), key=lambda path: (path.stat().st_mtime_ns, path.name))
+    return [path.stem.removeprefix("run-") for path in paths]
+
+
+def run_of(repo: Repository, item: str) -> str | None:
+    """The last run that has this item as a task."""
+    held = [run for run in run_ids(repo) if (_runs(repo) / f"run-{run}" / "items" / item).is_dir()]
+    return held[-1] if held else None
+
+
+def read_run(repo: Repository, run_id: str) -> Run:
+    if run_id not in (known := run_ids(repo)):
+        hint = f"this clone has: {', '.join(known)}" if known else "start one with `gitloop batch start`"
+        raise GitloopError("unknown-run", f"there is no run `{run_id}`", hint=hint)
+    path = _runs(repo) / f"run-{run_id}.json"
+    with path.open("rb") as file:
+        ledger = parse_ledger(file.read(OUTPUT_BYTES + 1), str(path))
+    if ledger.run_id != run_id:
+        message = f"this is the ledger of the run `{ledger.run_id}`"
+        raise InputError("bad-ledger", message, path=str(path), hint="give the file its own name back")
+    return Run(repo, ledger)
+
+
+def candidates(repo: Repository, run_id: str | None) -> list[Run]:
+    """The run that is named, else those that are unfinished, else the last one."""
+    if run_id is not None:
+        return [read_run(repo, run_id)]
+    if not (runs := [read_run(repo, known) for known in run_ids(repo)]):
+        raise GitloopError("unknown-run", "this clone has no run", hint="start one with `gitloop batch start`")
+    return [run for run in runs if not run.ledger.finished] or runs[-1:]
+
+
+def find_run(repo: Repository, run_id: str | None) -> Run:
+    first, *others = found = candidates(repo, run_id)
+    if others:
+        listing = "".join(f"\n{run.id}: {tally(run.ledger)}; {run.ledger.invocation}" for run in found)
+        raise GitloopError("ambiguous-run", f"{len(found)} runs are unfinished{listing}", hint="name the one you mean")
+    return first
+
+
+def tally(ledger: Ledger) -> str:
+    return ", ".join(f"{count} {state}" for state, count in Counter(row.state for row in ledger.tasks).items())
+
+
+@contextlib.contextmanager
+def holding_run(found: Run) -> Iterator[Run]:
+    """One process at a time. A git command that outlived a killed one holds the second lock, and is waited for."""
+    if not os.path.isdir(found.folder / "items"):
+        hint = "put the folder back if you have a copy; else go on with `gitloop run` in each task's worktree"
+        raise InputError("bad-ledger", "the run's signed files are gone", path=str(found.folder), hint=hint)
+    what = f"the run {found.id}"
+    with locked(str(found.folder), what, patience=0), locked(f"{found.folder}/items", what) as lock, bequeathing(lock):
+        yield read_run(found.repo, found.id)
+
+
+def _runs(repo: Repository) -> Path:
+    return Path(repo.common_dir, "gitloop", "runs")

@@ -1,0 +1,187 @@
+"""Read-only agent runs: one splits a goal, and one finds out a task's scope."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
+from dataclasses import replace
+from threading import Event, Lock
+from typing import NamedTuple, TypeVar
+
+from gitloop.agents.answers import yaml_answer
+from gitloop.agents.calls import call_agent, log_path
+from gitloop.agents.prompts import scout_prompt, split_prompt
+from gitloop.agents.roster import Roster
+from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
+from gitloop.batch.sources.task_file import TASK_KEYS, read_id, read_task, task_of, task_rows
+from gitloop.documents.yaml import Field, dump_yaml
+from gitloop.errors import InputError, Refusal
+from gitloop.git.changes import diff
+from gitloop.git.index import staged_tree
+from gitloop.git.snapshot import Tree
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import Desk
+
+SPLITTING = "split"
+_LOGS = "_scouts"  # no item's id starts so
+Found = TypeVar("Found")
+
+
+class _Errand(NamedTuple):
+    id: str
+    name: str
+    prompt: str
+
+
+class _Checkout(NamedTuple):
+    head: tuple[str | None, str | None]
+    staged: Tree
+    working: Tree
+
+
+class Scouts:
+    def __init__(self, desk: Desk, options: Options) -> None:
+        self._desk, self._options = desk, options
+        self.tokens = 0
+
+    def split(self, goals: Sequence[str]) -> list[list[Task]]:
+        """Each goal's tasks, under the ids that the agent gave them."""
+        catalog = self._desk.judge().catalog
+        errands = [
+            _Errand(f"goal-{number}", f"--goal {goal[:200]}", split_prompt(catalog, goal))
+            for number, goal in enumerate(goals, 1)
+        ]
+        return self._send(SPLITTING, errands, _parts)
+
+    def scout(self, wanted: Sequence[Task], everyone: Sequence[Task]) -> dict[str, Task]:
+        catalog, others = self._desk.judge().catalog, [f"{task.id}: {task.title}" for task in everyone]
+        errands = [
+            _Errand(
+                task.id,
+                task.id if task.title == task.id else f"{task.id} ({task.title})",
+                scout_prompt(catalog, task.id, f"{task.title}\n\n{task.prompt}", _known(task), others),
+            )
+            for task in wanted
+        ]
+        found = self._send(SCOUT, errands, _proposal)
+        return {task.id: _informed(task, proposal) for task, proposal in zip(wanted, found, strict=True)}
+
+    def _send(self, stage: str, errands: Sequence[_Errand], read: Callable[[list[Field]], Found]) -> list[Found]:
+        """The first that goes wrong stops the rest. Nothing is put back: the change might be a person's."""
+        if not errands:
+            return []
+        repo, policy = self._desk.repo, self._desk.policy
+        agent = Roster(repo, policy, self._options.agent).agent(stage, read_only=True)
+        self._desk.progress(f"{stage}: asking the agent about {', '.join(errand.id for errand in errands)}")
+        before, cancel, lock = self._checkout(), Event(), Lock()
+        out: dict[str, str] = {}
+        faults: list[Refusal] = []
+
+        def run(errand: _Errand) -> Found | None:
+            prompt, facts = errand.prompt, {"item": errand.id, "node": f"task-{errand.id}", "stage": stage}
+            for last in (False, True):
+                with lock:
+                    if cancel.is_set():
+                        return None
+                    out[errand.id] = errand.name
+                answer = call_agent(agent, repo, prompt, log_path(repo, _LOGS, f"{stage}-{errand.id}"), facts, cancel)
+                with lock:
+                    self.tokens += policy.tokens_per_run if answer.tokens is None else answer.tokens
+                    who, hint = f"the {stage} of {errand.name}", f"its output is in {answer.log}.out and .err"
+                    if changed := _changes(before, self._checkout()):
+                        message = f"{changed} changed during the {stage} of {' or '.join(out.values())}"
+                        hint = "a scout only reads: look at `git status`, and give the agent a `readOnly` command"
+                        faults.append(Refusal("scout-wrote", message, hint=hint))
+                    elif answer.failure:
+                        faults.append(Refusal("agent-failed", f"{who}: {answer.failure.message}", hint=hint))
+                    else:
+                        del out[errand.id]
+                        try:
+                            return read(task_rows(yaml_answer(answer.text)))
+                        except InputError as error:
+                            why = error.finding.message
+                        prompt += f"\nYour last answer could not be used ({why}). Answer with the YAML alone.\n"
+                        if last:
+                            faults.append(Refusal("bad-answer", f"{who} twice gave no usable answer: {why}", hint=hint))
+                    if faults:
+                        cancel.set()
+            return None
+
+        with ThreadPoolExecutor(self._options.width) as pool:
+            try:
+                runs = [pool.submit(copy_context().run, run, errand) for errand in errands]
+                for done in as_completed(runs):
+                    done.result()
+            finally:
+                cancel.set()
+        if faults:
+            raise next((fault for fault in faults if fault.finding.rule == "scout-wrote"), faults[0])
+        return [found for done in runs if (found := done.result()) is not None]
+
+    def _checkout(self) -> _Checkout:
+        repo, disk = self._desk.repo, WorkingTree(self._desk.repo)
+        return _Checkout((repo.branch(), repo.commit("HEAD")), staged_tree(repo), disk.code(disk.untracked()))
+
+
+def _changes(before: _Checkout, after: _Checkout) -> str:
+    deltas = [*diff(before.working, after.working), *diff(before.staged, after.staged)]
+    names = [*["HEAD"] * (before.head != after.head), *sorted({delta.path for delta in deltas})]
+    return ", ".join(names[:8]) + (", …" if names[8:] else "")
+
+
+def _parts(rows: list[Field]) -> list[Task]:
+    tasks: dict[str, Task] = {}
+    for row in rows:
+        fields = row.mapping((*TASK_KEYS, "fragment"), required=("id", "title"))
+        task = task_of(read_id(fields["id"]), fields)
+        if task.id in tasks:
+            raise row.error(f"the id `{task.id}` is given twice")
+        origin = fields["fragment"].text() if "fragment" in fields else ""
+        tasks[task.id] = replace(task, source=FREE_FORM, route=SCOUT, origin=origin, imported_goal=bool(task.goal))
+    return [*tasks.values()]
+
+
+def _proposal(rows: list[Field]) -> Task:
+    if len(rows) != 1:
+        raise InputError("bad-answer", f"the answer has {len(rows)} tasks, not one")
+    if not (task := read_task(rows[0])).files:
+        raise InputError("bad-answer", "the answer names no file in `filesToTouch`")
+    return task
+
+
+def _known(task: Task) -> str:
+    known = {"filesToTouch": task.files, "declaredBlockers": task.blockers, "goal": task.goal, "stale": task.stale}
+    return dump_yaml(given) if (given := {key: value for key, value in known.items() if value}) else ""
+
+
+def _informed(task: Task, found: Task) -> Task:
+    """A scout's files supersede any others. For the rest, it supersedes a plan, but not a person's task file."""
+    first, second = (task, found) if task.source == TASK_FILE else (found, task)
+    goal, notes = first.goal or second.goal, [*task.notes]
+    if task.files and (more := [path for path in found.files if path not in task.files]):
+        notes.append(f"the scout disagrees: it adds {', '.join(more)}")
+    if fewer := [path for path in task.files if path not in found.files]:
+        notes.append(f"the scout disagrees: it leaves out {', '.join(fewer)}")
+    for what, was, said in (
+        ("difficulty", task.difficulty, found.difficulty),
+        ("blast radius", task.blast_radius, found.blast_radius),
+        ("goal", "; ".join(task.goal), "; ".join(found.goal)),
+    ):
+        if was and said and was != said:
+            notes.append(f"the scout disagrees: its {what} is `{said}`, not `{was}`")
+    proposal = f"\n\n## What a scout found in the code\n\n{found.prompt}" if found.prompt else ""
+    return replace(
+        task,
+        title=found.title if task.title == task.id and found.title != found.id else task.title,
+        route=SCOUT,
+        kind=first.kind or second.kind,
+        files=found.files,
+        symbols=found.symbols,
+        blockers=tuple(dict.fromkeys([*task.blockers, *(name for name in found.blockers if name != task.id)])),
+        difficulty=first.difficulty or second.difficulty,
+        blast_radius=first.blast_radius or second.blast_radius,
+        goal=goal,
+        imported_goal=task.imported_goal if goal == task.goal else True,
+        prompt=(task.prompt or task.title) + proposal,
+        questions=tuple(dict.fromkeys([*task.questions, *found.questions])),
+        notes=tuple(notes),
+    )

@@ -1,0 +1,141 @@
+"""Takes one item of a batch as far as it can go without a person. It runs in a thread, in the item's worktree."""
+
+import time
+from collections.abc import Callable, Sequence
+from threading import Event
+
+from gitloop.agents import runner
+from gitloop.batch import provision
+from gitloop.batch.catching_up import finish_rebase, reopen_if_red
+from gitloop.batch.charter import parse_charter
+from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNING, Row
+from gitloop.batch.loop import GOAL
+from gitloop.batch.model import FULL
+from gitloop.batch.promotion import PROMOTIONS, Promotion, dump_promotions, promoted, promotions
+from gitloop.batch.relay import Relay
+from gitloop.batch.runs import Run
+from gitloop.cycle.ledger import storable
+from gitloop.cycle.model import APPRAISE, FORGE, base_of
+from gitloop.cycle.progress import Progress
+from gitloop.errors import Finding, Refusal
+from gitloop.git import changes, rebasing
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.worktrees import uncommitted
+from gitloop.graph.assignment import assignment
+from gitloop.graph.desk import Desk
+from gitloop.process import Cancelled
+from gitloop.trust.layout import Address
+
+_PROMOTED_FOR = ("cycle-limit", "escalated")
+
+
+class Worker:
+    def __init__(
+        self, run: Run, relay: Relay, row: Row, repo: Repository, say: Callable[[str], None], cancel: Event
+    ) -> None:
+        self.run, self.relay, self.row, self.repo, self._say, self._cancel = run, relay, row, repo, say, cancel
+        self.address, self.ledger = Address(row.item), run.ledger
+        path = run.charter_path(row.item)
+        self.charter = parse_charter(path.read_bytes(), str(path))
+
+    def desk(self) -> Desk:
+        """A stacked branch is judged against the commit that it was stacked on, so its change is its own."""
+        base, head = self.relay.base(self.repo), self._head()
+        fork = self.relay.fork(self.repo, self.row, head) or head
+        return Desk(self.repo, base if changes.is_ancestor(self.repo, fork, base) else fork, progress=self._progress)
+
+    def prepare(self) -> Desk:
+        if rebasing.is_rebasing(self.repo):
+            self._finish_rebase(self.desk())
+        desk = self.desk()
+        provision.set_up(desk)
+        provision.start_item(self.run, desk, self.row)
+        self.run.mark(self.row.item, state=PROVISIONED, note="", at_fault="")
+        return desk
+
+    def work(self) -> None:
+        item, desk = self.row.item, self.prepare()
+        self.run.mark(item, state=RUNNING, head="")
+        self._converge(desk)
+        if not self.ledger.commits:
+            self.run.mark(item, state=DONE, note="its work is in its worktree, and is not committed")
+            return
+        below = self.relay.stacked_on(self.row)
+        if below and not (below.awaits_merge or below.over):
+            self.run.mark(item, state=PARKED, built=True, note=f"waits to be put on {below.id}")
+            return
+        desk = self._catch_up(desk)
+        # In a group, a later task may have broken the goal of an earlier one.
+        while (self.row.recheck or self.charter.tasks[1:]) and reopen_if_red(desk, item):
+            self._converge(desk)
+        state = PARKED if self.ledger.dependents[item] else READY
+        self.run.mark(
+            item, state=state, built=False, recheck=False, head=self._head(), ready_at=int(time.time()), note=""
+        )
+
+    def _converge(self, desk: Desk) -> None:
+        """Runs the item to its gate, promoting a task at most once."""
+        while True:
+            ending = runner.run(
+                desk, self.address, agent=self.ledger.agent, commits=self.ledger.commits, cancel=self._cancel
+            )
+            self._pay(desk, ending.tokens, ending.agent_runs)
+            if self._cancel.is_set():
+                raise Cancelled
+            if ending.result != "stopped":
+                return
+            judge = desk.judge()
+            item, node = judge.item(self.address), assignment(ending.verdict).node
+            duty = next((duty for duty in self.charter.tasks if node and duty.cycle == node.id), None)
+            live = Progress(judge, item, item.graph.nodes[duty.cycle]).live if duty else []
+            causes = (*ending.findings[1:], *(Finding("feedback-open", one.text) for one in live))
+            first, made = ending.findings[0], promotions(item)
+            if not duty or duty.depth == FULL or duty.id in made or first.rule not in _PROMOTED_FOR:
+                self.run.mark(self.row.item, at_fault=duty.id if duty else "")
+                raise Refusal(first.rule, first.message, causes=causes)
+            promotion = Promotion(any(one.source == GOAL for one in live), _said(causes or [first]))
+            with desk.lock(self.address):
+                desk.write(item.path(PROMOTIONS), dump_promotions({**made, duty.id: promotion}))
+            row, now = self.ledger.by_id[duty.id], promoted(duty, promotion)
+            row.tier, row.depth, row.promoted = now.tier, now.depth, f"from {duty.tier} \u00d7 {duty.depth}"
+            self._say(said := f"promoted to {now.tier} \u00d7 {now.depth}")
+            self.run.decide("promotion", f"{duty.id} was {said}: {promotion.failure.splitlines()[0]}")
+
+    def _catch_up(self, desk: Desk) -> Desk:
+        repo, head = self.repo, self._head()
+        onto = self.relay.footing(repo, self.row)
+        fork = self.relay.fork(repo, self.row, head) or head
+        if changes.is_ancestor(repo, onto, head):
+            return desk
+        if dirty := uncommitted(repo):
+            raise Refusal("uncommitted-change", f"{dirty[0]} is not committed, so the branch cannot be rebased")
+        self.run.mark(self.row.item, recheck=True)
+        self._say(f"rebasing onto {onto[:12]}")
+        # After a squash or a rebase of the branch below, its old commits are left behind.
+        rebasing.rebase(repo, onto, onto if changes.is_ancestor(repo, fork, onto) else fork)
+        self._finish_rebase(desk)
+        self._converge(desk := self.desk())
+        return desk
+
+    def _finish_rebase(self, desk: Desk) -> None:
+        agent = self.ledger.agent
+        finish_rebase(desk, self.row.item, self.charter, agent, lambda answer: self._pay(desk, answer.tokens, 1))
+
+    def _pay(self, desk: Desk, tokens: int | None, runs: int) -> None:
+        if runs:
+            self.row.tokens += tokens if tokens is not None else runs * desk.policy.tokens_per_run
+            self.run.save()
+
+    def _progress(self, message: str) -> None:
+        if state := {FORGE: RUNNING, APPRAISE: REVIEW}.get(base_of(message)):
+            self.run.mark(self.row.item, state=state)
+        self._say(message)
+
+    def _head(self) -> Oid:
+        head = self.repo.commit("HEAD")
+        assert head
+        return head
+
+
+def _said(findings: Sequence[Finding]) -> str:
+    return storable("\n".join(finding.message for finding in findings))

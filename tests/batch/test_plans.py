@@ -1,0 +1,262 @@
+"""Plan files in the four dialects."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from gitloop.batch.plans import parse_plan
+from gitloop.errors import InputError
+from gitloop.limits import BATCH_TASKS
+
+PLAN = """\
+# Lockout plan
+
+**Base:** `0a1b2c3d`
+
+Keep the store in memory.
+
+### Task 1: Count failures
+
+**Files:**
+- Create: `src/count.py`
+- Modify: `src/login.py:12-40` (beside `src/other.py`)
+- Read: `src/store.py`
+
+- [x] **Step 1: Run the test**
+
+Run: `pytest -k red`
+Expected: FAIL with a missing name
+
+````markdown
+### Task 9: An example
+```
+````
+
+- [x] **Step 2: Write `count_failures()`**
+
+Run: `pytest -k count | tail -3`
+Expected: 3 passed, 0 failed
+
+### Task 2b: Describe it
+
+**Files:** `docs/lockout.md` (NEW)
+
+**Interfaces:**
+- Consumes: the counter of Task 1
+
+- [ ] Write the page
+
+Run:
+
+```sh
+make docs
+make links
+```
+
+## Task Dependency Graph
+"""
+
+
+def slices(text, path="tasks.md"):
+    return parse_plan(text.encode(), path).slices
+
+
+def task(body):
+    return slices(f"### Task 1: Do it\n\n{body}\n")[0]
+
+
+def follows(text):
+    return {one.key: " ".join(one.follows) for one in slices(text)}
+
+
+def test_a_superpowers_plan():
+    plan = parse_plan(PLAN.encode(), "plan.md")
+    first, second = plan.slices
+    assert (plan.dialect, plan.base, plan.notes) == ("superpowers", "0a1b2c3d", ())
+    assert (first.key, first.slug, first.line, first.done) == ("1", "task-1-count-failures", 7, True)
+    assert (first.files, first.creates, first.vague) == (("src/count.py", "src/login.py"), ("src/count.py",), "")
+    assert (first.goal, first.symbols, first.blast_radius) == (("pytest -k count",), ("count_failures",), "high")
+    assert (second.key, second.done, second.depends_on, second.follows) == ("2b", False, ("1",), ("1",))
+    assert (second.goal, second.creates) == (("make docs && make links",), ("docs/lockout.md",))
+    assert (second.kind, second.difficulty, second.blast_radius) == ("docs", "low", "low")
+    assert "Keep the store in memory." in second.text
+    assert "Count failures" not in second.text
+    assert "Dependency Graph" not in second.text
+
+
+def test_a_byte_order_mark_line_ends_and_letter_case_change_nothing():
+    assert slices("\ufeff" + PLAN.replace("\n", "\r\n")) == slices(PLAN)
+    shouted = PLAN
+    for word in ("Task", "Files", "Create", "Read", "Run", "Expected", "Consumes", "[x]"):
+        shouted = shouted.replace(word, word.upper())
+    facts = [[(s.key, s.done, s.files, s.creates, s.goal, s.depends_on) for s in slices(t)] for t in (PLAN, shouted)]
+    assert facts[0] == facts[1]
+
+
+@pytest.mark.parametrize(
+    ("entry", "files", "vague"),
+    [
+        ("Modify: `a/b.py:411,419-421`, `c/d.py`", "a/b.py c/d.py", ""),
+        ("Modify: `./a/`; Test `t/*.py` — like `x/y.py`", "a/ t/*.py", ""),
+        ("Modify: `app/(shop)/[id]/page.tsx`", "app/(shop)/[id]/page.tsx", ""),
+        ("Modify: `README.md`", "README.md", ""),
+        ("Изменить: a/b.py", "a/b.py", ""),
+        ("Modify: `package.json`\n- Read: `web/package.json`", "package.json", ""),
+        ("Create: `a/View.xaml(+.cs)`", "", "placeholder"),
+        ("Verify unchanged: `a/b.py`", "", ""),
+        ("Modify: `a/b.py`, `c.py`", "a/b.py", "without its folder"),
+        ("Modify: `a/b.py` and all callers", "a/b.py", "open-ended"),
+        ("Modify: various files", "", "names no path"),
+        ("Create: `a/<name>.py`", "", "placeholder"),
+        ("Modify: `a/b.py`\n\n```sh\ngit add a/b.py a/c.py\n```", "a/b.py", "`a/c.py`, which is not in"),
+        *[
+            (f"Modify: `{path}`", "", "outside")
+            for path in ("/etc/a.ini", "~/a.md", "a/../../b.py", "C:\\a\\b.py", "a/.GIT/config", "{..,a}/b.py")
+        ],
+    ],
+)
+def test_file_entries(entry, files, vague):
+    one = task(f"**Files:**\n- {entry}")
+    assert (" ".join(one.files), bool(one.vague)) == (files, bool(vague))
+    assert vague in one.vague
+
+
+def test_a_task_without_a_list_has_its_groups():
+    text = "## A\n\nFiles: `a/b.py`\n\n### Task 1: x\n\n## B\n\nBe brief.\n\n### Task 2: y\n\n## C\n\n- [ ] Stray\n"
+    plan = parse_plan(text.encode(), "p.md")
+    assert [one.files for one in plan.slices] == [("a/b.py",), ()]
+    assert ["Be brief." in one.text for one in plan.slices] == [False, True]
+    assert plan.notes == ("p.md, line 15: open boxes outside every numbered task are left out (1)",)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run: `make`\nExpected: a compile error",
+        "Run: `make` → FAIL",
+        "- [ ] Step 2: Run it to verify it fails\n\nRun: `make`",
+        "Run: `grep -r old src`\nExpected: no matches",
+        "Run: `git commit -m done`",
+        "Run:\n```sh\nfor a in b; do\n  make\ndone\n```",
+    ],
+)
+def test_what_is_no_goal(body):
+    assert task(body).goal == ()
+
+
+def test_stated_dependencies():
+    fields = ["None", "Task 1", "None (can run in parallel with Task 1-2)", "Tasks 1\u20133", "2, 4 and 9"]
+    text = "".join(f"## Task {n}: x\n\n**Depends on:** {field}\n\n" for n, field in enumerate(fields, 1))
+    plan = parse_plan(text.encode(), "p.md")
+    assert [" ".join(one.depends_on) for one in plan.slices] == ["", "1", "", "1 2 3", "2 4"]
+    assert follows(text) == {"1": "", "2": "1", "3": "", "4": "2 3", "5": "4"}
+    assert plan.notes == ("p.md, line 19: task 5 names task 9, which is not in the plan",)
+
+
+@pytest.mark.parametrize(
+    ("head", "before"),
+    [
+        ("", "1"),
+        ("All tasks are independent.", ""),
+        ("Not all tasks are independent.", "1"),
+        ("## File Structure\n\n- `a/x.py`: a banner\n- `b/y.py`: a footer", ""),
+        ("## File Structure\n\n- `a/x.py`: a banner\n- `b/y.py`: imports the banner", "1"),
+        ("## File Structure\n\n- `a/x.py`: a banner", "1"),
+    ],
+)
+def test_what_lifts_plan_order(head, before):
+    assert follows(f"{head}\n\n## Task 1: x\n\nFiles: `a/x.py`\n\n## Task 2: y\n\nFiles: `b/y.py`\n")["2"] == before
+
+
+def test_a_spec_kit_list():
+    text = """\
+# Tasks: Lockout
+
+- [P] tasks = different files
+
+## Phase 1
+
+- [X] T001 [P] [US1] Create the model in src/model.py per docs/model.md
+- [ ] T002 [P] Add a view (`src/view.py`).
+- [ ] T003 [P] Extend `src/model.py`
+
+## Phase 2
+
+- [ ] T004 [P] Wire up LockoutService and/or main.py (depends on T002)
+- [ ] T-005b Check it
+  - **Files**: `tests/test_it.py` (create)
+  - **Depends on**: T001, T003
+"""
+    plan = parse_plan(text.encode(), "tasks.md")
+    assert plan.dialect == "spec-kit"
+    assert [(one.done, *one.files, *one.depends_on) for one in plan.slices] == [
+        (True, "src/model.py"),
+        (False, "src/view.py"),
+        (False, "src/model.py"),
+        (False, "T002"),
+        (False, "tests/test_it.py", "T001", "T003"),
+    ]
+    assert follows(text) == {"T001": "", "T002": "", "T003": "T001", "T004": "T001 T002 T003", "T-005b": "T004"}
+    unknown = plan.slices[3]
+    assert (unknown.names, unknown.difficulty, unknown.blast_radius) == (("main.py", "LockoutService"), "", "")
+
+
+def test_two_wide_phases_keep_their_barrier_with_few_edges():
+    text = "".join(f"## Phase {p}\n" + "".join(f"- [ ] T{p}{n:03} [P] x\n" for n in range(100)) for p in (1, 2))
+    found = slices(text)
+    assert sum(len(one.follows) for one in found) < 1000
+    assert len(found[100].follows) == 100
+    assert {one.follows for one in found[100:]} == {found[100].follows, ("T2000",)}
+
+
+def test_an_openspec_list():
+    text = "## 1. Build\n- [x] 1.1 Edit `a/b.ts`\n  - [ ] 1.1.1 A part\n- [x] 1.2 Send `tools/list`\n- [ ] Tidy\n"
+    plan = parse_plan(text.encode(), "tasks.md")
+    assert plan.dialect == "openspec"
+    assert [(s.key, s.done, *s.files) for s in plan.slices] == [("1.1", False, "a/b.ts"), ("1.2", True), ("L5", False)]
+
+
+def test_gitloops_own_list():
+    text = "# Tasks: a\n\n## Task list\n\n<!--\n- [ ] No\n-->\n- [ ] Fix `a/b.py`; done when `make test` passes\n"
+    plan = parse_plan(text.encode(), "tasks.md")
+    assert plan.dialect == "gitloop"
+    assert [(s.key, s.kind, s.files, s.goal) for s in plan.slices] == [("1", "bug", ("a/b.py",), ("make test",))]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("", 1, "no tasks"),
+        ("# Notes\n\n- [ ] Buy milk\n", 1, "no tasks"),
+        ("## Task 1a: x\n\n## Task 1A: y\n", 3, "same number as the task on line 1"),
+        ("## Task 1: x\n\n```\n## Task 2: y\n", 3, "never closed"),
+        ("".join(f"## Task {n}\n" for n in range(BATCH_TASKS + 1)), BATCH_TASKS + 1, "past the limit"),
+    ],
+    ids=["empty", "notes", "twice", "fence", "large"],
+)
+def test_refusals(text, line, message):
+    with pytest.raises(InputError, match=message) as caught:
+        slices(text, "p.md")
+    assert (caught.value.finding.path, caught.value.finding.line) == ("p.md", line)
+    assert caught.value.finding.hint
+
+
+@pytest.mark.skipif("GITLOOP_PLAN_CORPUS" not in os.environ, reason="GITLOOP_PLAN_CORPUS names no folder of plans")
+def test_a_corpus_of_plans_in_folders_named_for_their_dialects():
+    paths = sorted(Path(os.environ["GITLOOP_PLAN_CORPUS"]).glob("*/*.md"))
+    refused = []
+    for path in paths:
+        try:
+            plan = parse_plan(path.read_bytes(), path.name)
+        except InputError as error:
+            refused.append(error.finding)
+            continue
+        assert plan.dialect == path.parent.name
+        text, earlier = path.read_text(encoding="utf-8"), set()
+        for one in plan.slices:
+            assert all(file in text for file in one.files), (path, one.key)
+            assert earlier.issuperset(one.follows)
+            earlier.add(one.key)
+    assert all(finding.line and finding.hint for finding in refused)
+    assert len(refused) < len(paths) / 10
