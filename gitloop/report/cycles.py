@@ -1,0 +1,75 @@
+"""Cycles, feedback and runs, for a terminal and as JSON."""
+
+from collections.abc import Collection, Sequence
+
+from gitloop.cycle.briefing import Briefing
+from gitloop.cycle.feedback import NEEDS_FORGE, Feedback
+from gitloop.cycle.model import APPRAISE, ASSAY, FORGE, HUMAN, QUENCH, base_of
+from gitloop.report.data import Json
+
+_ITEMS_SHOWN, _LINES_SHOWN, _NAMES_SHOWN = 20, 12, 8
+_TASKS = {
+    ASSAY: "`complete` runs the extractors",
+    QUENCH: "`complete` runs the validators",
+    APPRAISE: "review the artefacts against the laws; file each finding with `gitloop feedback add`",
+}
+
+
+def feedback_json(item: Feedback, waived: Collection[str] = ()) -> Json:
+    return {
+        "id": item.id,
+        "state": item.state,
+        "file": item.file,
+        "tag": item.tag,
+        "text": item.text,
+        "source": item.source,
+        "cycle": item.cycle,
+        "depth": len(item.history),
+        "reason": item.history[0].reason or None,
+        "waived": item.id in waived,
+        "history": [move._asdict() for move in item.history],
+    }
+
+
+def feedback_rows(items: Sequence[Feedback], waived: Collection[str] = (), lines: int | None = None) -> list[str]:
+    rows = []
+    for item in items:
+        rows.append(f"{item.id}  {'waived' if item.id in waived else item.state:<8}  {item.file}  [{item.tag}]")
+        move = item.history[0]
+        for text in (item.text, f"{move.stage}: {move.reason}" if move.reason else ""):
+            said = text.splitlines()
+            rows += [f"  | {line}" for line in said[:lines]]
+            rows += [f"  | … {len(said) - lines} more lines"] if lines and said[lines:] else []
+    return rows
+
+
+def briefing_json(briefing: Briefing) -> Json:
+    return {
+        "id": briefing.cycle,
+        "reason": briefing.reason,
+        "passes": briefing.passes,
+        "maxIterations": briefing.limit,
+        "patterns": briefing.patterns,
+        "artefacts": briefing.artefacts,
+        "laws": [{"id": law.id, "text": law.text} for law in briefing.laws],
+        "feedback": [feedback_json(item) for item in briefing.feedback],
+    }
+
+
+def briefing_rows(briefing: Briefing) -> list[str]:
+    base, items = base_of(briefing.stage), briefing.feedback
+    rows = [f"stage: {briefing.stage} ({briefing.reason})"]
+    rows += [f"write only: {', '.join(briefing.patterns)}"] if base == FORGE else []
+    rows += [_TASKS[base]] if base in _TASKS else []
+    if names := briefing.artefacts:
+        rows.append(f"artefacts: {', '.join(names[:_NAMES_SHOWN])}" + (", …" if names[_NAMES_SHOWN:] else ""))
+    rows += [f"law {law.id}: {' '.join(law.text.partition(chr(10) * 2)[0].split())}" for law in briefing.laws]
+    if items and base != QUENCH:
+        declinable = any(base_of(one.source) == APPRAISE for one in items)
+        verbs = "resolve|reject" if base != FORGE else "action|wontfix" if declinable else "action"
+        what = {FORGE: "feedback to answer", APPRAISE: "feedback to settle"}.get(base, "live feedback")
+        movable = base == FORGE or (base in (APPRAISE, HUMAN) and any(one.state not in NEEDS_FORGE for one in items))
+        rows.append(f"{what} (`gitloop feedback {verbs} ID`):" if movable else f"{what}:")
+        rows += [f"  {row}" for row in feedback_rows(items[:_ITEMS_SHOWN], lines=_LINES_SHOWN)]
+        rows += [f"  … `gitloop feedback list` has {len(items) - _ITEMS_SHOWN:,} more"] if items[_ITEMS_SHOWN:] else []
+    return [f"  {row}" for row in rows]

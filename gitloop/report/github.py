@@ -1,0 +1,34 @@
+"""GitHub Actions: annotations, which are commands on stdout, and the job summary, which is Markdown."""
+
+import re
+from collections.abc import Sequence
+
+from gitloop.report.remarks import ERROR, NOTE, WARNING, Remark
+from gitloop.report.text import lines, printable
+
+_COMMANDS = {ERROR: "error", WARNING: "warning", NOTE: "notice"}
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+_HEADINGS = {0: "passed", 1: "refused"}
+# GitHub drops a summary of over 1 MiB, and a character takes up to four bytes.
+_SUMMARY_CHARACTERS = 60_000
+
+
+def annotations(remarks: Sequence[Remark]) -> str:
+    return "".join(map(_annotation, remarks))
+
+
+def _annotation(remark: Remark) -> str:
+    properties = {"file": remark.path, "line": str(remark.line)} if remark.path else {}
+    properties["title"] = f"gitloop {remark.finding.rule}"
+    listed = ",".join(f"{key}={printable(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
+    return f"::{_COMMANDS[remark.level]} {listed}::{remark.text.translate(_IN_MESSAGE)}\n"
+
+
+def job_summary(rows: Sequence[str], exit_code: int) -> str:
+    """What a terminal would show, in a fence that nothing in it can close."""
+    text = lines(rows)
+    if len(text) > _SUMMARY_CHARACTERS:
+        text = f"{text[:_SUMMARY_CHARACTERS]}\n… the rest is in the job's log\n"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"\n\n### gitloop: {_HEADINGS.get(exit_code, 'could not run')}\n\n{fence}text\n{text}{fence}\n"

@@ -1,0 +1,110 @@
+"""What a report has: the items of this worktree and of the `work/` branches, and this clone's batches."""
+
+import os
+import shlex
+from collections.abc import Iterator
+
+from gitloop import __version__
+from gitloop.batch.ledger import FAILED
+from gitloop.batch.runs import read_run, run_ids, tally
+from gitloop.errors import GitloopError
+from gitloop.git import branches
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Tree
+from gitloop.git.worktrees import worktrees
+from gitloop.graph.desk import Desk
+from gitloop.graph.judge import Judge
+from gitloop.graph.state import now
+from gitloop.graph.verdict import PHASES
+from gitloop.process import clean_environment
+from gitloop.report.batch import retry_command, task_standing
+from gitloop.report.data import Json, findings_json, policy_json
+from gitloop.report.html.dossier import Place, dossier, failure, unreadable
+from gitloop.report.items import group_order
+from gitloop.trust.layout import Address, branch_item
+
+
+def report_json(desk: Desk, base: str | None) -> Json:
+    repo, judge = desk.repo, desk.judge()
+    items = [dossier(judge, address, Place()) for address in judge.addresses()]
+    items += _on_branches(desk, base, judge, {item["id"] for item in items})
+    return {
+        "repository": os.path.basename(repo.root),
+        "branch": repo.branch(),
+        "commit": repo.commit("HEAD"),
+        "at": now(),
+        "version": __version__,
+        "policy": {**policy_json(judge.base), "adopted": judge.base.adopted},
+        "groups": list(group_order(PHASES)),
+        "items": sorted(items, key=lambda item: item["id"]),
+        "batches": _batches(repo),
+    }
+
+
+def _on_branches(desk: Desk, base: str | None, here: Judge, known: set[str]) -> Iterator[Json]:
+    """Most items in flight are on a branch of their own. Each is judged in its worktree, else at its tip."""
+    repo = desk.repo
+    folders = {worktree.branch: worktree.path for worktree in worktrees(repo)}
+    for branch in sorted(branches.names(repo) - {repo.branch() or ""}):
+        name = branch_item(branch)
+        if name is None or name in known:
+            continue
+        folder = folders.get(branch)
+        way = f"cd {shlex.quote(os.path.relpath(folder, repo.root))}" if folder else f"git switch {branch}"
+        place = Place(branch, way)
+        try:
+            if folder:
+                with Repository.discover(folder, clean_environment()) as there:
+                    yield from _family(Desk(there, base).judge(), name, place)
+            elif (tip := branches.local(repo, branch)) and tip.commit:
+                tree = Tree.of(repo, tip.commit)
+                judge = Judge(desk.base, tree, [tip.commit], desk.cache, catalog=lambda: here.catalog)
+                yield from _family(judge, name, place)
+        except (GitloopError, OSError) as error:
+            yield unreadable(Address(name), place, error)
+
+
+def _family(judge: Judge, name: str, place: Place) -> list[Json]:
+    return [dossier(judge, address, place) for address in judge.family(name) if judge.exists(address)]
+
+
+def _batches(repo: Repository) -> list[Json]:
+    """Newest first."""
+    try:
+        return [_batch(repo, name) for name in reversed(run_ids(repo))]
+    except OSError as error:
+        return [_unreadable_batch(repo, "ledgers", error)]
+
+
+def _unreadable_batch(repo: Repository, name: str, error: GitloopError | OSError) -> Json:
+    finding = failure(error)
+    finding = finding._replace(path=finding.path and os.path.relpath(finding.path, repo.root))
+    return {"id": name, "findings": findings_json([finding])}
+
+
+def _batch(repo: Repository, name: str) -> Json:
+    try:
+        ledger = read_run(repo, name).ledger
+    except (GitloopError, OSError) as error:
+        return _unreadable_batch(repo, name, error)
+    shown = ("id", "item", "title", "state", "wave", "tier", "depth", "files", "note")
+    return {
+        "id": name,
+        "findings": [],
+        "tally": tally(ledger),
+        "command": f"gitloop batch {'clean' if ledger.finished else 'resume'} {shlex.quote(name)}",
+        "finished": ledger.finished,
+        "base": ledger.base,
+        "spent": ledger.spent,
+        "budget": ledger.budget,
+        "tasks": [
+            {
+                **{key: getattr(row, key) for key in shown},
+                "standing": task_standing(ledger, row),
+                "command": retry_command(row, name) if row.state == FAILED else "",
+            }
+            for row in ledger.tasks
+        ],
+        "edges": ledger.edges,
+        "decisions": ledger.decisions,
+    }

@@ -1,0 +1,156 @@
+"""All that the report shows of one item. A part that cannot be read is a finding, and costs only that part."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from gitloop.batch.charter import parse_charter
+from gitloop.cycle.files import SORT, parse_history
+from gitloop.cycle.progress import all_feedback, waived_ids
+from gitloop.errors import Finding, GitloopError, InputError
+from gitloop.graph.assignment import assignment
+from gitloop.graph.closings import delegations
+from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.hooks.approval import counting_approvals
+from gitloop.graph.item import Item
+from gitloop.graph.judge import Judge
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.limits import DATA_BYTES
+from gitloop.report.cycles import feedback_json
+from gitloop.report.data import Json, findings_json, item_json
+from gitloop.report.history import history_json
+from gitloop.report.items import group, standing
+from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
+from gitloop.trust.records import Record, parse_record, standing_approvals
+from gitloop.trust.verification import Filed
+
+_DECISIONS = ("approve", "reject", "attest", "force", "delegation")
+
+
+class Place(NamedTuple):
+    """The branch of an item that is not in this worktree, and the command that gets there."""
+
+    branch: str = ""
+    way: str = ""
+
+
+def dossier(judge: Judge, address: Address, place: Place) -> Json:
+    try:
+        verdict = judge.verdict(address)
+    except (GitloopError, OSError) as error:
+        return unreadable(address, place, error)
+    content = _outline(verdict, place)
+    if not (verdict.nodes or verdict.landed):
+        return content
+    item, faults = judge.item(address), []
+    filed = list(_as_landed(judge, item)) if verdict.landed else item.filed
+    parts: dict[str, Callable[[], Any]] = {
+        "goal": lambda: content["goal"] or _goal(item, filed),
+        "edges": lambda: [] if verdict.landed else [[*start, end] for start, end in item.graph.edges.items()],
+        "approvals": lambda: _approvals(judge, item, verdict, filed),
+        "feedback": lambda: _feedback(item) if FEEDBACK in item.files else [],
+        "history": lambda: history_json(item, filed),
+        "stages": lambda: _stages(item),
+    }
+    for name, read in parts.items():
+        try:
+            content[name] = read()
+        except (GitloopError, OSError) as error:
+            faults.append(failure(error))
+    return {**content, "faults": findings_json(f for f in dict.fromkeys(faults) if f not in verdict.findings)}
+
+
+def unreadable(address: Address, place: Place, error: GitloopError | OSError) -> Json:
+    return _outline(ItemVerdict(address, "", "", findings=(failure(error),)), place)
+
+
+def failure(error: GitloopError | OSError) -> Finding:
+    if isinstance(error, GitloopError):
+        return error.finding
+    return Finding("io-error", error.strerror or str(error), error.filename, hint="check its kind and its permissions")
+
+
+def _outline(verdict: ItemVerdict, place: Place) -> Json:
+    content, (due, _, command) = item_json(verdict), assignment(verdict)
+    for shown, node in zip(content["nodes"], verdict.nodes, strict=True):
+        shown |= {"walked": node.walked, "terminal": node.terminal, "actor": node.actor, "about": node.description}
+    return {
+        **content,
+        "group": group(verdict),
+        "standing": standing(verdict),
+        "branch": place.branch,
+        "due": due.id if due else None,
+        "command": command and " && ".join(filter(None, (place.way, command))),
+        "goal": next((text for label, text in verdict.brief if label == "goal"), ""),
+        "brief": [line for line in verdict.brief if line[0] not in ("goal", "feedback")],
+        **{name: [] for name in ("edges", "approvals", "feedback", "history", "stages", "faults")},
+    }
+
+
+def _as_landed(judge: Judge, item: Item) -> Iterator[Filed]:
+    """The base's records, as they read. Today's keys say nothing of them: `audit` verifies each under its own."""
+    tree, folder = judge.base.tree, f"{item.folder}/{RECORDS}"
+    for path in sorted(f"{folder}/{name}" for name in tree.files(folder) if name.endswith(".yaml")):
+        try:
+            yield Filed(parse_record(tree.read(path, DATA_BYTES) or b"", path), None)
+        except InputError as error:
+            yield Filed(None, error.finding)
+
+
+def _goal(item: Item, filed: list[Filed]) -> str:
+    """For an item with no goal in its brief: the titles of its tasks, its state's goal, or its closing comment."""
+    if CHARTER in item.files:
+        return "; ".join(duty.title for duty in item.parsed(CHARTER, parse_charter).tasks)
+    with contextlib.suppress(InputError):  # the verdict reports the state
+        if item.state and item.state.goal:
+            return item.state.goal
+    return next((record.comment for record, doubt in reversed(filed) if record and record.closes and not doubt), "")
+
+
+def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, filed: list[Filed]) -> list[Json]:
+    known = {} if verdict.landed else dict(_standings(judge, item))
+    rows = [
+        _approval(record, "untrusted" if doubt else "landed" if verdict.landed else known.get(record.id), doubt)
+        for record, doubt in filed
+        if record and record.kind in _DECISIONS
+    ]
+    if gate := verdict.closing_gate:
+        in_force = any(notice.rule == "approval-delegated" for notice in verdict.notices)
+        rows += [_approval(record, "delegated" if in_force else "inert") for record in delegations(item, gate)[0]]
+    return rows
+
+
+def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
+    """By record id, what each trusted decision is worth at its gate."""
+    yield from ((record.id, "recorded") for record in item.records if record.kind in ("attest", "force"))
+    for node in item.graph.nodes.values():
+        if node.verb == "approve" and (decisions := item.decisions(node.id, "approve", "reject")):
+            yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
+            yield from ((r.id, "unanswered") for r in item.rejections(node.id))
+            yield from ((r.id, "stale") for r in standing_approvals(decisions))
+            yield from (
+                (r.id, "current") for r in counting_approvals(HookContext(Hearing(judge, item, True), node, {}))
+            )
+
+
+def _approval(record: Record, state: str | None, doubt: Finding | None = None) -> Json:
+    return {
+        **{key: getattr(record, key) for key in ("kind", "node", "signer", "comment")},
+        "at": record.time,
+        "state": state or "inert",
+        "doubt": doubt and doubt.message,
+        "bound": [*sorted(record.binding.documents), *(step.path for step in record.binding.change or ())],
+    }
+
+
+def _feedback(item: Item) -> list[Json]:
+    waived = waived_ids(item)
+    return [feedback_json(thread, waived) for thread in all_feedback(item)[0]]
+
+
+def _stages(item: Item) -> list[Json]:
+    return [
+        {"type": "stage", "at": entry.timestamp, "stage": entry.stage, "comment": entry.comment}
+        for entry in item.parsed(HISTORY, parse_history)
+        if entry.stage != SORT
+    ]

@@ -1,0 +1,150 @@
+"""Items for a terminal: `check`, `status` and `next`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from gitloop.enforce.ruling import Ruling
+from gitloop.errors import Finding
+from gitloop.graph.assignment import assignment
+from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows
+from gitloop.trust.base import Base
+from gitloop.trust.layout import STATE
+
+_SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
+
+
+def policy_row(base: Base) -> str:
+    unsigned = (
+        "; signatures are off, so records are attributed and not proved" if base.policy.signatures == "off" else ""
+    )
+    return f"policy: from {base.policy_from}{unsigned}"
+
+
+def standing(item: ItemVerdict) -> str:
+    if item.landed:
+        return "landed"
+    if item.archived:
+        return f"archived, {item.archived}" + (
+            "" if item.complete or item.archived != "completed" else " by its own word"
+        )
+    if item.findings:
+        return "unreadable"
+    if item.complete:
+        return "complete"
+    return f"{'blocked' if item.node(item.current).status == 'block' else 'waiting'} at {item.current}"
+
+
+def is_untouched(node: NodeVerdict) -> bool:
+    return all(f.rule == "artifact-missing" or f.rule.startswith("awaiting-") for f in node.findings)
+
+
+def item_rows(item: ItemVerdict) -> list[str]:
+    """Every node on the route. Findings about nodes that are far ahead would only be noise, so they are counted."""
+    rows = [f"{item.id}: {standing(item)}" + (f"  ({item.loop})" if item.loop else "")]
+    pointer = f", pointer at {item.pointer}" if item.pointer else ""
+    rows.append(f"  state: {item.folder}/{STATE}{pointer if item.state_found else ' (not found)'}")
+    rows += finding_rows(item.findings)
+    shown = [node for node in item.nodes if node.walked]
+    width = max((len(node.id) for node in shown), default=0)
+    for node in shown:
+        note = node.note
+        brief = is_untouched(node) and node.id != item.current
+        if brief and node.findings and node.status == "block":
+            note = f"no {node.findings[0].path.removeprefix(item.folder + '/')} yet" if node.findings[0].path else note
+        elif brief and node.findings:
+            note = "needs a person"
+        if node.forced and not node.met:
+            note = f"forced past; {note}" if brief and node.findings else "forced past"
+        rows.append(f"  {node.status:<5}  {node.id:<{width}}  {note}")
+        rows += [] if brief else finding_rows(node.findings, " " * 9)
+    return rows + notice_rows(item.notices, "  notice")
+
+
+def check_rows(ruling: Ruling) -> list[str]:
+    base = ruling.base
+    if ruling.rule == "items":
+        rows = [row for item in ruling.items for row in (*item_rows(item), "")]
+        about_tests = [finding for finding in ruling.findings if finding.rule != "item-unmet"]
+        folders = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
+        failed = [item for item in ruling.items if item.folder in folders]
+        unfinished = sum(not (item.complete or item.archived or item.folder in folders) for item in ruling.items)
+        rows += [*finding_rows(about_tests, ""), *notice_rows(ruling.notices), policy_row(base)]
+        rows.append(
+            f"{len(ruling.items)} checked, {len(failed)} unmet" + (f", {unfinished} in progress" if unfinished else "")
+        )
+        causes = _first_to_mend(failed[0]) if failed else ()
+        return rows + (hint_rows([*causes, *about_tests]) if not ruling.ok else [])
+    summary = [f"  {item.id}: {standing(item)}" for item in ruling.items]
+    if ruling.findings:
+        return [policy_row(base), *refusal_rows(ruling, f"{ruling.rule} against {base.name}")]
+    passed = f"gitloop: the {ruling.rule} rule passes against {base.name}"
+    return [policy_row(base), passed, *summary, *notice_rows(ruling.notices)]
+
+
+def group(item: ItemVerdict) -> str:
+    if item.findings:
+        return "unreadable"
+    return "landed" if item.landed else "archived" if item.archived else item.phase or "not started"
+
+
+def group_order(phases: Sequence[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(("unreadable", "not started", *phases, "archived", "landed"))}
+
+
+def status_rows(items: Sequence[ItemVerdict], phases: Sequence[str]) -> list[str]:
+    order = group_order(phases)
+    width = max((len(item.id) for item in items), default=0)
+    rows = []
+    for name, members in groupby(sorted(items, key=lambda item: order.get(group(item), 0)), group):
+        rows += [name, *(f"  {item.id:<{width}}  {_waits_for(item)}" for item in members)]
+    return rows
+
+
+def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
+    node, actor, command = assignment(item)
+    if node is None or actor == "nobody":
+        over = item.archived or item.guest or item.findings
+        lands = [] if over else ["next: commit it; from a branch, merge it or run `gitloop land`"]
+        return [f"{item.id}: {standing(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
+    rows = [
+        f"{item.id} is at {node.id}"
+        + (f" (the pointer is at {item.pointer})" if item.pointer not in ("", node.id) else "")
+    ]
+    rows += [f"  {node.description}"] if node.description else []
+    for label, text in item.brief:
+        first, *rest = text.split("\n")
+        rows += [f"  {label}: {first}", *(f"    | {line}" for line in rest)]
+    for artifact in node.artifacts:
+        rows.append(
+            f"  {'edit' if artifact.exists else 'write'} {artifact.path}"
+            + (f": {', '.join(artifact.sections)}" if artifact.sections else "")
+        )
+    rows += [f"  command: /{node.command}"] if node.command else []
+    rows += briefing
+    # The rows above say what to write and what people asked for. They do not say that a file is only misnamed.
+    said = ("artifact-missing", "changes-requested", "awaiting-appraisal", *_SAID_BY_THE_STAGE)
+    findings = [f for f in node.findings if f.rule not in said or (f.hint or "").startswith("rename ")]
+    rows += finding_rows(findings)
+    rows += notice_rows([notice for notice in item.notices if notice not in findings])
+    if any(not artifact.exists for artifact in node.artifacts):
+        optional = "; this step is optional, so to leave it out just go on" if node.status == "skip" else ""
+        rows.append(f"hint: `gitloop draft {item.address.arguments}` writes the template{optional}")
+    rows += hint_rows(findings) if actor == "agent" else hint_rows(node.findings) if node.ask else []
+    return [*rows, f"next: {'a person runs ' if actor == 'human' else ''}`{command}`"]
+
+
+def _first_to_mend(item: ItemVerdict) -> Sequence[Finding]:
+    """A block that counts under either --fail-on comes before a gate that only waits."""
+    behind = item.nodes[: item.position] if item.state_found else item.nodes
+    blocked = (node for node in behind if node.status == "block")
+    return item.findings or next((node.findings for node in (*blocked, *item.nodes) if node.findings), ())
+
+
+def _waits_for(item: ItemVerdict) -> str:
+    node, actor, command = assignment(item)
+    if item.findings:
+        return f"see `gitloop next {item.address.arguments}`"
+    if node is None or actor == "nobody":
+        return "" if item.landed else standing(item)
+    return f"{node.id}: waits for a person (`{command}`)" if actor == "human" else node.id

@@ -1,0 +1,38 @@
+"""What a person is shown before they sign."""
+
+from collections.abc import Sequence
+
+from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.report.text import finding_rows, hint_rows
+from gitloop.trust.coverage import Step
+
+
+def proposal_rows(proposal: Proposal) -> list[str]:
+    """Every bound path is listed, however many there are: nothing is signed unseen."""
+    sitting, record = proposal.sitting, proposal.records[-1]
+    unsigned = " (signatures are off: attributed, not signed)" if sitting.desk.policy.signatures == "off" else ""
+    rows = [f"{record.signer} is about to {proposal.title}{unsigned}"]
+    rows += [f"  comment: {line}" for line in record.comment.split("\n")[:1] if line]
+    rows += [f"    | {line}" for line in record.comment.split("\n")[1:]]
+    rows += [f"  document  {sitting.item.path(name)}" for name in sorted(record.binding.documents)]
+    if record.binding.change is not None:
+        rows += [f"  {_verb(step):<8}  {step.path}" for step in record.binding.change] or ["  no code changes"]
+        if record.binding.change and (fork := sitting.judge.change.fork_commit):
+            rows.append(f"  to read the change: {_how_to_read(sitting, record.binding.change, fork[:12])}")
+    for first, *rest in (detail.split("\n") for detail in proposal.details):
+        rows += [f"  {first}", *(f"    | {line}" for line in rest)]
+    return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
+
+
+def _how_to_read(sitting: Sitting, change: Sequence[Step], fork: str) -> str:
+    if sitting.desk.on_index:
+        return f"git diff --cached {fork}"
+    untracked = sitting.judge.snapshot.untracked()
+    unseen = ", and open the added files: git does not track them all" * any(step.path in untracked for step in change)
+    return f"git diff {fork}{unseen}"
+
+
+def _verb(step: Step) -> str:
+    if step.old is None or step.new is None:
+        return "deleted" if step.new is None else "added"
+    return "modified" if step.old.mode == step.new.mode else f"mode {step.old.mode} -> {step.new.mode}"

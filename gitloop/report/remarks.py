@@ -1,0 +1,60 @@
+"""Findings for a CI service, which pins each one to a file and grades it."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gitloop.enforce.ruling import Ruling
+from gitloop.errors import Finding
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.report.items import is_untouched
+from gitloop.report.text import printable
+from gitloop.trust.layout import STATE
+
+ERROR, WARNING, NOTE = "error", "warning", "note"
+
+
+class Remark(NamedTuple):
+    level: str
+    finding: Finding
+
+    @property
+    def path(self) -> str | None:
+        """The file, if it is one of the repository's."""
+        path = PurePosixPath(self.finding.path or "")
+        return None if path.is_absolute() or not path.parts or ".." in path.parts else str(path)
+
+    @property
+    def line(self) -> int:
+        return (self.path and self.finding.line) or 1
+
+    @property
+    def text(self) -> str:
+        _, message, path, _, hint = self.finding
+        place = f"{path}: " if path and not self.path and path not in message else ""
+        return "\n".join(map(printable, [*f"{place}{message}".split("\n"), *([f"hint: {hint}"] if hint else [])]))
+
+
+def ruling_remarks(ruling: Ruling) -> list[Remark]:
+    """Only a ruling that refuses has errors."""
+    remarks = [Remark(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
+    notices = list(ruling.notices)
+    if ruling.rule == "items":
+        unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
+        remarks += [remark for item in ruling.items if item.folder in unmet for remark in _causes(item)]
+        notices += [notice for item in ruling.items for notice in item.notices]
+    remarks += [Remark(NOTE, notice) for notice in notices]
+    # A service cannot show a remark on a folder.
+    states = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
+    levels: dict[Finding, str] = {}
+    for level, finding in remarks:
+        levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
+    return [Remark(level, finding) for finding, level in levels.items()]
+
+
+def _causes(item: ItemVerdict) -> Iterator[Remark]:
+    yield from (Remark(ERROR, finding) for finding in item.findings)
+    for index, node in enumerate(item.nodes):
+        reached = index < item.position or node.id == item.current
+        if node.walked and not node.met and (reached or not is_untouched(node)):
+            yield from (Remark(ERROR if node.status == "block" else WARNING, finding) for finding in node.findings)

@@ -1,0 +1,46 @@
+"""SARIF 2.1.0, for code scanning services and editors."""
+
+import os
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from gitloop import __version__
+from gitloop.report.data import Json
+from gitloop.report.remarks import Remark
+from gitloop.trust.policy import CONFIG_PATH
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
+
+def sarif_log(remarks: Sequence[Remark], exit_code: int, *, ran: bool) -> Json:
+    """A failure to run is a result too: a service takes a log with none for a clean bill of health."""
+    rules = sorted({remark.finding.rule for remark in remarks})
+    invocation: Json = {"executionSuccessful": ran, "exitCode": exit_code}
+    if not ran:
+        invocation["toolExecutionNotifications"] = [{"level": r.level, "message": _message(r)} for r in remarks]
+    described = [{"id": rule, "shortDescription": {"text": rule.replace("-", " ").capitalize()}} for rule in rules]
+    run = {
+        "tool": {"driver": {"name": "gitloop", "version": __version__, "rules": described}},
+        "invocations": [invocation],
+        "results": [_result(remark, rules.index(remark.finding.rule)) for remark in remarks],
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _result(remark: Remark, rule_index: int) -> Json:
+    # GitHub refuses a result with no location, so one about no file is laid at the policy that asks for it.
+    artifact = {"uri": quote(os.fsencode(remark.path or CONFIG_PATH)), "uriBaseId": "%SRCROOT%"}
+    return {
+        "ruleId": remark.finding.rule,
+        "ruleIndex": rule_index,
+        "level": remark.level,
+        "message": _message(remark),
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": remark.line}}}],
+    }
+
+
+def _message(remark: Remark) -> Json:
+    """Even in SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link."""
+    text = remark.text.replace("{", "{{").replace("}", "}}")
+    return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}

@@ -1,0 +1,87 @@
+"""Findings and rulings for a terminal. Every line that is shown goes through `lines`, so text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from gitloop.enforce.ruling import Ruling
+from gitloop.errors import Finding, GitloopError, Refusal
+
+_SHOWN_PER_RULE = 10
+_HINTS_SHOWN = 5
+_ALIGN_UP_TO = 88
+
+
+def printable(text: str) -> str:
+    """One line, in which nothing can move the cursor, reorder the text, or be taken for a CI service's command."""
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else "    " if c == "\t" else ascii(c)[1:-1] for c in text)
+    return re.sub(r"^(\s*):(?=:)", r"\1\\:", text).replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+
+
+def columns(text: str) -> int:
+    """How wide it is on a terminal, once `printable` has spelled out its escapes."""
+    if (shown := printable(text)).isascii():
+        return len(shown)
+    from unicodedata import category, east_asian_width
+
+    return sum(0 if category(c) in ("Mn", "Me") else 2 if east_asian_width(c) in "WF" else 1 for c in shown)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - columns(text))
+
+
+def lines(rows: Iterable[str]) -> str:
+    return "".join(f"{printable(row).rstrip()}\n" for row in rows)
+
+
+def located(finding: Finding) -> str:
+    """The message's first line, after its place unless it names that itself."""
+    headline = finding.message.partition("\n")[0]
+    if not finding.path or (finding.line is None and finding.path in finding.message):
+        return finding.message if finding.path and "\n" in finding.path else headline
+    return f"{finding.path}{f':{finding.line}' if finding.line else ''}: {headline}"
+
+
+def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
+    """One row each, with the rule at the end. Long runs of one rule are counted, not listed."""
+    counts: dict[str, int] = {}
+    shown = []
+    for finding in findings:
+        counts[finding.rule] = counts.get(finding.rule, 0) + 1
+        if counts[finding.rule] <= _SHOWN_PER_RULE:
+            shown.append(finding)
+    width = max((size for size in map(columns, map(located, shown)) if size <= _ALIGN_UP_TO), default=0)
+    rows, margin = [], indent if indent.isspace() else ""
+    for finding in shown:
+        rows.append(f"{indent}{padded(located(finding), width)}  [{finding.rule}]")
+        if "\n" not in located(finding):
+            rows += [f"{margin}  | {line}" for line in finding.message.split("\n")[1:]]
+    more = {rule: count - _SHOWN_PER_RULE for rule, count in counts.items() if count > _SHOWN_PER_RULE}
+    return rows + [f"{indent}… and {count:,} more  [{rule}]" for rule, count in more.items()]
+
+
+def hint_rows(findings: Iterable[Finding]) -> list[str]:
+    hints = dict.fromkeys(finding.hint for finding in findings if finding.hint)
+    return [f"hint: {hint}" for hint in list(hints)[:_HINTS_SHOWN]]
+
+
+def notice_rows(notices: Sequence[Finding], label: str = "notice") -> list[str]:
+    return finding_rows(notices, f"{label}: ")
+
+
+def error_rows(error: GitloopError) -> list[str]:
+    causes = error.causes if isinstance(error, Refusal) else ()
+    return [*finding_rows([error.finding], "gitloop: "), *finding_rows(causes), *hint_rows([*causes, error.finding])]
+
+
+def refusal_rows(ruling: Ruling, subject: str) -> list[str]:
+    """What a hook prints: nothing for a pass with no notices."""
+    notices = [notice for notice in ruling.notices if notice.rule != "empty-change"]
+    if not ruling.findings:
+        return [*finding_rows(notices, "gitloop: "), *hint_rows(notices)]
+    # A path with no item, or ahead of a gate, is of course not approved either. Saying it once is enough.
+    explained = {f.path for f in ruling.findings if f.rule in ("no-work-item", "code-before-gate")}
+    findings = [f for f in ruling.findings if f.rule != "unapproved-change" or f.path not in explained]
+    verdict = "would be refused (enforce: warn)" if ruling.ok else "refused"
+    return [f"gitloop: {subject} {verdict}", *finding_rows(findings), *notice_rows(notices), *hint_rows(findings)]

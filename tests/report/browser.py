@@ -1,0 +1,73 @@
+"""The system's Chromium, headless, for pages on the disk."""
+
+import json
+
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+
+from tests.support.tools import need
+
+
+class Browser:
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.binary_location = need("chromium")
+        # Chromium's sandbox does not start as root. No name resolves, so the browser's own services stay quiet too.
+        flags = (
+            "headless",
+            "no-sandbox",
+            "disable-dev-shm-usage",
+            "disable-gpu",
+            "host-resolver-rules=MAP * ~NOTFOUND",
+        )
+        for flag in flags:
+            options.add_argument(f"--{flag}")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        self.driver = webdriver.Chrome(options, webdriver.ChromeService(need("chromedriver")))
+        self.run = self.driver.execute_script
+
+    def open(self, path, view="", *, width=1280, height=800, scheme="light"):
+        self.driver.get("about:blank")
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+        media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+        self.requests(), self.complaints()
+        self.driver.get(f"{path.as_uri()}#/{view}")
+        return self
+
+    def go(self, view):
+        self.run("location.hash = arguments[0]", f"#/{view}")
+        self.settle()
+
+    def settle(self):
+        """Lets the events that are queued, such as `hashchange` and `toggle`, be handled."""
+        self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+
+    def unfold(self):
+        self.run("document.querySelectorAll('details').forEach((one) => one.open = true)")
+        self.settle()
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+        self.settle()
+
+    def click(self, selector):
+        self.driver.find_element(By.CSS_SELECTOR, selector).click()
+        self.settle()
+
+    def texts(self, selector):
+        return self.run("return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)", selector)
+
+    @property
+    def focused(self):
+        return self.run("const one = document.activeElement; return one.id || one.textContent")
+
+    def requests(self):
+        """The addresses asked for since the last call."""
+        events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
+        return [one["params"]["request"]["url"] for one in events if one["method"] == "Network.requestWillBeSent"]
+
+    def complaints(self):
+        """Script errors and breaches of the policy, since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")]
