@@ -1,0 +1,5 @@
+import sys
+
+from gitloop.cli import main
+
+sys.exit(main())

@@ -1,0 +1,28 @@
+"""The command line: parse, call, print."""
+
+import atexit
+import gc
+import sys
+
+GIT_EVENTS = ("pre-commit", "pre-merge-commit", "pre-push", "pre-receive")
+
+
+def main() -> int:
+    # A command is short, and makes little garbage. Looking for it, as it goes and at the end, took a fifth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    arguments = sys.argv[1:]
+    # Every commit comes this way, and importing click would take longer than judging it.
+    if len(arguments) >= 2 and arguments[0] == "hook" and arguments[1] in GIT_EVENTS:
+        from gitloop.cli.hook import run_git_hook
+
+        if not any(argument.startswith("-") for argument in arguments):
+            return run_git_hook(arguments[1])
+    # So does every tool call of an agent, and click's status for a usage error would block it.
+    if arguments[:1] == ["agent-hook"] and arguments[1:] not in (["--help"], ["-h"]):
+        from gitloop.cli.agent_hook import run_agent_hook
+
+        return run_agent_hook(arguments[1:])
+    from gitloop.cli.app import app
+
+    return int(app(arguments, prog_name="gitloop"))

@@ -1,0 +1,93 @@
+"""`complete`."""
+
+import sys
+
+import click
+
+from gitloop.cli.signing import awaits_appraisal, sign_appraisal
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, yes_option
+from gitloop.cli.upcoming import upcoming
+from gitloop.errors import GitloopError
+from gitloop.graph.assignment import assignment
+from gitloop.graph.claims import Claim, claim
+from gitloop.graph.desk import Desk
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.report.data import findings_json
+from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.trust.pen import refuse_under_run
+
+
+@command("complete", "gitloop complete login --node design")
+@item_options
+@click.option("--node", metavar="NODE", help="The node that is claimed; naming it makes a repeat harmless.")
+@click.option("--stage", metavar="STAGE", help="The same, for a cycle's stage.")
+@click.option("--to", "target", metavar="CYCLE", help="The cycle that follows, where there is a choice.")
+@click.option("--message", "-m", default="", metavar="TEXT", help="A stage's summary, for the history.")
+@base_option
+@yes_option
+def complete(
+    terminal: Terminal,
+    item: str | None,
+    pr: int | None,
+    pr_repo: str | None,
+    node: str | None,
+    stage: str | None,
+    target: str | None,
+    message: str,
+    base: str | None,
+    yes: bool,
+) -> Reply:
+    """Claim that the current node, or a cycle's current stage, is done. Its gates decide."""
+    refuse_under_run(terminal.repo, "complete")
+    desk = terminal.desk(base)
+    address = desk.find(item, pr, pr_repo)
+    verdict = desk.judge().verdict(address)
+    due = assignment(verdict).node
+    # At a person's stage this is their decision. An agent's claim, with no one there to ask, just waits.
+    meant = due and node in (None, due.id) and stage in (None, due.stage, due.stage.partition(":")[0])
+    if due and meant and awaits_appraisal(verdict) and (yes or sys.stdin.isatty()):
+        sign_appraisal(terminal, desk, address, message, yes, target)
+        outcome = Claim(due.id, "advanced", stage=due.stage)
+    else:
+        outcome = _claim(desk, verdict, node, stage, target, message)
+    judge = desk.judge()
+    verdict, then = judge.verdict(address), upcoming(judge, address)
+    data = {
+        "item": address.key,
+        "node": outcome.node,
+        "stage": outcome.stage or None,
+        "result": outcome.result,
+        "pointer": verdict.pointer,
+        "findings": findings_json(outcome.findings),
+        "warnings": findings_json(outcome.warnings),
+        "next": then.data,
+    }
+    name = outcome.stage or outcome.node
+    if outcome.accepted:
+        left_out = outcome.result == "advanced" and verdict.node(outcome.node).status == "skip"
+        said = {
+            "advanced": [f"{name} is {'left out' if left_out else 'done'}"],
+            "replayed": [f"{name} was done already"],
+        }
+        rows = [*said.get(outcome.result, []), *then.rows]
+    else:
+        how = {"waiting": "is waiting", "blocked": "is blocked", "returned": f"goes back to {verdict.pointer}"}
+        what = f"{name} {how[outcome.result]}" if outcome.result in how else "the claim is refused"
+        rows = [f"{address.key}: {what}", *finding_rows(outcome.findings), *hint_rows(outcome.findings)]
+    # A refused claim is a result, and a program reads it from the envelope.
+    code = 0 if terminal.format == "json" else None
+    return Reply(data, [*notice_rows(outcome.warnings, "warning"), *rows], outcome.accepted, code)
+
+
+def _claim(
+    desk: Desk, verdict: ItemVerdict, node: str | None, stage: str | None, target: str | None, summary: str
+) -> Claim:
+    due, actor, _ = assignment(verdict)
+    at_stage = bool(due and due.stage and actor == "agent" and verdict.pointer and node in (None, due.id))
+    if not (at_stage or stage or target):
+        return claim(desk, verdict.address, node)
+    if not any(one.opens for one in verdict.nodes):
+        raise GitloopError("usage", f"{verdict.id} walks no cycle", hint="leave out --stage and --to")
+    from gitloop.cycle.claims import claim_in_cycle
+
+    return claim_in_cycle(desk, verdict.address, node, stage, target, summary)

@@ -1,0 +1,124 @@
+"""`select`, `approve`, `reject`, `attest` and `signoff`."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+import click
+
+from gitloop.cli.output import show
+from gitloop.cli.signing import awaits_appraisal, refuse_at_appraisal, sign, sign_appraisal
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
+from gitloop.graph import decisions, starting, steering
+from gitloop.graph.desk import Desk
+from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.trust.layout import Address
+
+
+@command("select", "gitloop select login --skip review-chain --skip explainer")
+@item_options
+@click.option("--skip", multiple=True, metavar="NODE|SET", help="Leave out a node or a skip set. May be repeated.")
+@click.option("--with", "opt_in", multiple=True, metavar="NODE", help="Add an opt-in node. May be repeated.")
+@click.option("--agent", metavar="NAME", help="The agent that works on this item.")
+@click.option("--model", metavar="NAME", help="The model that it uses.")
+@click.option("--effort", metavar="LEVEL", help="The effort that it is asked for.")
+@click.option("--message", "-m", default="", metavar="TEXT", help="Why.")
+@yes_option
+def select(
+    terminal: Terminal,
+    item: str | None,
+    pr: int | None,
+    pr_repo: str | None,
+    skip: Sequence[str],
+    opt_in: Sequence[str],
+    message: str,
+    yes: bool,
+    **settings: str | None,
+) -> Reply:
+    """Choose which phases an item walks. With no flags, from a checklist."""
+    desk = terminal.desk()
+    sitting = Sitting(desk, desk.find(item, pr, pr_repo))
+    if not (skip or opt_in or yes) and sys.stdin.isatty():
+        skip, opt_in = _checklist(terminal, sitting)
+    given = {key: value for key, value in settings.items() if value}
+    return sign(terminal, steering.propose_selection(sitting, _split(skip), _split(opt_in), given, message), yes)
+
+
+def _decision(
+    name: str, summary: str, example: str, propose: Callable[[Desk, Address, str | None, str], Proposal]
+) -> click.Command:
+    @command(name, example, help=summary)
+    @item_options
+    @click.option("--message", "-m", required=name == "reject", callback=said, metavar="TEXT", help="Your comment.")
+    @click.option("--node", metavar="NODE", help="The gate, if not the earliest that waits.")
+    @base_option
+    @yes_option
+    def decide(
+        terminal: Terminal,
+        item: str | None,
+        pr: int | None,
+        pr_repo: str | None,
+        message: str,
+        node: str | None,
+        base: str | None,
+        yes: bool,
+    ) -> Reply:
+        desk = terminal.desk(base)
+        address = desk.find(item, pr, pr_repo)
+        if name == "approve" and not node and awaits_appraisal(desk.judge().verdict(address)):
+            return sign_appraisal(terminal, desk, address, message, yes)
+        if name == "reject" and not node:
+            refuse_at_appraisal(desk.judge().verdict(address))
+        return sign(terminal, propose(desk, address, node, message), yes)
+
+    return decide
+
+
+approve = _decision(
+    "approve", "Sign an approval of the gate that waits.", "gitloop approve login", decisions.propose_approval
+)
+reject = _decision(
+    "reject",
+    "Send the work back, with a reason.",
+    'gitloop reject login -m "Cover expired tokens"',
+    decisions.propose_rejection,
+)
+attest = _decision(
+    "attest", "Sign that you understood the spec, or the change.", "gitloop attest login", decisions.propose_attestation
+)
+
+
+@command("signoff", 'git add README.md && gitloop signoff -m "Mend a typo"')
+@click.option("--message", "-m", required=True, callback=said, metavar="TEXT", help="What the change is.")
+@base_option
+@yes_option
+def signoff(terminal: Terminal, message: str, base: str | None, yes: bool) -> Reply:
+    """Approve a small change in one step: what is staged or committed."""
+    return sign(terminal, starting.propose_signoff(terminal.desk(base), message), yes)
+
+
+def _split(names: Sequence[str]) -> list[str]:
+    return [part.strip() for name in names for part in name.split(",") if part.strip()]
+
+
+def _checklist(terminal: Terminal, sitting: Sitting) -> tuple[list[str], list[str]]:
+    nodes, sets = steering.choices(sitting), sitting.graph.skip_sets
+    on = {node.id: not node.opt_in for node in nodes}
+    numbered = {str(number): (node.id,) for number, node in enumerate(nodes, start=1)}
+    tokens = {**numbered, **{node.id: (node.id,) for node in nodes}, **sets}
+    width = max((len(node.id) for node in nodes), default=0)
+    while nodes:
+        rows = [f"Which phases does {sitting.address.key} walk?"]
+        for number, node in enumerate(nodes, start=1):
+            optional = " (off unless ticked)" if node.opt_in else ""
+            rows.append(
+                f"  [{'x' if on[node.id] else ' '}] {number:>2} {node.id:<{width}}  {node.description}{optional}"
+            )
+        show([*rows, *([f"sets: {', '.join(sets)}"] if sets else [])], error=True)
+        if not (answer := terminal.ask("Numbers or sets to switch; Enter to go on:").replace(",", " ").split()):
+            break
+        for token in answer:
+            if names := [name for name in tokens.get(token, ()) if name in on]:
+                on |= dict.fromkeys(names, not all(on[name] for name in names))
+            else:
+                show([f"`{token}` is not on the list"], error=True)
+    return [n.id for n in nodes if not on[n.id] and not n.opt_in], [n.id for n in nodes if on[n.id] and n.opt_in]

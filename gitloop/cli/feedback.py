@@ -1,0 +1,91 @@
+"""`feedback list`, `add`, `action`, `wontfix`, `resolve` and `reject`."""
+
+import os
+from collections.abc import Sequence
+
+import click
+
+from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
+from gitloop.cycle import verbs
+from gitloop.cycle.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, Remark
+from gitloop.cycle.progress import all_feedback, waived_ids
+from gitloop.graph.desk import find_item
+from gitloop.graph.proposals import seal
+from gitloop.report.cycles import feedback_json, feedback_rows
+from gitloop.report.data import Json
+from gitloop.report.proposals import proposal_rows
+from gitloop.trust.layout import Address
+from gitloop.trust.policy import is_item_id
+
+
+@click.group("feedback")
+@common_options()
+def feedback() -> None:
+    """List, raise, answer and settle a cycle's feedback."""
+
+
+@command("list", "gitloop feedback list --state open", group=feedback)
+@item_options
+@click.option("--state", "states", multiple=True, type=click.Choice(STATES), help="Only these. May be repeated.")
+@click.option("--file", metavar="PATH", help="Only the items about one file.")
+def list_items(
+    terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, states: Sequence[str], file: str | None
+) -> Reply:
+    """List the feedback of every cycle, oldest first."""
+    judge = terminal.desk().judge()
+    found = judge.item(find_item(judge, item, pr, pr_repo))
+    path, waived = file and _from_the_root(terminal, file), waived_ids(found)
+    items = [one for one in all_feedback(found)[0] if one.state in (states or [one.state]) and path in (None, one.file)]
+    data = {"item": found.address.key, "items": [feedback_json(one, waived) for one in items]}
+    return Reply(data, feedback_rows(items, waived) or ["no feedback"])
+
+
+@command("add", 'gitloop feedback add --file poems/fog.md --tag law:short --text "It has four lines"', group=feedback)
+@item_options
+@click.option("--file", required=True, callback=said, metavar="PATH", help="The file that it is about.")
+@click.option("--tag", default="", metavar="TAG", help="law:NAME in a review; human, the default, at a person's stage.")
+@click.option("--text", "--message", "-m", required=True, callback=said, metavar="TEXT", help="What is wrong.")
+@yes_option
+def add(
+    terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, file: str, tag: str, text: str, yes: bool
+) -> Reply:
+    """Raise an item in the current stage."""
+    desk = terminal.desk()
+    address = desk.find(item, pr, pr_repo)
+    moved, known = verbs.add_feedback(desk, address, Remark(_from_the_root(terminal, file), tag, text))
+    data, name = _applied(terminal, address, moved, yes), moved[0][0].id
+    return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
+
+
+def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
+    @command(name, f"gitloop feedback {name} 01KSCP3Z80ABCDEFGHJKMNPQRS{example}", group=feedback, help=summary)
+    @click.argument("names", nargs=-1, required=True, metavar="[ITEM] ID...")
+    @click.option("--reason", "-m", default="", metavar="TEXT", help="Why.")
+    @yes_option
+    def move(terminal: Terminal, names: tuple[str, ...], reason: str, yes: bool) -> Reply:
+        desk = terminal.desk()
+        item = names[0] if names[1:] and is_item_id(names[0]) and desk.judge().exists(Address(names[0])) else None
+        address = desk.find(item)
+        moved = verbs.move_feedback(desk, address, names[1:] if item else names, state, reason)
+        return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
+
+    return move
+
+
+_mover("action", ACTIONED, "Forge: say that an item is mended.", "")
+_mover("wontfix", WONT_FIX, "Forge: decline an appraiser's item, with a reason.", ' --reason "The goal asks for it"')
+_mover("resolve", RESOLVED, "Review: accept forge's answer to an item.", "")
+_mover("reject", REJECTED, "Review: refuse forge's answer, with a reason.", ' --reason "It is still too long"')
+
+
+def _applied(terminal: Terminal, address: Address, moved: verbs.Moved, yes: bool) -> Json:
+    items, proposal = moved
+    if proposal:
+        terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
+        seal(proposal)
+    return {"item": address.key, "items": [feedback_json(item) for item in items]}
+
+
+def _from_the_root(terminal: Terminal, path: str) -> str:
+    """A file that is here is named from here. Any other name is taken to be from the root already."""
+    return os.path.relpath(path, terminal.repo.root) if os.path.lexists(path) else path

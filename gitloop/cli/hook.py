@@ -1,0 +1,60 @@
+"""What git's hooks run. A pass prints nothing."""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from gitloop.errors import GitloopError
+from gitloop.git.repository import Repository
+
+if TYPE_CHECKING:
+    from gitloop.enforce.ruling import Ruling
+
+_COMMITS = ("pre-commit", "pre-merge-commit")
+
+
+def run_git_hook(event: str) -> int:
+    """The rules are imported only once git is at work, and the wording only if there is something to say."""
+    try:
+        with Repository.discover() as repo:
+            if event in _COMMITS:
+                repo.begin("write-tree")
+                repo.warm_up()
+            rulings = judge_event(repo, event)
+    except (GitloopError, OSError) as error:
+        from gitloop.cli.output import as_failure, show
+        from gitloop.report.text import error_rows
+
+        show(error_rows(as_failure(error)), error=True)
+        return as_failure(error).exit_code
+    except KeyboardInterrupt:
+        return 130
+    if any(ruling.findings or ruling.notices for _, ruling in rulings):
+        from gitloop.cli.output import show
+
+        show(hook_rows(rulings), error=True)
+    return 0 if all(ruling.ok for _, ruling in rulings) else 1
+
+
+def judge_event(repo: Repository, event: str) -> "list[tuple[str, Ruling]]":
+    """Each ruling, with what it is about."""
+    if event in _COMMITS:
+        from gitloop.cache import Cache
+        from gitloop.enforce.staged import judge_staged
+        from gitloop.git.index import staged_tree
+
+        return [("commit", judge_staged(repo, staged_tree(repo, committing=True), Cache(repo.common_dir)))]
+    from gitloop.enforce.push import judge_push, parse_updates
+
+    updates = parse_updates(event, os.fsdecode(sys.stdin.buffer.read()))
+    if event == "pre-push" and not updates:
+        from gitloop.enforce.relayed import relayed_updates
+
+        updates = relayed_updates(repo, os.environ)
+    return [(f"push to {name}", ruling) for name, ruling in judge_push(repo, updates, receiving=event == "pre-receive")]
+
+
+def hook_rows(rulings: "list[tuple[str, Ruling]]") -> list[str]:
+    from gitloop.report.text import refusal_rows
+
+    return [row for subject, ruling in rulings for row in refusal_rows(ruling, subject)]

@@ -1,0 +1,55 @@
+"""`hooks install` and `hooks uninstall`."""
+
+from collections.abc import Sequence
+
+import click
+
+from gitloop.cli.terminal import Reply, Terminal, command
+from gitloop.enforce import installation
+from gitloop.enforce.installation import Installation
+from gitloop.errors import Finding
+from gitloop.graph.desk import setting_up
+from gitloop.report.data import Json, findings_json
+from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.trust.base import PINNED_BRANCH
+
+
+@click.group("hooks")
+def hooks() -> None:
+    """Install or remove the git hooks."""
+
+
+@command("install", "gitloop hooks install", group=hooks)
+def install(terminal: Terminal) -> Reply:
+    """Have git run gitloop at each commit and push. Hooks that are there keep running."""
+    with setting_up(terminal.repo):
+        done = installation.install(terminal.repo)
+        done.notices.extend(installation.pin_base(terminal.repo))
+    base = terminal.repo.settings.get(PINNED_BRANCH)
+    rows = [*hook_rows(done), *([f"base branch: {base}"] if base else []), *remark_rows(done.findings, done.notices)]
+    return Reply({**installation_json(done), "base": base}, rows, not done.findings)
+
+
+@command("uninstall", "gitloop hooks uninstall", group=hooks)
+def uninstall(terminal: Terminal) -> Reply:
+    """Remove gitloop's hooks, and put back the earlier ones."""
+    with setting_up(terminal.repo):
+        done = installation.uninstall(terminal.repo)
+    rows = [*hook_rows(done), *remark_rows(done.findings, done.notices)]
+    return Reply(installation_json(done), rows, not done.findings)
+
+
+def installation_json(done: Installation) -> Json:
+    return {
+        "hooks": [hook._asdict() for hook in done.hooks],
+        "findings": findings_json(done.findings),
+        "notices": findings_json(done.notices),
+    }
+
+
+def hook_rows(done: Installation) -> list[str]:
+    return [f"{hook.event} hook: {hook.state}" for hook in done.hooks]
+
+
+def remark_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:
+    return [*finding_rows(findings, "gitloop: "), *notice_rows(notices), *hint_rows([*findings, *notices])]

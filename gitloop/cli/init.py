@@ -1,0 +1,64 @@
+"""`init`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from gitloop.cli.hooks import hook_rows, installation_json, remark_rows
+from gitloop.cli.terminal import Reply, Terminal, command
+from gitloop.enforce.recipes import HOSTS
+from gitloop.enforce.setup import Request, SetUp, set_up
+from gitloop.errors import GitloopError
+from gitloop.graph.desk import setting_up
+
+
+@command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")
+@click.option("--key", metavar="PATH", help="Your SSH key, if not the one that git signs with.")
+@click.option("--new-key", is_flag=True, help="Make a key in ~/.ssh.")
+@click.option("--unsigned", is_flag=True, help="No signatures: records name a person and prove nothing.")
+@click.option("--test", "tests", metavar="CMD", multiple=True, help="A command that must pass. May be repeated.")
+@click.option("--base", metavar="BRANCH", help="The base branch, if not the repository's default one.")
+@click.option("--no-hooks", is_flag=True, help="Do not install the git hooks.")
+@click.option("--ci", type=click.Choice(HOSTS), help="Write a CI recipe for that host too.")
+@click.option("--ci-source", metavar="URL", help="Where CI installs gitloop from, if not where this copy came from.")
+def init(
+    terminal: Terminal,
+    key: str | None,
+    new_key: bool,
+    unsigned: bool,
+    tests: tuple[str, ...],
+    base: str | None,
+    no_hooks: bool,
+    ci: str | None,
+    ci_source: str | None,
+) -> Reply:
+    """Give a repository a policy, hooks and `make check`.
+
+    In a clone that has a policy it sets only your key, the hooks, the base and a --ci recipe. It commits nothing.
+    """
+    if (key is not None) + new_key + unsigned > 1:
+        raise GitloopError("usage", "--key, --new-key and --unsigned cannot be given together", hint="choose one")
+    if key == "":
+        raise GitloopError("usage", "--key is empty", hint="give it the path of an SSH key")
+    if ci_source is not None and not ci:
+        raise GitloopError("usage", "--ci-source needs --ci", hint="add --ci github or --ci gitlab")
+    request = Request(key, new_key, unsigned, tests, base, not no_hooks, sys.stdin.isatty(), ci, ci_source)
+    with setting_up(terminal.repo):
+        done = set_up(terminal.repo, request)
+    hooks, steps = done.installation, _next_steps(done)
+    rows = [f"wrote {path}" for path in done.written] or ["the policy is here already"]
+    rows += [f"base branch: {done.base}", f"signing key: {done.key or 'none'}", *hook_rows(hooks)]
+    rows += [*remark_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
+    data = {"created": done.created, "base": done.base, "key": done.key, "written": done.written, "next": steps}
+    return Reply({**data, **installation_json(hooks)}, rows, not hooks.findings)
+
+
+def _next_steps(done: SetUp) -> list[str]:
+    if not done.written:
+        return ["gitloop doctor", "gitloop status"]
+    prefix = "" if Path(done.written[0]).exists() else ":/"
+    paths = " ".join(prefix + path for path in done.written)
+    if not done.created:
+        return [f'git add {paths} && gitloop signoff -m "Run gitloop in CI" && git commit -m "Run gitloop in CI"']
+    return [f'git add {paths} && git commit -m "Adopt gitloop"', "gitloop start ITEM"]

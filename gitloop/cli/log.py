@@ -1,0 +1,47 @@
+"""`log`."""
+
+from typing import Any
+
+import click
+
+from gitloop.cli.terminal import Reply, Terminal, command, item_options
+from gitloop.report.data import Json
+from gitloop.report.history import history_json
+from gitloop.report.items import policy_row
+
+
+@command("log", "gitloop log login")
+@item_options
+@click.option("--events", is_flag=True, help="This clone's event log, for every item unless one is named.")
+def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, events: bool) -> Reply:
+    """Show an item's history: its moves, and who decided what."""
+    desk = terminal.desk()
+    if events:
+        key = desk.find(item, pr, pr_repo).key if item or pr else None
+        found = [event for event in desk.events.read() if key in (None, event.get("item"))]
+        return Reply({"events": found}, [_event_row(event) for event in found] or ["no events in this clone"])
+    judge, address = desk.judge(), desk.find(item, pr, pr_repo)
+    subject, landed = judge.item(address), judge.landed(address)
+    entries = history_json(subject, subject.filed)
+    rows = [row for entry in entries for row in _entry_rows(entry, landed)]
+    return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(desk.base)])
+
+
+def _entry_rows(entry: Json, landed: bool) -> list[str]:
+    when = entry["at"][:19].replace("T", " ")
+    if entry["type"] == "transition":
+        return [f"{when}  {entry['from'] + ' -> ' if entry['from'] else ''}{entry['to']} ({entry['outcome']})"]
+    if entry["type"] == "completion":
+        return [f"{when}  {entry['node']} was claimed again"] if entry["result"] == "replayed" else []
+    doubt = "" if entry["trusted"] else " (not verified by today's keys)" if landed else "  [untrusted-record]"
+    comment = [f"    | {line}" for line in entry["comment"].split("\n") if entry["comment"]]
+    return [f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}{doubt}", *comment]
+
+
+def _event_row(event: dict[str, Any]) -> str:
+    rest = " ".join(
+        f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in event.items()
+        if key not in ("schema", "at", "event", "item", "loop") and value not in ("", [])
+    )
+    return f"{str(event.get('at'))[:19].replace('T', ' ')}  {event.get('item')}  {event.get('event')}  {rest}"

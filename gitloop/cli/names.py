@@ -1,0 +1,81 @@
+"""The names that a shell offers. Finding them judges nothing, and runs none of a team's code."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from gitloop.errors import GitloopError
+from gitloop.git.repository import Repository
+from gitloop.graph.desk import Desk
+from gitloop.trust.layout import Address, branch_item
+from gitloop.trust.policy import is_item_id
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+    from gitloop.graph.model import Graph
+
+Source = Callable[[Desk, click.Context], Iterable[str]]
+
+
+def offer_names(command: click.Command) -> None:
+    """A parameter's name or placeholder says what it takes, so a new command completes with no more work."""
+    for parameter in (one for one in command.params if one.type is click.STRING):
+        words = set(re.findall(r"[A-Z]+", parameter.metavar or (parameter.name or "").upper()))
+        words |= {"LOOP"} if parameter.name == "loop" or (command.name, parameter.name) == ("show", "item") else set()
+        if sources := [source for word, source in _SOURCES.items() if word in words]:
+            parameter.type = _Named(sources)
+
+
+class _Named(click.types.StringParamType):
+    def __init__(self, sources: list[Source]) -> None:
+        self._sources = sources
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        names: list[str] = []
+        # A message would land in the middle of the line that is being typed.
+        with contextlib.suppress(GitloopError, OSError), Repository.discover() as repo:
+            desk = Desk(repo)
+            names = [name for source in self._sources for name in source(desk, ctx)]
+        # bash puts a name on the command line unquoted.
+        plain = (name for name in dict.fromkeys(names) if re.fullmatch(r"\w[\w.:/-]*", name))
+        return [CompletionItem(name) for name in plain if name.startswith(incomplete)]
+
+
+def _items(desk: Desk, context: click.Context) -> list[str]:
+    return list(filter(is_item_id, desk.judge().snapshot.folders(desk.policy.spec_dir)))
+
+
+def _loops(desk: Desk, context: click.Context) -> list[str]:
+    names = desk.judge().catalog.names
+    return [*(found[1] for name in names if (found := re.fullmatch("pdlc-(.+)-loop", name))), *names]
+
+
+def _runs(desk: Desk, context: click.Context) -> list[str]:
+    from gitloop.batch.runs import run_ids
+
+    return run_ids(desk.repo)
+
+
+def _graph(desk: Desk, context: click.Context) -> "Graph":
+    """The loop of the item on the line, else of the branch's item, else the default one."""
+    judge, items = desk.judge(), _items(desk, context)
+    # While an option lacks its value, click leaves the arguments unparsed.
+    given = [context.params.get("item"), *context.args, branch_item(desk.repo.branch())]
+    item = next((name for name in given if name in items), None)
+    state = judge.item(Address(item)).state if item else None
+    return judge.catalog.declaration(judge.catalog.resolve(state.loop) if state else judge.catalog.default_loop)
+
+
+_SOURCES: dict[str, Source] = {
+    "ITEM": _items,
+    "LOOP": _loops,
+    "RUN": _runs,
+    "NODE": lambda desk, context: _graph(desk, context).nodes,
+    "SET": lambda desk, context: _graph(desk, context).skip_sets,
+}

@@ -1,0 +1,34 @@
+"""The one place that writes to the terminal, and that turns a failure into a message."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from gitloop.errors import CANNOT_WRITE, GitloopError
+from gitloop.report.text import lines
+
+
+def show(rows: Iterable[str], *, error: bool = False) -> None:
+    text, stream = lines(rows), sys.stderr if error else sys.stdout
+    if text and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        from gitloop.report.colour import coloured
+
+        text = coloured(text)
+    emit(text, error=error)
+
+
+def emit(text: str, *, error: bool = False) -> None:
+    stream = sys.stderr if error else sys.stdout
+    try:
+        stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
+        stream.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would otherwise complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def as_failure(error: GitloopError | OSError) -> GitloopError:
+    if isinstance(error, GitloopError):
+        return error
+    message = f"{error.strerror or error}" + (f": {error.filename}" if error.filename else "")
+    return GitloopError("io-error", message, hint=CANNOT_WRITE)

@@ -1,0 +1,48 @@
+"""`next` and `status`."""
+
+import click
+
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
+from gitloop.cli.upcoming import upcoming
+from gitloop.graph import bulk
+from gitloop.graph.desk import branches_elsewhere, find_item
+from gitloop.graph.verdict import PHASES
+from gitloop.report.data import item_json, policy_json, summary_json
+from gitloop.report.items import item_rows, policy_row, status_rows
+
+_LANDED_SHOWN = _BRANCHES_SHOWN = 10
+
+
+@command("next", "gitloop next login")
+@item_options
+@base_option
+def next_step(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, base: str | None) -> Reply:
+    """Say where an item stands, and what it needs now."""
+    judge = terminal.desk(base).judge()
+    return upcoming(judge, find_item(judge, item, pr, pr_repo))
+
+
+@command("status", "gitloop status")
+@item_options
+@base_option
+@click.option("--all", "everything", is_flag=True, help="List every landed item too, however many.")
+def status(
+    terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, base: str | None, everything: bool
+) -> Reply:
+    """List the items by phase, or one item's gates."""
+    judge = terminal.desk(base).judge()
+    data = {"policy": policy_json(judge.base)}
+    if item or pr or pr_repo:
+        verdict = judge.verdict(find_item(judge, item, pr, pr_repo))
+        return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
+    verdicts = bulk.verdicts(judge, judge.addresses())
+    landed = sum(verdict.landed for verdict in verdicts)
+    folded = landed > _LANDED_SHOWN and not everything
+    rows = status_rows([verdict for verdict in verdicts if not (folded and verdict.landed)], PHASES)
+    rows += [f"landed: {landed:,} items (--all lists them)"] if folded else []
+    if others := branches_elsewhere(judge):
+        more = f", and {len(others) - _BRANCHES_SHOWN:,} more" if others[_BRANCHES_SHOWN:] else ""
+        rows.append(f"on other branches: {', '.join(others[:_BRANCHES_SHOWN])}{more} (`gitloop report` shows them)")
+    rows = rows or ["no work items yet; start one with `gitloop start ITEM`"]
+    listed = {"items": [summary_json(verdict) for verdict in verdicts], "otherBranches": others}
+    return Reply({**data, **listed}, [*rows, policy_row(judge.base)])

@@ -1,0 +1,25 @@
+"""Writes a result in a CI service's format."""
+
+import json
+import os
+from collections.abc import Sequence
+
+from gitloop.cli.output import emit, show
+from gitloop.report.github import annotations, job_summary
+from gitloop.report.remarks import Remark
+from gitloop.report.sarif import sarif_log
+
+
+def publish(form: str, remarks: Sequence[Remark], rows: Sequence[str], exit_code: int) -> None:
+    if form == "sarif":
+        emit(json.dumps(sarif_log(remarks, exit_code, ran=exit_code != 2)) + "\n")
+        show(rows if exit_code == 2 else (), error=True)
+        return
+    show(rows)
+    emit(annotations(remarks))
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "a", encoding="utf-8") as summary:
+                summary.write(job_summary(rows, exit_code))
+        except OSError as error:  # the verdict stands without its summary
+            show([f"gitloop: the job summary was not written to {path}: {error.strerror}"], error=True)

@@ -1,0 +1,99 @@
+"""`signers add`, `remove` and `list`."""
+
+import click
+
+from gitloop.cache import Cache
+from gitloop.cli.hooks import remark_rows
+from gitloop.cli.terminal import Reply, Terminal, base_option, command
+from gitloop.documents.files import write_atomic
+from gitloop.errors import Finding, GitloopError, Refusal
+from gitloop.git.snapshot import Snapshot
+from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import setting_up
+from gitloop.limits import DATA_BYTES
+from gitloop.report.data import findings_json, policy_json
+from gitloop.report.items import policy_row
+from gitloop.trust.base import THIS_CHANGE, find_base, has_policy, read_policy
+from gitloop.trust.keys import fingerprint, read_key
+from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
+from gitloop.trust.signers import doubtful_signers, parse_signers, short_of_quorum, with_signer, without_signer
+
+_STATES = {
+    "active": "counts now",
+    "pending": "pending: counts once it has landed",
+    "leaving": "counts until its removal has landed",
+}
+
+
+@click.group("signers")
+def signers() -> None:
+    """Say whose keys may sign."""
+
+
+@command("add", "gitloop signers add bob@example.com bob.pub", group=signers)
+@click.argument("name")
+@click.argument("key")
+def add(terminal: Terminal, name: str, key: str) -> Reply:
+    """List a person's key: a key file, or a public key's text. Only the public half is written."""
+    tree = _policy_tree(terminal)
+    with setting_up(terminal.repo):
+        edited = with_signer(_listing(tree), name, read_key(key))
+        if edited == _listing(tree):
+            return Reply({"name": name, "changed": False, "notices": []}, [f"{name} is listed with that key already"])
+        return _save(tree, edited, name, f"added {name} to {SIGNERS_PATH}")
+
+
+@command("remove", "gitloop signers remove bob@example.com", group=signers)
+@click.argument("name")
+def remove(terminal: Terminal, name: str) -> Reply:
+    """Take a person, with all of their keys, off the list."""
+    tree = _policy_tree(terminal)
+    with setting_up(terminal.repo):
+        edited = without_signer(_listing(tree), name)
+        if short := short_of_quorum(parse_signers(edited)[0], read_policy(tree, Cache(None))):
+            raise Refusal("quorum-unreachable", f"without {name} too few people could approve", causes=tuple(short))
+        return _save(tree, edited, name, f"removed {name} from {SIGNERS_PATH}")
+
+
+@command("list", "gitloop signers list", group=signers)
+@base_option
+def list_signers(terminal: Terminal, base: str | None) -> Reply:
+    """Show who counts now, and which edits are still to land."""
+    tree = _policy_tree(terminal)
+    found = find_base(terminal.repo, tree, Cache(None), base)
+    listed, faults = parse_signers(_listing(tree))
+    here, landed = (
+        [(name, signer.key, signer.options) for signer in some for name in signer.names]
+        for some in (listed, parse_signers(_listing(found.policy_files))[0])
+    )
+    entries = []
+    for entry in dict.fromkeys([*landed, *here]):
+        state = "pending" if entry not in landed else "active" if entry in here else "leaving"
+        entries.append({"name": entry[0], "key": entry[1], "fingerprint": fingerprint(entry[1]), "state": state})
+    width = max((len(name) for name, *_ in (*landed, *here)), default=0)
+    rows = [f"{e['name']:<{width}}  {e['fingerprint'] or 'not a key'}  {_STATES[str(e['state'])]}" for e in entries]
+    notices = [*faults, *doubtful_signers(listed)]
+    rows = [*(rows or ["no signers"]), policy_row(found), *remark_rows([], notices)]
+    return Reply({"policy": policy_json(found), "signers": entries, "notices": findings_json(notices)}, rows)
+
+
+def _policy_tree(terminal: Terminal) -> WorkingTree:
+    if not has_policy(tree := WorkingTree(terminal.repo)):
+        hint = "run this in a clone" if terminal.repo.bare else "run `gitloop init`"
+        raise GitloopError("no-policy", f"there is no {CONFIG_PATH} here", hint=hint)
+    return tree
+
+
+def _listing(files: Snapshot) -> bytes:
+    return files.read(SIGNERS_PATH, DATA_BYTES) or b""
+
+
+def _save(tree: WorkingTree, edited: bytes, name: str, said: str) -> Reply:
+    if find_base(tree.repo, tree, Cache(None)).policy_from == THIS_CHANGE:
+        pending = Finding("pending", "the policy is not committed yet, so this counts with it")
+    else:
+        hint = f'stage {SIGNERS_PATH}; a person who is listed now runs `gitloop signoff -m "why"`'
+        pending = Finding("pending", "this counts once it is signed off and has landed", hint=hint)
+    write_atomic(tree.locate(SIGNERS_PATH), edited)
+    notices = [*doubtful_signers(parse_signers(edited)[0]), pending]
+    return Reply({"name": name, "changed": True, "notices": findings_json(notices)}, [said, *remark_rows([], notices)])

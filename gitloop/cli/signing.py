@@ -1,0 +1,66 @@
+"""The end of every verb that writes: show, ask, sign, and say what comes next."""
+
+from gitloop.cli.terminal import Reply, Terminal
+from gitloop.cli.upcoming import upcoming
+from gitloop.errors import Refusal
+from gitloop.graph.assignment import assignment
+from gitloop.graph.desk import Desk
+from gitloop.graph.proposals import Proposal, seal
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.graph.walk import Walk
+from gitloop.report.data import findings_json
+from gitloop.report.proposals import proposal_rows
+from gitloop.report.text import notice_rows
+from gitloop.trust.layout import Address
+
+
+def sign(terminal: Terminal, proposal: Proposal, yes: bool, done: str | None = None) -> Reply:
+    terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
+    walk = seal(proposal)
+    record, folder = proposal.records[-1], proposal.sitting.item.folder
+    path = f"{folder}/{record.file_name}"
+    reply = moved(walk, done or f"{'staged' if walk.desk.on_index else 'wrote'} {path}")
+    data = {"node": record.node, "record": path, "signer": record.signer, "notices": findings_json(proposal.notices)}
+    return Reply({**reply.data, **data}, reply.rows)
+
+
+def awaits_appraisal(verdict: ItemVerdict) -> bool:
+    node = assignment(verdict).node
+    return bool(node and any(finding.rule == "awaiting-appraisal" for finding in node.findings))
+
+
+def refuse_at_appraisal(verdict: ItemVerdict) -> None:
+    """A person's stage has no gate to reject: its feedback is what sends the work back."""
+    if awaits_appraisal(verdict):
+        arguments = verdict.address.arguments
+        hint = f"run `gitloop feedback add {arguments} --file PATH --text TEXT`, then `gitloop approve {arguments}`"
+        message = f"{verdict.id} is at a person's stage, where feedback sends the work back"
+        raise Refusal("wrong-stage", message, hint=hint)
+
+
+def sign_appraisal(
+    terminal: Terminal, desk: Desk, address: Address, comment: str, yes: bool, target: str | None = None
+) -> Reply:
+    """Ends a cycle's human-appraise stage."""
+    from gitloop.cycle.claims import move_on
+    from gitloop.cycle.verbs import propose_review
+
+    proposal = propose_review(desk, address, comment)
+    reply = sign(terminal, proposal, yes)
+    move_on(desk, address, proposal.records[-1].node, target)
+    judge = desk.judge()
+    then = upcoming(judge, address)
+    data = {**reply.data, "pointer": judge.verdict(address).pointer, "next": then.data}
+    return Reply(data, [reply.rows[0], *then.rows])
+
+
+def moved(walk: Walk, done: str) -> Reply:
+    judge = walk.desk.judge()
+    verdict, then = judge.verdict(walk.item.address), upcoming(judge, walk.item.address)
+    data = {
+        "item": verdict.id,
+        "loop": verdict.loop,
+        "pointer": verdict.pointer,
+        "warnings": findings_json(walk.warnings),
+    }
+    return Reply({**data, "next": then.data}, [done, *notice_rows(walk.warnings, "warning"), *then.rows])

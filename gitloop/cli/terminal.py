@@ -1,0 +1,159 @@
+"""What every command shares: -C and --format, the repository, questions, and how a reply or a failure is printed."""
+
+import contextlib
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import click
+
+from gitloop.cli.names import offer_names
+from gitloop.cli.output import as_failure, emit, show
+from gitloop.errors import GitloopError, Refusal
+from gitloop.git.repository import Repository
+from gitloop.graph.desk import Desk
+from gitloop.report.data import SCHEMA, Json, findings_json
+from gitloop.report.remarks import ERROR, Remark
+from gitloop.report.text import error_rows
+
+SERVICE_FORMATS = ("sarif", "github")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Reply(NamedTuple):
+    """A command's result, in both forms. `code` is the exit status, if it is not just 0 for `ok` and else 1."""
+
+    data: Json
+    rows: Sequence[str]
+    ok: bool = True
+    code: int | None = None
+    remarks: Sequence[Remark] = ()
+    """For a command that takes the `SERVICE_FORMATS`."""
+
+
+class Terminal:
+    def __init__(self, form: str, cleanups: contextlib.ExitStack) -> None:
+        self.format, self._cleanups = form, cleanups
+
+    @cached_property
+    def repo(self) -> Repository:
+        return self._cleanups.enter_context(Repository.discover())
+
+    def desk(self, base: str | None = None, *, recompute: bool = False) -> Desk:
+        return Desk(self.repo, base, recompute=recompute, progress=self.progress)
+
+    def progress(self, message: str) -> None:
+        show([f"gitloop: {message}"], error=True)
+
+    def confirm(self, rows: Sequence[str], question: str, yes: bool) -> None:
+        """Shows what is about to happen, on stderr so that JSON stays alone on stdout, and asks."""
+        show(rows, error=True)
+        if not yes and self.ask(f"{question} [y/N]").lower() not in ("y", "yes"):
+            raise Refusal("declined", "nothing was signed or changed")
+
+    def ask(self, prompt: str, instead: str = "--yes") -> str:
+        emit(f"{prompt} ", error=True)
+        answer = sys.stdin.readline()
+        if not (answer and sys.stdin.isatty()):
+            emit("\n", error=True)  # no terminal echoed the line's end
+        if not answer:
+            raise GitloopError("needs-confirmation", "there is no one to ask", hint=f"a person confirms with {instead}")
+        return answer.strip()
+
+
+def common_options(*formats: str) -> Callable[[Function], Function]:
+    """Both options work before the command's name and after it."""
+
+    def change_directory(context: click.Context, _: click.Parameter, folder: str | None) -> None:
+        if folder:
+            os.chdir(folder)
+
+    def note_format(context: click.Context, _: click.Parameter, form: str | None) -> None:
+        if form:
+            context.meta["format"] = form
+
+    directory = click.option(
+        "-C", metavar="DIR", type=click.Path(exists=True, file_okay=False), callback=change_directory,
+        expose_value=False, is_eager=True, help="Run as if started in DIR.",
+    )  # fmt: skip
+    form = click.option(
+        "--format", type=click.Choice(["text", "json", *formats]), callback=note_format, expose_value=False,
+        help="How to print the result.",
+    )  # fmt: skip
+    return lambda function: directory(form(function))
+
+
+def command(
+    name: str, example: str, *, formats: Sequence[str] = (), group: click.Group | None = None, **settings: Any
+) -> Callable[[Callable[..., Reply]], click.Command]:
+    """Makes a command of a function that takes a `Terminal` and its options, and returns a `Reply`."""
+
+    def decorate(function: Callable[..., Reply]) -> click.Command:
+        @functools.wraps(function)
+        def run(**options: Any) -> None:
+            context = click.get_current_context()
+            form = context.meta.get("format", "text")
+            with contextlib.ExitStack() as cleanups:
+                try:
+                    code = _answer(function(Terminal(form, cleanups), **options), form)
+                except (GitloopError, OSError) as error:
+                    code = _fail(as_failure(error), form)
+                except KeyboardInterrupt:
+                    code = 130
+            context.exit(code)
+
+        made = (group or click).command(name, epilog=f"\b\nExample:\n  {example}", **settings)(run)
+        offer_names(made)
+        return common_options(*formats)(made)
+
+    return decorate
+
+
+def item_options(function: Function) -> Function:
+    """ITEM, which the branch or the change may imply, and the options that name one of its pull requests."""
+    function = click.option("--pr-repo", metavar="OWNER/REPO", help="The pull request's repository, if another.")(
+        function
+    )
+    function = click.option("--pr", type=click.IntRange(1, 10**9 - 1), metavar="N", help="That pull request's loop.")(
+        function
+    )
+    return click.argument("item", required=False)(function)
+
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+base_option = click.option("--base", metavar="REF", help="The base, if not the base branch.")
+
+
+def said(context: click.Context, parameter: click.Parameter, text: str | None) -> str:
+    """For an option whose text may not be blank."""
+    if parameter.required and not (text or "").strip() and not context.resilient_parsing:
+        raise click.BadParameter("it cannot be empty")
+    return text or ""
+
+
+def _answer(reply: Reply, form: str) -> int:
+    code = reply.code if reply.code is not None else 0 if reply.ok else 1
+    if form in SERVICE_FORMATS:
+        from gitloop.cli.services import publish
+
+        publish(form, reply.remarks, reply.rows, code)
+    elif form == "json":
+        emit(json.dumps({"schema": SCHEMA, "ok": reply.ok, **reply.data}) + "\n")
+    else:
+        show(reply.rows)
+    return code
+
+
+def _fail(error: GitloopError, form: str) -> int:
+    findings = [error.finding, *(error.causes if isinstance(error, Refusal) else ())]
+    if form == "json":
+        _answer(Reply({"error": error.finding.rule, "findings": findings_json(findings)}, [], ok=False), form)
+    elif form in SERVICE_FORMATS:
+        _answer(Reply({}, error_rows(error), False, error.exit_code, [Remark(ERROR, f) for f in findings]), form)
+    else:
+        show(error_rows(error), error=True)
+    return error.exit_code

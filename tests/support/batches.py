@@ -1,0 +1,92 @@
+"""Batches with a scripted agent, which does for each task what the task's file in HOME says."""
+
+import json
+
+from tests.support.flows import AGENT
+from tests.support.sandbox import Repo
+
+PHRASE = "yes, forge them"
+SCRIPT = r"""
+cat > "$HOME/prompt-${GITLOOP_NODE#task-}"
+echo "${GITLOOP_NODE#task-}/${GITLOOP_STAGE%%:*}/$GITLOOP_MODEL" >> "$HOME/calls"
+script=$HOME/${GITLOOP_STAGE%%:*}-${GITLOOP_NODE#task-}.sh
+if [ -e "$script" ]; then . "$script"; elif [ "${GITLOOP_STAGE%%:*}" = appraise ]; then echo '[]'; fi
+"""
+MODELS = {tier: tier for tier in ("opus", "sonnet", "haiku")}
+
+
+def task(name, *files, does=None, **fields):
+    """A small task. Unless `does` has another shell line, its agent appends its name to each of its files."""
+    files = files or (f"{name}.txt",)
+    return {
+        "id": name,
+        "title": f"Task {name}",
+        "kind": f"kind-{name}",
+        "filesToTouch": files,
+        "difficulty": "low",
+        "blastRadius": "low",
+        "goal": [f"grep -q {name} {files[0]}"],
+        "prompt": f"Write {name}.",
+        "does": does or "; ".join(f"echo {name} >> {file}" for file in files),
+        **fields,
+    }
+
+
+class Yard(Repo):
+    """A repository on main, with a task file beside it."""
+
+    @classmethod
+    def of(cls, sandbox, *tasks, config="", hooks=False, **options):
+        config = f"agent: {json.dumps({'command': AGENT, 'models': MODELS})}\n{config}"
+        yard = cls(sandbox, sandbox.governed(config=config, hooks=hooks, **options).path)
+        yard.assign(*tasks)
+        return yard
+
+    def assign(self, *tasks):
+        """Writes the task file, and the script of each task's agent."""
+        self.home.joinpath("agent.sh").write_text(SCRIPT)
+        for one in tasks:
+            self.script(one["id"], one["does"])
+        listed = [{key: value for key, value in one.items() if key != "does"} for one in tasks]
+        self.home.joinpath("tasks.yaml").write_text(json.dumps({"tasks": listed}))
+
+    @property
+    def home(self):
+        return self.sandbox.root / "home"
+
+    @property
+    def source(self):
+        return ("--tasks", self.home / "tasks.yaml")
+
+    def script(self, name, text, stage="forge"):
+        self.home.joinpath(f"{stage}-{name}.sh").write_text(text + "\n")
+
+    @property
+    def calls(self):
+        """`task/stage/model` for each start of the agent."""
+        path = self.home / "calls"
+        return path.read_text().split() if path.exists() else []
+
+    def start(self, *options, code=0):
+        """Gives the tasks by id."""
+        return self.batch("start", *self.source, "--confirm", PHRASE, *options, code=code)
+
+    def batch(self, *args, code=0):
+        self.reply = self.json("batch", *args, code=code)
+        self.tasks = {row["id"]: row for row in self.reply.get("tasks", ())}
+        return self.tasks
+
+    @property
+    def states(self):
+        return {name: row["state"] for name, row in self.tasks.items()}
+
+    def worktree(self, name):
+        return Repo(self.sandbox, self.sandbox.root / self.tasks[name]["worktree"])
+
+    def approve(self, name):
+        self.worktree(name).gitloop("approve", "--yes")
+        self.worktree(name).git("commit", "-qm", "Approve")
+
+    def land(self, name, *options):
+        self.approve(name)
+        self.gitloop("land", self.tasks[name]["branch"], *options)
