@@ -1,0 +1,115 @@
+"""`check --all`, `next` and `status`."""
+
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from random import Random
+
+from gitloop.documents.digest import document_digest
+from gitloop.documents.markdown import parse_markdown
+from gitloop.graph.compiler import compile_graph
+from gitloop.resources import shipped
+from gitloop.trust.layout import RECORDS, STATE
+from gitloop.trust.records import Binding, dump_record, parse_record
+from gitloop.trust.signatures import sign
+from tests.benchmarks.importing import Importer
+from tests.benchmarks.prose import spec_files
+from tests.benchmarks.timing import Trial
+
+ITEMS, REAL_SIZE, MANY, FEW = 100, 45_000, 5000, 500
+BLOCK_PARSE = """
+import glob, markdown_it
+parser = markdown_it.MarkdownIt("commonmark").enable("table")
+for path in glob.glob("docs/specs/*/*.md"):
+    parser.block.parse(open(path, encoding="utf-8").read(), parser, {}, [])
+"""
+# A child's peak starts at its parent's size, so a small parent starts the command.
+PEAK = """
+import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(code)
+"""
+
+
+def add_items(repo, count, size, *, signed=True):
+    """Commits items to main, each with text of its own. A signed one has a selection and two approvals."""
+    repo.open_for_code("pattern")
+    folder = repo.path / "docs/specs/pattern"
+    state = (folder / STATE).read_text()
+    records = [parse_record(path.read_bytes(), path.name) for path in (folder / RECORDS).glob("*.yaml")]
+    repo.git("switch", "-q", "main")
+    loop = compile_graph((shipped("graphs") / f"{records[0].loop}.yaml").read_bytes(), "", records[0].loop)
+
+    def item(number):
+        name, files = f"item-{number}", spec_files(Random(number), size)
+        for pattern in records if signed else ():
+            documents = {path: parse_markdown(files[path], path) for path in pattern.binding.documents}
+            digests = {path: document_digest(text, loop.mutable_sections) for path, text in documents.items()}
+            data = dump_record(replace(pattern, item=name, binding=Binding(digests)))
+            files |= {pattern.file_name: data, f"{pattern.file_name}.sig": sign(str(repo.sandbox.key("alice")), data)}
+            files[STATE] = state.replace('"pattern"', f'"{name}"').encode()
+        return {f"docs/specs/{name}/{path}": content for path, content in files.items()}
+
+    history = Importer(repo)
+    with ThreadPoolExecutor() as pool:
+        history.commit("Add items", {path: data for one in pool.map(item, range(count)) for path, data in one.items()})
+    return history.finish()
+
+
+def check_all(repo, count, *options, at="implementation", under=()):
+    def check():
+        result = repo.run(*under, "gitloop", "check", "--all", *options, code=1)
+        # A check that stopped at an early gate would be quick too.
+        assert result.out.count(f" at {at}  (") == count
+        return int(result.err) if under else None
+
+    return check
+
+
+def with_items(sandbox, count, size, **options):
+    return add_items(sandbox.governed(f"items-{count}", hooks=False), count, size, **options)
+
+
+def check_cold(sandbox):
+    repo = with_items(sandbox, ITEMS, REAL_SIZE, signed=False)
+    subject = check_all(repo, ITEMS, "--recompute", at="phase-selection")
+    return Trial(subject, lambda: repo.run(sys.executable, "-c", BLOCK_PARSE))
+
+
+def check_signed(sandbox):
+    repo = with_items(sandbox, ITEMS, REAL_SIZE)
+    return Trial(check_all(repo, ITEMS, "--recompute"), lambda: repo.run(sys.executable, "-c", BLOCK_PARSE))
+
+
+def check_warm(sandbox):
+    repo = with_items(sandbox, ITEMS, REAL_SIZE)
+    other = type(repo)(sandbox, shutil.copytree(repo.path, sandbox.root / "cold"))
+
+    def forget(number):
+        shutil.rmtree(other.path / ".git/gitloop/cache", ignore_errors=True)
+
+    return Trial(check_all(repo, ITEMS), check_all(other, ITEMS), forget)
+
+
+def check_growth(sandbox):
+    under = (sys.executable, "-S", "-c", PEAK)
+    return Trial(*(check_all(with_items(sandbox, n, 4000), n, "--recompute", under=under) for n in (MANY, FEW)))
+
+
+def reading(command, said):
+    return lambda sandbox: _against_click(with_items(sandbox, 20, REAL_SIZE).open_for_code(), command, said)
+
+
+def next_on_approved_code(sandbox):
+    repo = sandbox.governed(hooks=False).open_for_code()
+    repo.write("src/app.py", "signed_in = True\n")
+    return _against_click(repo.finish(), "next", "login: complete")
+
+
+def _against_click(repo, command, said):
+    def read():
+        assert said in repo.run("gitloop", command).out
+
+    return Trial(read, lambda: repo.run(sys.executable, "-c", "import click"))

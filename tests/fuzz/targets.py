@@ -1,0 +1,184 @@
+"""Each parser as a function of bytes. It asserts what must hold of any value that the parser gives."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
+
+from gitloop.agents.answers import appraisal
+from gitloop.agents.tool_gate import command_intent
+from gitloop.batch.charter import dump_charter, parse_charter
+from gitloop.batch.ledger import dump_ledger, parse_ledger
+from gitloop.batch.plans import parse_plan
+from gitloop.batch.scope import covering, is_literal
+from gitloop.batch.sources.task_file import read_task, task_rows
+from gitloop.cycle import files, validators
+from gitloop.cycle.laws import parse_laws
+from gitloop.cycle.model import Validator
+from gitloop.cycle.pages import Pages
+from gitloop.cycle.shelf import Shelf
+from gitloop.documents import mermaid
+from gitloop.documents.digest import REVIEW_COMMENTS, document_digest
+from gitloop.documents.edits import append_comment, set_front_matter
+from gitloop.documents.markdown import parse_markdown
+from gitloop.documents.text import decode
+from gitloop.documents.yaml import load_yaml
+from gitloop.enforce.push import parse_updates
+from gitloop.graph.compiler import compile_graph
+from gitloop.graph.state import dump_state, parse_state
+from gitloop.limits import ARTIFACT_BYTES
+from gitloop.process import Outcome
+from gitloop.resources import shipped
+from gitloop.trust.config import parse_policy
+from gitloop.trust.records import dump_record, parse_record
+from gitloop.trust.signers import doubtful_signers, parse_signers, with_signer, without_signer
+from tests.fuzz import seeds
+
+PATH = "some/tasks.md"
+
+
+class Target(NamedTuple):
+    run: Callable[[bytes], object]
+    seeds: tuple[bytes, ...]
+
+
+class Folder(dict):
+    """Definitions held in memory, by path."""
+
+    def files(self, root):
+        return [path.removeprefix(f"{root}/") for path in self]
+
+    def read(self, path, limit):
+        return self[path]
+
+
+def round_trip(parse, dump, data):
+    value = parse(data, PATH)
+    written = dump(value)
+    for checkout in (written, b"\xef\xbb\xbf" + written.replace(b"\n", b"\r\n")):
+        try:
+            again = parse(checkout, PATH)
+        except Exception as error:
+            raise AssertionError(f"what was written cannot be read: {error}") from error
+        assert again == value
+
+
+def feedback(data, path):
+    return [replace(item, line=0) for item in files.parse_feedback(data, path)]
+
+
+def work(data):
+    written = files.dump_work(data, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke")
+    assert files.parse_failure(written, PATH) == "it broke"
+    assert files.dump_work(written, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke") == written
+    files.parse_failure(data, PATH)
+
+
+def plan(data):
+    slices = parse_plan(data, PATH).slices
+    keys = {piece.key for piece in slices}
+    assert len(keys) == len(slices)
+    assert all(keys - {piece.key} >= {*piece.depends_on, *piece.follows} for piece in slices[:50])
+
+
+def artifact(data):
+    doc = parse_markdown(data, PATH)
+    digest = document_digest(doc, [REVIEW_COMMENTS])
+    assert doc.phrases or not doc.boxes
+    commented = append_comment(data, PATH, "alice", "Good.")
+    assert document_digest(parse_markdown(commented, PATH), [REVIEW_COMMENTS]) == digest
+    set_front_matter(data, PATH, {"status": "approved", "approvedBy": ["alice", "bob"]})
+
+
+def diagram(data):
+    doc = parse_markdown(data, PATH)
+    assert all(1 <= finding.line <= len(doc.lines) for finding in mermaid.lint(doc))
+
+
+@cache
+def shelf():
+    return _shelf({})
+
+
+def _shelf(changed):
+    return Shelf(Pages(Folder({path: text.encode() for path, text in seeds.DEFINITIONS.items()} | changed), ".gitloop"))
+
+
+def definition(path, data):
+    changed = _shelf({path: data})
+    for load in changed.loaders():
+        load()
+    changed.artefact_type("poem").patterns.match("poems/fog.md")
+
+
+def config(data):
+    policy = parse_policy(data)
+    for globs in (policy.exempt, policy.protected):
+        globs.match("docs/a.md")
+
+
+def signers(data):
+    listed, _ = parse_signers(data)
+    doubtful_signers(listed)
+    added = with_signer(data, "new@example.com", "ssh-ed25519 AAAAnew")
+    assert parse_signers(added)[0][-1].names == ("new@example.com",)
+    assert parse_signers(without_signer(added, "new@example.com"))[0] == listed
+
+
+def tasks(data):
+    for task in map(read_task, task_rows(load_yaml(data, PATH))):
+        covering([path for path in task.files if not is_literal(path)])
+
+
+def validator_output(data):
+    for code in (0, 1):
+        outcome = Outcome(code, data.decode("utf-8-sig", "replace"))
+        validator, remarks = Validator("short", "lines", "true", "", "auto"), None
+        # The reader's way to say that there is no verdict, which its caller reports as `validator-broken`.
+        with suppress(ValueError):
+            remarks = validators._read(validator, shelf().artefact_type("poem"), outcome, ["poems/fog.md"], 1)
+        assert not code or remarks != [], "a failure was read as a pass"
+        assert all(remark.text.encode() and remark.file.encode() for remark in remarks or ())
+
+
+def _target(run, *given):
+    return Target(run, tuple(seed if isinstance(seed, bytes) else seed.encode() for seed in given))
+
+
+def _graph(name):
+    return _target(lambda data: compile_graph(data, PATH, name), (shipped("graphs") / f"{name}.yaml").read_bytes())
+
+
+TARGETS = {
+    "plan": _target(plan, *seeds.PLANS),
+    "artifact": _target(artifact, seeds.ARTIFACT),
+    "mermaid": _target(diagram, *seeds.DIAGRAMS),
+    "laws": _target(lambda data: parse_laws(decode(data, PATH, ARTIFACT_BYTES), PATH), seeds.LAWS),
+    **{
+        name: _target(partial(definition, f".gitloop/{path}.md"), seeds.DEFINITIONS[f".gitloop/{path}.md"])
+        for name, path in {
+            "flow": "flows/poem",
+            "cycle": "cycles/draft",
+            "artefact-type": "artefacts/poem/definition",
+            "extractor": "memory/extractors/words",
+        }.items()
+    },
+    "record": _target(partial(round_trip, parse_record, dump_record), seeds.RECORD),
+    "state": _target(partial(round_trip, parse_state, dump_state), seeds.STATE),
+    "feedback": _target(partial(round_trip, feedback, files.dump_feedback), seeds.FEEDBACK),
+    "history": _target(partial(round_trip, files.parse_history, files.dump_history), seeds.HISTORY),
+    "work": _target(work, seeds.WORK),
+    "charter": _target(partial(round_trip, parse_charter, dump_charter), seeds.CHARTER),
+    "ledger": _target(partial(round_trip, parse_ledger, dump_ledger), seeds.LEDGER),
+    "config": _target(config, seeds.CONFIG),
+    "graph": _graph("pdlc-contribution-loop"),
+    "signers": _target(signers, seeds.SIGNERS),
+    "tasks": _target(tasks, seeds.TASKS),
+    "pre-push": _target(lambda data: parse_updates("pre-push", os.fsdecode(data)), seeds.PRE_PUSH),
+    "pre-receive": _target(lambda data: parse_updates("pre-receive", os.fsdecode(data)), seeds.PRE_RECEIVE),
+    "validator-output": _target(validator_output, *seeds.VALIDATOR_OUTPUTS),
+    "answer": _target(lambda data: appraisal(data.decode(errors="replace")), seeds.ANSWER),
+    "shell": _target(lambda data: command_intent(os.fsdecode(data), "/no/such/folder"), *seeds.COMMANDS),
+}
