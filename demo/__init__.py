@@ -1,0 +1,1 @@
+"""A scratch repository in which the real gitloop runs, act by act."""
