@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from gitloop.errors import GitloopError
 from gitloop.limits import SHELL_CHARACTERS, SHELL_DEPTH
 
+# Reading even a short text takes time, and each level of `eval $(eval $(…))` doubles the number of readings.
+_LEAST_READING = 100
 _BLANKS = re.compile(r"(?:[ \t\r]|\\\n)*(?:#[^\n]*)?")
 _REDIRECTION = re.compile(r"[0-9]*(<<<|<<-|<<|<>|<&|>&|>>|>\||[<>](?!\())|(&>>?)")
 _SEPARATOR = re.compile(r"&&|\|\||\|&|[;&|\n)]")
@@ -66,7 +68,7 @@ def parse(text: str, allowance: Allowance) -> Script:
 
 class _Parser:
     def __init__(self, text: str, allowance: Allowance) -> None:
-        allowance.spend(len(text))
+        allowance.spend(max(len(text), _LEAST_READING))
         self._text, self._at, self._allowance = text, 0, allowance
         self._documents: list[tuple[Command, str, bool, bool]] = []
 

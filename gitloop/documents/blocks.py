@@ -138,6 +138,12 @@ def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -
     return bool(state.env["underlined"]) and rules_block.lheading(state, start, end, silent)
 
 
+def _thematic_break(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The library steps through `- - - x` a character at a time, and again for each list that the line opens."""
+    line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
+    return not line.rstrip(f"{line[:1]} \t") and rules_block.hr(state, start, end, silent)
+
+
 def _too_large(state: StateBlock, index: int, message: str, hint: str) -> InputError:
     return InputError("too-large", message, path=state.env["path"], line=state.env["first_line"] + index, hint=hint)
 
@@ -179,6 +185,7 @@ def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 2 * MARKDOWN_DEPTH + 3, "inline_definitions": True})
 _MARKDOWN.block = _BoundedParser()
 _MARKDOWN.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
+_MARKDOWN.block.ruler.at("hr", _thematic_break, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 _MARKDOWN.block.ruler.at("reference", _definition)
 _MARKDOWN.block.ruler.at("lheading", _underlined_heading)
 _MARKDOWN.block.ruler = _SortingRuler(_MARKDOWN.block.ruler)

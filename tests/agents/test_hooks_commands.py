@@ -115,3 +115,8 @@ def test_the_human_verbs_are_those_of_the_cli():
     assert [flag for flag in switches if any(valued.startswith(flag) for valued in GITLOOP_VALUED.split())] == []
     for text in (page("coding-agents.md"), (shipped("templates") / "agents/skill.md").read_text()):
         assert [verb for verb in HUMAN_VERBS if f"`{verb}`" not in text] == []
+
+
+def test_a_short_text_that_is_read_again_counts_as_a_hundred_characters():
+    assert not rules("sh -c a;" * 2000)
+    assert "too-large" in rules("sh -c a;" * 2500)

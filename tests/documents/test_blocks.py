@@ -10,6 +10,7 @@ PREFIXES = ["", "", "", " ", "  ", "    ", "\t", "> ", ">", "- ", "* ", "+ ", "1
 LINES = [
     *("", "", "text", "é", "# Title", "#no", "---", "===", "-", "= =", "***", "___", "```", "~~~ sh", "[ ] task"),
     *("<div>", "<!-- note", "-->", "[label]: target", "| a | b |", "|---|---|", "a | b", ":-- | --:", "--- "),
+    *("- - -", "*\t* *", "_ _ _ ", "- - x", "-- *", "__"),
 ]
 KINDS = {"paragraph_open", "heading_open", "table_open", "fence", "code_block", "html_block", "definition"}
 
