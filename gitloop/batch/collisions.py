@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from gitloop.batch.amendments import bad_amendment
 from gitloop.batch.model import GRADES, HARD, SOFT, Edge, Task
-from gitloop.batch.ordering import Pair, cycles, in_order
 from gitloop.batch.overlaps import crowds
 from gitloop.batch.triage import graded
+from gitloop.ordering import Pair, cycles, in_order
 
 _FORCED = "forced by an amendment"
 _DIGITS = re.compile(r"[0-9]+")

@@ -7,7 +7,7 @@ from itertools import pairwise
 from gitloop.batch.amendments import bad_amendment
 from gitloop.batch.collisions import Collisions
 from gitloop.batch.model import SOFT, SPLIT, UNIFIED, Group, Options
-from gitloop.batch.ordering import Pair, components, cycles, in_order
+from gitloop.ordering import Pair, components, cycles, in_order
 
 MIXED_KIND = "unified (mixed kind)"
 

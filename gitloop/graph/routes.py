@@ -1,11 +1,11 @@
 """The compiler's checks on a graph as a whole: every walk ends, and none goes round a gate that it must pass."""
 
-import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from gitloop.errors import InputError
 from gitloop.graph.model import CLEANUP, ESCALATED, RETURNING, Graph, Node
+from gitloop.ordering import in_order
 
 Edges = Mapping[tuple[str, str], str]
 
@@ -15,16 +15,8 @@ def in_walking_order(nodes: Mapping[str, Node], edges: Edges, path: str) -> dict
     forward = _targets(edges, returning=False)
     names = list(nodes)
     index = {name: position for position, name in enumerate(names)}
-    waiting = Counter(target for targets in forward.values() for target in targets)
-    ready = [index[name] for name in names if not waiting[name]]
-    ordered = {}
-    while ready:
-        name = names[heapq.heappop(ready)]
-        ordered[name] = nodes[name]
-        for target in forward[name]:
-            waiting[target] -= 1
-            if not waiting[target]:
-                heapq.heappush(ready, index[target])
+    pairs = [(index[source], index[target]) for source, targets in forward.items() for target in targets]
+    ordered = {names[position]: nodes[names[position]] for position in in_order(range(len(names)), pairs)}
     if stuck := [name for name in names if name not in ordered]:
         # The nodes after a loop are stuck too, and the mend is not there.
         looping = next(name for name in stuck if any(name in _reachable(after, forward) for after in forward[name]))
