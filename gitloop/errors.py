@@ -19,6 +19,7 @@ class GitloopError(Exception):
     """The command could not run."""
 
     exit_code = 2
+    causes: tuple[Finding, ...] = ()
 
     def __init__(
         self, rule: str, message: str, *, path: str | None = None, line: int | None = None, hint: str | None = None

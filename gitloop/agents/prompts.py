@@ -10,6 +10,7 @@ from gitloop.cycle.memory import Memory
 from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.cycle.progress import Progress
 from gitloop.cycle.shelf import shelf_of
+from gitloop.documents.fences import fence_for
 from gitloop.errors import Finding
 from gitloop.git.changes import all_paths, patch
 from gitloop.graph.catalog import PROMPTS, Catalog
@@ -62,8 +63,7 @@ def forge_prompt(progress: Progress, verdict: ItemVerdict, findings: Sequence[Fi
 def appraise_prompt(progress: Progress, verdict: ItemVerdict, seat: Appraiser) -> str:
     cycle, facts = progress.cycle, briefing(progress)
     earlier = [item for item in progress.standing if base_of(item.source) == APPRAISE]
-    tree = progress.judge.snapshot.code([step.path for step in progress.change])
-    changed = patch(progress.judge.change.fork, tree, facts.artefacts)
+    changed = patch(progress.judge.change.fork, progress.tree, facts.artefacts)
     cut = "\n\nThe rest is left out here: read the files." if changed[_INLINE_CHARACTERS:] else ""
     parts = [
         ("Who you are", seat.personality),
@@ -137,7 +137,7 @@ def _items(items: Sequence[Feedback]) -> str:
 
 def _inputs(progress: Progress) -> list[str]:
     kinds = progress.cycle.inputs
-    paths = all_paths(progress.judge.snapshot.code([step.path for step in progress.change])) if kinds else []
+    paths = all_paths(progress.tree) if kinds else []
     return [path for path in paths if any(kind.patterns.match(path) for kind in kinds)][:_ROWS_SHOWN]
 
 
@@ -160,6 +160,5 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def _fenced(text: str) -> str:
-    """In a fence that nothing in the text can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = fence_for(text)
     return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -9,7 +9,7 @@ from gitloop.batch.provision import commit_folder
 from gitloop.batch.publishing import Publisher
 from gitloop.cycle.progress import waived_ids
 from gitloop.enforce.landing import land
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
@@ -43,8 +43,7 @@ def land_unattended(
         try:
             why = check()
         except GitloopError as error:
-            causes = error.causes if isinstance(error, Refusal) else ()
-            why = "\n".join(finding.message for finding in (error.finding, *causes))
+            why = "\n".join(finding.message for finding in (error.finding, *error.causes))
         if why:
             return f"check {number} ({name}) failed: {why}", checklist.undecided
     return None, False

@@ -15,7 +15,7 @@ from gitloop.cycle.validators import Results, validate
 from gitloop.documents.yaml import CONFLICT_MARKER
 from gitloop.errors import Refusal
 from gitloop.git import rebasing
-from gitloop.git.index import stage
+from gitloop.git.index import conflicts, stage
 from gitloop.graph.desk import Desk
 from gitloop.trust.layout import Address
 
@@ -24,7 +24,7 @@ def finish_rebase(desk: Desk, item: str, charter: Charter, agent: str, paid: Cal
     """An agent resolves each conflict. If it cannot, the rebase is left as it stands, for a person."""
     repo = desk.repo
     while rebasing.is_rebasing(repo):
-        if paths := rebasing.conflicts(repo):
+        if paths := conflicts(repo):
             desk.progress(f"resolving a conflict in {', '.join(paths)}")
             chosen = Roster(repo, desk.policy, agent).agent(FORGE, [charter.tasks[0].tier])
             asked = [f"{duty.title}\n\n{duty.prompt}" for duty in charter.tasks]

@@ -9,7 +9,7 @@ from gitloop.batch.publishing import Publisher
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import Run
 from gitloop.batch.worker import Worker
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 from gitloop.graph.desk import Desk
 from gitloop.graph.model import TASK_LOOP
@@ -46,8 +46,8 @@ class Crew:
             if self.cancel.is_set():
                 return  # Ctrl-C reaches git too
             failure = error if isinstance(error, GitloopError) else GitloopError("io-error", str(error))
-            causes = failure.causes if isinstance(failure, Refusal) else ()
-            note = "\n".join([f"[{failure.finding.rule}] {failure.finding.message}", *(c.message for c in causes[:5])])
+            causes = [cause.message for cause in failure.causes[:5]]
+            note = "\n".join([f"[{failure.finding.rule}] {failure.finding.message}", *causes])
             note += f"\n{failure.finding.hint}" if failure.finding.hint else ""
             self.run.mark(row.item, state=FAILED, failed_from=row.state, head="", note=note)
             self.tell(row, "batch.task_failed", f"failed: {failure.finding.message}")

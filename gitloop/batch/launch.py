@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from hashlib import sha256
 from pathlib import Path
 
 from ulid import ULID
@@ -18,7 +17,7 @@ from gitloop.batch.runs import Run, run_ids
 from gitloop.batch.scope import EVERYTHING
 from gitloop.batch.taken import branch_taken
 from gitloop.documents.files import write_atomic
-from gitloop.documents.text import normalise
+from gitloop.documents.text import exact_digest
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git import branches
 from gitloop.graph.desk import Desk
@@ -77,7 +76,7 @@ def launch(desk: Desk, pen: Pen, plan: Plan, run_id: str, shown: str, invocation
         planning_tokens=plan.tokens,
         tasks=[_row(placed, item_of[placed.task.id], home) for placed in plan.tasks],
         decisions=[{"at": "plan", "note": note} for note in plan.notes],
-        edges=[dict(zip(("from", "to", "grade", "reason"), edge, strict=True)) for edge in plan.edges],
+        edges=[edge.as_json() for edge in plan.edges],
     )
     run = Run(desk.repo, ledger)
     charters = {
@@ -143,7 +142,7 @@ def _signed(
     if large := next((item for item, data in charters.items() if len(data) > DATA_BYTES), None):
         raise GitloopError("too-large", f"the task of {large} is past the limit of 4 MiB", hint="shorten its prompt")
     documents = {**{f"{item}/{CHARTER}": data for item, data in charters.items()}, **more}
-    binding = Binding({name: sha256(normalise(data)).hexdigest() for name, data in documents.items()})
+    binding = Binding({name: exact_digest(data) for name, data in documents.items()})
     record = Record(str(ULID()), "batch", desk.policy.id, run_id, TASK_LOOP, "task", pen.name, now(), comment)
     return pen.files(replace(record, binding=binding, supersedes=tuple(supersedes)), desk.judge().verifier)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, TypeVar
 
+from gitloop.batch.model import may_commit
 from gitloop.documents.text import decode
 from gitloop.errors import InputError
 from gitloop.limits import OUTPUT_BYTES
@@ -126,8 +127,7 @@ class Ledger:
 
     @property
     def commits(self) -> bool:
-        """Without a person's yes, only `--afk` allows commits."""
-        return self.has("afk") or not self.has("automode")
+        return may_commit(afk=self.has("afk"), automode=self.has("automode"))
 
     @property
     def spent(self) -> int:

@@ -87,6 +87,15 @@ class Options:
     """The repository on which pull requests are opened, if there is one."""
     file_issues: bool = False
 
+    @property
+    def commits(self) -> bool:
+        return may_commit(afk=self.afk, automode=self.automode)
+
+
+def may_commit(*, afk: bool, automode: bool) -> bool:
+    """Without a person's yes, only `--afk` allows commits."""
+    return afk or not automode
+
 
 @dataclass(frozen=True)
 class Amendments:
@@ -112,6 +121,9 @@ class Edge(NamedTuple):
     dependent: str
     grade: str
     reason: str
+
+    def as_json(self) -> dict[str, str]:
+        return {"from": self.blocker, "to": self.dependent, "grade": self.grade, "reason": self.reason}
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,6 @@ def _flag_notes(options: Options, policy: Policy) -> list[str]:
     notes = [f"--{flag} is inert: a dry run dispatches nothing" for flag in given if given[flag] and options.dry]
     if options.afk and not policy.afk:
         notes.append("the policy does not allow --afk")
-    if options.automode and not options.afk:
+    if not options.commits:
         notes.append("--automode without --afk commits nothing, so a task that waits for another stays parked")
     return notes

@@ -63,8 +63,7 @@ def _hosted(options: Options, host: Host | None) -> Options:
     if options.file_issues and not host:
         hint = "sign in with gh or glab to origin's host, or leave --file-issues out"
         raise GitloopError("usage", "--file-issues has no host to file them on", hint=hint)
-    commits = options.afk or not options.automode
-    return replace(options, host=host.name if host and commits else "")
+    return replace(options, host=host.name if host and options.commits else "")
 
 
 def _host_of(terminal: Terminal, run: Run, no_host: bool) -> Host | None:

@@ -15,7 +15,6 @@ from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
 from gitloop.report.proposals import proposal_rows
 from gitloop.trust.layout import Address
-from gitloop.trust.policy import is_item_id
 
 
 @click.group("feedback")
@@ -64,7 +63,7 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
     @yes_option
     def move(terminal: Terminal, names: tuple[str, ...], reason: str, yes: bool) -> Reply:
         desk = terminal.desk()
-        item = names[0] if names[1:] and is_item_id(names[0]) and desk.judge().exists(Address(names[0])) else None
+        item = names[0] if names[1:] and desk.judge().has_item(names[0]) else None
         address = desk.find(item)
         moved = verbs.move_feedback(desk, address, names[1:] if item else names, state, reason)
         return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])

@@ -9,8 +9,6 @@ from gitloop.cycle.memory import Memory, Row
 from gitloop.cycle.shelf import shelf_of
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.graph.desk import find_item
-from gitloop.trust.layout import Address
-from gitloop.trust.policy import is_item_id
 
 
 @click.group("memory")
@@ -53,7 +51,7 @@ def neighbours(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 
 def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> tuple[Memory, Sequence[str]]:
     judge = terminal.desk().judge()
-    has_item = len(names) > most or (len(names) > least and is_item_id(names[0]) and judge.exists(Address(names[0])))
+    has_item = len(names) > most or (len(names) > least and judge.has_item(names[0]))
     rest = names[1:] if has_item else names
     if not least <= len(rest) <= most:
         raise GitloopError("usage", "that is the wrong number of arguments", hint="see --help")

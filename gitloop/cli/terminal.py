@@ -149,7 +149,7 @@ def _answer(reply: Reply, form: str) -> int:
 
 
 def _fail(error: GitloopError, form: str) -> int:
-    findings = [error.finding, *(error.causes if isinstance(error, Refusal) else ())]
+    findings = [error.finding, *error.causes]
     if form == "json":
         _answer(Reply({"error": error.finding.rule, "findings": findings_json(findings)}, [], ok=False), form)
     elif form in SERVICE_FORMATS:

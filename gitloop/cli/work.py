@@ -12,7 +12,6 @@ from gitloop.graph.model import FLOW
 from gitloop.graph.proposals import Proposal
 from gitloop.report.data import findings_json
 from gitloop.report.text import notice_rows
-from gitloop.trust.layout import Address
 from gitloop.trust.policy import is_item_id
 
 
@@ -57,7 +56,7 @@ def draft(terminal: Terminal, item: str | None, artifact: str | None, pr: int | 
     """Write an artifact's template; by default, the one that is due."""
     desk = terminal.desk()
     # With one argument, it is the item only if there is such an item.
-    if item and artifact is None and not (is_item_id(item) and desk.judge().exists(Address(item))):
+    if item and artifact is None and not desk.judge().has_item(item):
         item, artifact = None, item
     address = desk.find(item, pr, pr_repo)
     due = assignment(desk.judge().verdict(address)).node

@@ -12,6 +12,7 @@ from gitloop.documents.front_matter import split_front_matter
 from gitloop.documents.text import decode
 from gitloop.documents.yaml import Field, dump_yaml, load_yaml
 from gitloop.errors import InputError
+from gitloop.graph.state import timestamp
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import dump_steps, parse_steps
@@ -150,10 +151,9 @@ def _entry(row: Field) -> Entry:
 
 
 def _time(value: Field) -> str:
-    """In one spelling, so that times compare as text."""
     try:
         if _TIME.fullmatch(value.text()):
-            return datetime.fromisoformat(value.text()).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            return timestamp(datetime.fromisoformat(value.text()))
     except ValueError:
         pass
     raise value.error(f"`{value.text()[:40]}` is not a time in UTC", "write it as '2026-05-24T10:00:00.000Z'")

@@ -17,7 +17,7 @@ from gitloop.cycle.progress import Progress
 from gitloop.errors import GitloopError
 from gitloop.graph.desk import Desk
 from gitloop.graph.model import FLOW, TO, Node
-from gitloop.graph.state import now
+from gitloop.graph.state import now, timestamp
 from gitloop.limits import DATA_BYTES, FEEDBACK_CHARACTERS
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
 
@@ -128,5 +128,4 @@ def _later_than_all(progress: Progress) -> str:
     latest = max([*times, *(item.history[0].timestamp for item in progress.feedback)], default="")
     if (time := now()) > latest:
         return time
-    after = datetime.fromisoformat(latest) + timedelta(milliseconds=1)
-    return after.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return timestamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))

@@ -11,6 +11,7 @@ from gitloop.cycle.model import FORGE, HUMAN, ArtefactType, Cycle, base_of
 from gitloop.cycle.router import DONE, Point, Ran, Route, first_forge, passes, route
 from gitloop.errors import Finding, InputError
 from gitloop.git.changes import all_paths
+from gitloop.git.snapshot import Tree
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import TO, Node
@@ -104,6 +105,11 @@ class Progress:
     def change(self) -> list[Step]:
         return scope.current_change(self.judge, self.item)
 
+    @property
+    def tree(self) -> Tree:
+        """The code with that change, its new files too."""
+        return self.judge.snapshot.code([step.path for step in self.change])
+
     @cached_property
     def artefacts(self) -> list[Step]:
         return [step for step in self.change if self.may_write(step.path)]
@@ -124,7 +130,7 @@ class Progress:
         """Inputs are asked for on entry only."""
         if self.history or not self.cycle.inputs or not self._with_code:
             return []
-        paths = all_paths(self.judge.snapshot.code([step.path for step in self.change]))
+        paths = all_paths(self.tree)
         missing = [kind for kind in self.cycle.inputs if not any(map(kind.patterns.match, paths))]
         return missing if self.cycle.all_inputs or len(missing) == len(self.cycle.inputs) else []
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from gitloop.documents.digest import REVIEW_COMMENTS, document_digest
+from gitloop.documents.fences import fence_for
 from gitloop.documents.markdown import Document, Section, parse_markdown
 from gitloop.documents.prose import pieces
 from gitloop.documents.yaml import Field, dump_inline
@@ -107,7 +108,7 @@ def _comment(author: str, body: str) -> str:
     lines = re.split(r"\r\n?|\n", body.strip("\r\n"))
     shown = "".join(f"> {line}\n" if line else ">\n" for line in lines)
     if not _is_inert(shown):
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+        fence = fence_for(body)
         shown = "\n".join([f"{fence}text", *lines, fence, ""])
     return f"**@{name}** wrote:\n\n{shown}"
 

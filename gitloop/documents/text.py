@@ -1,6 +1,7 @@
 """Bytes to text: UTF-8, with or without a BOM, and nothing else."""
 
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from hashlib import sha256
 
 from gitloop.errors import InputError
 from gitloop.limits import MIB
@@ -32,6 +33,11 @@ def decode(data: bytes, path: str, limit: int) -> str:
 def normalise(data: bytes) -> bytes:
     """The same bytes on every platform's checkout: no BOM, and LF for CRLF."""
     return data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def exact_digest(data: bytes) -> str:
+    """Of every byte but a BOM and the line ends. A picture has neither, and one that looks so loses no meaning."""
+    return sha256(normalise(data)).hexdigest()
 
 
 def _line_after(before: bytes) -> int:

@@ -12,6 +12,7 @@ from gitloop.enforce import installation, managers, shims
 from gitloop.enforce.setup import unlisted_key, unprompted_key
 from gitloop.errors import Finding, GitloopError
 from gitloop.git import settings
+from gitloop.git.changes import is_shallow
 from gitloop.git.repository import Repository
 from gitloop.graph.lint import lint_policy, policy_notices
 from gitloop.limits import DATA_BYTES
@@ -64,7 +65,7 @@ def _git(repo: Repository) -> Observations:
     name = f"git {'.'.join(map(str, version))}"
     old = _saw(FAULT, "old-program", f"{name} is too old", "install git 2.38 or later")
     yield old if version < _OLDEST_GIT else _saw(OK, "git", name)
-    if settings.is_shallow(repo):
+    if is_shallow(repo):
         message = "this clone is shallow, so the start of a change may be missing"
         yield _saw(WARNING, "shallow-clone", message, "run `git fetch --unshallow`")
 
@@ -189,7 +190,7 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     key = keys.read_key(path)
     if names := [name for signer in signers if signer.key == key for name in signer.names]:
         yield _saw(OK, "key", f"your key is listed for {names[0]}")
-    elif not any("cert-authority" in signer.options for signer in signers):
+    elif not any(signer.is_authority for signer in signers):
         yield Observation(WARNING, unlisted_key(repo, key))
     if key.startswith("sk-"):
         return  # a security key asks for a touch

@@ -36,8 +36,8 @@ def branch_of(repo: Repository, name: str | None, pr: int | None) -> str:
         if current is None:
             raise GitloopError("unknown-branch", "HEAD is on no branch", hint="name the item or the branch to land")
         return current
-    wanted = BRANCH_PREFIX + name + (f"-pr-{pr}" if pr else "")
-    work = [wanted, BRANCH_PREFIX + name]
+    wanted = Address(name, pr).branch
+    work = [wanted, Address(name).branch]
     # Only branches stand for an item: anyone may push a tag named `work/login`.
     own = [one for one in (*work, name) if branches.local(repo, one)]
     for candidate in (*own, *(f"origin/{one}" for one in work), name, f"origin/{name}"):

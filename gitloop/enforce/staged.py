@@ -4,7 +4,7 @@ from gitloop.cache import Cache
 from gitloop.enforce.commit import commit_rule
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
-from gitloop.git.changes import begin_merge_bases, incoming_heads, own_changes
+from gitloop.git.changes import begin_merge_bases, next_parents, own_changes
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.graph.judge import Judge
@@ -18,8 +18,7 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
     base, branch = find_base(repo, tree, cache, revision), repo.branch()
     if not base.adopted:
         return Ruling("commit", base, notices=(NO_POLICY,))
-    head = repo.commit("HEAD")
-    heads = [*([head] if head else []), *incoming_heads(repo)]
+    heads = next_parents(repo)
     if branch and base.protects(branch):
         from gitloop.enforce.merge import merge_rule
 

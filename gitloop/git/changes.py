@@ -130,7 +130,13 @@ def shallow_clone(missing: str) -> GitloopError:
     return GitloopError("shallow-clone", f"this clone is too shallow to hold {missing}", hint=hint)
 
 
-def incoming_heads(repo: Repository) -> list[Oid]:
+def next_parents(repo: Repository) -> list[Oid]:
+    """The parents that a commit made now would have."""
+    head = repo.commit("HEAD")
+    return [*([head] if head else []), *_incoming_heads(repo)]
+
+
+def _incoming_heads(repo: Repository) -> list[Oid]:
     """The other parents of the merge that is being committed."""
     try:
         with open(f"{repo.git_dir}/MERGE_HEAD") as file:

@@ -45,10 +45,14 @@ def tree_from_copy(repo: Repository, *, with_edits: bool = False, also: Sequence
     try:
         return Tree(overlay, Oid(overlay.git(*alone, "write-tree", env=env)))
     except GitError:
-        if conflicted := repo.fields("diff", "--name-only", "--diff-filter=U", "-z"):
+        if conflicted := conflicts(repo):
             hint = "resolve the conflict, then `git add` the file"
             raise GitloopError("unmerged", "the file has an open conflict", path=conflicted[0], hint=hint) from None
         raise
+
+
+def conflicts(repo: Repository) -> list[str]:
+    return list(dict.fromkeys(repo.fields("diff", "--name-only", "--diff-filter=U", "-z")))
 
 
 def stage(repo: Repository, paths: Sequence[str], *, even_ignored: bool = False) -> None:

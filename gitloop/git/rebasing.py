@@ -2,6 +2,7 @@
 
 import os
 
+from gitloop.git.index import conflicts
 from gitloop.git.repository import GitError, Oid, Repository
 
 # The user's settings must not stash their work, move other branches, or fold commits together.
@@ -10,10 +11,6 @@ _PLAIN = ("-c", "rebase.updateRefs=false", "-c", "rebase.autoSquash=false", "-c"
 
 def is_rebasing(repo: Repository) -> bool:
     return any(os.path.isdir(f"{repo.git_dir}/{name}") for name in ("rebase-merge", "rebase-apply"))
-
-
-def conflicts(repo: Repository) -> list[str]:
-    return list(dict.fromkeys(repo.fields("diff", "--name-only", "--diff-filter=U", "-z")))
 
 
 def rebase(repo: Repository, onto: Oid, after: Oid) -> None:

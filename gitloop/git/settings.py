@@ -14,10 +14,6 @@ def hooks_folder(repo: Repository) -> str:
     return repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
 
 
-def is_shallow(repo: Repository) -> bool:
-    return repo.git("rev-parse", "--is-shallow-repository") == "true"
-
-
 def remove_section(repo: Repository, section: str) -> bool:
     """Whether this repository's own configuration had it."""
     removed = repo.run("config", "--local", "--remove-section", section).returncode == 0

@@ -55,8 +55,7 @@ def propose_rejection(desk: Desk, address: Address, node: str | None, comment: s
         for other in sitting.graph.nodes.values()
         for call in other.exit
         if call.hook == "validate-artifacts" and call.params.get("review")
-        for slot in call.params.get("validates") or other.produces
-        for name in item.present(slot)
+        for name in item.present(*(call.params.get("validates") or other.produces))
     ]
     data: dict[str, Any] = {"evidence": {name: item.exact_digest(name) for name in reviews}}
     known = item.decisions(gate, "approve", "reject")

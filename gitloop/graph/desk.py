@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError, nearest
 from gitloop.git import branches
-from gitloop.git.changes import incoming_heads
+from gitloop.git.changes import next_parents
 from gitloop.git.index import stage, staged_tree
-from gitloop.git.repository import Oid, Repository
+from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.working import WorkingTree
 from gitloop.graph.judge import Judge
@@ -64,17 +64,13 @@ class Desk:
 
         return Events(self.repo, self.policy)
 
-    def heads(self) -> list[Oid]:
-        head = self.repo.commit("HEAD")
-        return [*([head] if head else []), *incoming_heads(self.repo)]
-
     def judge(self, *, tests_run: bool = False, on_disk: bool = False) -> Judge:
         """A judge of things as they are at this moment."""
         self.stage_writes()
         snapshot = staged_tree(self.repo) if self.on_index and not on_disk else WorkingTree(self.repo)
         # A committed policy cannot change under a command, so its graphs are compiled once.
         catalog = (lambda: self._catalog) if isinstance(self.base.policy_files, Tree) else None
-        return Judge(self.base, snapshot, self.heads(), self.cache, tests_run=tests_run, catalog=catalog)
+        return Judge(self.base, snapshot, next_parents(self.repo), self.cache, tests_run=tests_run, catalog=catalog)
 
     @cached_property
     def _catalog(self) -> "Catalog":

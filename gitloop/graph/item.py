@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from hashlib import sha256
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from gitloop.documents.text import normalise
+from gitloop.documents.text import exact_digest
 from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph.catalog import Catalog
@@ -130,8 +129,8 @@ class Item:
         """The files of the folder in which an artifact would be."""
         return self.files if self._is_own(name) else self.snapshot.files(self.address.outer.folder(self.policy))
 
-    def present(self, slot: str) -> list[str]:
-        return [name for name in alternatives(slot) if name in self.siblings(name)]
+    def present(self, *slots: str) -> list[str]:
+        return [name for slot in slots for name in alternatives(slot) if name in self.siblings(name)]
 
     def is_planned_absence(self, slot: str) -> bool:
         """Absent because the node that would have written it was skipped."""
@@ -161,12 +160,11 @@ class Item:
         """A digest of each artifact that is present, without what is meant to change after its approval."""
         from gitloop.documents.digest import document_digest
 
-        names = [name for slot in slots for name in self.present(slot)]
+        names = self.present(*slots)
         return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
 
     def exact_digest(self, name: str) -> str:
-        """Of every byte but a BOM and the line ends. A picture has neither, and one that looks so loses no meaning."""
-        return sha256(normalise(self.snapshot.read(self.path(name), 16 * DATA_BYTES) or b"")).hexdigest()
+        return exact_digest(self.snapshot.read(self.path(name), 16 * DATA_BYTES) or b"")
 
     @cached_property
     def closing_binding(self) -> dict[str, str]:
@@ -174,7 +172,7 @@ class Item:
         from gitloop.documents.digest import document_digest
 
         gate = self.graph.closing_gate
-        annotated = {name for slot in (self.graph.nodes[gate].approves if gate else ()) for name in self.present(slot)}
+        annotated = self.present(*self.graph.nodes[gate].approves) if gate else []
         own = [
             name
             for name, mode in self.files.items()

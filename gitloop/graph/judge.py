@@ -65,6 +65,10 @@ class Judge:
     def exists(self, address: Address) -> bool:
         return bool(self.snapshot.files(address.folder(self.policy)))
 
+    def has_item(self, word: str) -> bool:
+        """For an argument that may be an item's id, or something else."""
+        return is_item_id(word) and self.exists(Address(word))
+
     @cached_property
     def carried(self) -> list[Address]:
         """The items whose folders the change touches, and those of their inner loops that it touches."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding
+from gitloop.git.changes import next_parents
 from gitloop.git.working import WorkingTree
 from gitloop.graph.context import Hearing, HookContext
 from gitloop.graph.contract import HookResult
@@ -24,7 +25,7 @@ def try_hooks(desk: Desk, address: Address) -> tuple[list[Trial], list[Finding]]
     files, base = WorkingTree(desk.repo), desk.base
     if has_policy(files):
         base = base._replace(policy=read_policy(files, Cache(None)), policy_files=files)
-    judge = Judge(base, files, desk.heads(), Cache(None))
+    judge = Judge(base, files, next_parents(desk.repo), Cache(None))
     hearing = Hearing(judge, judge.item(address), True)
     trials = [
         Trial(node.id, run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params)))

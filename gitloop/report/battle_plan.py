@@ -29,7 +29,7 @@ def battle_plan_json(plan: Plan) -> dict[str, Any]:
             }
             for placed in plan.tasks
         ],
-        "edges": [dict(zip(("from", "to", "grade", "reason"), edge, strict=True)) for edge in plan.edges],
+        "edges": [edge.as_json() for edge in plan.edges],
         "groups": [{"topology": group.topology, "tasks": list(group.tasks)} for group in plan.groups],
         "notes": list(plan.notes),
         **({"host": plan.options.host} if plan.options.host else {}),
@@ -162,7 +162,7 @@ def _merge(plan: Plan) -> list[str]:
 
 
 def _commit(plan: Plan) -> str:
-    if plan.options.automode and not plan.options.afk:
+    if not plan.options.commits:
         return "nothing — `automode` without `afk` leaves each change uncommitted in its worktree"
     who = "`automode` with `afk`" if plan.options.automode else "approving this plan"
     return f"{who} authorizes commits on a branch for {_refs(plan, plan.by_id)}"

@@ -1,8 +1,8 @@
 """GitHub Actions: annotations, which are commands on stdout, and the job summary, which is Markdown."""
 
-import re
 from collections.abc import Sequence
 
+from gitloop.documents.fences import fence_for
 from gitloop.report.remarks import ERROR, NOTE, WARNING, Remark
 from gitloop.report.text import lines, printable
 
@@ -30,5 +30,5 @@ def job_summary(rows: Sequence[str], exit_code: int) -> str:
     text = lines(rows)
     if len(text) > _SUMMARY_CHARACTERS:
         text = f"{text[:_SUMMARY_CHARACTERS]}\n… the rest is in the job's log\n"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = fence_for(text)
     return f"\n\n### gitloop: {_HEADINGS.get(exit_code, 'could not run')}\n\n{fence}text\n{text}{fence}\n"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gitloop.enforce.ruling import Ruling
-from gitloop.errors import Finding, GitloopError, Refusal
+from gitloop.errors import Finding, GitloopError
 
 _SHOWN_PER_RULE = 10
 _HINTS_SHOWN = 5
@@ -71,8 +71,8 @@ def notice_rows(notices: Sequence[Finding], label: str = "notice") -> list[str]:
 
 
 def error_rows(error: GitloopError) -> list[str]:
-    causes = error.causes if isinstance(error, Refusal) else ()
-    return [*finding_rows([error.finding], "gitloop: "), *finding_rows(causes), *hint_rows([*causes, error.finding])]
+    finding, causes = error.finding, error.causes
+    return [*finding_rows([finding], "gitloop: "), *finding_rows(causes), *hint_rows([*causes, finding])]
 
 
 def refusal_rows(ruling: Ruling, subject: str) -> list[str]:

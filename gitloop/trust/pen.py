@@ -57,7 +57,7 @@ class Pen:
         signers, _ = parse_signers(self._base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
         key = public_key(path)
         own = [signer for signer in signers if signer.key == key]
-        if not own and not guest and not any("cert-authority" in signer.options for signer in signers):
+        if not own and not guest and not any(signer.is_authority for signer in signers):
             raise self._unlisted("is not listed in")
         if any(signer.is_named(email) for signer in own):
             return email

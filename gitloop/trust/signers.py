@@ -25,6 +25,10 @@ class Signer(NamedTuple):
     key: str
     line: int
 
+    @property
+    def is_authority(self) -> bool:
+        return "cert-authority" in self.options
+
     def is_named(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern.replace("[", "[[]")) for pattern in self.names)
 
@@ -82,7 +86,7 @@ def without_signer(data: bytes, name: str) -> bytes:
 
 def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
     """The gates that too few of these people could approve. A certificate authority stands for any number."""
-    if policy.signatures == "off" or any("cert-authority" in signer.options for signer in signers):
+    if policy.signatures == "off" or any(signer.is_authority for signer in signers):
         return []
     findings = []
     for gate, rule in (("approval", policy.approval), *policy.gates):
@@ -104,7 +108,7 @@ def doubtful_signers(signers: list[Signer]) -> list[Finding]:
     findings = []
     owners: dict[str, str] = {}
     for signer in signers:
-        if "cert-authority" in signer.options:
+        if signer.is_authority:
             continue
         for name in signer.names:
             if is_pattern(name):

@@ -12,7 +12,7 @@ from gitloop.graph.model import RETURNING
 def record_feedback(context: HookContext) -> HookResult:
     item, gate = context.item, context.node.id
     records = item.rejections(gate) if context.outcome in RETURNING else current_approvals(item, gate)
-    for name in (name for slot in context.params["into"] for name in item.present(slot)):
+    for name in item.present(*context.params["into"]):
         path = item.path(name)
         data = context.desk.read(path)
         for record in records:

@@ -14,7 +14,7 @@ def _announcer(name: str, event: str) -> Hook:
             item,
             node=node.id,
             roles=list(context.params.get("roles", ())),
-            artifacts=[item.path(name) for slot in slots for name in item.present(slot)],
+            artifacts=[item.path(name) for name in item.present(*slots)],
             command=context.command(node.verb or "next").strip("`"),
         )
         return HookResult.ok(error="; ".join(errors))

@@ -41,7 +41,7 @@ def validate_artifacts(context: HookContext) -> HookResult:
     if not slots:
         return HookResult.skip("its artifact is absent by plan")
     findings = [finding for slot in slots for finding in _slot_findings(context, slot)]
-    names = [name for slot in slots for name in item.present(slot)]
+    names = item.present(*slots)
     if findings := findings + _each(names, lambda name: _content_findings(context, name)):
         return HookResult.of(findings)
     if params.get("locked") and (unlocked := [name for name in names if not is_approved(item, name)]):
@@ -55,7 +55,7 @@ def validate_artifacts(context: HookContext) -> HookResult:
 @shipped_hook("lint-artifacts", params={"validates": "artifacts"})
 def lint_artifacts(context: HookContext) -> HookResult:
     item = context.item
-    names = [name for slot in context.params.get("validates") or context.node.produces for name in item.present(slot)]
+    names = item.present(*(context.params.get("validates") or context.node.produces))
     return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
 
 
@@ -65,8 +65,8 @@ def lint_artifacts(context: HookContext) -> HookResult:
 def enforces_boundaries_from(context: HookContext) -> HookResult:
     """Whatever marker the upstream artifact raises, this node's artifact must answer."""
     item = context.item
-    upstream = [name for slot in context.params["upstream"] for name in item.present(slot)]
-    own = [name for slot in context.node.produces for name in item.present(slot)]
+    upstream = item.present(*context.params["upstream"])
+    own = item.present(*context.node.produces)
     if not upstream or (context.node.produces and not own):
         return HookResult.skip("there is nothing to compare")
     findings = []

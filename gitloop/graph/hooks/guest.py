@@ -36,7 +36,7 @@ def classify_review_brief(context: HookContext) -> HookResult:
 def lists_criteria(context: HookContext) -> HookResult:
     """Each signed criterion is a box, so ticking every box cannot leave one out."""
     item, findings = context.item, []
-    for name in (name for slot in context.node.produces for name in item.present(slot)):
+    for name in item.present(*context.node.produces):
         document = item.document(name)
         boxes = {words(box.text) for box in document.boxes}
         line = section.line if (section := document.section("Success criteria")) else None
@@ -52,7 +52,7 @@ def answers_brief(context: HookContext) -> HookResult:
     """Each point of the brief has a section of its own, with an answer that was not there before the brief."""
     item, findings = context.item, []
     headings = [heading for heading, _ in _brief_points(item)]
-    for name in (name for slot in context.params["validates"] for name in item.present(slot)):
+    for name in item.present(*context.params["validates"]):
         if item.exact_digest(name) in _stated(item, "brief", "answered"):
             hint = f"answer the new brief, which {context.command('next')} shows"
             findings.append(
@@ -89,7 +89,7 @@ def edits_on(tree: Tree, code: Tree, policy: Policy) -> list[str]:
 def earlier_answers(item: Item) -> dict[str, list[str]]:
     """What a brief records of the review that is already there, which cannot be its answer."""
     calls = [call for node in item.graph.nodes.values() for call in node.exit if call.hook == "answers-brief"]
-    names = [name for call in calls for slot in call.params["validates"] for name in item.present(slot)]
+    names = [name for call in calls for name in item.present(*call.params["validates"])]
     return {"answered": [item.exact_digest(name) for name in names]}
 
 

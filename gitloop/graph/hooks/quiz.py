@@ -53,9 +53,7 @@ def _holds(context: HookContext, record: Record) -> bool:
 
 def _digests(context: HookContext) -> dict[str, dict[str, str]]:
     item = context.item
-    own = [
-        name for slot in (*context.node.produces, *context.node.parameter("validates")) for name in item.present(slot)
-    ]
+    own = item.present(*context.node.produces, *context.node.parameter("validates"))
     return {"spec": item.document_binding(context.params["spec"]), "explainer": {n: item.exact_digest(n) for n in own}}
 
 
