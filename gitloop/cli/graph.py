@@ -7,6 +7,7 @@ import click
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.git.working import WorkingTree
+from gitloop.graph.desk import find_item
 from gitloop.graph.lint import declared_graphs, lint_policy, policy_notices
 from gitloop.graph.registry import shipped_hooks
 from gitloop.graph.trial import try_hooks
@@ -14,8 +15,6 @@ from gitloop.report.data import findings_json
 from gitloop.report.graphs import graph_json, graph_rows, mermaid_rows, trial_json, trial_rows
 from gitloop.report.items import policy_row
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
-from gitloop.trust.layout import Address
-from gitloop.trust.policy import is_item_id
 
 
 @click.group("graph")
@@ -31,7 +30,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
     """Show an item's loop with its verdicts, or a loop by name."""
     desk = terminal.desk()
     judge, statuses = desk.judge(), {}
-    if loop or (item and not pr and not (is_item_id(item) and judge.exists(Address(item)))):
+    if loop or (item and not pr and not judge.has_item(item)):
         try:
             name = judge.catalog.resolve(loop or item or "")
         except GitloopError:
@@ -41,7 +40,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
         shown = judge.catalog.declaration(name)
     else:
         try:
-            address = desk.find(item, pr, pr_repo)
+            address = find_item(judge, item, pr, pr_repo)
             shown, statuses = judge.item(address).graph, {node.id: node.status for node in judge.verdict(address).nodes}
         except GitloopError as error:
             if item or pr or error.finding.rule != "unknown-item":

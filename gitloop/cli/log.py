@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gitloop.cli.terminal import Reply, Terminal, command, item_options
+from gitloop.graph.desk import find_item
 from gitloop.report.data import Json
 from gitloop.report.history import history_json
 from gitloop.report.items import policy_row
@@ -20,7 +21,8 @@ def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | Non
         key = desk.find(item, pr, pr_repo).key if item or pr else None
         found = [event for event in desk.events.read() if key in (None, event.get("item"))]
         return Reply({"events": found}, [_event_row(event) for event in found] or ["no events in this clone"])
-    judge, address = desk.judge(), desk.find(item, pr, pr_repo)
+    judge = desk.judge()
+    address = find_item(judge, item, pr, pr_repo)
     subject, landed = judge.item(address), judge.landed(address)
     entries = history_json(subject, subject.filed)
     rows = [row for entry in entries for row in _entry_rows(entry, landed)]

@@ -30,13 +30,14 @@ def evaluate(hearing: Hearing) -> ItemVerdict:
     if item.address.pr and not any(record.kind == "start" for record in item.records):
         hint = f"a person runs `gitloop start {item.address.arguments}`"
         problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
-    nodes = _along_the_walk(item, [_judge(hearing, node) for node in graph.nodes.values()])
+    pointer = state.pointer if state else ""
+    nodes = _along_the_walk(item, pointer, [_judge(hearing, node) for node in graph.nodes.values()])
     return verdict._replace(
         loop=graph.name,
         nodes=nodes,
         findings=tuple(problems),
         notices=tuple(dict.fromkeys([*doubts, *item.inert_skips, *hearing.notices])),
-        pointer=state.pointer if state else "",
+        pointer=pointer,
         position=graph.position(resting_place(state, item)) if state else 0,
         code_position=graph.position(graph.first_code_node),
         phase=state.phase if state else "",
@@ -86,7 +87,7 @@ def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
     verdict = verdict._replace(artifacts=_artifacts(item, node))
     if node.cycle:
         verdict = verdict._replace(opens=item.graph.cycles[node.cycle].output.patterns.expressions)
-    if node.optional and not any(item.present(slot) for slot in node.produces):
+    if node.optional and not item.present(*node.produces):
         return verdict._replace(status="skip", note=f"optional, and there is no {node.produces[0]}", outcome="skipped")
     for call in node.exit:
         assert call.code
@@ -106,7 +107,7 @@ def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
     return verdict
 
 
-def _along_the_walk(item: Item, verdicts: list[NodeVerdict]) -> tuple[NodeVerdict, ...]:
+def _along_the_walk(item: Item, pointer: str, verdicts: list[NodeVerdict]) -> tuple[NodeVerdict, ...]:
     """Follows the outcomes from the start. An unmet node is taken to succeed in the end."""
     graph = item.graph
     walked: list[NodeVerdict] = []
@@ -115,7 +116,7 @@ def _along_the_walk(item: Item, verdicts: list[NodeVerdict]) -> tuple[NodeVerdic
         if verdict.id != upcoming:
             verdict = verdict._replace(walked=False)
             # The pointer may stand off the route, on a node for rework. Only a claim there needs its verdict.
-            if verdict.id != _pointer(item) or graph.nodes[verdict.id].terminal:
+            if verdict.id != pointer or graph.nodes[verdict.id].terminal:
                 verdict = verdict._replace(status="skip", findings=(), stage="", note="not on this item's route")
         elif graph.nodes[verdict.id].terminal and not all(earlier.met for earlier in walked):
             verdict = verdict._replace(status="wait", note="earlier gates are unmet")
@@ -123,11 +124,6 @@ def _along_the_walk(item: Item, verdicts: list[NodeVerdict]) -> tuple[NodeVerdic
             upcoming = graph.after(verdict.id, verdict.outcome if verdict.met else "")
         walked.append(verdict)
     return tuple(walked)
-
-
-def _pointer(item: Item) -> str:
-    state, _ = _state(item)
-    return state.pointer if state else ""
 
 
 def _state(item: Item) -> tuple[State | None, list[Finding]]:
@@ -162,8 +158,8 @@ def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
     artifacts = []
     for slot, wanted in sections.items():
         if node.optional or not item.is_planned_absence(slot):
-            name = (item.present(slot) or alternatives(slot))[0]
-            artifacts.append(Artifact(slot, item.path(name), bool(item.present(slot)), wanted))
+            present = item.present(slot)
+            artifacts.append(Artifact(slot, item.path((present or alternatives(slot))[0]), bool(present), wanted))
     return tuple(artifacts)
 
 

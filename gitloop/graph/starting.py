@@ -15,8 +15,9 @@ from gitloop.git.index import restore
 from gitloop.git.snapshot import Tree
 from gitloop.graph.context import Hearing
 from gitloop.graph.decisions import approval_record, propose_approval
-from gitloop.graph.desk import Desk, branch_pull_request, setting_up
+from gitloop.graph.desk import Desk, branch_pull_request, find_item, setting_up
 from gitloop.graph.evaluation import evaluate
+from gitloop.graph.judge import Judge
 from gitloop.graph.model import ADHOC_LOOP, PR_LOOP, TASK_LOOP
 from gitloop.graph.proposals import Proposal, Sitting
 from gitloop.graph.steering import require_another_repository, require_pull_requests
@@ -30,7 +31,7 @@ def start(desk: Desk, address: Address, loop: str | None, goal: str) -> Walk | P
     judge = desk.judge()
     if judge.landed(address):
         require_usable(judge.verdict(address))
-    name = _loop_to_start(desk, address, loop)
+    name = _loop_to_start(desk, judge, address, loop)
     item = judge.item(address, name)
     graph, started = item.graph, STATE in item.files
     signed = live([record for record in item.trusted if record.kind in ("start", "batch")])
@@ -122,8 +123,7 @@ def _start_and_approve(desk: Desk, address: Address, message: str) -> Proposal:
     return Proposal(f"sign off {address.key}", sitting, records, follow, notices=tuple(notices))
 
 
-def _loop_to_start(desk: Desk, address: Address, loop: str | None) -> str:
-    judge = desk.judge()
+def _loop_to_start(desk: Desk, judge: Judge, address: Address, loop: str | None) -> str:
     name = judge.catalog.resolve(loop) if loop else judge.item(address).loop
     if (name == PR_LOOP) != bool(address.pr):
         raise GitloopError(
@@ -132,7 +132,7 @@ def _loop_to_start(desk: Desk, address: Address, loop: str | None) -> str:
     if loop and name == TASK_LOOP:
         raise GitloopError("usage", f"{TASK_LOOP} is the loop of a batch's task", hint="use `gitloop batch start`")
     if address.pr:
-        require_pull_requests(judge.verdict(desk.find(address.item)))
+        require_pull_requests(judge.verdict(find_item(judge, address.item, None, None)))
         require_another_repository(desk, address.pr_repo, "leave out --pr-repo")
         for other in judge.family(address.item):
             if other.pr_repo != address.pr_repo and other.pr_repo.lower() == address.pr_repo.lower():

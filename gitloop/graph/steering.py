@@ -146,11 +146,12 @@ def require_another_repository(desk: Desk, name: str, hint: str) -> None:
 
 def cleanup_outcome(desk: Desk, address: Address, outcome: str | None) -> str | None:
     """The outcome with which an item would be archived, or None if there is nothing to do."""
-    verdict = desk.judge().verdict(address)
+    judge = desk.judge()
+    verdict = judge.verdict(address)
     if verdict.archived or not verdict.state_found:
         return None
     require_usable(verdict)
-    if CLEANUP not in desk.judge().item(address).graph.nodes:
+    if CLEANUP not in judge.item(address).graph.nodes:
         raise Refusal("no-cleanup", f"{verdict.loop} has no cleanup node", hint="clean up the work item itself")
     if outcome == "completed" and not verdict.complete:
         hint = "finish it, or close it with --outcome cancelled"
@@ -186,9 +187,10 @@ def _gate_for(sitting: Sitting, verb: str) -> str:
     if gate is None:
         hint = f"see `gitloop next {sitting.address.arguments}`"
         raise Refusal("wrong-loop", f"{sitting.graph.name} has no gate for `{verb}`", hint=hint)
-    require_open(sitting.judge.verdict(sitting.address))
+    verdict = sitting.judge.verdict(sitting.address)
+    require_open(verdict)
     sitting.require_admitted(gate)
-    if unmet := sitting.judge.verdict(sitting.address).unmet(sitting.graph.position(gate)):
+    if unmet := verdict.unmet(sitting.graph.position(gate)):
         raise Refusal("gate-not-reached", f"{unmet[0].id} comes before {gate}", causes=unmet[0].findings)
     return gate
 
