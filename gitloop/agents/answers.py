@@ -1,22 +1,35 @@
 """Reads an agent's answer where it has to be YAML."""
 
 import re
+from collections.abc import Iterator
 
 from gitloop.cycle.feedback import Remark
 from gitloop.cycle.ledger import storable
 from gitloop.documents.yaml import Field, load_yaml
 from gitloop.errors import InputError
 
-_FENCED = re.compile(r"(?ms)^(`{3,})[ \t]*(?:ya?ml|json)?[ \t]*\r?\n(.*?)^\1[ \t]*\r?$")
+_FENCE = re.compile(r"(?m)^(?P<ticks>`{3,})[ \t]*+(?P<language>ya?ml|json)?[ \t]*+\r?$")
 _WHERE = "the answer"
 
 
 def yaml_answer(text: str) -> Field:
     """The one fenced block, or else the whole text. Of several blocks none is picked: it might be the wrong one."""
-    blocks = [found[2] for found in _FENCED.finditer(text)]
+    blocks = list(_fenced_blocks(text))
     if blocks[1:]:
         raise InputError("bad-answer", f"the answer has {len(blocks)} fenced blocks, not one", path=_WHERE)
     return load_yaml((blocks[0] if blocks else text).encode(errors="replace"), _WHERE)
+
+
+def _fenced_blocks(text: str) -> Iterator[str]:
+    """A fence that nothing closes opens no block. The closers are listed first, so that no fence searches for one."""
+    last_closer = {fence["ticks"]: fence.start() for fence in _FENCE.finditer(text) if not fence["language"]}
+    opener = None
+    for fence in _FENCE.finditer(text):
+        if not opener:
+            opener = fence if last_closer.get(fence["ticks"], 0) > fence.start() else None
+        elif fence["ticks"] == opener["ticks"] and not fence["language"]:
+            yield text[opener.end() + 1 : fence.start()]
+            opener = None
 
 
 def appraisal(text: str) -> list[Remark]:

@@ -54,6 +54,8 @@ FOUND = {
     "a value of one line end": ("work", '---\nmine: "\\n"\n---\n# Goal\n'),
     "nested glob groups": ("config", seeds.CONFIG.replace("@(x|y)", "@(x|" * 240)),
     "a path of slashes": ("validator-output", '{"file": "poems%s", "text": "a"}' % ("/" * 100_000)),
+    "fences that nothing closes": ("answer", "```yaml\n" * 30_000),
+    "blanks after a fence": ("answer", "```" + " " * 100_000 + "x"),
     "wrappers": ("shell", "xargs " * 2000),
     "a NUL in a user's name": ("shell", "cd ~\0x"),
     "subshells": ("shell", "(-" * 2000),
