@@ -59,6 +59,10 @@ def _write_of(event, args, root):
     return None
 
 
+def _no_space(path):
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+
+
 @contextlib.contextmanager
 def watching(sandbox, fault=None, at=None):
     """Gives a list, which ends up with each `Write` of the command run inside. `fault` strikes at the write `at`.
@@ -70,6 +74,11 @@ def watching(sandbox, fault=None, at=None):
     def audit(event, args):
         if not (write := _write_of(event, args, sandbox.root)):
             return
+        if write.startswith("mkdir") and write.endswith("/cache/*"):
+            # Two of the cache's keys may share a shard. Counted, this would shift the later writes from run to run.
+            if fault == FULL and len(writes) > at:
+                raise _no_space(args[0])
+            return
         writes.append(write)
         if not fault:
             whole = _version(Path(args[0])) if event == "os.rename" else None
@@ -79,7 +88,7 @@ def watching(sandbox, fault=None, at=None):
         if fault == FULL and len(writes) > at:
             resource.setrlimit(resource.RLIMIT_FSIZE, (16, limit[1]))
             if event == "os.mkdir" or (event == "os.rename" and len(writes) == at + 1):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), args[0])
+                raise _no_space(args[0])
 
     def watched():
         # Children inherit the mask, and so get an error where the signal would end them.
