@@ -21,12 +21,15 @@ def yaml_answer(text: str) -> Field:
 
 
 def _fenced_blocks(text: str) -> Iterator[str]:
-    """A fence that nothing closes opens no block. The closers are listed first, so that no fence searches for one."""
+    """A lone bare fence may end a block in another language. Closers are listed first, so no fence has to search."""
     last_closer = {fence["ticks"]: fence.start() for fence in _FENCE.finditer(text) if not fence["language"]}
     opener = None
     for fence in _FENCE.finditer(text):
         if not opener:
-            opener = fence if last_closer.get(fence["ticks"], 0) > fence.start() else None
+            if last_closer.get(fence["ticks"], 0) > fence.start():
+                opener = fence
+            elif fence["language"]:
+                raise InputError("bad-answer", "the answer has a fenced block that is not closed", path=_WHERE)
         elif fence["ticks"] == opener["ticks"] and not fence["language"]:
             yield text[opener.end() + 1 : fence.start()]
             opener = None

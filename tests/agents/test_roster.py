@@ -103,7 +103,8 @@ def test_the_agent_comes_from_the_caller_then_the_clone_then_the_policy(roster):
 @pytest.mark.parametrize(
     "text",
     ["", "null", "LGTM", "{}", "[fine]", "- {file: a, law: b}", "- {file: a, law: 'law:', issue: c}", "[]\n---\n[]",
-     "```\n[]\n```\n```\n- {file: a, law: b, issue: c}\n```", "\0\ufffd", "[" * 5000],
+     "```\n[]\n```\n```\n- {file: a, law: b, issue: c}\n```", "\0\ufffd", "[" * 5000,
+     "```yaml\n[]\n```\nOn second thought:\n```yaml\n- {file: a, law: b, issue: c}\n"],
     ids=lambda text: ascii(text[:20]),
 )  # fmt: skip
 def test_rubbish_is_no_appraisal(text):
