@@ -14,7 +14,7 @@ BLOCKS_IN_A_ROW = 3
 def items_in_hand(judge: Judge) -> list[Address]:
     """The branch's item, else those that the change carries. One that is merely in flight is someone else's."""
     try:
-        address = find_item(judge, None, None, None)
+        address = find_item(judge, None)
     except GitloopError:
         return judge.carried
     return [address] if address.branch == judge.snapshot.repo.branch() else judge.carried

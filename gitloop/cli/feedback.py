@@ -63,8 +63,9 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
     @yes_option
     def move(terminal: Terminal, names: tuple[str, ...], reason: str, yes: bool) -> Reply:
         desk = terminal.desk()
-        item = names[0] if names[1:] and desk.judge().has_item(names[0]) else None
-        address = desk.find(item)
+        judge = desk.judge()
+        item = names[0] if names[1:] and judge.has_item(names[0]) else None
+        address = find_item(judge, item)
         moved = verbs.move_feedback(desk, address, names[1:] if item else names, state, reason)
         return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
 

@@ -35,7 +35,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
             name = judge.catalog.resolve(loop or item or "")
         except GitloopError:
             if not loop and item and nearest(item, judge.snapshot.folders(judge.policy.spec_dir)).startswith("did"):
-                desk.find(item)  # a misspelt item, not a loop
+                find_item(judge, item)  # a misspelt item, not a loop
             raise
         shown = judge.catalog.declaration(name)
     else:

@@ -55,7 +55,7 @@ def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> 
     rest = names[1:] if has_item else names
     if not least <= len(rest) <= most:
         raise GitloopError("usage", "that is the wrong number of arguments", hint="see --help")
-    item = judge.item(find_item(judge, names[0] if has_item else None, None, None))
+    item = judge.item(find_item(judge, names[0] if has_item else None))
     return Memory(item, shelf_of(judge.catalog).vocabulary), rest
 
 

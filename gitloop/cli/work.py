@@ -7,6 +7,7 @@ from gitloop.cli.terminal import Reply, Terminal, command, item_options, yes_opt
 from gitloop.errors import GitloopError
 from gitloop.graph import starting, steering
 from gitloop.graph.assignment import assignment
+from gitloop.graph.desk import find_item
 from gitloop.graph.drafts import write_drafts
 from gitloop.graph.model import FLOW
 from gitloop.graph.proposals import Proposal
@@ -55,11 +56,12 @@ def start(
 def draft(terminal: Terminal, item: str | None, artifact: str | None, pr: int | None, pr_repo: str | None) -> Reply:
     """Write an artifact's template; by default, the one that is due."""
     desk = terminal.desk()
+    judge = desk.judge()
     # With one argument, it is the item only if there is such an item.
-    if item and artifact is None and not desk.judge().has_item(item):
+    if item and artifact is None and not judge.has_item(item):
         item, artifact = None, item
-    address = desk.find(item, pr, pr_repo)
-    due = assignment(desk.judge().verdict(address)).node
+    address = find_item(judge, item, pr, pr_repo)
+    due = assignment(judge.verdict(address)).node
     written, notices = write_drafts(desk, address, artifact, due.id if due else None)
     data = {"item": address.key, "written": written, "notices": findings_json(notices)}
     return Reply(data, [*(f"wrote {path}" for path in written), *notice_rows(notices)])

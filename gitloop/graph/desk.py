@@ -153,7 +153,7 @@ def _try_lock(handle: int) -> bool:
     return True
 
 
-def find_item(judge: Judge, item: str | None, pr: int | None, pr_repo: str | None) -> Address:
+def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
     if item is None and pr is None and pr_repo is None:
         named = branch_item(judge.snapshot.repo.branch())
         if named and judge.exists(Address(named)):

@@ -132,7 +132,7 @@ def _loop_to_start(desk: Desk, judge: Judge, address: Address, loop: str | None)
     if loop and name == TASK_LOOP:
         raise GitloopError("usage", f"{TASK_LOOP} is the loop of a batch's task", hint="use `gitloop batch start`")
     if address.pr:
-        require_pull_requests(judge.verdict(find_item(judge, address.item, None, None)))
+        require_pull_requests(judge.verdict(find_item(judge, address.item)))
         require_another_repository(desk, address.pr_repo, "leave out --pr-repo")
         for other in judge.family(address.item):
             if other.pr_repo != address.pr_repo and other.pr_repo.lower() == address.pr_repo.lower():

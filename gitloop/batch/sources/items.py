@@ -50,7 +50,7 @@ class Items:
             return name
         if name not in self._here and (refusal := branch_taken(self._judge, name)):
             raise refusal
-        return find_item(self._judge, name, None, None).item
+        return find_item(self._judge, name).item
 
     def members(self, kind: str, value: str) -> list[str]:
         return [*self._containers[kind].get(value.strip().casefold(), ())]
