@@ -51,3 +51,10 @@ def nearest(word: str, known: "list[str] | tuple[str, ...]") -> str:
         return f"did you mean `{spelling[close[0]]}`?"
     shown = ", ".join(known[:12]) + (", …" if len(known) > 12 else "")
     return f"choose one of: {shown}" if known else "there is none to choose from"
+
+
+def as_command(*words: str) -> str:
+    """A command for a hint, which a shell runs as it stands whatever a branch or a file is called."""
+    from shlex import join
+
+    return f"`{join(words)}`"

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 GIT_EVENTS = ("pre-commit", "pre-merge-commit", "pre-push", "pre-receive")
@@ -11,6 +12,7 @@ def main() -> int:
     # A command is short, and makes little garbage. Looking for it, as it goes and at the end, took a fifth of the time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    _open_closed_streams()
     arguments = sys.argv[1:]
     # Every commit comes this way, and importing click would take longer than judging it.
     if len(arguments) >= 2 and arguments[0] == "hook" and arguments[1] in GIT_EVENTS:
@@ -26,3 +28,11 @@ def main() -> int:
     from gitloop.cli.app import app
 
     return int(app(arguments, prog_name="gitloop"))
+
+
+def _open_closed_streams() -> None:
+    """Python has None for a stream that was closed, and the next file to be opened would get its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (it stays open until the process ends)
+            os.set_inheritable(getattr(sys, name).fileno(), True)

@@ -22,9 +22,12 @@ def emit(text: str, *, error: bool = False) -> None:
     try:
         stream.buffer.write(text.encode(stream.encoding or "utf-8", "backslashreplace"))
         stream.flush()
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Python would otherwise complain again as it exits.
+    except OSError as failure:
+        # Python would otherwise complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # A reader may go, as `head` does. A result that could not be saved is a failure.
+        if not (error or isinstance(failure, BrokenPipeError)):
+            raise
 
 
 def as_failure(error: GitloopError | OSError) -> GitloopError:

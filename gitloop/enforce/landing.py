@@ -40,7 +40,8 @@ def branch_of(repo: Repository, name: str | None, pr: int | None) -> str:
     work = [wanted, Address(name).branch]
     # Only branches stand for an item: anyone may push a tag named `work/login`.
     own = [one for one in (*work, name) if branches.local(repo, one)]
-    for candidate in (*own, *(f"origin/{one}" for one in work), name, f"origin/{name}"):
+    fetched = {one: [f"{remote}/{one}" for remote in branches.remotes_having(repo, one)] for one in (*work, name)}
+    for candidate in (*own, *fetched[work[0]], *fetched[work[1]], name, *fetched[name]):
         tip = branches.resolve(repo, candidate)
         if tip and (candidate.endswith(wanted) or not pr or _has_loop(repo, tip, Address(name, pr))):
             return candidate
@@ -122,8 +123,8 @@ def _move(repo: Repository, target: str, local: Tip | None, commit: Oid, reason:
         hint = f"commit or move what is in the way where {target} is checked out, then run it again"
         raise Refusal("base-busy", f"{target} was not moved\n{error.detail}", hint=hint) from None
     if local is None:
-        # Without an upstream, the new local branch would become the base in place of origin's.
-        repo.configure(f"branch.{target}.remote", "origin")
+        # Without an upstream, the new local branch would become the base in place of the remote's.
+        repo.configure(f"branch.{target}.remote", branches.remotes_having(repo, target)[0])
         repo.configure(f"branch.{target}.merge", f"refs/heads/{target}")
 
 

@@ -30,14 +30,31 @@ def resolve(repo: Repository, revision: str) -> Oid | None:
         return repo.commit(revision)
     if name.startswith("refs/"):
         refs = [name]
-    elif "/" in name and f"remote.{name.partition('/')[0]}.url" in repo.settings:
+    elif any(name.startswith(f"{remote}/") for remote in remotes(repo)):
         refs = [f"refs/remotes/{name}"]
     else:
         refs = [f"refs/heads/{name}", f"refs/remotes/{name}"]
     if ref := next((ref for ref in refs if at_ref(repo, ref)), None):
         return repo.commit(ref + revision[len(name) :])
-    names_a_branch = len(refs) == 1 or at_ref(repo, f"refs/remotes/origin/{name}")
+    names_a_branch = len(refs) == 1 or remotes_having(repo, name)
     return None if names_a_branch else repo.commit(revision)
+
+
+def remotes(repo: Repository) -> list[str]:
+    """Their names, with the one that git would take by default first."""
+    named = [key[len("remote.") : -len(".url")] for key in repo.settings if re.fullmatch(r"remote\..+\.url", key)]
+    usual = [repo.settings.get("checkout.defaultremote"), "origin", repo.settings.get("clone.defaultremotename")]
+    return list(dict.fromkeys([*(name for name in usual if name and name in named), *named]))
+
+
+def default_remote(repo: Repository) -> str:
+    return next(iter(remotes(repo)), "origin")
+
+
+def remotes_having(repo: Repository, branch: str) -> list[str]:
+    """Those from which a branch has been fetched. CI services fill `origin/` without configuring a remote."""
+    candidates = dict.fromkeys([*remotes(repo), "origin"])
+    return [remote for remote in candidates if at_ref(repo, f"refs/remotes/{remote}/{branch}")]
 
 
 def local(repo: Repository, branch: str) -> Tip | None:
@@ -46,19 +63,48 @@ def local(repo: Repository, branch: str) -> Tip | None:
 
 
 def upstream(repo: Repository, branch: str) -> Tip | None:
-    """What a branch tracks. A clone that never checked the branch out has `origin`'s."""
+    """What a branch tracks. In a clone that never checked the branch out, what it would track."""
     if f"branch.{branch}.merge" in repo.settings:
         name = repo.git("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
+    elif not local(repo, branch) and (having := remotes_having(repo, branch)):
+        name = f"refs/remotes/{having[0]}/{branch}"
     else:
-        name = "" if local(repo, branch) else f"refs/remotes/origin/{branch}"
+        return None
     commit = at_ref(repo, name) if name else None
     return Tip(name.removeprefix("refs/remotes/").removeprefix("refs/heads/"), commit) if commit else None
 
 
 def remote_default(repo: Repository) -> str | None:
-    """The default branch of `origin`, as recorded when it was cloned."""
-    name = repo.git("symbolic-ref", "-q", "refs/remotes/origin/HEAD", accept=(0, 1))
-    return name.removeprefix("refs/remotes/origin/") or None
+    """The default branch of the default remote, as recorded when it was cloned."""
+    folder = f"refs/remotes/{default_remote(repo)}/"
+    return repo.git("symbolic-ref", "-q", f"{folder}HEAD", accept=(0, 1)).removeprefix(folder) or None
+
+
+class Branch(NamedTuple):
+    """A local or a fetched branch. `name` is what its own repository calls it."""
+
+    name: str
+    tip: Tip
+    is_fetched: bool
+
+
+def every_branch(repo: Repository) -> list[Branch]:
+    found = []
+    prefixes = [f"{remote}/" for remote in sorted(remotes(repo), key=len, reverse=True)]
+    form = "--format=%(objectname) %(objecttype) %(refname) %(symref)"
+    for row in repo.git("for-each-ref", form, "refs/heads", "refs/remotes").split("\n"):
+        if not row:
+            continue
+        commit, kind, ref, target = row.split(" ")
+        if target or kind != "commit":
+            continue
+        _, space, short = ref.split("/", 2)
+        name = short
+        if space == "remotes":
+            prefix = next((prefix for prefix in prefixes if short.startswith(prefix)), None)
+            name = short.removeprefix(prefix) if prefix else short.partition("/")[2]
+        found.append(Branch(name, Tip(short, Oid(commit)), space == "remotes"))
+    return found
 
 
 def is_valid_name(repo: Repository, branch: str) -> bool:

@@ -12,6 +12,7 @@ from gitloop.errors import CANNOT_WRITE, GitloopError
 Oid = NewType("Oid", str)
 _BEQUEATHED: list[int] = []
 _CANNOT_WRITE = ("No space left", "quota exceeded", "File too large", "write error", " to write ", "couldn't write")
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 _SETTINGS, _BRANCH = ("config", "--list", "-z"), ("symbolic-ref", "-q", "HEAD")
 
 
@@ -145,6 +146,18 @@ class Repository:
         data: bytes = self._reader.stdout.read(info.size + 1)
         return data[:-1]
 
+    def converts(self, path: str) -> bool:
+        """Whether git stores other bytes for a file than the disk has, line ends apart."""
+        asker = self._attribute_asker
+        assert asker.stdin and asker.stdout
+        os.write(asker.stdin.fileno(), os.fsencode(path) + b"\0")
+        answer = b""
+        while answer.count(b"\0") < 3 * len(_CONVERSIONS):  # the path, the attribute and its value
+            if not (more := os.read(asker.stdout.fileno(), 65536)):
+                raise GitError("check-attr", b"it ended before it had answered")
+            answer += more
+        return any(value not in (b"unspecified", b"unset") for value in answer.split(b"\0")[2::3])
+
     @cached_property
     def empty_tree(self) -> Oid:
         return self.hash(b"", "tree")
@@ -195,11 +208,14 @@ class Repository:
     def _reader(self) -> subprocess.Popen[bytes]:
         return self._start(("cat-file", "--batch-command"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
+    @cached_property
+    def _attribute_asker(self) -> subprocess.Popen[bytes]:
+        arguments = ("check-attr", "--stdin", "-z", *_CONVERSIONS)
+        return self._start(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
     def _start(self, args: tuple[str, ...], *, stdin: int, stderr: int) -> subprocess.Popen[bytes]:
-        command = ["git", "--no-replace-objects", *args]
-        child = subprocess.Popen(
-            command, cwd=self.root, env=self.env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr
-        )
+        command, env = ["git", "--no-replace-objects", *args], {**self.env, "GIT_FLUSH": "1"}
+        child = subprocess.Popen(command, cwd=self.root, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr)
         return self.cleanups.enter_context(child)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import lru_cache
@@ -56,6 +57,10 @@ class Snapshot(ABC):
     @abstractmethod
     def through(self, repo: Repository) -> "Snapshot":
         """The same files, read through another door."""
+
+    def read_stored(self, path: str, limit: int) -> bytes | None:
+        """A file's bytes as git would store them: for one that Git LFS keeps, its pointer."""
+        return self.read(path, limit)
 
     def untracked(self) -> frozenset[str]:
         return frozenset()
@@ -114,6 +119,11 @@ class Tree(Snapshot):
         found = self._find(folder)
         return found.oid if found and found.mode == FOLDER else None
 
+    def folder_ids(self, folder: str) -> dict[str, Oid]:
+        """The id of each folder directly inside one, by its name."""
+        listing = self._list(self._find(folder))
+        return {os.fsdecode(name): Oid(oid.hex()) for name, (mode, oid) in listing.items() if mode == b"40000"}
+
     def code(self, named: Collection[str] = ()) -> "Tree":
         return self
 
@@ -140,10 +150,29 @@ class Tree(Snapshot):
         return _parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
 
 
+def tree_rows(data: bytes, oid: Oid) -> list[tuple[bytes, bytes, bytes]]:
+    """The mode as it is spelt, the name and the raw id of each entry in a tree object."""
+    return re.findall(rb"(?s)([0-7]+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), data)
+
+
+@lru_cache(maxsize=64)
+def canonical_mode(spelt: bytes) -> bytes:
+    """git takes any octal number for a mode, and reads only its type and its owner's execute bit."""
+    mode = int(spelt, 8) & 0o177777
+    if stat.S_ISREG(mode):
+        return (EXECUTABLE if mode & stat.S_IXUSR else FILE).encode()
+    if stat.S_ISDIR(mode):
+        return FOLDER.encode()
+    return (LINK if stat.S_ISLNK(mode) else SUBMODULE).encode()
+
+
 @lru_cache(maxsize=64)
 def _parse_tree(repo: Repository, oid: Oid) -> dict[bytes, tuple[bytes, bytes]]:
-    rows = re.findall(rb"(?s)0?(\d+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), repo.read(oid))
-    return {name: (mode, child) for mode, name, child in rows}
+    listing: dict[bytes, tuple[bytes, bytes]] = {}
+    for mode, name, child in tree_rows(repo.read(oid), oid):
+        if name not in listing:  # of two entries with one name, git finds the first
+            listing[name] = (canonical_mode(mode), child)
+    return listing
 
 
 def too_large(path: str, limit: int) -> InputError:

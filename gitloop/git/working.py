@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from gitloop.errors import InputError
 from gitloop.git.index import tree_from_copy
-from gitloop.git.repository import Repository, nul_separated
+from gitloop.git.repository import Oid, Repository, nul_separated
 from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, Snapshot, Tree, not_a_file, too_large
 from gitloop.git.sparse import LeftOut
 from gitloop.limits import DATA_BYTES
@@ -63,6 +63,15 @@ class WorkingTree(Snapshot):
             return self._left_out(path).read(path, limit)
         except OSError as error:
             raise InputError("unreadable", str(error.strerror), path=path, hint="check its permissions") from None
+
+    def read_stored(self, path: str, limit: int) -> bytes | None:
+        if not (os.path.isfile(self.locate(path)) and self.repo.converts(path)):
+            return self.read(path, limit)
+        overlay = self.repo.overlay
+        data = overlay.read(Oid(overlay.git("-c", "core.safecrlf=false", "hash-object", "-w", "--", path)))
+        if len(data) > limit:
+            raise too_large(path, limit)
+        return data
 
     def fingerprint(self, folder: str) -> str | None:
         files = sorted(self._walk(folder))

@@ -140,7 +140,7 @@ class Item:
         return author is not None and (author.id in self.skips or author.optional) and not self.present(slot)
 
     def read(self, name: str) -> bytes:
-        return self.snapshot.read(self.path(name), ARTIFACT_BYTES) or b""
+        return self.snapshot.read_stored(self.path(name), ARTIFACT_BYTES) or b""
 
     def parsed(self, name: str, parse: Callable[[bytes, str], Parsed]) -> Parsed:
         """One of gitloop's own files in the folder, read once. An absent file is an empty one."""
@@ -164,7 +164,7 @@ class Item:
         return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
 
     def exact_digest(self, name: str) -> str:
-        return exact_digest(self.snapshot.read(self.path(name), 16 * DATA_BYTES) or b"")
+        return exact_digest(self.snapshot.read_stored(self.path(name), 16 * DATA_BYTES) or b"")
 
     @cached_property
     def closing_binding(self) -> dict[str, str]:

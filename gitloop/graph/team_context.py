@@ -33,7 +33,7 @@ class HookContext:
 
     def read(self, path: str) -> str | None:
         """The text of a file, by its path from the repository's root, or None if it is not there."""
-        data = self._item.snapshot.read(_inside(path), ARTIFACT_BYTES)
+        data = self._item.snapshot.read_stored(_inside(path), ARTIFACT_BYTES)
         return None if data is None else decode(data, path, ARTIFACT_BYTES)
 
     def changed_paths(self) -> list[str]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.errors import GitloopError, InputError
+from gitloop.errors import GitloopError, InputError, as_command
 from gitloop.git import branches
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
@@ -52,7 +52,7 @@ def find_base(repo: Repository, snapshot: Snapshot, cache: Cache, revision: str 
     if tip is None:
         # Nothing rests on the base in a repository with no commit, or with no policy.
         if repo.commit("HEAD") and (has_policy(snapshot) or PINNED_BRANCH in repo.settings):
-            hint = f"run `git fetch origin {branch}:refs/remotes/origin/{branch}`, or name the base with --base REF"
+            hint = f"run {_fetch(branches.default_remote(repo), branch)}, or name the base with --base REF"
             if PINNED_BRANCH in repo.settings:
                 hint += f"; if the branch was renamed, `git config {PINNED_BRANCH} NEW_NAME`"
             raise GitloopError("missing-base", f"the base branch `{branch}` is not in this clone", hint=hint)
@@ -75,14 +75,19 @@ def named_tip(repo: Repository, revision: str) -> Tip:
         return Tip(revision, commit)
     if revision == repo.branch():
         return Tip(revision, None)
-    remote, _, branch = revision.partition("/")
-    if not branch or (remote != "origin" and f"remote.{remote}.url" not in repo.settings):
-        remote, branch = "origin", revision
-    if branches.at_ref(repo, f"refs/remotes/{remote}/{branch}"):
-        hint = f"did you mean `{remote}/{branch}`?"
+    known = [*branches.remotes(repo), "origin"]
+    remote = next((name for name in known if revision.startswith(f"{name}/")), known[0])
+    branch = revision.removeprefix(f"{remote}/")
+    if having := branches.remotes_having(repo, branch):
+        hint = f"did you mean `{having[0]}/{branch}`?"
     else:
-        hint = f"check the name, or fetch it: `git fetch {remote} {branch}` (`--unshallow` in a shallow clone)"
+        hint = f"check the name, or fetch it: {_fetch(remote, branch)} (`--unshallow` in a shallow clone)"
     raise GitloopError("missing-base", f"`{revision}` is not a commit in this clone", hint=hint)
+
+
+def _fetch(remote: str, branch: str) -> str:
+    """With a refspec, since a clone of one branch would otherwise keep no name for what it fetched."""
+    return as_command("git", "fetch", remote, f"{branch}:refs/remotes/{remote}/{branch}")
 
 
 def base_at(repo: Repository, branch: str, tip: Tip, snapshot: Snapshot, cache: Cache, *, past: bool = False) -> Base:
