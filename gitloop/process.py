@@ -92,6 +92,7 @@ def run_command(
     *,
     stdin: str = "",
     env: Mapping[str, str | None] | None = None,
+    with_ssh_agent: bool = False,
     whole: bool = False,
     log: str | None = None,
     cancel: "Event | None" = None,
@@ -100,12 +101,16 @@ def run_command(
 
     `whole` is for a command whose output is an answer: stdout is kept apart and entire, up to a limit, and daemons
     that it starts are ended too. With `log`, its streams go to `log`.out and `log`.err. None in `env` unsets a name.
+
+    Any command of a policy can call a file of the change, so only git's own calls to a remote are `with_ssh_agent`.
     """
     from tempfile import TemporaryFile
 
     stop_if_cancelled()
     mark = f"GITLOOP_CHILD_{os.urandom(8).hex()}" if whole else ""
     wanted = {**clean_environment(), **(env or {}), **({mark: "1"} if mark else {})}
+    if not with_ssh_agent:
+        wanted |= dict.fromkeys(("SSH_AUTH_SOCK", "SSH_AGENT_PID"))
     # Files, not pipes: a child that keeps a pipe open cannot hold us, and one that reads nothing cannot block us.
     with (
         TemporaryFile() as source,

@@ -63,7 +63,7 @@ def test_from_init_to_a_merged_item_and_a_one_line_fix(sandbox, source, kind):
         install(sandbox, source, f"git+{source.path.as_uri()}")
 
     repo = sandbox.empty()
-    repo.run("gitloop", "init", "--key", sandbox.key("alice"), "--test", "test -f src/app.py")
+    repo.run("gitloop", "init", "--unattended-key", "--key", sandbox.key("alice"), "--test", "test -f src/app.py")
     repo.commit("Adopt gitloop")
     repo.run("gitloop", "start", "login")
     repo.run("gitloop", "select", "--skip=review-chain,explainer", "--yes")

@@ -10,5 +10,6 @@ def play(stage: Stage) -> None:
     stage.write("README.md", "# Teh shop\n")
     stage.write(".gitignore", "__pycache__/\n")
     stage.write("auth.py", "def is_locked(failures):\n    return False\n")
-    stage.alice("gitloop init --test 'python -B -m doctest auth.py'")
+    stage.say("A script cannot type a passphrase, so her key has none. In real use, that would let an agent sign.")
+    stage.alice("gitloop init --unattended-key --test 'python -B -m doctest auth.py'")
     stage.alice("git add -A && git commit -q -m 'Adopt gitloop'")

@@ -37,7 +37,7 @@ def call_agent(
     with open(f"{log}.prompt.md", "w", encoding="utf-8", errors="replace") as file:
         file.write(prompt)
     told = {f"GITLOOP_{name.upper()}": value for name, value in {**facts, "model": agent.model}.items()}
-    env = {**told, UNDER_RUN: repo.root, "SSH_AUTH_SOCK": None}
+    env = {**told, UNDER_RUN: repo.root}
     try:
         outcome = run_command(
             agent.arguments, repo.root, agent.timeout, stdin=prompt, env=env, whole=True, log=log, cancel=cancel

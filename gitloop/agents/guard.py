@@ -13,7 +13,7 @@ from gitloop.agents.journal import drop_note, read_note, write_note
 from gitloop.cycle.files import parse_feedback
 from gitloop.cycle.rules import shrinkage
 from gitloop.documents.files import drop_unfinished, write_atomic
-from gitloop.errors import Finding, InputError, Refusal
+from gitloop.errors import Finding, InputError, Refusal, as_command
 from gitloop.git.working import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.limits import MEMORY_BYTES
@@ -45,7 +45,7 @@ class Guard:
     def require_branch(self) -> None:
         if (now := self._desk.repo.branch()) != self.branch:
             message = f"the run began on {self.branch or 'no branch'}, and the worktree is on {now or 'no branch'}"
-            hint = f"run `git switch {self.branch or '--detach'}`, then run it again"
+            hint = f"run {as_command('git', 'switch', self.branch or '--detach')}, then run it again"
             raise Refusal("branch-changed", message, hint=hint)
 
     def recover(self) -> list[Finding]:

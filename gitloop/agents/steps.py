@@ -35,7 +35,7 @@ def work_on_node(bench: Workbench, verdict: ItemVerdict, node: NodeVerdict, find
 
     def allowed(path: str) -> bool:
         if owner := policy.item_of(path):
-            return owner == bench.address.item and not is_managed(policy, path) and not policy.guards(path)
+            return owner == bench.address.item and not is_managed(policy, path)
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]

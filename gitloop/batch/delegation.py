@@ -13,7 +13,7 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import EXECUTABLE, FILE
 from gitloop.graph.item import Item
 from gitloop.graph.state import now
-from gitloop.limits import DATA_BYTES
+from gitloop.limits import RECORD_BYTES
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import is_delegation
 from gitloop.trust.records import Binding, Record, parse_record
@@ -26,7 +26,7 @@ def delegations(item: Item) -> tuple[list[Record], list[Finding]]:
     for name in sorted(filter(is_delegation, item.files)):
         path = item.path(name)
         try:
-            record = parse_record(item.snapshot.read(path, DATA_BYTES) or b"", path)
+            record = parse_record(item.snapshot.read(path, RECORD_BYTES) or b"", path)
             why = (
                 _why_foreign(item, record, name) or why_withheld(item) or why_beyond(item, record.binding.change or ())
             )

@@ -81,7 +81,7 @@ def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta
         left_out: frozenset[str] = frozenset()
         if landing and landing in steps and not change.undone_on(landing).is_idle:
             if not (done := change.done_on(landing)).is_idle:
-                renames = bench.renames(tip, landing)
+                renames = changes.renames(bench.repo, tip, landing)
                 paths.update(renames[path] for path in done.changed if path in renames)
                 if not (left_out := done.changed.difference(renames)):
                     # Whoever resolved the conflict decided what landed, and that is what a revert takes back.
@@ -156,7 +156,7 @@ def _moved(change: _Change, later: Steps) -> dict[Oid, set[str]]:
     moved = {}
     for commit, step in later.items():
         if gone := {path for path, _, new in step if new is None}.intersection(names.values()):
-            renames = change.bench.renames(changes.parents(change.bench.repo, commit)[0], commit)
+            renames = changes.renames(change.bench.repo, changes.parents(change.bench.repo, commit)[0], commit)
             names |= {first: renames.get(name, first) for first, name in names.items() if name in gone}
         moved[commit] = {first for first, name in names.items() if name != first and name not in removed}
     return moved

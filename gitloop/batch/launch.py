@@ -20,8 +20,11 @@ from gitloop.documents.files import write_atomic
 from gitloop.documents.text import exact_digest
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git import branches
+from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import Desk
+from gitloop.graph.judge import Judge
 from gitloop.graph.model import TASK_LOOP
+from gitloop.graph.objections import rejections_to_show
 from gitloop.graph.state import now
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
@@ -106,6 +109,14 @@ def failed_task(run: Run, task: str) -> Row:
         message = f"{task} has not failed: {row.at_fault}, of the same group, has"
         raise Refusal("not-failed", message, hint=f"run `gitloop batch retry {row.at_fault}`")
     return row
+
+
+def rejections(desk: Desk, row: Row) -> list[Record]:
+    """Those on a task's branch, for the person who is asked to sign for it again."""
+    tip = branches.at_ref(desk.repo, f"refs/heads/{row.branch}")
+    if tip is None:
+        return []
+    return rejections_to_show(Judge(desk.base, Tree.of(desk.repo, tip), [tip], desk.cache), Address(row.item))
 
 
 def retry(desk: Desk, pen: Pen, run: Run, row: Row, more_files: Sequence[str]) -> None:

@@ -19,7 +19,7 @@ def main() -> int:
         from gitloop.cli.hook import run_git_hook
 
         if not any(argument.startswith("-") for argument in arguments):
-            return run_git_hook(arguments[1])
+            return run_git_hook(arguments[1], arguments[2:])
     # So does every tool call of an agent, and click's status for a usage error would block it.
     if arguments[:1] == ["agent-hook"] and arguments[1:] not in (["--help"], ["-h"]):
         from gitloop.cli.agent_hook import run_agent_hook

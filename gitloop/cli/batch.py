@@ -29,6 +29,7 @@ from gitloop.hosts.connection import NO_HOST, Connection, connect
 from gitloop.hosts.host import Host
 from gitloop.report.batch import close_out_rows, run_json, status_rows
 from gitloop.report.battle_plan import battle_plan_json, battle_plan_rows
+from gitloop.report.proposals import rejection_rows
 from gitloop.report.text import error_rows, lines
 from gitloop.trust.pen import Pen, refuse_under_run
 
@@ -183,6 +184,7 @@ def retry(terminal: Terminal, task: str, run_id: str | None, files: tuple[str, .
     with runs.holding_run(runs.find_run(desk.repo, run_id)) as run:
         row = launch.failed_task(run, task)
         rows = [f"{pen.name} is about to give {task} one more pass", *(f"  and let it change {f}" for f in files)]
+        rows += rejection_rows(launch.rejections(desk, row))
         terminal.confirm([*rows, *["  --afk may still land it unattended"] * row.delegated], "Sign it?", yes)
         launch.retry(desk, pen, run, row, files)
         return _drive(desk, run, _host_of(terminal, run, no_host), watch=False)

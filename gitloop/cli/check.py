@@ -68,7 +68,10 @@ def check(
             else None
         )
         found = rule.base if rule else find_base(repo, tree, cache)
-        judge = Judge(found, tree, [head] if head else [], cache, tests_run=run)
+        heads = [head] if head else []
+        if rule and rule.result and found.commit:
+            tree, heads = rule.result, [found.commit, *heads]
+        judge = Judge(found, tree, heads, cache, tests_run=run)
     else:
         rule, judge = None, terminal.desk(recompute=recompute).judge(tests_run=run)
     named = items or (() if everything or rule else (None,))
@@ -91,7 +94,7 @@ def check(
 @click.argument("arguments", nargs=-1, metavar="[GIT'S ARGUMENTS]...")
 def hook(terminal: Terminal, event: str, arguments: tuple[str, ...]) -> Reply:
     """What the git hooks run."""
-    rulings = judge_event(terminal.repo, event)
+    rulings = judge_event(terminal.repo, event, arguments)
     data = {"rulings": [{"subject": subject, "ok": ruling.ok, **ruling_json(ruling)} for subject, ruling in rulings]}
     return Reply(data, hook_rows(rulings), all(ruling.ok for _, ruling in rulings))
 

@@ -37,7 +37,7 @@ def extend(
 @yes_option
 def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign for the artefacts as they are, and waive the live feedback. The validators must pass."""
-    desk = terminal.desk()
+    desk = terminal.signing_desk(None, yes)
     return sign(terminal, verbs.propose_acceptance(desk, desk.find(item, pr, pr_repo), reason), yes)
 
 

@@ -62,7 +62,7 @@ def _decision(
         base: str | None,
         yes: bool,
     ) -> Reply:
-        desk = terminal.desk(base)
+        desk = terminal.signing_desk(base, yes)
         address = desk.find(item, pr, pr_repo)
         if name == "approve" and not node and awaits_appraisal(desk.judge().verdict(address)):
             return sign_appraisal(terminal, desk, address, message, yes)
@@ -93,7 +93,7 @@ attest = _decision(
 @yes_option
 def signoff(terminal: Terminal, message: str, base: str | None, yes: bool) -> Reply:
     """Approve a small change in one step: what is staged or committed."""
-    return sign(terminal, starting.propose_signoff(terminal.desk(base), message), yes)
+    return sign(terminal, starting.propose_signoff(terminal.signing_desk(base, yes), message), yes)
 
 
 def _split(names: Sequence[str]) -> list[str]:

@@ -30,7 +30,12 @@ def land(terminal: Terminal, item: str | None, pr: int | None, target: str | Non
     repo = terminal.repo
     branch = landing.branch_of(repo, item, pr)
     result = landing.land(repo, branch, target, squash=squash, message=message, progress=terminal.progress)
-    data = {**ruling_json(result.ruling), "branch": branch, "target": result.target, "commit": result.commit}
+    data = {
+        **ruling_json(result.ruling),
+        "branch": branch,
+        "target": result.target,
+        "commit": result.commit,
+    }
     if result.commit is None:
         return Reply(data, [f"{result.target} has all of {branch} already"])
     rows = [*notice_rows(result.ruling.findings, "warning"), *notice_rows(result.ruling.notices)]

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitloop.errors import GitloopError
@@ -13,14 +14,14 @@ if TYPE_CHECKING:
 _COMMITS = ("pre-commit", "pre-merge-commit")
 
 
-def run_git_hook(event: str) -> int:
+def run_git_hook(event: str, arguments: Sequence[str]) -> int:
     """The rules are imported only once git is at work, and the wording only if there is something to say."""
     try:
         with Repository.discover() as repo:
             if event in _COMMITS:
                 repo.begin("write-tree")
                 repo.warm_up()
-            rulings = judge_event(repo, event)
+            rulings = judge_event(repo, event, arguments)
     except (GitloopError, OSError) as error:
         from gitloop.cli.output import as_failure, show
         from gitloop.report.text import error_rows
@@ -36,7 +37,7 @@ def run_git_hook(event: str) -> int:
     return 0 if all(ruling.ok for _, ruling in rulings) else 1
 
 
-def judge_event(repo: Repository, event: str) -> "list[tuple[str, Ruling]]":
+def judge_event(repo: Repository, event: str, arguments: Sequence[str]) -> "list[tuple[str, Ruling]]":
     """Each ruling, with what it is about."""
     if event in _COMMITS:
         from gitloop.cache import Cache
@@ -46,12 +47,18 @@ def judge_event(repo: Repository, event: str) -> "list[tuple[str, Ruling]]":
         return [("commit", judge_staged(repo, staged_tree(repo, committing=True), Cache(repo.common_dir)))]
     from gitloop.enforce.push import judge_push, parse_updates
 
-    updates = parse_updates(event, os.fsdecode(sys.stdin.buffer.read()))
+    refs = sys.stdin.buffer.read()
+    updates = parse_updates(event, os.fsdecode(refs))
     if event == "pre-push" and not updates:
         from gitloop.enforce.relayed import relayed_updates
 
         updates = relayed_updates(repo, os.environ)
-    return [(f"push to {name}", ruling) for name, ruling in judge_push(repo, updates, receiving=event == "pre-receive")]
+    rulings = list(judge_push(repo, updates, receiving=event == "pre-receive"))
+    if event == "pre-push" and all(ruling.ok for _, ruling in rulings):
+        from gitloop.enforce.lfs import upload_objects
+
+        upload_objects(repo, arguments, refs)
+    return [(f"push to {name}", ruling) for name, ruling in rulings]
 
 
 def hook_rows(rulings: "list[tuple[str, Ruling]]") -> list[str]:

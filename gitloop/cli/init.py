@@ -7,6 +7,7 @@ import click
 
 from gitloop.cli.hooks import hook_rows, installation_json, remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command
+from gitloop.enforce.own_key import KeyRequest
 from gitloop.enforce.recipes import HOSTS
 from gitloop.enforce.setup import Request, SetUp, set_up
 from gitloop.errors import GitloopError
@@ -16,6 +17,7 @@ from gitloop.graph.desk import setting_up
 @command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")
 @click.option("--key", metavar="PATH", help="Your SSH key, if not the one that git signs with.")
 @click.option("--new-key", is_flag=True, help="Make a key in ~/.ssh.")
+@click.option("--unattended-key", is_flag=True, help="Accept a key that signs with no prompt, as any agent could.")
 @click.option("--unsigned", is_flag=True, help="No signatures: records name a person and prove nothing.")
 @click.option("--test", "tests", metavar="CMD", multiple=True, help="A command that must pass. May be repeated.")
 @click.option("--base", metavar="BRANCH", help="The base branch, if not the repository's default one.")
@@ -26,6 +28,7 @@ def init(
     terminal: Terminal,
     key: str | None,
     new_key: bool,
+    unattended_key: bool,
     unsigned: bool,
     tests: tuple[str, ...],
     base: str | None,
@@ -43,7 +46,8 @@ def init(
         raise GitloopError("usage", "--key is empty", hint="give it the path of an SSH key")
     if ci_source is not None and not ci:
         raise GitloopError("usage", "--ci-source needs --ci", hint="add --ci github or --ci gitlab")
-    request = Request(key, new_key, unsigned, tests, base, not no_hooks, sys.stdin.isatty(), ci, ci_source)
+    own_key = KeyRequest(key, new_key, unattended_key, ask=sys.stdin.isatty())
+    request = Request(own_key, unsigned, tests, base, not no_hooks, ci, ci_source)
     with setting_up(terminal.repo):
         done = set_up(terminal.repo, request)
     hooks, steps = done.installation, _next_steps(done)

@@ -46,6 +46,18 @@ class Terminal:
     def desk(self, base: str | None = None, *, recompute: bool = False) -> Desk:
         return Desk(self.repo, base, recompute=recompute, progress=self.progress)
 
+    def signing_desk(self, base: str | None, yes: bool) -> Desk:
+        """For a command that signs. The author's code runs only once the person with the key has agreed to it."""
+        agreed: set[str] = set()
+
+        def before_running(commands: Sequence[str]) -> None:
+            if not (yes or agreed.issuperset(commands)):
+                rows = ["this runs the change's code on this machine, with your rights:"]
+                self.confirm([*rows, *(f"  {command}" for command in commands)], "Run it?", yes)
+                agreed.update(commands)
+
+        return Desk(self.repo, base, progress=self.progress, before_running=before_running)
+
     def progress(self, message: str) -> None:
         show([f"gitloop: {message}"], error=True)
 

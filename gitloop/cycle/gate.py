@@ -60,7 +60,7 @@ def missing_inputs(progress: Progress) -> Finding | None:
     if not (missing := progress.missing_inputs()):
         return None
     wanted = (" and " if progress.cycle.all_inputs else " or ").join(kind.id for kind in missing)
-    hint = f"make a file that matches {', '.join(missing[0].patterns.written)}, and `git add` it"
+    hint = f"make a file that matches {', '.join(missing[0].patterns.written)}, and stage it"
     return Finding("input-missing", f"{progress.cycle.id} needs {wanted} as input, and there is none", hint=hint)
 
 

@@ -107,7 +107,7 @@ def _require_known(stages: Sequence[str], history: Sequence[Ran], feedback: Sequ
             raise InputError("bad-feedback", f"`{point.state}` is not a state of feedback", hint=hint)
     for entry in history:
         if entry.stage not in stages and base_of(entry.stage) != HUMAN:
-            hint = "list the stage in the cycle again, or a person ends the cycle with `gitloop cycle accept`"
+            hint = "list the stage in the cycle again, or a person ends it with `gitloop cycle accept --reason TEXT`"
             raise InputError(
                 "bad-history", f"the history has `{entry.stage}`, which the cycle does not list", hint=hint
             )

@@ -3,14 +3,13 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from shlex import quote
 
 from gitloop.cycle.feedback import Feedback, why_illegal
 from gitloop.cycle.files import parse_feedback, parse_history
 from gitloop.cycle.model import QUENCH, base_of
 from gitloop.cycle.progress import Progress
 from gitloop.cycle.validators import validate
-from gitloop.errors import Finding, InputError
+from gitloop.errors import Finding, InputError, as_command
 from gitloop.git.changes import Delta
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict
@@ -18,7 +17,7 @@ from gitloop.limits import DATA_BYTES
 from gitloop.trust.layout import FEEDBACK
 
 
-def growth_findings(judge: Judge, versions: Sequence[Delta]) -> list[Finding]:
+def growth_findings(judge: Judge, versions: Sequence[Delta], *, committed: bool) -> list[Finding]:
     """Feedback and history only grow. Each delta has an earlier version of such a file as its `old`."""
     repo, findings = judge.snapshot.code().repo, []
     for path, old in dict.fromkeys((delta.path, delta.old) for delta in versions):
@@ -27,7 +26,7 @@ def growth_findings(judge: Judge, versions: Sequence[Delta]) -> list[Finding]:
         try:
             now = judge.snapshot.read(path, DATA_BYTES) or b""
             faults = shrinkage(path, repo.read(old.oid) if old else b"", now)
-            findings += [fault._replace(hint=_mend(path, committed=not judge.change.pending)) for fault in faults]
+            findings += [fault._replace(hint=_mend(path, committed=committed)) for fault in faults]
         except InputError as error:
             findings.append(error.finding)
     return findings
@@ -61,8 +60,10 @@ def validator_findings(cycles: Sequence[Progress], folder: str, say: Callable[[s
 
 def _mend(path: str, *, committed: bool) -> str:
     if committed:
-        return f"`git log -p -- {quote(path)}` shows the commit that did it; redo the branch from before that commit"
-    return f"put it back with `git restore --source=HEAD --staged --worktree {quote(path)}`; only gitloop writes it"
+        log = as_command("git", "log", "-p", "--", f":/{path}")
+        return f"{log} shows the commit that did it; redo the branch from before that commit"
+    restore = as_command("git", "restore", "--source=HEAD", "--staged", "--worktree", f":/{path}")
+    return f"put it back with {restore}; only gitloop writes it"
 
 
 def _feedback_faults(path: str, earlier: Sequence[Feedback], items: Sequence[Feedback]) -> Iterator[Finding]:

@@ -27,7 +27,7 @@ def finish_forge(desk: Desk, seen: Progress, summary: str, *, answer_all: bool =
         actioned = any(item.state == ACTIONED and item.history[0].stage == stage for item in progress.live)
         asked = stage == first_forge(progress.cycle.stages) and (actioned or progress.unanswered)
         if progress.digest == progress.recorded_digest and (asked or (waiting and answer_all)):
-            hint = "make the change that the feedback asks for; a person can end the cycle with `gitloop cycle accept`"
+            hint = "make the change that the feedback asks for; or a person runs `gitloop cycle accept --reason TEXT`"
             raise _unfinished(
                 stage, [Finding("forge-idle", "the artefacts are as the last review saw them", hint=hint)]
             )
@@ -118,8 +118,7 @@ def require_in_scope(progress: Progress) -> None:
     beyond = [
         path
         for path in scope.changed_since(scope.read_baseline(item).change, progress.change)
-        if not any(owner.may_write(path) for owner in owners)
-        and (item.policy.item_of(path) != item.address.item or item.policy.guards(path))
+        if not any(owner.may_write(path) for owner in owners) and item.policy.item_of(path) != item.address.item
     ]
     if beyond:
         allowed = progress.cycle.output.patterns.written if base_of(stage) == FORGE else ()

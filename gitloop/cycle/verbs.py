@@ -94,6 +94,7 @@ def propose_acceptance(desk: Desk, address: Address, reason: str) -> Proposal:
     if not progress.artefacts:
         raise Refusal("no-artefacts", f"{progress.cycle.id} has made nothing to accept", hint="stop it instead")
     if QUENCH in map(base_of, progress.cycle.stages):
+        desk.before_running([validator.command for validator in progress.cycle.output.validators])
         results = validate(
             progress.cycle.output, progress.artefacts, desk.repo.root, desk.policy.timeout, desk.progress
         )

@@ -25,8 +25,8 @@ _UNFOLDED = 2**31 - 1
 _NEEDS_ESCAPE = re.compile("[\r\x85\u2028\u2029\ufeff]")
 
 
-def load_yaml(data: bytes, path: str) -> Field:
-    return parse_yaml(decode(data, path, DATA_BYTES), path)
+def load_yaml(data: bytes, path: str, limit: int = DATA_BYTES) -> Field:
+    return parse_yaml(decode(data, path, limit), path)
 
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> Field:

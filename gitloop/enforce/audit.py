@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce.history import Bench, Stretch
+from gitloop.enforce.cuts import Stretch
+from gitloop.enforce.history import Replay
+from gitloop.enforce.line import Line
+from gitloop.enforce.merge import Terms
 from gitloop.errors import Finding, GitloopError
 from gitloop.git import changes
 from gitloop.git.branches import Tip, local
@@ -12,9 +15,11 @@ from gitloop.git.merging import subjects
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import base_branch, branch_tip, named_tip
+from gitloop.trust.branch_tips import BranchTips
 
 # These name a path that was changed with no leave. Other findings in the same stretch often only follow from them.
 _ABOUT_A_PATH = ("unapproved-change", "record-altered")
+_REPORTED = ("approval-skipped", "decision-late")
 
 
 class Culprit(NamedTuple):
@@ -40,6 +45,8 @@ class Audit(NamedTuple):
     landed: int
     unsigned: int
     """How many stretches had `signatures: off`."""
+    delegated: int
+    """How many items landed under `afk`, with no person's approval."""
     breaches: tuple[Breach, ...]
     notices: tuple[Finding, ...]
 
@@ -55,21 +62,24 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
         hint = "fetch it, or name a revision with --base REF"
         raise GitloopError("missing-base", f"`{revision or branch}` has no commit in this clone", hint=hint)
     start = named_tip(repo, since).commit if since else None
-    commits = stretches = landed = unsigned = 0
+    commits = stretches = landed = unsigned = delegated = 0
     breaches, notices = [], []
-    bench = Bench(repo, branch, dated=True)
-    line = bench.line(start, tip.commit)
-    position = {commit: number for number, commit in enumerate(line, start=1)}
+    if start is None and changes.is_shallow(repo):
+        raise changes.shallow_clone("the whole history")
+    replay = Replay(repo.overlay, Terms(branch, BranchTips(repo)), dated=True)
+    line = Line.between(repo.overlay, start, tip.commit)
+    position = {commit: number for number, commit in enumerate(line.commits, start=1)}
     done = 0
-    for stretch in bench.replay(line):
+    for stretch in replay.stretches(line):
         ruling = stretch.ruling
         progress(done := position[stretch.commits[-1]], len(line))
         commits, stretches = commits + len(stretch.commits), stretches + 1
         landed += sum(item.closed and not item.landed for item in ruling.items)
         unsigned += ruling.base.policy.signatures == "off"
-        notices += [notice for notice in ruling.notices if notice.rule == "approval-skipped"]
+        delegated += sum(notice.rule == "approval-delegated" for notice in ruling.notices)
+        notices += [notice for notice in ruling.notices if notice.rule in _REPORTED]
         if ruling.findings:
-            breaches.append(_breach(repo, bench.narrowed(stretch)))
+            breaches.append(_breach(repo, replay.narrowed(stretch)))
     if not stretches:
         hint = "give an earlier --since" if since else "`gitloop init` writes one; commit it"
         raise GitloopError("nothing-judged", f"no commit of {tip.name} is under a policy", hint=hint)
@@ -78,7 +88,7 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
     if commits < len(line):
         message = f"{len(line) - commits:,} of {len(line):,} commits had no policy, and are not judged"
         notices.append(Finding("set-up", message))
-    return Audit(tip.name, commits, stretches, landed, unsigned, tuple(breaches), tuple(notices))
+    return Audit(tip.name, commits, stretches, landed, unsigned, delegated, tuple(breaches), tuple(notices))
 
 
 def _furthest(repo: Repository, branch: str) -> Tip | None:
@@ -89,20 +99,18 @@ def _furthest(repo: Repository, branch: str) -> Tip | None:
 
 
 def _breach(repo: Repository, stretch: Stretch) -> Breach:
-    start, commits, ruling = stretch
+    start, commits, _, ruling = stretch
     return Breach(start, commits[-1], not ruling.ok, ruling.findings, _culprits(repo, stretch))
 
 
 def _culprits(repo: Repository, stretch: Stretch) -> tuple[Culprit, ...]:
     """The stretch's commits that touched the paths of its findings; failing that, its last."""
-    findings, policy = stretch.ruling.findings, stretch.ruling.base.policy
+    findings = stretch.ruling.findings
     named = {f.path for f in findings if f.rule in _ABOUT_A_PATH}
     paths = named or {f.path for f in findings}
-    # A ruling lists only so many paths, and counts the rest in a finding that has none.
-    cut_short = None in named
     touched: dict[Oid, list[str]] = {}
-    for commit, delta in changes.history(repo, stretch.commits, "", "--diff-merges=first-parent"):
-        if delta.path in paths or (cut_short and policy.guarded([delta])):
+    for commit, delta in changes.successive(repo, stretch.start, stretch.commits):
+        if delta.path in paths:
             touched.setdefault(commit, []).append(delta.path)
     touched = touched or {stretch.commits[-1]: []}
     said = subjects(repo, list(touched))

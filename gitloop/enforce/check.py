@@ -33,27 +33,39 @@ def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, rec
 def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, tests_run: bool) -> Ruling:
     """The merge rule against a base. With none named and nothing ahead of the base, on its last stretch."""
     from gitloop.cache import Cache
-    from gitloop.enforce.history import Bench
+    from gitloop.enforce.backports import protected_tips
+    from gitloop.enforce.merge import Terms
+    from gitloop.enforce.moves import judge_latest, judge_merge
+    from gitloop.enforce.new_branches import judge_new_branch
     from gitloop.git.changes import is_ancestor
-    from gitloop.trust.base import base_branch, branch_tip, find_base, named_tip
+    from gitloop.trust.base import base_branch, branch_tip, find_base, has_policy, named_tip
+    from gitloop.trust.branch_tips import BranchTips
 
     if tip is None:
         raise GitloopError("nothing-judged", "there is no commit to check", hint="commit first, or use --staged")
     tree = Tree.of(repo, tip)
-    if revision is not None:
-        bench = Bench(repo, base_branch(repo, tree, Cache(None)), tests_run=tests_run)
-        return bench.judge(named_tip(repo, revision), tip)
-    base, branch = find_base(repo, tree, Cache(None)), repo.branch()
-    against = (branch_tip(repo, branch) if branch and base.protects(branch) else None) or base.tip
-    bench = Bench(repo, base.branch, tests_run=tests_run)
-    on_base = against.commit is not None and is_ancestor(repo, tip, against.commit)
-    return (bench.latest(tip) if on_base else None) or bench.judge(against, tip)
+    terms = Terms(base_branch(repo, tree, Cache(None)), BranchTips(repo), reads_receipts=not tests_run)
+    if revision is None:
+        base, branch = find_base(repo, tree, Cache(None)), repo.branch()
+        against = (branch_tip(repo, branch) if branch and base.protects(branch) else None) or base.tip
+        on_base = against.commit is not None and is_ancestor(repo, tip, against.commit)
+        return (judge_latest(repo, tip, terms) if on_base else None) or judge_merge(repo, against, tip, terms)
+    against, trunk = named_tip(repo, revision), branch_tip(repo, terms.branch)
+    # With no previous tip, a commit that the base branch has left behind is the start of another branch.
+    is_governed = trunk and has_policy(Tree.of(repo, trunk.commit))
+    if against.commit is None and trunk and trunk.commit and is_governed and not is_ancestor(repo, trunk.commit, tip):
+        base = find_base(repo, tree, Cache(None))
+        others = [other for other in protected_tips(base, fetched_only=True) if other.commit != tip]
+        return judge_new_branch(repo, base, others, tip, terms)
+    return judge_merge(repo, against, tip, terms)
 
 
 def with_tests(ruling: Ruling, judge: Judge, progress: Callable[[str], None]) -> Ruling:
     """Runs the policy's tests, and the validators of finished cycles, on exactly the files that were judged."""
     from gitloop.git.checkout import export, matches_worktree
 
+    if not ruling.ok:
+        return ruling.adding(notices=[Finding("tests-not-run", "the change is refused, so none of its code was run")])
     repo, snapshot = ruling.base.tree.repo, judge.snapshot
 
     def place() -> tuple[str, bool]:

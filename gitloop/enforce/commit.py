@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from gitloop.enforce.ruling import Ruling, per_path
-from gitloop.errors import Finding
+from gitloop.errors import Finding, as_command
 from gitloop.git.changes import Delta
+from gitloop.git.repository import Oid
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.base import THIS_CHANGE
-from gitloop.trust.layout import Address, branch_item, is_ledger_path, is_record_path
+from gitloop.trust.layout import Address, branch_item, is_ledger_path, is_record_path, owner_of
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 GITHUB_RECIPE, GITLAB_RECIPE, GITLAB_INCLUDE = ".github/workflows/gitloop.yml", ".gitlab-ci.yml", ".gitlab/gitloop.yml"
@@ -20,7 +21,7 @@ def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
     """`own` is what the commit brings that none of its parents had."""
     policy = judge.policy
     verdicts = standings(judge, branch)
-    paths = needing_an_item(judge, [delta.path for delta in policy.guarded(own)])
+    paths = needing_an_item(judge, [delta.path for delta in own if is_code(judge, delta)])
     code = code_findings(judge, paths, verdicts, branch)
     free = policy.free_branches.match(branch or "") and all(finding.rule == "no-work-item" for finding in code)
     ruling = Ruling("commit", judge.base, items=tuple(verdicts)).adding(*(([], code) if free else (code, [])))
@@ -28,8 +29,17 @@ def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
     edited = [verdict for verdict in verdicts if verdict.address.item in touched]
     stale = [f for v in edited for node in v.nodes for f in node.findings if f.rule == "stale-approval"]
     notices = [*(notice for v in edited for notice in v.notices), *stale, *set_up_notice(judge)]
-    ruling = ruling.adding(integrity_findings(judge, verdicts, own, forces=True))
+    ruling = ruling.adding(integrity_findings(judge, verdicts, own, forces=True, committed=not judge.change.pending))
     return ruling.adding(notices=[notice for notice in notices if notice not in ruling.findings])
+
+
+def is_code(judge: Judge, delta: Delta) -> bool:
+    """Whether an edit needs a work item. One to an item's own folder is a draft, until that item has landed."""
+    owner = owner_of(judge.policy, delta.path)
+    if owner is None:
+        return judge.policy.guards(delta.path)
+    is_altered_record = delta.old and is_record_path(judge.policy, delta.path)  # which nothing can approve
+    return judge.has_landed_over(owner[0]) and not is_altered_record and delta.new != judge.base.tree.entry(delta.path)
 
 
 def standings(judge: Judge, branch: str | None) -> list[ItemVerdict]:
@@ -102,6 +112,7 @@ def integrity_findings(
     deltas: Sequence[Delta],
     *,
     forces: bool,
+    committed: bool,
     earlier: Sequence[Delta] = (),
 ) -> list[Finding]:
     """What no change may do, whether or not it has code. `earlier` has what its own commits held, each as `old`."""
@@ -111,19 +122,32 @@ def integrity_findings(
         for node in verdict.blocked_behind(forces=forces):
             message = f"{verdict.id} is past {node.id}, but that gate is blocked"
             findings += [Finding("gate-blocked", message), *node.findings]
-    altered = [d for d in judge.change.deltas() if d.old and is_record_path(judge.policy, d.path)]
-    if altered:
-        hint = f"put it back with `git restore --source={judge.base.name} --staged --worktree PATH`"
-        hint += "; after `git revert`, `gitloop signoff` does that" if any(d.new is None for d in altered) else ""
-        said = f"is a record on {judge.base.name}, and cannot be edited or deleted"
-        findings += per_path("record-altered", [d.path for d in altered], lambda path: f"{path} {said}", hint)
+    findings += _altered_records(judge)
     if grown := [d for d in (*deltas, *earlier) if is_ledger_path(judge.policy, d.path)]:
         from gitloop.graph.registry import layer
 
-        findings += layer("cycle.rules").growth_findings(judge, grown)
+        findings += layer("cycle.rules").growth_findings(judge, grown, committed=committed)
     if any(judge.policy.is_policy(delta.path) for delta in deltas):
         from gitloop.graph.lint import lint_policy
 
         # A policy that does not load would, once it is the base's, stop every command.
         findings += lint_policy(judge.snapshot)
     return findings
+
+
+def _altered_records(judge: Judge) -> list[Finding]:
+    altered = [delta for delta in judge.change.deltas() if delta.old and is_record_path(judge.policy, delta.path)]
+    if not (altered and judge.change.fork_commit):
+        return []
+    folders = sorted({delta.path.rpartition("/")[0] for delta in altered})
+    hint = f"put it back with {restoring(judge.change.fork_commit, folders)}"
+    if any(delta.new is None for delta in altered):
+        hint += '; after a revert, `gitloop signoff -m "why"` does that'
+    said = f"is a record on {judge.base.name}, and cannot be edited or deleted"
+    return per_path("record-altered", [delta.path for delta in altered], lambda path: f"{path} {said}", hint)
+
+
+def restoring(commit: Oid, paths: Sequence[str]) -> str:
+    """The command, from any folder, that brings back a commit's files under some paths and removes none."""
+    options = (f"--source={commit[:12]}", "--overlay", "--staged", "--worktree")
+    return as_command("git", "restore", *options, *(f":/{path}" for path in paths))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.enforce import installation, managers, shims
-from gitloop.enforce.setup import unlisted_key, unprompted_key
+from gitloop.enforce.boundary import find_gate, missing_gate
+from gitloop.enforce.own_key import unlisted_key, unprompted_key
 from gitloop.errors import Finding, GitloopError
 from gitloop.git import settings
 from gitloop.git.changes import is_shallow
@@ -52,7 +53,7 @@ def _examined(part: Observations) -> Observations:
 
 def _against_base(repo: Repository) -> Observations:
     base = find_base(repo, installation.at_hand(repo), Cache(None))
-    for part in (_base, _settings, _signatures) if base.adopted else ():
+    for part in (_base, _gate, _settings, _signatures) if base.adopted else ():
         yield from _examined(part(repo, base))
 
 
@@ -141,6 +142,9 @@ def _on_path(path: Path, event: str, status: str) -> Observation:
 
 def _base(repo: Repository, base: Base) -> Observations:
     yield _saw(OK, "base", f"the base is {base.name}")
+    if base.lost_policy:
+        hint = "see `gitloop check --merge`, which says how to put it back"
+        yield _saw(FAULT, "policy-missing", f"{base.name} has lost its policy, so nothing can land", hint)
     if base.policy_from == THIS_CHANGE:
         yield _saw(WARNING, "set-up", f"the policy is not on {base.branch} yet", "commit it, and land it there")
     if pinned := repo.settings.get(PINNED_BRANCH):
@@ -148,6 +152,15 @@ def _base(repo: Repository, base: Base) -> Observations:
     else:
         hint = f"run `git config {PINNED_BRANCH} {shlex.quote(base.branch)}`"
         yield _saw(WARNING, "base-pin", "the base branch's name is not pinned in this clone", hint)
+
+
+def _gate(repo: Repository, base: Base) -> Observations:
+    if repo.bare:
+        return  # its own hook is the gate
+    files = installation.at_hand(repo)
+    if gate := find_gate(repo, files):
+        yield _saw(OK, "gate", f"{gate} runs gitloop")
+    yield from (Observation(WARNING, finding) for finding in missing_gate(repo, files))
 
 
 def _settings(repo: Repository, base: Base) -> Observations:

@@ -5,19 +5,22 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.enforce.check import run_commands
-from gitloop.enforce.history import Bench
+from gitloop.enforce.merge import Terms
+from gitloop.enforce.moves import judge_advance, judge_merge
 from gitloop.enforce.ruling import Ruling
-from gitloop.errors import Finding, GitloopError, Refusal, nearest
+from gitloop.errors import Finding, GitloopError, Refusal, as_command, nearest
 from gitloop.git import branches, changes
 from gitloop.git.branches import Tip
 from gitloop.git.checkout import export, lacks_submodule, matches_worktree
-from gitloop.git.merging import commit_tree, fast_forward, merge_trees, subjects
+from gitloop.git.fast_forward import fast_forward
+from gitloop.git.merging import commit_tree, merge_trees, subjects
 from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import holding, is_being_rebased, uncommitted
 from gitloop.graph.desk import Desk, locked
 from gitloop.graph.judge import Judge
 from gitloop.trust.base import base_branch, find_base
+from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import BRANCH_PREFIX, Address
 
 
@@ -88,16 +91,17 @@ def land(
         local, remote = branches.local(repo, target), branches.upstream(repo, target)
         onto = _newest(repo, target, local, remote)
         assert onto.commit
-        bench = Bench(repo, base)
+        terms = Terms(base, BranchTips(repo))
         tree = _up_to_date(repo, branch, onto, tip)
         if tree.oid == Tree.of(repo, onto.commit).oid:
-            return Landing(branch, target, None, bench.judge(onto, onto.commit))
-        _require(bench.judge(onto, tip), branch)
+            return Landing(branch, target, None, judge_merge(repo, onto, onto.commit, terms))
+        _require(judge_merge(repo, onto, tip, terms), branch)
         message = message or _message(repo, branch, onto.commit, tip, squash)
         commit = commit_tree(repo, tree.oid, [onto.commit] if squash else [onto.commit, tip], message)
-        ruling = _require(bench.judge(onto, commit), branch)
+        ruling = _require(judge_merge(repo, onto, commit, terms), branch)
         if remote and remote.commit != onto.commit:
-            _require(bench.judge(remote, commit, pushing=True), f"{target}, with its unpushed commits,")
+            unpushed = judge_advance(repo, remote, commit, terms, is_base=target == base)
+            _require(unpushed, f"{target}, with its unpushed commits,")
 
         def place() -> tuple[str, bool]:
             in_place = worktree and matches_worktree(worktree, tree) and not lacks_submodule(worktree, repo, tree)
@@ -153,7 +157,7 @@ def _up_to_date(repo: Repository, branch: str, onto: Tip, tip: Oid) -> Tree:
     changes.merge_base(repo, onto.commit, [tip])  # says so if the clone is too shallow to merge in
     merged = merge_trees(repo, onto.commit, tip)
     if merged.conflicts:
-        hint = f"run `git merge {onto.name}` on {branch}, resolve it, and have the result approved"
+        hint = f"run {as_command('git', 'merge', onto.name)} on {branch}, resolve it, and have the result approved"
         causes = tuple(Finding("merge-conflict", f"{path} conflicts", path) for path in merged.conflicts)
         raise Refusal("merge-conflict", f"{branch} does not merge with {onto.name}", hint=hint, causes=causes)
     return Tree(repo, merged.tree)

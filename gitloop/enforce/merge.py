@@ -1,62 +1,161 @@
-"""The merge rule: what may reach a protected branch."""
+"""The merge rule: whether one tree may follow another on a protected branch."""
 
-from gitloop.documents.text import normalise
+from typing import NamedTuple
+
+from gitloop.cache import Cache
 from gitloop.enforce.commit import (
     SIGNOFF_HINT,
     code_findings,
     integrity_findings,
+    is_code,
     needing_an_item,
     responsible,
+    restoring,
     set_up_notice,
 )
 from gitloop.enforce.ruling import Ruling, per_path
 from gitloop.errors import Finding
-from gitloop.git.changes import Delta, history
-from gitloop.git.repository import Oid
-from gitloop.git.snapshot import Entry
+from gitloop.git.branches import Tip
+from gitloop.git.changes import Delta, is_shallow, shallow_clone
+from gitloop.git.malformed import malformed_folders
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
 from gitloop.graph.judge import Judge
+from gitloop.graph.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.graph.verdict import ItemVerdict
-from gitloop.trust.layout import RECORDS, is_record_path, record_owner
+from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
+from gitloop.trust.branch_tips import BranchTips
+from gitloop.trust.layout import owner_of
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
+
+_RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
+_NOUNS = {"reject": "rejection", "approve": "later approval", "select": "selection", "start": "choice of loop"}
 
 
-def merge_rule(judge: Judge) -> Ruling:
-    """Give it a judge with no cache: it believes nothing that it has not recomputed."""
-    ruling = Ruling("merge", judge.base)
-    if len(judge.change.fork_commits) > 1:
-        # git would merge from a blend of them all, so the difference from any one can hide a dropped change.
-        message = f"this change left {judge.base.name} at more than one commit, so what it would land is unclear"
-        return ruling.adding([Finding("crossed-merges", message, hint=f"run `git merge {judge.base.name}`")])
-    deltas = judge.change.deltas()
-    if not deltas:
-        return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {judge.base.name}")])
+class Terms(NamedTuple):
+    """The circumstances of a ruling. None of them is a verdict, or anything that was computed earlier."""
+
+    branch: str
+    """The name of the base branch."""
+    tips: BranchTips
+    reads_receipts: bool = False
+    """For a `check` that runs no tests. A receipt proves nothing, so nothing that moves a branch asks for one."""
+    runs_team_code: bool = True
+    pending: bool = False
+    """The result is a commit that is being made."""
+    past: bool = False
+    """The base is a step in some history, on which today's base branch has no say."""
+    landed_at: int | None = None
+    """When the result landed, if not now. Keys must have been valid then, and later decisions are only reported."""
+    signers_of: Oid | None = None
+    """A commit whose list of signers is used in place of the base's."""
+    rules_of: Oid | None = None
+    """The same, for the settings that say what needs whose approval. Nothing of that commit is run."""
+
+
+def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling:
+    """`result` is a commit with the tree that would land. Its ancestry explains nothing: it is compared with `base`.
+
+    The rule reads the policy and makes its judge itself, so no caller can hand it anything from a cache.
+    """
+    tree = Tree.of(repo, result)
+    found = _base(repo, base, tree, terms)
+    ruling = Ruling("merge", found, result=tree)
+    if faults := _malformed(found, tree):
+        return ruling.adding(faults)
+    judge = Judge(
+        found,
+        tree,
+        [base.commit, result] if base.commit else [result],
+        Cache(None),
+        tests_run=not terms.reads_receipts,
+        runs_team_code=terms.runs_team_code,
+        own_key=False,
+        moment=terms.landed_at,
+    )
+    ruling = ruling.adding(*_left_behind(judge, terms))
+    if not judge.change.deltas():
+        return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])
     verdicts = [judge.verdict(address) for address in judge.carried]
     closed = [verdict for verdict in verdicts if verdict.closed and not verdict.landed]
-    guarded = needing_an_item(judge, [delta.path for delta in judge.change.guarded()])
-    uncovered = needing_an_item(judge, judge.closings.uncovered()) if closed else guarded
+    uncovered = needing_an_item(judge, judge.closings.uncovered())
     notices = [notice for verdict in verdicts for notice in verdict.notices] + set_up_notice(judge)
-    if unseen := [v for v in closed if v.complete and v.closing_gate and v.node(v.closing_gate).declared]:
-        uncovered = [path for path in uncovered if judge.policy.is_policy(path)]
+    if unseen := [verdict for verdict in closed if _skips_its_approval(verdict)]:
+        uncovered = [path for path in uncovered if not _may_land_unseen(judge, path)]
         notices += [
             Finding("approval-skipped", f"{v.id} lands with no approval of its change: {v.node(v.closing_gate).note}")
             for v in unseen
         ]
-    items = responsible(verdicts, None)
-    findings = code_findings(judge, uncovered, verdicts, None, forces=False)
-    owners = [v for v in verdicts if v.address.pr and not (v.address.pr_repo or v.landed)] or items
-    hint = f"a person reviews it with `gitloop approve {owners[-1].address.arguments}`" if owners else SIGNOFF_HINT
-    findings += per_path(
-        "unapproved-change", uncovered, lambda path: _unapproved(path, guarded), None if findings else hint
+    findings = [*_lost_policy(found, tree), *_unapproved(judge, uncovered, verdicts)]
+    earlier = [Delta(path, held, None) for _, (path, _, held) in judge.change.item_history]
+    findings += integrity_findings(
+        judge, verdicts, judge.change.deltas(), forces=False, earlier=earlier, committed=not terms.pending
     )
-    edits = list(history(judge.change.repo, judge.change.commits, judge.policy.spec_dir))
-    earlier = [Delta(path, held, None) for _, (path, _, held) in edits]
-    findings += integrity_findings(judge, verdicts, deltas, forces=False, earlier=earlier)
     findings += [finding for verdict in closed for finding in _unfinished(verdict, verdicts)]
-    findings += _dropped_rejections(judge, edits) + _unseen_rejections(judge, closed)
-    return ruling._replace(items=tuple(verdicts)).adding(findings, [n for n in notices if n not in findings])
+    reported = set(findings)
+    return ruling._replace(items=tuple(verdicts)).adding(findings, [n for n in notices if n not in reported])
 
 
-def _unapproved(path: str, changed: list[str]) -> str:
-    return f"{path} has a change that no approval covers" if path in changed else f"{path} lacks its approved change"
+def _base(repo: Repository, tip: Tip, result: Tree, terms: Terms) -> Base:
+    base = base_at(repo, terms.branch, tip, result, Cache(None), past=terms.past)
+    if base.policy_from == THIS_CHANGE and tip.commit and is_shallow(repo) and not terms.pending:
+        raise shallow_clone(f"the history that shows whether {tip.name} had a policy before")
+    if terms.rules_of:
+        rules = read_policy(Tree.of(repo, terms.rules_of), Cache(None))
+        base = base._replace(policy=base.policy._replace(**{name: getattr(rules, name) for name in _RULES}))
+    if other := terms.signers_of:
+        base = base._replace(signer_files=Tree.of(repo, other), policy_from=other[:12])
+    return base
+
+
+def _malformed(base: Base, tree: Tree) -> list[Finding]:
+    hint = "no git command writes such a tree; make the commit again from its files"
+    faults = malformed_folders(base.tree, tree)
+    return [Finding("bad-tree", f"the folder {path} {fault}", path, hint=hint) for path, fault in faults]
+
+
+def _lost_policy(base: Base, tree: Tree) -> list[Finding]:
+    last = last_with_policy(tree.repo, base.commit) if base.lost_policy and not has_policy(tree) else None
+    if last is None:
+        return []
+    message = f"{base.name} had a policy until {last[:12]}, and has no {CONFIG_PATH} now"
+    hint = f"put it back with {restoring(last, [POLICY_DIR])}, and have that signed off; "
+    hint += "to retire gitloop, run `gitloop hooks uninstall` and take the check out of CI"
+    return [Finding("policy-missing", message, CONFIG_PATH, hint=hint)]
+
+
+def _skips_its_approval(verdict: ItemVerdict) -> bool:
+    return verdict.complete and bool(verdict.closing_gate) and verdict.node(verdict.closing_gate).declared
+
+
+def _may_land_unseen(judge: Judge, path: str) -> bool:
+    """A skipped approval stands for the item's own work: not for the policy, or for what a landed item says."""
+    owner = owner_of(judge.policy, path)
+    return not judge.policy.is_policy(path) and not (owner and judge.closings.unsigned.is_landed(owner[0]))
+
+
+def _unapproved(judge: Judge, uncovered: list[str], verdicts: list[ItemVerdict]) -> list[Finding]:
+    changed = {delta.path: delta for delta in judge.change.deltas()}
+    code = [path for path in uncovered if path not in changed or is_code(judge, changed[path])]
+    findings = code_findings(judge, code, verdicts, None, forces=False)
+    owners = [v for v in verdicts if v.address.pr and not (v.address.pr_repo or v.landed)]
+    owners = owners or responsible(verdicts, None)
+    hint: str | None
+    if findings:
+        hint = None
+    elif not code and not any(owner.closed for owner in owners):
+        hint = 'it lands with its item\'s last approval; to land it now, a person runs `gitloop signoff -m "why"`'
+    elif owners:
+        hint = f"a person reviews it with `gitloop approve {owners[-1].address.arguments}`"
+    else:
+        hint = SIGNOFF_HINT
+
+    def say(path: str) -> str:
+        return (
+            f"{path} has a change that no approval covers" if path in changed else f"{path} lacks its approved change"
+        )
+
+    return findings + per_path("unapproved-change", uncovered, say, hint)
 
 
 def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Finding]:
@@ -65,8 +164,10 @@ def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Findi
         causes = verdict.findings or verdict.node(verdict.current).findings
         message = f"{verdict.id} has a closing record, but {verdict.current or 'it'} is unmet"
         return [Finding("incomplete-item", message, verdict.folder), *causes]
+    if not verdict.address.pr:
+        return []
     outer = next(other for other in verdicts if other.address == verdict.address.outer)
-    if verdict is outer or outer.opens_code(forces=False):
+    if outer.opens_code(forces=False):
         return []
     unmet = outer.unmet(outer.code_position, forces=False)
     why = f"has not passed {unmet[0].id}" if unmet else "is not open for code"
@@ -74,46 +175,32 @@ def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Findi
     return [finding, *(unmet[0].findings if unmet else ())]
 
 
-def _dropped_rejections(judge: Judge, edits: list[tuple[Oid, Delta]]) -> list[Finding]:
-    """Every version of a rejection is compared, as a merge can put a spoilt copy ahead of the real one."""
-    tip = judge.snapshot.code()
-    lost: dict[str, str] = {}
-    for commit, (path, _, held) in edits:
-        is_rejection = path.removesuffix(".sig").endswith("-reject.yaml") and is_record_path(judge.policy, path)
-        if held and is_rejection and not _same_text(judge, held, tip.entry(path)):
-            lost.setdefault(path, commit[:12])
-    return [
-        Finding(
-            "rejection-dropped",
-            f"{path} is a rejection that {commit} held, and the change has lost it",
-            path,
-            hint=f"put it back with `git restore --source={commit} --staged --worktree PATH`, and answer it",
-        )
-        for path, commit in lost.items()
-        if not _still_signed(judge, path.removesuffix(".sig"))
-    ]
+def _left_behind(judge: Judge, terms: Terms) -> tuple[list[Finding], list[Finding]]:
+    """What refuses, and what is only reported because it was decided after the landing."""
+    findings, notices = [], []
+    for decision in left_behind(judge, terms.tips, [one for one in judge.carried if not judge.landed(one)]):
+        if not is_binding(judge.item(decision.address), decision):
+            continue
+        record, holder = decision.record, decision.holder
+        what = f"{record.signer}'s {_NOUNS.get(record.kind, 'decision')} at {record.node} of {record.item}"
+        if terms.landed_at is not None and not decision.in_change and record.seconds > terms.landed_at:
+            message = f"{holder.name} holds {what}, which is dated after the commit that landed it"
+            notices.append(Finding("decision-late", message, decision.path))
+            continue
+        message = f"{what} is held by {holder.name}, and would not land with the change"
+        if holder.commit is None:
+            message = f"{what} is not under its own name, {record.file_name}"
+        said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
+        if record.kind == "reject":
+            findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
+        else:
+            findings.append(Finding("decision-dropped", said, decision.path, hint=hint))
+    return findings, notices
 
 
-def _unseen_rejections(judge: Judge, closed: list[ItemVerdict]) -> list[Finding]:
-    """Staying behind the base is no way round a rejection that has reached it."""
-    base, tip = judge.base, judge.snapshot.code()
-    folders = [f"{verdict.folder}/{RECORDS}" for verdict in closed]
-    paths = [f"{folder}/{name}" for folder in folders for name in base.tree.files(folder)]
-    unseen = [p for p in paths if p.endswith("-reject.yaml") and not (tip.entry(p) or judge.change.fork.entry(p))]
-    said = f"is a rejection on {base.name} that the change does not have"
-    hint = f"run `git merge {base.name}`, and answer it"
-    return per_path("rejection-dropped", unseen, lambda path: f"{path} {said}", hint)
-
-
-def _still_signed(judge: Judge, path: str) -> bool:
-    """A record that verifies is the real one, whatever was at its path on the way."""
-    items = [judge.item(address) for address in judge.carried if address.key == record_owner(judge.policy, path)]
-    signed = [f"{item.folder}/{record.file_name}" for item in items for record in item.trusted]
-    return judge.policy.signatures != "off" and path in signed
-
-
-def _same_text(judge: Judge, then: Entry, now: Entry | None) -> bool:
-    read = judge.snapshot.code().repo.read
-    return now == then or (
-        now is not None and now.mode == then.mode and normalise(read(now.oid)) == normalise(read(then.oid))
-    )
+def _bringing_back(judge: Judge, decision: LeftBehind) -> str:
+    record, address, path, holder, _ = decision
+    if holder.commit and path == f"{address.folder(judge.policy)}/{record.file_name}":
+        signature = [f"{path}.sig"] if Tree.of(judge.change.repo, holder.commit).entry(f"{path}.sig") else []
+        return f"put it back with {restoring(holder.commit, [path, *signature])}, and answer it"
+    return f"a person runs `gitloop approve {address.arguments}`, which puts it back and shows it"

@@ -2,19 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce.commit import commit_rule, needing_an_item, responsible, standings
-from gitloop.enforce.history import Bench
+from gitloop.enforce.backports import on_some_base, protected_tips
+from gitloop.enforce.commit import commit_rule, is_code, needing_an_item, responsible, standings
+from gitloop.enforce.merge import Terms
+from gitloop.enforce.moves import judge_advance
+from gitloop.enforce.new_branches import judge_new_branch
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError
-from gitloop.git import changes
+from gitloop.git import branches, changes
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.graph.judge import Judge
-from gitloop.trust.base import Base, base_at, base_branch, branch_tip, find_base, has_policy
+from gitloop.trust.base import (
+    PINNED_BRANCH,
+    THIS_CHANGE,
+    Base,
+    base_at,
+    base_branch,
+    branch_tip,
+    find_base,
+    has_policy,
+    last_with_policy,
+    read_policy,
+)
+from gitloop.trust.branch_tips import BranchTips
 
 _OID = r"(?:[0-9a-f]{40}|[0-9a-f]{64})"
 _LINES = {
@@ -48,23 +64,30 @@ def parse_updates(event: str, text: str) -> list[Update]:
 
 def judge_push(repo: Repository, updates: list[Update], *, receiving: bool) -> Iterator[tuple[str, Ruling]]:
     """A ruling for each branch. Tags and other refs pass."""
-    cache = Cache(None if receiving else repo.common_dir)
     # A server may keep `master` as another name for `main`, and a push to one moves the other.
     aliases = _aliases(repo) if receiving else {}
+    pushed = []
     for update in updates:
         ref = aliases.get(update.ref, update.ref)
         if not ref.startswith("refs/heads/"):
             continue
         branch = ref.removeprefix("refs/heads/")
-        if update.new and repo.commit(update.new) is None:
+        if update.new and repo.commit(update.new) != update.new:
             raise GitloopError("bad-hook-input", f"{update.new} is not a commit", hint=f"push a commit to {branch}")
-        tree = Tree.of(repo, update.new)
-        base = _base(repo, tree, cache, receiving)
+        pushed.append((branch, update))
+    tips = BranchTips(repo, [Tip(branch, update.new) for branch, update in pushed if update.new])
+    for branch, update in pushed:
+        base = _base(repo, branch, update, receiving)
+        # A server runs no hook of a policy that it has only just been sent.
+        runs_team_code = not receiving or base.policy_from != THIS_CHANGE
         if base.protects(branch):
-            if ruling := _protected(repo, base, branch, update, receiving):
+            terms = Terms(base.branch, tips, runs_team_code=runs_team_code)
+            if ruling := _protected(repo, base, branch, update, terms):
                 yield branch, ruling
         elif update.new and base.adopted:
-            yield branch, _unprotected(repo, base, branch, update.new, cache, receiving)
+            cache = Cache(None if receiving else repo.common_dir)
+            rule = partial(_unprotected, repo, cache, branch=branch, tip=update.new, runs_team_code=runs_team_code)
+            yield branch, on_some_base(base, [update.new], rule)
 
 
 def _aliases(repo: Repository) -> dict[str, str]:
@@ -72,42 +95,54 @@ def _aliases(repo: Repository) -> dict[str, str]:
     return {name: target for name, _, target in (row.partition(" ") for row in rows) if target}
 
 
-def _base(repo: Repository, tree: Tree, cache: Cache, receiving: bool) -> Base:
+def _base(repo: Repository, branch: str, update: Update, receiving: bool) -> Base:
+    """From no cache, since it decides which rule applies."""
+    tree, cache = Tree.of(repo, update.new), Cache(None)
     if not receiving:
         return find_base(repo, tree, cache)
+    # With no pin, what a branch already holds says that it is the base, whatever the push would have it be.
+    held = last_with_policy(repo, update.old) if PINNED_BRANCH not in repo.settings else None
+    is_base = held and read_policy(Tree.of(repo, held), cache).base == branch
+    name = branch if is_base else base_branch(repo, tree, cache)
     # On a server the base is its own branch, which the first push has yet to make.
-    branch = base_branch(repo, tree, cache)
-    return base_at(repo, branch, branch_tip(repo, branch) or Tip(branch, None), tree, cache)
+    return base_at(repo, name, branch_tip(repo, name) or Tip(name, None), tree, cache)
 
 
-def _protected(repo: Repository, base: Base, branch: str, update: Update, receiving: bool) -> Ruling | None:
+def _protected(repo: Repository, base: Base, branch: str, update: Update, terms: Terms) -> Ruling | None:
     _, old, new = update
     known = old is not None and repo.commit(old) is not None
-    if not (base.adopted or (known and has_policy(Tree.of(repo, old)))):
+    had_policy = known and last_with_policy(repo, old) is not None
+    if not (base.adopted or had_policy):
         return None
     if new is None:
         finding = Finding("branch-deleted", f"{branch} is protected, and cannot be deleted", hint="leave it in place")
         return Ruling("push", base, (finding,))
     if old and not (known and changes.is_ancestor(repo, old, new)):
-        hint = "fetch and merge what is there; undo a landed change with `git revert` and `gitloop signoff`"
+        hint = 'fetch and merge what is there; undo a landed change with a revert and `gitloop signoff -m "why"`'
         return Ruling(
             "push", base, (Finding("branch-rewound", f"this push would drop commits from {branch}", hint=hint),)
         )
-    # A new protected branch has no past of its own to answer to, so it answers to the base.
-    against = (
-        Tip(f"the remote's {branch}" if not receiving else branch, old) if old or branch == base.branch else base.tip
-    )
-    if not has_policy(Tree.of(repo, against.commit)) and not has_policy(Tree.of(repo, new)) and branch == base.branch:
+    is_base = branch == base.branch
+    if is_base and not (had_policy or has_policy(Tree.of(repo, new))):
         return None
-    if against.commit and changes.is_ancestor(repo, new, against.commit):
-        return None
-    return Bench(repo, base.branch, receiving=receiving).judge(against, new, pushing=branch == base.branch)
+    if old is None and not is_base and base.commit:
+        return judge_new_branch(repo, base, protected_tips(base, fetched_only=not repo.bare), new, terms)
+    return judge_advance(repo, _old_tip(repo, branch, old), new, terms, is_base=is_base)
 
 
-def _unprotected(repo: Repository, base: Base, branch: str, tip: Oid, cache: Cache, receiving: bool) -> Ruling:
+def _old_tip(repo: Repository, branch: str, old: Oid | None) -> Tip:
+    """Under a name that means that commit to the person who pushes, so that a hint can use it."""
+    if old is None:
+        return Tip("the empty tree", None)
+    for remote in branches.remotes_having(repo, branch) if not repo.bare else ():
+        if branches.at_ref(repo, f"refs/remotes/{remote}/{branch}") == old:
+            return Tip(f"{remote}/{branch}", old)
+    return Tip(old[:12], old)
+
+
+def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip: Oid, runs_team_code: bool) -> Ruling:
     def judge_at(commit: Oid) -> Judge:
-        trusted = not receiving or base.policy_files is base.tree
-        return Judge(base, Tree.of(repo, commit), [commit], cache, runs_team_code=trusted)
+        return Judge(base, Tree.of(repo, commit), [commit], cache, runs_team_code=runs_team_code)
 
     def own(commit: Oid) -> list[changes.Delta]:
         return changes.own_changes(Tree.of(repo, commit), [Tree.of(repo, p) for p in changes.parents(repo, commit)])
@@ -119,7 +154,7 @@ def _unprotected(repo: Repository, base: Base, branch: str, tip: Oid, cache: Cac
     if ruling.findings or any(item.opens_code() for item in responsible(standings(judge, branch), branch)):
         return ruling
     # The tip may only edit a spec. Code that came before it must have been allowed when it was committed.
-    guarded = {*needing_an_item(judge, [delta.path for delta in judge.change.guarded()])}
+    guarded = {*needing_an_item(judge, [delta.path for delta in judge.change.deltas() if is_code(judge, delta)])}
     for commit in reversed(judge.change.commits if guarded and base.policy_files is base.tree else []):
         if deltas := [delta for delta in own(commit) if delta.path in guarded]:
             earlier = commit_rule(judge_at(commit), deltas, branch)

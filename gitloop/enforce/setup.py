@@ -1,7 +1,6 @@
 """`init`: the policy, the key, the Makefile, the hooks and the pin. All is checked before anything is written."""
 
 import os
-import shlex
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -10,8 +9,10 @@ from ulid import ULID
 
 from gitloop.documents.files import write_atomic
 from gitloop.documents.yaml import dump_inline
+from gitloop.enforce.boundary import missing_gate
 from gitloop.enforce.installation import Installation, install, pin_base
 from gitloop.enforce.makefile import Edit, plan_makefile
+from gitloop.enforce.own_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
 from gitloop.enforce.recipes import plan_recipe
 from gitloop.errors import Finding, GitloopError
 from gitloop.git import branches
@@ -23,7 +24,7 @@ from gitloop.trust import keys
 from gitloop.trust.base import PINNED_BRANCH, branch_tip, has_policy
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH
-from gitloop.trust.signatures import KEY_SETTING, signing_key
+from gitloop.trust.signatures import signing_key
 from gitloop.trust.signers import check_name, parse_signers, with_signer
 
 _CONFIG = Template("""\
@@ -60,15 +61,11 @@ _SIGNERS = b"# Who may sign, in the format of `ssh-keygen -Y verify`. `gitloop s
 
 
 class Request(NamedTuple):
-    """`ask` is whether there is a person at a terminal, to give a new key a passphrase."""
-
-    key: str | None = None
-    new_key: bool = False
+    key: KeyRequest
     unsigned: bool = False
     tests: tuple[str, ...] = ()
     base: str | None = None
     hooks: bool = True
-    ask: bool = False
     ci: str | None = None
     ci_source: str | None = None
 
@@ -92,7 +89,7 @@ def set_up(repo: Repository, request: Request) -> SetUp:
     existing = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), tree)), None)
     done = _join(repo, request, existing) if existing else _create(repo, request, tree, base)
     hooks = install(repo) if request.hooks else Installation([], [], [])
-    notices = [*done.installation.notices, *hooks.notices, *pin_base(repo)]
+    notices = [*done.installation.notices, *hooks.notices, *pin_base(repo), *missing_gate(repo, tree)]
     return done._replace(base=repo.settings.get(PINNED_BRANCH, done.base), installation=hooks._replace(notices=notices))
 
 
@@ -109,16 +106,18 @@ def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | N
     ).encode(errors="replace")
     parse_policy(config)
     signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
-    parse_signers(signers)
-    key = None if request.unsigned else _key_path(repo, request)
+    listed = [signer.key for signer in parse_signers(signers)[0]]
+    key = None if request.unsigned else key_path(repo, request.key)
     name = _own_name(repo) if key else ""
     makefile = plan_makefile(tree)
     _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, Edit) else [])])
     recipe, notices = _recipe(repo, request, base)
 
+    if key and not request.key.new and keys.read_key(key) not in listed and (why := why_not_offered(request.key, key)):
+        raise GitloopError("unattended-key", why.message, hint=why.hint)
     notices += [makefile] if isinstance(makefile, Finding) else []
     if key:
-        notices += _adopt_key(repo, request, key)
+        notices += adopt_key(repo, request.key, key)
         signers = with_signer(signers, name, keys.read_key(key))
     # The policy is last: until it is there, running `init` again finishes the job.
     edits = [
@@ -140,15 +139,15 @@ def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     signed = policy.signatures != "off"
     needs_key = signed and not (request.unsigned or request.ci)
-    key = _key_path(repo, request) if request.key or request.new_key or needs_key else None
+    key = key_path(repo, request.key) if request.key.path or request.key.new or needs_key else None
     recipe, notices = _recipe(repo, request, policy.base)
     if request.tests or (request.unsigned and signed) or request.base not in (None, policy.base):
         message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
     if key:
-        notices += _adopt_key(repo, request, key)
+        notices += adopt_key(repo, request.key, key)
         if signed and (public := keys.read_key(key)) not in (signer.key for signer in signers):
-            notices.append(unlisted_key(repo, public))
+            notices.append(why_not_offered(request.key, key) or unlisted_key(repo, public))
     for edit in recipe:
         write_atomic(WorkingTree(repo).locate(edit.path), edit.data)
     written = [edit.path for edit in recipe]
@@ -159,12 +158,6 @@ def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[Edit], 
     edits, notices = plan_recipe(repo, request.ci, request.ci_source, base) if request.ci else ([], [])
     _check_writable(WorkingTree(repo), [edit.path for edit in edits])
     return edits, notices
-
-
-def unlisted_key(repo: Repository, public: str) -> Finding:
-    command = shlex.join(["gitloop", "signers", "add", repo.settings.get("user.email") or "NAME", public])
-    message = f"your key is not in the base's {SIGNERS_PATH}, so you cannot approve yet"
-    return Finding("unlisted-key", message, hint=f"a listed person runs `{command}`, and lands that change")
 
 
 def _base_branch(repo: Repository, named: str | None) -> str | None:
@@ -179,36 +172,6 @@ def _base_branch(repo: Repository, named: str | None) -> str | None:
     known = [repo.settings.get(PINNED_BRANCH), branches.remote_default(repo)]
     guesses = [*known, *usual, repo.settings.get("init.defaultbranch"), "trunk", "develop"]
     return next((name for name in guesses if name and branch_tip(repo, name)), current)
-
-
-def _key_path(repo: Repository, request: Request) -> str:
-    if request.new_key:
-        path = keys.unused_key_path()
-        if path.resolve().is_relative_to(repo.root):
-            hint = "make one elsewhere with `ssh-keygen -t ed25519 -f PATH`, and name it with --key PATH"
-            raise GitloopError("bad-key", f"a new key at {path} would be inside this repository", hint=hint)
-        return str(path)
-    key = os.path.abspath(os.path.expanduser(request.key)) if request.key else signing_key(repo)
-    if key is None:
-        hint = "use your SSH key with --key PATH, make one with --new-key, or go without signatures with --unsigned"
-        raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
-    keys.read_key(key)
-    return key
-
-
-def _adopt_key(repo: Repository, request: Request, key: str) -> list[Finding]:
-    if request.new_key:
-        keys.make_key(Path(key), repo.settings.get("user.email", "gitloop"), ask=request.ask)
-    # A key from the person's own configuration stays there. The clone's is shared with whatever runs in it.
-    if request.key or request.new_key:
-        repo.configure(KEY_SETTING, key)
-    return [unprompted_key(key)] if request.new_key and keys.is_unencrypted(key) else []
-
-
-def unprompted_key(path: str) -> Finding:
-    private = path.removesuffix(".pub")
-    message = f"{private} has no passphrase, so an agent that runs as you could sign with it"
-    return Finding("unprompted-key", message, hint=f"give it one with `ssh-keygen -p -f {shlex.quote(private)}`")
 
 
 def _own_name(repo: Repository) -> str:

@@ -4,11 +4,12 @@ from gitloop.cache import Cache
 from gitloop.enforce.commit import commit_rule
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
-from gitloop.git.changes import begin_merge_bases, next_parents, own_changes
-from gitloop.git.repository import Repository
+from gitloop.git.branches import Tip
+from gitloop.git.changes import begin_merge_bases, merge_base, next_parents, own_changes
+from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.graph.judge import Judge
-from gitloop.trust.base import base_at, branch_tip, find_base
+from gitloop.trust.base import Base, branch_tip, find_base
 
 NO_POLICY = Finding("no-policy", "no policy is committed yet, so nothing is enforced", hint="commit .gitloop/")
 
@@ -20,12 +21,32 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
         return Ruling("commit", base, notices=(NO_POLICY,))
     heads = next_parents(repo)
     if branch and base.protects(branch):
-        from gitloop.enforce.merge import merge_rule
-
         own = branch_tip(repo, branch) if branch != base.branch and revision is None else None
-        base = base_at(repo, base.branch, own or base.tip, tree, Cache(None))
-        return merge_rule(Judge(base, tree, heads, Cache(None), pending=True))
-    judge = Judge(base, tree, heads, cache, pending=True)
+        return _on_protected_branch(repo, base.branch, own or base.tip, tree, heads)
     if base.commit and repo.is_warm:
         begin_merge_bases(repo, base.commit, heads)
-    return commit_rule(judge, own_changes(tree, [Tree.of(repo, commit) for commit in heads]), branch)
+    own_edits = own_changes(tree, [Tree.of(repo, commit) for commit in heads])
+
+    def rule(against: Base) -> Ruling:
+        return commit_rule(Judge(against, tree, heads, cache, pending=True), own_edits, branch)
+
+    if not base.policy.protected.written:
+        return rule(base)
+    from gitloop.enforce.backports import on_some_base
+
+    return on_some_base(base, heads, rule)
+
+
+def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree: Tree, heads: list[Oid]) -> Ruling:
+    from gitloop.enforce.merge import Terms
+    from gitloop.enforce.moves import judge_merge
+    from gitloop.git.merging import trial_commit
+    from gitloop.trust.branch_tips import BranchTips
+
+    commit = trial_commit(repo.overlay, tree.oid, heads)
+    terms = Terms(base_branch, BranchTips(repo), pending=True)
+    ruling = judge_merge(repo, against, commit, terms)
+    # A conflict with what was fetched cannot be resolved before this commit is made. The push will be judged on it.
+    if ruling.result is None and against.commit and (fork := merge_base(repo, against.commit, heads)):
+        return judge_merge(repo, Tip(fork[:12], fork), commit, terms)
+    return ruling

@@ -127,5 +127,5 @@ def fetch(repo: Repository, branch: str) -> str | None:
     from gitloop.process import run_command
 
     command = ["git", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote, ref]
-    outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"})
+    outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"}, with_ssh_agent=True)
     return f"git fetch {outcome.describe(_FETCH_SECONDS)}" if outcome.code != 0 else None

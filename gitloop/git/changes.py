@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError
@@ -37,6 +38,13 @@ def patch(old: Tree, new: Tree, paths: Sequence[str]) -> str:
     return "\n".join(new.repo.git(*options, "--", *pathspecs) for pathspecs in some)
 
 
+@lru_cache(maxsize=16)
+def renames(repo: Repository, old: Oid, new: Oid) -> dict[str, str]:
+    """The new path of each file that a merge would take for renamed between two trees or commits."""
+    fields = repo.fields("diff-tree", "-r", "-z", "-M", "-l7000", "--name-status", "--diff-filter=R", old, new)
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def all_paths(tree: Tree) -> list[str]:
     return tree.repo.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree.oid)
 
@@ -51,6 +59,11 @@ def commits(repo: Repository, *arguments: str) -> list[Oid]:
     return [Oid(line) for line in repo.git("rev-list", *arguments).split()]
 
 
+def with_parents(repo: Repository, *arguments: str) -> dict[Oid, list[Oid]]:
+    rows = (map(Oid, row.split()) for row in repo.git("rev-list", "--parents", *arguments).splitlines())
+    return {commit: parents for commit, *parents in rows}
+
+
 def span(base: Oid | None, tips: Sequence[Oid]) -> list[str]:
     """`rev-list` arguments for the commits of `tips` that `base` lacks."""
     return [*tips, *([f"^{base}"] if base else [])]
@@ -58,11 +71,20 @@ def span(base: Oid | None, tips: Sequence[Oid]) -> list[str]:
 
 def history(repo: Repository, revisions: Sequence[Oid], path: str, *options: str) -> Iterator[tuple[Oid, Delta]]:
     """What each of some commits did under a path (the whole tree, if it is empty), in the order given."""
-    if not revisions:
-        return
     scope = ("--", literal(path)) if path else ()
-    stdin = "".join(f"{commit}\n" for commit in revisions).encode()
-    fields = iter(repo.fields("diff-tree", "--stdin", "--root", *_RAW, *(options or ("-m",)), *scope, stdin=stdin))
+    return _differences(repo, revisions, *(options or ("-m",)), *scope)
+
+
+def successive(repo: Repository, start: Oid | None, line: Sequence[Oid]) -> Iterator[tuple[Oid, Delta]]:
+    """How each of some commits differs from the one before it, whatever their parents are."""
+    return _differences(repo, [f"{commit} {before or ''}".strip() for before, commit in pairwise([start, *line])])
+
+
+def _differences(repo: Repository, rows: Sequence[str], *options: str) -> Iterator[tuple[Oid, Delta]]:
+    if not rows:
+        return
+    stdin = "".join(f"{row}\n" for row in rows).encode()
+    fields = iter(repo.fields("diff-tree", "--stdin", "--root", *_RAW, *options, stdin=stdin))
     commit = Oid("")
     for field in fields:
         if field.startswith(":"):
@@ -118,7 +140,13 @@ def merge_base(repo: Repository, base: Oid, heads: Sequence[Oid]) -> Oid | None:
 
 
 def is_ancestor(repo: Repository, older: Oid, newer: Oid) -> bool:
-    return repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
+    return older == newer or repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def meeting_point(repo: Repository, one: Oid, other: Oid) -> Oid | None:
+    """The newest commit that two reach by first parents alone. A merge base may be any commit of a side branch."""
+    own = commits(repo, "--first-parent", "--exclude-first-parent-only", one, f"^{other}")
+    return next(iter(parents(repo, own[-1])), None) if own else one
 
 
 def is_shallow(repo: Repository) -> bool:
@@ -144,16 +172,6 @@ def _incoming_heads(repo: Repository) -> list[Oid]:
     except FileNotFoundError:
         # pre-merge-commit runs before MERGE_HEAD is written; git names the heads in the environment.
         return [Oid(name.removeprefix("GITHEAD_")) for name in repo.env if name.startswith("GITHEAD_")]
-
-
-def merge_file(repo: Repository, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
-    """git's three-way merge of one file, or None if it conflicts."""
-    paths = [f"{repo.scratch_dir}/{name}" for name in ("ours", "base", "theirs")]
-    for path, content in zip(paths, (ours, base, theirs), strict=True):
-        with open(path, "wb") as file:
-            file.write(content)
-    result = repo.run("merge-file", "--stdout", "--quiet", *paths)
-    return None if result.returncode else result.stdout
 
 
 def _delta(status: str, path: str) -> Delta:

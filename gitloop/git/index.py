@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from gitloop.errors import GitloopError
+from gitloop.errors import GitloopError, as_command
 from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import is_left_out
@@ -46,7 +46,7 @@ def tree_from_copy(repo: Repository, *, with_edits: bool = False, also: Sequence
         return Tree(overlay, Oid(overlay.git(*alone, "write-tree", env=env)))
     except GitError:
         if conflicted := conflicts(repo):
-            hint = "resolve the conflict, then `git add` the file"
+            hint = f"resolve the conflict, then run {as_command('git', 'add', f':/{conflicted[0]}')}"
             raise GitloopError("unmerged", "the file has an open conflict", path=conflicted[0], hint=hint) from None
         raise
 
@@ -60,6 +60,14 @@ def stage(repo: Repository, paths: Sequence[str], *, even_ignored: bool = False)
     if paths := [path for path in paths if not is_left_out(repo, path)]:
         force = ("--force",) if even_ignored else ()
         _write_index(repo, "add", "--all", "--sparse", *force, *PATHS_ON_STDIN, paths=paths)
+
+
+def stage_folder(repo: Repository, folder: str, wanted: Callable[[str], bool]) -> None:
+    """Every edit under a folder, and those of its new files that are `wanted`, by their names from that folder."""
+    listing = ("ls-files", "-z", "--exclude-standard")
+    edited = repo.fields(*listing, "--modified", "--deleted", "--", literal(folder))
+    new = repo.fields(*listing, "--others", "--", literal(folder))
+    stage(repo, [*dict.fromkeys(edited), *(path for path in new if wanted(path.removeprefix(f"{folder}/")))])
 
 
 def restore(repo: Repository, commit: Oid, paths: Sequence[str]) -> None:

@@ -4,8 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitloop.git.repository import GitError, Oid, Repository
-from gitloop.git.worktrees import holding
+from gitloop.git.repository import Oid, Repository, failure
 
 
 class Merged(NamedTuple):
@@ -14,10 +13,11 @@ class Merged(NamedTuple):
 
 
 def merge_trees(repo: Repository, ours: Oid, theirs: Oid) -> Merged:
-    result = repo.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
+    options = ("--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z")
+    result = repo.run("merge-tree", *options, ours, theirs)
     # Status 1 is a conflict only if a tree came with it.
     if result.returncode > 1 or not result.stdout:
-        raise GitError("merge-tree", result.stderr)
+        raise failure("merge-tree", result.stderr)
     tree, *conflicts = os.fsdecode(result.stdout).split("\0")
     paths = [path for path in conflicts if path]
     return Merged(Oid(tree), paths or (["."] if result.returncode else []))
@@ -30,23 +30,11 @@ def commit_tree(repo: Repository, tree: Oid, parents: Sequence[Oid], message: st
     return Oid(repo.git("commit-tree", *options, tree, stdin=message.encode(errors="replace") + b"\n"))
 
 
-def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reason: str) -> None:
-    """Moves a branch that is still at `old`, and its worktree if it has one. git refuses to overwrite any file."""
-    if worktree := holding(repo, branch):
-        # merge writes the files before it finds that the ref is locked, and does not care where the branch was.
-        repo.git("update-ref", "--stdin", stdin=os.fsencode(f"verify refs/heads/{branch} {old or ''}\n"))
-        options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-        worktree.git(
-            "-c",
-            f"branch.{branch}.mergeOptions=",
-            "merge",
-            *options,
-            new,
-            env={"GIT_REFLOG_ACTION": reason},
-            apart=True,
-        )
-    else:
-        repo.git("update-ref", "-m", reason, f"refs/heads/{branch}", new, old or "", apart=True)
+def trial_commit(repo: Repository, tree: Oid, parents: Sequence[Oid]) -> Oid:
+    """A commit that is only to be judged. Give it an overlay, where it is written and forgotten."""
+    nobody = {f"GIT_{role}_{part}": "gitloop" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    options = (option for parent in parents for option in ("-p", parent))
+    return Oid(repo.git("commit-tree", "--no-gpg-sign", *options, tree, env=nobody))
 
 
 def subjects(repo: Repository, commits: Sequence[Oid]) -> dict[Oid, str]:

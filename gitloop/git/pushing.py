@@ -29,7 +29,7 @@ def push(repo: Repository, branch: str, commit: Oid, *, there: Oid | None, ours:
 
 def _remote(repo: Repository, verb: str, *arguments: str) -> str:
     command = ["git", "-c", "advice.pushUpdateRejected=false", verb, *arguments]
-    outcome = run_command(command, repo.root, _SECONDS, env=_UNATTENDED)
+    outcome = run_command(command, repo.root, _SECONDS, env=_UNATTENDED, with_ssh_agent=True)
     if outcome.code != 0:
         raise GitError(verb, f"it {outcome.describe(_SECONDS)}\n{outcome.tail(6)}".encode())
     return outcome.output

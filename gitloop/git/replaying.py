@@ -41,7 +41,7 @@ class Replayed(NamedTuple):
 
 
 class Bench:
-    """A bare repository that borrows another's objects, and has none of its settings, drivers or attributes."""
+    """Replays, in a throwaway repository."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
@@ -60,10 +60,6 @@ class Bench:
         self.repo.git("update-index", "-z", "--index-info", stdin=nul_separated(rows))
         return Tree(self.repo, Oid(self.repo.git("write-tree")))
 
-    def renames(self, old: Oid, new: Oid) -> dict[str, str]:
-        fields = self.repo.fields("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", old, new)
-        return dict(zip(fields[1::3], fields[2::3], strict=True))
-
     @cached_property
     def _zero(self) -> str:
         return "0" * len(self.repo.empty_tree)
@@ -76,6 +72,13 @@ class Bench:
 
 @contextmanager
 def bench(repo: Repository) -> Iterator[Bench]:
+    with throwaway_repository(repo) as scratch:
+        yield Bench(scratch)
+
+
+@contextmanager
+def throwaway_repository(repo: Repository) -> Iterator[Repository]:
+    """A bare repository that borrows another's objects, and has none of its settings, drivers or attributes."""
     env = {name: value for name, value in repo.env.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
     with (
@@ -88,7 +91,7 @@ def bench(repo: Repository) -> Iterator[Bench]:
             config.write(_SETTINGS)
         with open(f"{folder}/objects/info/alternates", "wb") as alternates:
             alternates.write(os.fsencode(repo.env.get("GIT_OBJECT_DIRECTORY", f"{repo.common_dir}/objects")))
-        yield Bench(scratch)
+        yield scratch
 
 
 def is_incomplete(repo: Repository) -> bool:
@@ -99,7 +102,7 @@ def is_incomplete(repo: Repository) -> bool:
 
 def line(repo: Repository, tip: Oid, since: Oid) -> dict[Oid, list[Oid]]:
     """The first-parent commits of `tip` that `since` lacks, newest first, each with its parents."""
-    return _with_parents(repo, "--first-parent", tip, f"^{since}")
+    return changes.with_parents(repo, "--first-parent", tip, f"^{since}")
 
 
 def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Delta]]:
@@ -112,7 +115,7 @@ def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Del
 
 def merge_of(repo: Repository, tip: Oid, base: Oid) -> tuple[Oid, Oid] | None:
     """The merge on the base's own line that brought `tip` in, after its first parent. A fast-forward has none."""
-    descendants = _with_parents(repo, "--ancestry-path", base, f"^{tip}")
+    descendants = changes.with_parents(repo, "--ancestry-path", base, f"^{tip}")
     merge, before = None, base
     while before in descendants:
         merge, before = before, descendants[before][0]
@@ -128,8 +131,3 @@ def start_in_reflog(repo: Repository, branch: str) -> Oid | None:
     own = {commit for commit, what in entries if _MADE_HERE.match(what)}
     rebased = {commit: Oid(match[1]) for commit, what in entries if (match := _REBASED.match(what))}
     return next((start for commit, _ in entries if (start := rebased.get(commit, commit)) not in own), None)
-
-
-def _with_parents(repo: Repository, *arguments: str) -> dict[Oid, list[Oid]]:
-    rows = (map(Oid, row.split()) for row in repo.git("rev-list", "--parents", *arguments).splitlines())
-    return {commit: parents for commit, *parents in rows}

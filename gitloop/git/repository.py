@@ -108,9 +108,7 @@ class Repository:
         """What the command printed, without the last line end."""
         result = self.run(*args, stdin=stdin, env=env, apart=apart)
         if result.returncode not in accept:
-            if b"promisor remote" in result.stderr:
-                raise missing_object(f"an object that git {_verb(args)} needs")
-            raise GitError(_verb(args), result.stderr)
+            raise failure(_verb(args), result.stderr)
         return os.fsdecode(result.stdout).removesuffix("\n")
 
     def fields(self, *args: str, stdin: bytes = b"", accept: Container[int] = (0,)) -> list[str]:
@@ -227,6 +225,12 @@ def bequeathing(lock: int) -> Iterator[None]:
         yield
     finally:
         _BEQUEATHED.remove(lock)
+
+
+def failure(verb: str, stderr: bytes) -> GitloopError:
+    if b"promisor remote" in stderr:
+        return missing_object(f"an object that git {verb} needs")
+    return GitError(verb, stderr)
 
 
 def missing_object(what: str) -> GitloopError:

@@ -15,6 +15,20 @@ def files_naming(tree: Tree, words: Sequence[str]) -> list[str]:
     return [name.removeprefix(f"{tree.oid}:") for name in found]
 
 
-def last_commit(repo: Repository, tip: Oid, path: str) -> Oid | None:
+def files_holding(tree: Tree, folder: str, text: str) -> list[str]:
+    """The files under a folder that hold some text."""
+    options = ("-l", "-z", "-F", "--no-color", "--no-recurse-submodules", "-e", text)
+    found = tree.repo.fields("grep", *options, tree.oid, "--", literal(folder), accept=(0, 1))
+    return [name.removeprefix(f"{tree.oid}:") for name in found]
+
+
+def last_commit(repo: Repository, tip: Oid, path: str, *options: str) -> Oid | None:
     """The commit that last changed a path."""
-    return Oid(repo.git("rev-list", "-1", tip, "--", literal(path))) or None
+    return Oid(repo.git("rev-list", "-1", *options, tip, "--", literal(path))) or None
+
+
+def commits_with_blob(repo: Repository, tips: Sequence[Oid], path: str, blob: Oid, *options: str) -> list[Oid]:
+    """Those that put a blob at a path or took it away, newest first."""
+    plain = ("--format=%H", "--no-patch", "--no-renames", "--no-follow", "--no-show-signature")
+    search = ("--diff-merges=first-parent", "--root", f"--find-object={blob}")
+    return [Oid(line) for line in repo.git("log", *search, *plain, *options, *tips, "--", literal(path)).split()]

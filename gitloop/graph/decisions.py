@@ -25,8 +25,7 @@ def propose_approval(desk: Desk, address: Address, node: str | None, comment: st
     item, record = sitting.item, approval_record(sitting, gate, comment)
     earlier = standing_approvals(item.decisions(gate, "approve", "reject"))
     own = [other for other in earlier if other.signer == record.signer] or earlier
-    details = [f"answers {other.signer}'s request for changes: {other.comment}" for other in item.rejections(gate)]
-    details += edits_since(sitting.judge, item, own[-1], record) if own else []
+    details = edits_since(sitting.judge, item, own[-1], record) if own else []
     return Proposal(f"approve {gate} of {address.key}", sitting, (record,), _passing(gate), tuple(details), notices)
 
 

@@ -5,7 +5,7 @@ import fcntl
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.working import WorkingTree
 from gitloop.graph.judge import Judge
-from gitloop.limits import DATA_BYTES
+from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.process import UNDER_RUN
 from gitloop.trust.base import Base, find_base
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
@@ -39,10 +39,13 @@ class Desk:
         *,
         recompute: bool = False,
         progress: Callable[[str], None] = lambda message: None,
+        before_running: Callable[[Sequence[str]], None] = lambda commands: None,
     ) -> None:
         if repo.bare:
             raise GitloopError("bare-repository", "this command needs a working tree", hint="run it in a clone")
         self.repo, self.progress = repo, progress
+        self.before_running = before_running
+        """Told of commands that are about to run the change's code. In a signing command, it asks the person."""
         self.cache = Cache(None if recompute else repo.common_dir)
         self.on_index = False
         """Human verbs sign the staged state: with this on, verdicts are on the index and writes are staged."""
@@ -88,7 +91,7 @@ class Desk:
     def write(self, path: str, data: bytes) -> None:
         from gitloop.documents.files import write_atomic
 
-        if self.read(path) != data:
+        if WorkingTree(self.repo).read(path, RECORD_BYTES) != data:
             write_atomic(WorkingTree(self.repo).locate(path), data)
             self._unstaged.append(path)
             self.writes += 1

@@ -96,6 +96,8 @@ def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
         result = run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params))
         if "outcome" in result.data:
             verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
+        if call.hook == "verify-tests":
+            verdict = verdict._replace(by_receipt=result.status == "pass")
         if call.hook == CYCLE_DONE:
             verdict = verdict._replace(stage=result.data.get("stage", ""), ask=result.data.get("ask", ""))
         if result.objects:

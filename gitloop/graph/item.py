@@ -13,8 +13,8 @@ from gitloop.graph.registry import layer
 from gitloop.graph.selection import declared_skips, gate_rule
 from gitloop.graph.state import State, parse_state
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
-from gitloop.trust.layout import FEEDBACK, HISTORY, INNER_LOOPS, RECEIPTS, RECORDS, STATE, WORK, Address
-from gitloop.trust.policy import GateRule, is_document
+from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
+from gitloop.trust.policy import GateRule
 from gitloop.trust.records import Record, live
 from gitloop.trust.verification import Filed, Verifier
 
@@ -173,13 +173,10 @@ class Item:
 
         gate = self.graph.closing_gate
         annotated = self.present(*self.graph.nodes[gate].approves) if gate else []
-        own = [
-            name
-            for name, mode in self.files.items()
-            if is_document(name, mode) and name.partition("/")[0] not in (STATE, RECORDS, RECEIPTS, INNER_LOOPS)
-        ]
-        ignored = self.snapshot.ignored([self.path(name) for name in own])
-        binding = {name: self.exact_digest(name) for name in own if self.path(name) not in ignored}
+        own = [name for name, mode in self.files.items() if is_bound_by_digest(name, mode)]
+        unstaged = self.snapshot.ignored([self.path(name) for name in own])
+        unstaged |= {self.path(name) for name in filter(is_litter, own) if self.path(name) in self.snapshot.untracked()}
+        binding = {name: self.exact_digest(name) for name in own if self.path(name) not in unstaged}
         # The gate's own hooks write the status and the comments into these, after the signature.
         return binding | {
             name: document_digest(self.document(name), ["Review comments"], keep_ticks=True) for name in annotated

@@ -30,7 +30,8 @@ class Judge:
     """Verdicts on one snapshot, under one base's policy.
 
     `heads` are the commits that the snapshot is or rests on. With `tests_run`, the caller runs the tests itself and
-    receipts are ignored. `moment` is when keys must have been valid, if not now.
+    receipts are ignored. `moment` is when keys must have been valid, if not now. Without `own_key`, a guest's records
+    are not believed on the user's own key, so the verdict is the same whoever asks.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Judge:
         pending: bool = False,
         tests_run: bool = False,
         runs_team_code: bool = True,
+        own_key: bool = True,
         moment: int | None = None,
         catalog: "Callable[[], Catalog] | None" = None,
     ) -> None:
@@ -50,8 +52,9 @@ class Judge:
         self.change = Change(base, snapshot, heads, pending=pending)
         self.tests_run = tests_run
         self._cache, self._runs_team_code, self._moment = cache, runs_team_code, moment
-        self._shared_catalog = catalog
+        self._shared_catalog, self._own_key = catalog, own_key
         self._items: dict[Address, Item] = {}
+        self._landed: dict[Address, bool] = {}
         self._first_seen: dict[str, str | None] = {}
 
     def addresses(self) -> list[Address]:
@@ -82,7 +85,13 @@ class Judge:
         ]
 
     def landed(self, address: Address) -> bool:
-        return has_closing_record(self.base.tree, address.folder(self.policy))
+        if address not in self._landed:
+            self._landed[address] = has_closing_record(self.base.tree, address.folder(self.policy))
+        return self._landed[address]
+
+    def has_landed_over(self, address: Address) -> bool:
+        """Whether an item's folder is closed for good: it has landed, or is a pull request of an item that has."""
+        return self.landed(address) or self.landed(address.outer)
 
     def verdict(self, address: Address) -> ItemVerdict:
         standing = self.standing(address)
@@ -110,6 +119,7 @@ class Judge:
             pending=self.change.pending,
             tests_run=self.tests_run,
             runs_team_code=self._runs_team_code,
+            own_key=self._own_key,
             moment=self._moment,
         )
 
@@ -183,7 +193,7 @@ class Judge:
             finding = Finding("bad-item-id", "this folder's name is not an item id", folder, hint=ITEM_ID_HINT)
             return ItemVerdict(address, "", folder, findings=(finding,)), False
         if self.landed(address):
-            return self._landed(address, folder), True
+            return self._landed_verdict(address, folder), True
         from gitloop.graph.context import Hearing
         from gitloop.graph.evaluation import evaluate
 
@@ -194,7 +204,7 @@ class Judge:
         by_clock = (with_code or bool(hearing.item.filed)) and self.verifier.keyring.depends_on_time
         return verdict, hearing.cacheable and not (by_own_key or by_clock or verdict.findings)
 
-    def _landed(self, address: Address, folder: str) -> ItemVerdict:
+    def _landed_verdict(self, address: Address, folder: str) -> ItemVerdict:
         """A landed item is not judged again as code and keys move on. Its state only says what it was."""
         try:
             state = self.item(address).state
@@ -208,6 +218,6 @@ class Judge:
 
     def _is_guest(self, loop: str) -> bool:
         try:
-            return self.catalog.declaration(loop).guest
+            return self._own_key and self.catalog.declaration(loop).guest
         except InputError:
             return False

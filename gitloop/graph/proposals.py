@@ -6,16 +6,18 @@ from typing import Any
 
 from ulid import ULID
 
-from gitloop.errors import Finding, GitloopError, Refusal
-from gitloop.git.index import stage, unstaged
+from gitloop.errors import Finding, GitloopError, Refusal, as_command
+from gitloop.git.changes import Delta
+from gitloop.git.index import stage, stage_folder, unstaged
 from gitloop.git.repository import GitError
 from gitloop.git.working import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
+from gitloop.graph.objections import bring_in, decisions_elsewhere, rejections_to_show
 from gitloop.graph.state import now
 from gitloop.graph.walk import Walk, require_usable, walking
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import Address, is_litter, owner_of
 from gitloop.trust.pen import Pen
 from gitloop.trust.records import Binding, Record
 
@@ -51,6 +53,10 @@ class Sitting:
             _stage_folder(desk, item)
             desk.on_index = True
         self.look(desk.judge())
+        elsewhere = decisions_elsewhere(desk, self.judge, self.item) if desk.on_index else []
+        self.rejections = rejections_to_show(self.judge, address, elsewhere)
+        if bring_in(desk, self.judge, self.item, elsewhere, only_rejections=bool(new_loop)):
+            self.look(desk.judge())
 
     def look(self, judge: Judge) -> None:
         self.judge, self.item = judge, judge.item(self.address, self._new_loop)
@@ -90,17 +96,23 @@ class Sitting:
     def require_staged_code(self) -> list[Finding]:
         """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
         desk = self.desk
-        if edited := [path for path in unstaged(desk.repo) if desk.policy.guards(path)]:
-            hint = "`git add` what belongs to the change, and commit or restore the rest"
+        if edited := [path for path in unstaged(desk.repo) if self._needs_approval(path)]:
+            hint = f"stage what belongs to the change, as with {_adding(edited[0])}, and commit or restore the rest"
             causes = tuple(
                 Finding("unstaged-change", f"{path} is edited but not staged", path, hint=hint) for path in edited
             )
             raise Refusal("unstaged-change", "a signature binds the staged change", causes=causes)
-        untracked = sorted(path for path in WorkingTree(desk.repo).untracked() if desk.policy.guards(path))
-        hint = "`git add` it first if it belongs to the change"
+        untracked = sorted(path for path in WorkingTree(desk.repo).untracked() if self._needs_approval(path))
+        if not untracked:
+            return []
+        hint = f"first stage what belongs to the change, as with {_adding(untracked[0])}"
         return [
             Finding("untracked", f"{path} is untracked, so it is not signed", path, hint=hint) for path in untracked
         ]
+
+    def _needs_approval(self, path: str) -> bool:
+        owner = owner_of(self.desk.policy, path)
+        return not (owner and is_litter(owner[1])) and not self.judge.closings.unsigned.allows(Delta(path, None, None))
 
 
 def seal(proposal: Proposal) -> Walk:
@@ -132,15 +144,20 @@ def seal(proposal: Proposal) -> Walk:
     return walk
 
 
+def _adding(path: str) -> str:
+    return as_command("git", "add", f":/{path}")
+
+
 def _stage_folder(desk: Desk, item: Item) -> None:
+    """Everything but litter. A hidden file that belongs to the item is staged with `git add`, like any other."""
     if not item.files:
         return
     ignored = item.snapshot.ignored([f"{item.folder}/{name}" for name in item.files])
-    if documents := sorted(path for path in ignored if path.endswith(".md")):
-        hint = f"see which rule it is with `git check-ignore -v {documents[0]}`, and take it out"
+    names = {path: path.removeprefix(f"{item.folder}/") for path in ignored}
+    if documents := sorted(path for path, name in names.items() if name.endswith(".md") and not is_litter(name)):
+        hint = f"see which rule it is with {as_command('git', 'check-ignore', '-v', documents[0])}, and take it out"
         raise Refusal("ignored-artifact", f"git ignores {documents[0]}, so no one else could check it", hint=hint)
-    if len(ignored) < len(item.files):
-        with desk.hold(item.address):
-            stage(desk.repo, [item.folder])
-    own = [path for path in ignored if path[len(item.folder) + 1 :].startswith(("records/", "receipts/", "work-item-"))]
-    stage(desk.repo, own, even_ignored=True)
+    with desk.hold(item.address):
+        stage_folder(desk.repo, item.folder, lambda name: not is_litter(name))
+    own = [path for path, name in names.items() if name.startswith(("records/", "receipts/", "work-item-"))]
+    stage(desk.repo, [path for path in own if not is_litter(names[path])], even_ignored=True)

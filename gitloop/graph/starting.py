@@ -9,7 +9,7 @@ from pathlib import Path
 from ulid import ULID
 
 from gitloop.documents.files import write_atomic
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import GitloopError, Refusal, as_command
 from gitloop.git import branches
 from gitloop.git.index import restore
 from gitloop.git.snapshot import Tree
@@ -23,7 +23,7 @@ from gitloop.graph.proposals import Proposal, Sitting
 from gitloop.graph.steering import require_another_repository, require_pull_requests
 from gitloop.graph.walk import Walk, require_usable, walking
 from gitloop.trust.layout import STATE, Address, branch_item, is_record_path, parse_address
-from gitloop.trust.records import live
+from gitloop.trust.records import Record, live
 
 
 def start(desk: Desk, address: Address, loop: str | None, goal: str) -> Walk | Proposal:
@@ -86,16 +86,16 @@ def propose_signoff(desk: Desk, message: str) -> Proposal:
     # A revert deletes the records of what it undoes. They go back, or that item could be used again.
     deleted = [delta.path for delta in change.deltas() if delta.new is None]
     reverted = {desk.policy.item_of(path) for path in deleted if is_record_path(desk.policy, path)} - {address.item}
-    lost = [path for path in deleted if desk.policy.item_of(path) in reverted and not desk.policy.guards(path)]
+    lost = [path for path in deleted if desk.policy.item_of(path) in reverted]
+    proposal = replace(proposal, records=tuple(_without(record, set(lost)) for record in proposal.records))
     if not (exists or proposal.records[-1].binding.change or lost):
-        hint = "`git add` the change first; for one that is already on the base branch, give --base REV from before it"
+        hint = "stage the change first; for one that is already on the base branch, give --base REV from before it"
         raise Refusal(
             "nothing-to-sign", f"nothing staged or committed since {desk.base.name} needs an approval", hint=hint
         )
     if in_the_way := [path for path in lost if os.path.lexists(os.path.join(desk.repo.root, path))]:
-        raise Refusal(
-            "record-altered", f"{in_the_way[0]} is deleted in the index but is still here", hint="`git add` it"
-        )
+        hint = f"run {as_command('git', 'add', f':/{in_the_way[0]}')}"
+        raise Refusal("record-altered", f"{in_the_way[0]} is deleted in the index but is still here", hint=hint)
 
     def prepare() -> None:
         if change.fork_commit:
@@ -103,6 +103,13 @@ def propose_signoff(desk: Desk, message: str) -> Proposal:
 
     details = (f"puts back the records of {item}, which the change deletes" for item in sorted(map(str, reverted)))
     return replace(proposal, details=(*proposal.details, *details), prepare=prepare)
+
+
+def _without(record: Record, paths: set[str]) -> Record:
+    if record.binding.change is None or not paths:
+        return record
+    change = tuple(step for step in record.binding.change if step.path not in paths)
+    return replace(record, binding=replace(record.binding, change=change))
 
 
 def _start_and_approve(desk: Desk, address: Address, message: str) -> Proposal:
@@ -171,10 +178,14 @@ def _signoff_item(desk: Desk, message: str) -> tuple[Address, bool]:
     if (named := branch_item(desk.repo.branch())) and not judge.landed(Address(named)):
         if not judge.exists(Address(named)):
             return Address(named), False
-        if (loop := judge.standing(Address(named)).loop) != ADHOC_LOOP:
+        own = judge.standing(Address(named))
+        if own.loop == ADHOC_LOOP:
+            return Address(named), True
+        # A spec may land ahead of its code, and then the other files in its folder need an approval of their own.
+        unapproved = judge.closings.uncovered()
+        if own.closed or not unapproved or not all(map(desk.policy.item_of, unapproved)):
             hint = f"approve it with `gitloop approve {named}`, or make the small change on another branch"
-            raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {loop}", hint=hint)
-        return Address(named), True
+            raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {own.loop}", hint=hint)
     standings = [judge.standing(address) for address in judge.carried]
     unfinished = [v.address for v in standings if v.loop == ADHOC_LOOP and not (v.complete or v.archived or v.findings)]
     if len(unfinished) == 1:

@@ -5,9 +5,10 @@ from typing import Any
 
 from gitloop.documents.text import decode
 from gitloop.errors import InputError
+from gitloop.git.changes import Delta
 from gitloop.graph import context
 from gitloop.limits import ARTIFACT_BYTES
-from gitloop.trust.policy import is_inside
+from gitloop.trust.policy import Policy, is_document, is_inside
 
 
 class HookContext:
@@ -39,8 +40,13 @@ class HookContext:
     def changed_paths(self) -> list[str]:
         """What the change adds, edits or deletes since it left the base, apart from work items' own documents."""
         named, policy = self._item.snapshot.untracked(), self._item.policy
-        guarded = {delta.path for delta in self._change.guarded(named)}
-        return sorted(d.path for d in self._change.deltas(named) if d.path in guarded or not policy.item_of(d.path))
+        return sorted(delta.path for delta in self._change.deltas(named) if not _is_document(policy, delta))
+
+
+def _is_document(policy: Policy, delta: Delta) -> bool:
+    modes = [entry.mode for entry in (delta.old, delta.new) if entry]
+    as_document = all(is_document(delta.path, mode) for mode in modes) or policy.exempt.match(delta.path)
+    return policy.item_of(delta.path) is not None and as_document
 
 
 def _inside(path: str) -> str:

@@ -50,6 +50,8 @@ class NodeVerdict(NamedTuple):
     """Regular expressions for the paths that its cycle writes."""
     ask: str = ""
     """The command that its cycle waits for from a person."""
+    by_receipt: bool = False
+    """Its tests were not run: a receipt says that they passed."""
 
     @property
     def met(self) -> bool:

@@ -19,6 +19,8 @@ def audit_rows(audit: Audit) -> list[str]:
     rows += notice_rows(audit.notices)
     if audit.unsigned:
         rows.append(f"signatures were off for {_count(audit.unsigned, 'stretch', 'stretches')}, which proves nothing")
+    if audit.delegated:
+        rows.append(f"{_count(audit.delegated, 'item', 'items')} landed under afk, with no person's approval")
     counts = [_count(audit.commits, "commit", "commits"), _count(audit.landed, "landed item", "landed items")]
     rows.append(f"{audit.name}: {', '.join(counts)}, {_count(len(audit.breaches), 'breach', 'breaches')}")
     hint = "hint: history stays as it is; review or revert those commits, then audit with --since after them"
@@ -42,6 +44,7 @@ def audit_json(audit: Audit) -> Json:
         "stretches": audit.stretches,
         "landed": audit.landed,
         "unsignedStretches": audit.unsigned,
+        "delegated": audit.delegated,
         "breaches": breaches,
         "findings": findings_json(finding for breach in audit.breaches for finding in breach.findings),
         "notices": findings_json(audit.notices),

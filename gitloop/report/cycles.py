@@ -11,7 +11,8 @@ _ITEMS_SHOWN, _LINES_SHOWN, _NAMES_SHOWN = 20, 12, 8
 _TASKS = {
     ASSAY: "`complete` runs the extractors",
     QUENCH: "`complete` runs the validators",
-    APPRAISE: "review the artefacts against the laws; file each finding with `gitloop feedback add`",
+    APPRAISE: "review the artefacts against the laws; file each finding with "
+    "`gitloop feedback add --file PATH --tag law:NAME --text TEXT`",
 }
 
 

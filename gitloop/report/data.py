@@ -29,6 +29,7 @@ def ruling_json(ruling: Ruling) -> Json:
         "policy": policy_json(ruling.base),
         "findings": findings_json(ruling.findings),
         "notices": findings_json(ruling.notices),
+        "byReceipt": ruling.rests_on_receipts,
         "items": [item_json(item) for item in ruling.items],
     }
 

@@ -11,6 +11,7 @@ from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_ro
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
 
+BY_RECEIPT = "no tests were run: this rests on a receipt, which anyone can write; with --run they are run"
 _SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
 
 
@@ -69,7 +70,7 @@ def check_rows(ruling: Ruling) -> list[str]:
         folders = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
         failed = [item for item in ruling.items if item.folder in folders]
         unfinished = sum(not (item.complete or item.archived or item.folder in folders) for item in ruling.items)
-        rows += [*finding_rows(about_tests, ""), *notice_rows(ruling.notices), policy_row(base)]
+        rows += [*finding_rows(about_tests, ""), *notice_rows(ruling.notices), *_receipt_rows(ruling), policy_row(base)]
         rows.append(
             f"{len(ruling.items)} checked, {len(failed)} unmet" + (f", {unfinished} in progress" if unfinished else "")
         )
@@ -79,7 +80,11 @@ def check_rows(ruling: Ruling) -> list[str]:
     if ruling.findings:
         return [policy_row(base), *refusal_rows(ruling, f"{ruling.rule} against {base.name}")]
     passed = f"gitloop: the {ruling.rule} rule passes against {base.name}"
-    return [policy_row(base), passed, *summary, *notice_rows(ruling.notices)]
+    return [policy_row(base), passed, *summary, *notice_rows(ruling.notices), *_receipt_rows(ruling)]
+
+
+def _receipt_rows(ruling: Ruling) -> list[str]:
+    return [BY_RECEIPT] if ruling.rests_on_receipts else []
 
 
 def group(item: ItemVerdict) -> str:

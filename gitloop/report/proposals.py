@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gitloop.graph.proposals import Proposal, Sitting
 from gitloop.report.text import finding_rows, hint_rows
 from gitloop.trust.coverage import Step
+from gitloop.trust.records import Record
 
 
 def proposal_rows(proposal: Proposal) -> list[str]:
@@ -19,9 +20,26 @@ def proposal_rows(proposal: Proposal) -> list[str]:
         rows += [f"  {_verb(step):<8}  {step.path}" for step in record.binding.change] or ["  no code changes"]
         if record.binding.change and (fork := sitting.judge.change.fork_commit):
             rows.append(f"  to read the change: {_how_to_read(sitting, record.binding.change, fork[:12])}")
-    for first, *rest in (detail.split("\n") for detail in proposal.details):
-        rows += [f"  {first}", *(f"    | {line}" for line in rest)]
+    rows += rejection_rows(sitting.rejections, record.supersedes if record.kind == "approve" else ())
+    rows += [row for detail in proposal.details for row in _detail_rows(detail)]
     return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
+
+
+def rejection_rows(rejections: Sequence[Record], answered: Sequence[str] = ()) -> list[str]:
+    """`answered` are the ids of those that the record to be signed answers."""
+    rows = []
+    for rejection in rejections:
+        if rejection.id in answered:
+            said = f"answers {rejection.signer}'s request for changes"
+        else:
+            said = f"{rejection.signer} asked for changes at {rejection.node} of {rejection.item}"
+        rows += _detail_rows(f"{said}: {rejection.comment}")
+    return rows
+
+
+def _detail_rows(detail: str) -> list[str]:
+    first, *rest = detail.split("\n")
+    return [f"  {first}", *(f"    | {line}" for line in rest)]
 
 
 def _how_to_read(sitting: Sitting, change: Sequence[Step], fork: str) -> str:

@@ -1,5 +1,6 @@
 """Findings for a CI service, which pins each one to a file and grades it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
 from gitloop.graph.verdict import ItemVerdict
-from gitloop.report.items import is_untouched
+from gitloop.report.items import BY_RECEIPT, is_untouched
 from gitloop.report.text import printable
 from gitloop.trust.layout import STATE
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
+_PER_RULE = 200
 
 
 class Remark(NamedTuple):
@@ -39,6 +41,8 @@ def ruling_remarks(ruling: Ruling) -> list[Remark]:
     """Only a ruling that refuses has errors."""
     remarks = [Remark(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
     notices = list(ruling.notices)
+    if ruling.ok and ruling.rests_on_receipts:
+        notices.append(Finding("tests-not-run", BY_RECEIPT))
     if ruling.rule == "items":
         unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
         remarks += [remark for item in ruling.items if item.folder in unmet for remark in _causes(item)]
@@ -49,7 +53,19 @@ def ruling_remarks(ruling: Ruling) -> list[Remark]:
     levels: dict[Finding, str] = {}
     for level, finding in remarks:
         levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
-    return [Remark(level, finding) for finding, level in levels.items()]
+    return _shortened([Remark(level, finding) for finding, level in levels.items()])
+
+
+def _shortened(remarks: list[Remark]) -> list[Remark]:
+    """A service takes only so many. The rest of each rule's are counted."""
+    counts: Counter[tuple[str, str]] = Counter()
+    kept = []
+    for remark in remarks:
+        counts[kind := (remark.level, remark.finding.rule)] += 1
+        if counts[kind] <= _PER_RULE:
+            kept.append(remark)
+    beyond = [(level, rule, count - _PER_RULE) for (level, rule), count in counts.items() if count > _PER_RULE]
+    return kept + [Remark(level, Finding(rule, f"and {count:,} more")) for level, rule, count in beyond]
 
 
 def _causes(item: ItemVerdict) -> Iterator[Remark]:

@@ -6,7 +6,9 @@ from gitloop.cache import Cache
 from gitloop.errors import GitloopError, InputError, as_command
 from gitloop.git import branches
 from gitloop.git.branches import Tip
+from gitloop.git.changes import parents
 from gitloop.git.repository import Oid, Repository
+from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
@@ -30,6 +32,10 @@ class Base(NamedTuple):
     """`name`, unless the base has no policy yet."""
     policy_id: str | None
     """A fingerprint of every policy file; None for the defaults."""
+    lost_policy: bool = False
+    """The base had a policy and has none now. The last one that it had still holds."""
+    signer_files: Snapshot | None = None
+    """Where the list of signers is read, if not with the policy."""
 
     @property
     def tip(self) -> Tip:
@@ -46,18 +52,20 @@ class Base(NamedTuple):
 def find_base(repo: Repository, snapshot: Snapshot, cache: Cache, revision: str | None = None) -> Base:
     """The base is `revision`, else the base branch's upstream, else the local base branch."""
     branch = base_branch(repo, snapshot, cache)
+    # A guest in a large repository that has never had gitloop should not wait for a search of its history.
+    governed = PINNED_BRANCH in repo.settings or has_policy(snapshot)
     if revision is not None:
-        return base_at(repo, branch, named_tip(repo, revision), snapshot, cache)
+        return base_at(repo, branch, named_tip(repo, revision), snapshot, cache, look_back=governed)
     tip = branch_tip(repo, branch)
     if tip is None:
         # Nothing rests on the base in a repository with no commit, or with no policy.
-        if repo.commit("HEAD") and (has_policy(snapshot) or PINNED_BRANCH in repo.settings):
+        if governed and repo.commit("HEAD"):
             hint = f"run {_fetch(branches.default_remote(repo), branch)}, or name the base with --base REF"
             if PINNED_BRANCH in repo.settings:
                 hint += f"; if the branch was renamed, `git config {PINNED_BRANCH} NEW_NAME`"
             raise GitloopError("missing-base", f"the base branch `{branch}` is not in this clone", hint=hint)
         tip = Tip(branch, None)
-    return base_at(repo, branch, tip, snapshot, cache)
+    return base_at(repo, branch, tip, snapshot, cache, look_back=governed)
 
 
 def branch_tip(repo: Repository, branch: str) -> Tip | None:
@@ -90,15 +98,28 @@ def _fetch(remote: str, branch: str) -> str:
     return as_command("git", "fetch", remote, f"{branch}:refs/remotes/{remote}/{branch}")
 
 
-def base_at(repo: Repository, branch: str, tip: Tip, snapshot: Snapshot, cache: Cache, *, past: bool = False) -> Base:
-    """Only where the base has no policy yet is one read from the local base branch, or from the snapshot.
+def base_at(
+    repo: Repository,
+    branch: str,
+    tip: Tip,
+    snapshot: Snapshot,
+    cache: Cache,
+    *,
+    past: bool = False,
+    look_back: bool = True,
+) -> Base:
+    """Only where the base has never had a policy is one read from the local base branch, or from the snapshot.
 
-    For a base in the `past`, today's local branch has no say.
+    For a base in the `past`, today's local branch has no say. Without `look_back`, history is not searched for a
+    policy that the base has lost.
     """
     tree = Tree.of(repo, tip.commit)
     files: Snapshot
+    last = None
     if has_policy(tree):
         files, source = tree, tip.name
+    elif look_back and (last := last_with_policy(repo, tip.commit)):
+        files, source = Tree.of(repo, last), last[:12]
     elif not past and (own := branch_tip(repo, branch)) and has_policy(files := Tree.of(repo, own.commit)):
         source = own.name
     elif has_policy(snapshot):
@@ -111,7 +132,16 @@ def base_at(repo: Repository, branch: str, tip: Tip, snapshot: Snapshot, cache: 
         if source != THIS_CHANGE:
             error.finding = error.finding._replace(message=f"{error.finding.message} (the policy on {source})")
         raise
-    return Base(branch, tip.name, tip.commit, tree, policy, files, source, policy_fingerprint(files, policy))
+    fingerprint = policy_fingerprint(files, policy)
+    return Base(branch, tip.name, tip.commit, tree, policy, files, source, fingerprint, lost_policy=bool(last))
+
+
+def last_with_policy(repo: Repository, tip: Oid | None) -> Oid | None:
+    """The newest commit of a branch's own line that has a policy."""
+    while tip and not has_policy(Tree.of(repo, tip)):
+        removal = last_commit(repo, tip, CONFIG_PATH, "--first-parent")
+        tip = next(iter(parents(repo, removal)), None) if removal else None
+    return tip
 
 
 def policy_fingerprint(files: Snapshot, policy: Policy) -> str:
@@ -124,9 +154,12 @@ def base_branch(repo: Repository, snapshot: Snapshot, cache: Cache) -> str:
         return pinned
     usual = [repo.branch() if repo.bare else branches.remote_default(repo), "main", "master"]
     present = [(name, tip) for name in usual if name and (tip := branch_tip(repo, name))]
-    for files in (*(Tree.of(repo, tip.commit) for _, tip in present), snapshot):
-        if has_policy(files):
+    for _, tip in present:
+        if has_policy(files := Tree.of(repo, tip.commit)):
             return read_policy(files, cache).base
+    if has_policy(snapshot):
+        last = next(filter(None, (last_with_policy(repo, tip.commit) for _, tip in present)), None)
+        return read_policy(Tree.of(repo, last) if last else snapshot, cache).base
     return present[0][0] if present else repo.branch() or "main"
 
 

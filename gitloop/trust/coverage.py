@@ -1,11 +1,10 @@
-"""Whether approved steps explain what happened to a path. Pure: contents come through `Blobs`."""
+"""Whether approved steps explain what happened to a path. Pure: merges come through `Carry`."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from gitloop.git.repository import Oid
-from gitloop.git.snapshot import EXECUTABLE, FILE, Entry
+from gitloop.git.snapshot import Entry
 
 # The search is exponential at worst. Past this many tries on one path it gives up, and the path is not covered.
 _BUDGET = 5000
@@ -32,30 +31,27 @@ class Step(NamedTuple):
         return f"{edit}+{sha256(' '.join(self.replaces).encode()).hexdigest()[:16]}"
 
 
-class Blobs(Protocol):
-    def content(self, oid: Oid) -> bytes | None:
-        """None if the blob is absent or too large to merge."""
+Carry = Callable[[Entry, Entry, Entry, Entry | None], Iterable[Entry]]
+"""Given an edit's old and new file, another version, and the last version: each clean merge of the first three."""
 
-    def hash(self, data: bytes) -> Oid: ...
 
-    def merge(self, ours: bytes, base: bytes, theirs: bytes) -> bytes | None:
-        """None on a conflict."""
-
-    def versions(self, path: str) -> Sequence[Entry]:
-        """What the path held in the commits of the change."""
+def unreplaced(steps: Sequence[Step]) -> list[Step]:
+    replaced = {name for step in steps for name in step.replaces}
+    return [step for step in steps if step.name not in replaced] if replaced else list(steps)
 
 
 def in_force(steps: Sequence[Step], start: Entry | None) -> list[Step]:
     """A path's steps without those that were replaced, or that led up to what the base already has."""
-    replaced = {name for step in steps for name in step.replaces}
-    kept = [step for step in steps if step.name not in replaced]
+    kept = unreplaced(steps)
     ahead = _reachable(start, [(step.old, step.new) for step in kept])
     behind = _reachable(start, [(step.new, step.old) for step in kept])
     return [step for step in kept if step.old in ahead or step.new not in behind]
 
 
-def covers(steps: Sequence[Step], start: Entry | None, end: Entry | None, blobs: Blobs) -> bool:
+def covers(steps: Sequence[Step], start: Entry | None, end: Entry | None, carry: Carry) -> bool:
     """Whether a path's steps, all of them, chain from `start` to `end`."""
+    if len(steps) == 1 and (steps[0].old, steps[0].new) == (start, end):
+        return True
     if end in exact_ends(steps, start):
         return True
     steps = in_force(steps, start)
@@ -63,7 +59,7 @@ def covers(steps: Sequence[Step], start: Entry | None, end: Entry | None, blobs:
         return False
     results = {step.new for step in steps}
     first_things_first = sorted(steps, key=lambda step: step.old in results)
-    return _Search(blobs, end).reaches(start, tuple(first_things_first), ())
+    return _Search(carry, end).reaches(start, tuple(first_things_first), ())
 
 
 def exact_ends(steps: Sequence[Step], start: Entry | None) -> list[Entry | None]:
@@ -83,24 +79,47 @@ def exact_ends(steps: Sequence[Step], start: Entry | None) -> list[Entry | None]
 
 def next_step(earlier: Sequence[Step], path: str, start: Entry | None, end: Entry | None) -> Step:
     """The step that, with the earlier ones, covers a path."""
-    for reached in exact_ends(earlier, start):
+    for reached in exact_ends(earlier, start) if earlier else ():
         if end in exact_ends([*earlier, step := Step(path, reached, end)], start):
             return step
+    return replacing(earlier, path, start, end)
+
+
+def replacing(earlier: Iterable[Step], path: str, start: Entry | None, end: Entry | None) -> Step:
+    """The step that covers a path by itself."""
     return Step(path, start, end, tuple(sorted({step.name for step in earlier})))
 
 
+def across_rename(at_old: Sequence[Step], at_new: Sequence[Step]) -> list[Step] | None:
+    """The steps on a file's two names, as steps on one file. None if they delete it, or make another under one name."""
+    at_old, at_new = unreplaced(at_old), unreplaced(at_new)
+    deletions = list(dict.fromkeys(step for step in at_old if step.new is None))
+    additions = list(dict.fromkeys(step for step in at_new if step.old is None))
+    if len(deletions) != len(additions) or len(deletions) > 1:
+        return None
+    edits = [step._replace(replaces=()) for step in (*at_old, *at_new) if step not in (*deletions, *additions)]
+    if deletions:
+        edits.append(Step(additions[0].path, deletions[0].old, additions[0].new))
+    return edits
+
+
 def _reachable(start: Entry | None, edits: Sequence[tuple[Entry | None, Entry | None]]) -> set[Entry | None]:
-    reached = {start}
-    while more := {new for old, new in edits if old in reached} - reached:
-        reached |= more
+    onward = defaultdict(list)
+    for old, new in edits:
+        onward[old].append(new)
+    reached, pending = {start}, [start]
+    while pending:
+        arrivals = onward.pop(pending.pop(), [])
+        reached.update(arrivals)
+        pending += arrivals
     return reached
 
 
 class _Search:
     """Looks for an order of the steps in which each holds, exactly or carried over other work."""
 
-    def __init__(self, blobs: Blobs, end: Entry | None) -> None:
-        self.blobs, self.end, self.budget = blobs, end, _BUDGET
+    def __init__(self, carry: Carry, end: Entry | None) -> None:
+        self.carry, self.end, self.budget = carry, end, _BUDGET
 
     def reaches(self, now: Entry | None, remaining: tuple[Step, ...], used: tuple[Step, ...]) -> bool:
         if now == self.end and {(s.old, s.new) for s in remaining} <= {(s.old, s.new) for s in used}:
@@ -109,24 +128,23 @@ class _Search:
             self.budget -= 1
             if self.budget < 0:
                 return False
+            # Merged ahead of the edit that it takes back, a step would do nothing and still count as done.
+            if run[0].old != now and any(step.new == run[0].old for step in rest):
+                continue
             if any(self.reaches(reached, rest, used + run) for reached in self._outcomes(run, now)):
                 return True
         return False
 
-    def _outcomes(self, run: tuple[Step, ...], now: Entry | None) -> Iterator[Entry | None]:
+    def _outcomes(self, run: tuple[Step, ...], now: Entry | None) -> Iterable[Entry | None]:
         old, new = run[0].old, run[-1].new
-        if old in (now, new):
-            yield new if old == now else now
-        elif old and new and now:
-            for candidate in self._candidates(run[0].path):
-                self.budget -= _MERGE_COST
-                if self.budget >= 0 and holds(old, new, now, candidate, self.blobs):
-                    yield candidate
-
-    def _candidates(self, path: str) -> Iterator[Entry]:
-        if self.end:
-            yield self.end
-        yield from (version for version in self.blobs.versions(path) if version != self.end)
+        if old == now:
+            return [new]
+        if new in (old, now):
+            return [now]
+        if not (old and new and now):
+            return []  # a file that one side added or deleted, and the other has in another form
+        self.budget -= _MERGE_COST
+        return self.carry(old, new, now, self.end)
 
 
 def _runs(steps: tuple[Step, ...], run: tuple[Step, ...] = ()) -> Iterator[tuple[tuple[Step, ...], tuple[Step, ...]]]:
@@ -136,22 +154,3 @@ def _runs(steps: tuple[Step, ...], run: tuple[Step, ...] = ()) -> Iterator[tuple
             longer, rest = (*run, step), steps[:index] + steps[index + 1 :]
             yield from _runs(rest, longer)
             yield longer, rest
-
-
-def holds(old: Entry, new: Entry, old_now: Entry, new_now: Entry, blobs: Blobs) -> bool:
-    """Whether `old_now` to `new_now` is the approved edit `old` to `new`, carried over other work in the file."""
-    if not {old.mode, new.mode, old_now.mode} <= {FILE, EXECUTABLE}:
-        return False
-    if new_now.mode != (old_now.mode if old.mode == new.mode else new.mode):
-        return False
-    if old.oid == old_now.oid:
-        return new.oid == new_now.oid
-    before, before_now, after_now = (blobs.content(entry.oid) for entry in (old, old_now, new_now))
-    if before is None or before_now is None or after_now is None:
-        return False
-    # The approved blob may be in no commit any more. Taking the other work back out must give it again.
-    approved = after_now if new_now.oid == new.oid else blobs.merge(after_now, before_now, before)
-    if approved is None or blobs.hash(approved) != new.oid:
-        return False
-    # Putting the other work back must give the file as it is, or the merge dropped some of that work.
-    return blobs.merge(approved, before, before_now) == after_now

@@ -6,11 +6,13 @@ import shutil
 import subprocess
 from itertools import count
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from gitloop.errors import GitloopError
 from gitloop.trust.signatures import public_key, ssh_keygen
 
 _AGENT_SECONDS = 5
+_SECONDS_WITHOUT_A_PERSON = 2
 
 
 def read_key(given: str) -> str:
@@ -65,6 +67,28 @@ def openssh_version() -> str:
     said = subprocess.run(["ssh", "-V"], capture_output=True).stderr if shutil.which("ssh") else b""
     found = re.search(rb"OpenSSH[\w.]+", said)
     return found[0].decode() if found else "OpenSSH 8.2 or later"
+
+
+def signs_unattended(path: str) -> bool:
+    """Whether any program that runs as this user can sign with a key, with no passphrase, click or touch."""
+    key = read_key(path)
+    if key.startswith("sk-"):
+        return False  # a security key asks for a touch
+    if is_unencrypted(path):
+        return True
+    if not is_in_agent(key):
+        return False
+    # ssh-agent does not say whether it would ask first, so it is given a test signature to make, and little time.
+    with NamedTemporaryFile("w", suffix=".pub") as file:
+        file.write(f"{key}\n")
+        file.flush()
+        try:
+            tested = subprocess.run(
+                ["ssh-add", "-T", file.name], capture_output=True, timeout=_SECONDS_WITHOUT_A_PERSON
+            )
+        except subprocess.TimeoutExpired:
+            return False
+    return tested.returncode == 0
 
 
 def is_unencrypted(path: str) -> bool:

@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from gitloop.errors import GitloopError, InputError
 from gitloop.git.snapshot import Snapshot
-from gitloop.limits import DATA_BYTES
-from gitloop.trust.policy import MEMORY, Policy, is_item_id
+from gitloop.limits import RECORD_BYTES
+from gitloop.trust.policy import MEMORY, Policy, is_document, is_item_id
 
 STATE, RECORDS, RECEIPTS, INNER_LOOPS = "work-item-state.json", "records", "receipts", "pr-loops"
 WORK, FEEDBACK, HISTORY = "WORK.md", "WORK.feedback.yaml", "WORK.history.yaml"
 CHARTER = "WORK.task.yaml"
 BRANCH_PREFIX = "work/"
+_LITTER = (
+    r".*~|#.*#|~\$.*|.*\.(sw[a-p]|bak|orig|rej|tmp|save|autosave|kate-swp)|.*___jb_\w+|4913|thumbs\.db|desktop\.ini"
+)
 
 
 class Address(NamedTuple):
@@ -109,9 +112,26 @@ def is_managed(policy: Policy, path: str) -> bool:
     return ours and policy.item_of(path) is not None
 
 
-def record_owner(policy: Policy, path: str) -> str:
-    """The key of the address that a record's path belongs to."""
-    return path[len(policy.spec_dir) + 1 : path.rindex(f"/{RECORDS}/")]
+def owner_of(policy: Policy, path: str) -> tuple[Address, str] | None:
+    """The item or the inner loop whose folder holds a path, and the file's name from that folder."""
+    if (item := policy.item_of(path)) is None:
+        return None
+    name = path[len(policy.spec_dir) + len(item) + 2 :]
+    inner = re.fullmatch(rf"(?s){INNER_LOOPS}/(?:([^/]+__[^/]+)/)?pr-([1-9][0-9]{{0,8}})/(.+)", name)
+    if inner and (not inner[1] or is_repository_name(inner[1].replace("__", "/", 1))):
+        return Address(item, int(inner[2]), (inner[1] or "").replace("__", "/", 1)), inner[3]
+    return Address(item), name
+
+
+def is_bound_by_digest(name: str, mode: str) -> bool:
+    """Whether an item's closing record binds one of its files in `documents`."""
+    return is_document(name, mode) and name.partition("/")[0] not in (STATE, RECORDS, RECEIPTS, INNER_LOOPS)
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file of an item is of the kind that an editor, a merge tool or a file manager leaves."""
+    hidden = any(part.startswith(".") or part == "__pycache__" for part in name.split("/"))
+    return hidden or re.fullmatch(_LITTER, name.rpartition("/")[2], re.IGNORECASE) is not None
 
 
 def claims_to_close(record: bytes) -> bool:
@@ -123,7 +143,7 @@ def has_closing_record(snapshot: Snapshot, folder: str) -> bool:
     for name in snapshot.files(f"{folder}/{RECORDS}"):
         with contextlib.suppress(InputError):
             if name.endswith(".yaml") and claims_to_close(
-                snapshot.read(f"{folder}/{RECORDS}/{name}", DATA_BYTES) or b""
+                snapshot.read(f"{folder}/{RECORDS}/{name}", RECORD_BYTES) or b""
             ):
                 return True
     return False

@@ -4,7 +4,7 @@ import os
 
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
-from gitloop.limits import DATA_BYTES
+from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.process import UNDER_RUN
 from gitloop.trust.base import Base
 from gitloop.trust.keys import require_signing
@@ -44,8 +44,9 @@ class Pen:
     def files(self, record: Record, verifier: Verifier) -> dict[str, bytes]:
         """A record's files. The signature is first, so that a crash between the two leaves no unsigned record."""
         data = dump_record(record)
-        if len(data) > DATA_BYTES:
-            raise GitloopError("too-large", "the record would pass the limit of 4 MiB", hint="approve it in parts")
+        if len(data) > RECORD_BYTES:
+            message = f"the record would pass the limit of {RECORD_BYTES // MIB} MiB"
+            raise GitloopError("too-large", message, hint="approve it in parts")
         if self._key is None:
             return {record.file_name: data}
         signature = sign(self._key, data)

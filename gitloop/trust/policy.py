@@ -107,14 +107,12 @@ class Policy(NamedTuple):
         item, slash, _ = path[len(self.spec_dir) + 1 :].partition("/")
         return item if slash and is_item_id(item) else None
 
-    def guards(self, path: str, mode: str = FILE) -> bool:
-        """Whether a file needs a work item."""
-        if self.is_policy(path):
-            return True
-        return not (self.item_of(path) and is_document(path, mode)) and not self.exempt.match(path)
+    def guards(self, path: str) -> bool:
+        """Whether a file is code, which cannot be committed without a work item. An item's folder holds drafts."""
+        return self.is_policy(path) or not (self.item_of(path) or self.exempt.match(path))
 
     def guarded(self, deltas: list[Delta]) -> list[Delta]:
-        return [d for d in deltas if any(entry and self.guards(d.path, entry.mode) for entry in (d.old, d.new))]
+        return [delta for delta in deltas if self.guards(delta.path)]
 
 
 def is_item_id(name: str) -> bool:
@@ -122,6 +120,7 @@ def is_item_id(name: str) -> bool:
 
 
 def is_document(path: str, mode: str) -> bool:
+    """Whether a file of an item is of a kind that its closing record binds by digest, and not as a step."""
     folder, _, name = f"/{path}".rpartition("/")
     suffixes = (*_DOCUMENT_SUFFIXES, ".ndjson") if folder.endswith(f"/{MEMORY}") else _DOCUMENT_SUFFIXES
     return mode == FILE and name.lower().endswith(suffixes) and name[0] != "."

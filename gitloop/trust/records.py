@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
 from gitloop.documents.yaml import Field, dump_yaml, load_yaml
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Entry
+from gitloop.limits import RECORD_BYTES
 from gitloop.trust.config import versioned
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
@@ -61,6 +64,20 @@ class Record:
     def file_name(self) -> str:
         return f"{RECORDS}/{self.id}-{self.kind}.yaml"
 
+    @property
+    def seconds(self) -> int:
+        """Its time, since 1970. One that cannot be read is taken for long ago."""
+        try:
+            return int(datetime.fromisoformat(self.time).timestamp())
+        except ValueError:
+            return 0
+
+    @property
+    def objects(self) -> bool:
+        """Whether it holds work back: a rejection, a cycle's stop, or feedback that is raised or sent back."""
+        in_cycle = self.data.get("action") == "stop" or self.data.get("state") in ("open", "rejected")
+        return self.kind == "reject" or (self.kind == "cycle" and in_cycle)
+
     def texts(self, name: str) -> tuple[str, ...]:
         """One of the lists in `data`."""
         return tuple(self.data.get(name) or ())
@@ -85,9 +102,10 @@ def dump_record(record: Record) -> bytes:
     return dump_yaml(content).encode()
 
 
+@lru_cache(maxsize=4)  # a command judges an item several times, and a large record takes seconds to read
 def parse_record(data: bytes, path: str) -> Record:
     keys = (*_PLAIN_KEYS, "comment", "closes", "binding", "data", "supersedes")
-    fields = versioned(load_yaml(data, path), VERSION, keys, ("version", *keys))
+    fields = versioned(load_yaml(data, path, RECORD_BYTES), VERSION, keys, ("version", *keys))
     fields["kind"].choice(*KINDS)
     binding = fields["binding"].mapping(known=("documents", "change"), required=("documents",))
     documents = {name: digest.text() for name, digest in binding["documents"].mapping().items()}

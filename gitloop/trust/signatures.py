@@ -61,12 +61,16 @@ def sign(key: str, message: bytes) -> bytes:
 
 
 class Keyring:
-    """An allowed_signers file. Validity dates in it are read at `moment` (seconds since 1970), or now."""
+    """An allowed_signers file. Dates in it, and in certificates, are read at `moment` (seconds since 1970), or now."""
 
     def __init__(self, repo: Repository, allowed_signers: bytes, cache: Cache, moment: int | None = None) -> None:
         self._cache = cache
         self._repo, self._allowed, self._moment = repo, normalise(allowed_signers), moment
-        self.depends_on_time = b"valid-" in self._allowed.lower()
+        # A certificate carries dates of its own.
+        self.depends_on_time = any(word in self._allowed.lower() for word in (b"valid-", b"cert-authority"))
+
+    def at(self, moment: int) -> "Keyring":
+        return Keyring(self._repo, self._allowed, self._cache, moment)
 
     def verify(self, message: bytes, signature: bytes, signer: str) -> str | None:
         """The fingerprint of the key, if it is listed for the signer and made this signature."""

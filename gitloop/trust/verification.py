@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import Snapshot
-from gitloop.limits import DATA_BYTES
+from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
 from gitloop.trust.policy import SIGNERS_PATH
@@ -32,9 +32,8 @@ class Verifier:
 
     @cached_property
     def keyring(self) -> Keyring:
-        return Keyring(
-            self._repo, self._base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"", self.cache, self._moment
-        )
+        files = self._base.signer_files or self._base.policy_files
+        return Keyring(self._repo, files.read(SIGNERS_PATH, DATA_BYTES) or b"", self.cache, self._moment)
 
     @cached_property
     def _own_keyring(self) -> Keyring | None:
@@ -49,14 +48,17 @@ class Verifier:
     def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
         """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
         key = self.keyring.verify(data, signature, record.signer) if self._base.adopted else None
+        if key is None and record.objects and self.keyring.depends_on_time:
+            # An objection does not lapse with its signer's certificate, or an author would only have to wait.
+            key = self.keyring.at(record.seconds).verify(data, signature, record.signer)
         if key is None and self._is_guest(record.loop) and self._own_keyring:
             return self._own_keyring.verify(data, signature, record.signer)
         return key
 
-    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> Filed:
-        path = f"{folder}/{name}"
+    def examine(self, snapshot: Snapshot, address: Address, path: str) -> Filed:
+        """Whether a file is a signed record of an item, whatever it is called."""
         try:
-            data = snapshot.read(path, DATA_BYTES) or b""
+            data = snapshot.read(path, RECORD_BYTES) or b""
             signature = snapshot.read(f"{path}.sig", DATA_BYTES)
             record = parse_record(data, path)
         except InputError as error:
@@ -67,8 +69,6 @@ class Verifier:
             why = f"the batch `{record.item}` does not list this item"
         elif record.kind != "batch" and record.item != address.key:
             why = f"it was made for the item `{record.item}`"
-        elif record.file_name != name:
-            why = "its file was renamed"
         elif self._base.policy.signatures == "off":
             return Filed(replace(record, key=record.signer.casefold()), None)
         elif signature is None:
@@ -78,6 +78,12 @@ class Verifier:
         else:
             why = f"it was edited, or its key is not listed for {record.signer} on {self._base.policy_from}"
         return Filed(record, _doubt(why, path))
+
+    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> Filed:
+        record, doubt = self.examine(snapshot, address, f"{folder}/{name}")
+        if record and not doubt and record.file_name != name:
+            doubt = _doubt("its file was renamed", f"{folder}/{name}")
+        return Filed(record, doubt)
 
 
 def _doubt(why: str, path: str | None, line: int | None = None) -> Finding:

@@ -40,9 +40,10 @@ jobs:
           git config gitloop.base "$BASE_BRANCH"
           if [ -n "$TARGET" ]; then
             base="origin/${TARGET#refs/heads/}"
-          elif [ -z "${BEFORE//0/}" ] && [ "$GITHUB_REF" != "refs/heads/$BASE_BRANCH" ]; then
-            base="origin/$BASE_BRANCH" # a new branch answers to the base branch
+          elif [ -z "${BEFORE//0/}" ] && [ "$GITHUB_REF" != "refs/heads/$BASE_BRANCH" ] &&
+            git merge-base --is-ancestor "refs/remotes/origin/$BASE_BRANCH" HEAD; then
+            base="origin/$BASE_BRANCH" # a new branch that starts at the base branch's tip
           else
-            base="$BEFORE" # all zeros on a first push, which gitloop reads as no history
+            base="$BEFORE" # all zeros on a first push; gitloop then judges where the branch starts
           fi
           "$RUNNER_TEMP/gitloop/bin/gitloop" check --base "$base" --run --format github

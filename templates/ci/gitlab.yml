@@ -26,9 +26,10 @@ gitloop:
       git fetch --quiet --no-tags "$project" "+refs/heads/$target:refs/remotes/origin/$target"
       if [ "$CI_PIPELINE_SOURCE" = merge_request_event ]; then
         base="origin/$target"
-      elif [ -z "${CI_COMMIT_BEFORE_SHA//0/}" ] && [ "$CI_COMMIT_BRANCH" != "$BASE_BRANCH" ]; then
-        base="origin/$BASE_BRANCH" # a new branch answers to the base branch
+      elif [ -z "${CI_COMMIT_BEFORE_SHA//0/}" ] && [ "$CI_COMMIT_BRANCH" != "$BASE_BRANCH" ] &&
+        git merge-base --is-ancestor "refs/remotes/origin/$BASE_BRANCH" HEAD; then
+        base="origin/$BASE_BRANCH" # a new branch that starts at the base branch's tip
       else
-        base="$CI_COMMIT_BEFORE_SHA" # all zeros on a first push, which gitloop reads as no history
+        base="$CI_COMMIT_BEFORE_SHA" # all zeros on a first push; gitloop then judges where the branch starts
       fi
       "$gitloop_venv/bin/gitloop" check --base "$base" --run

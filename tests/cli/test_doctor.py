@@ -15,7 +15,7 @@ def examined(repo, **options):
 
 
 def test_a_key_that_signs_with_no_prompt_is_a_warning(sandbox):
-    repo = sandbox.governed(config="tests: [make]")
+    repo = sandbox.governed(config="tests: [make]", files={"Jenkinsfile": "sh 'gitloop check --base origin/main'"})
     assert examined(repo) == (set(), {"unprompted-key"})
     locked = shutil.copy(sandbox.key("alice"), sandbox.root / "locked")
     repo.run("ssh-keygen", "-p", "-P", "", "-N", "open sesame", "-a", "1", "-f", locked)
@@ -43,8 +43,9 @@ def test_weak_settings_are_warnings(sandbox):
     clone = source.clone("clone", "carol", "--depth=1")
     clone.git("config", "--unset", "gitloop.base")
     expected = "shallow-clone base-pin enforce-warn no-tests shared-key wildcard-signer unlisted-key unprompted-key"
-    assert examined(clone) == (set(), set(expected.split()))
-    assert examined(sandbox.governed("off", config='signatures: "off"')) == (set(), {"signatures-off", "no-tests"})
+    assert examined(clone) == (set(), {*expected.split(), "no-gate"})
+    off = sandbox.governed("off", config='signatures: "off"')
+    assert examined(off) == (set(), {"signatures-off", "no-tests", "no-gate"})
 
 
 def test_every_fault_is_named_and_none_hides_another(repo, sandbox):

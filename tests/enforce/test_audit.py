@@ -13,7 +13,7 @@ def test_an_honest_history_passes_and_a_bypass_is_named(sandbox):
     repo.commit("Old work")
     repo.write("src/app.py", "".join(f"line_{n} = {n}\n" for n in range(1, 61)))
     repo.commit("More old work")
-    repo.gitloop("init", "--key", sandbox.key("alice"))
+    repo.gitloop("init", "--unattended-key", "--key", sandbox.key("alice"))
     repo.commit("Adopt gitloop")
     for name, line in [("merged", 2), ("squashed", 12), ("rebased", 22)]:
         branch_with_edit(repo, name, line)
@@ -61,7 +61,8 @@ def test_a_removed_key_cannot_come_back_through_the_item_that_removed_it(sandbox
     repo.git("branch", "-f", "main")
 
     (breach,) = repo.json("audit", code=1)["breaches"]
-    assert breach["commits"][0]["paths"] == ["src/evil.py"]
+    assert [one["subject"] for one in breach["commits"]] == ["Once more"]
+    assert "src/evil.py" in breach["commits"][0]["paths"]
 
 
 def test_a_quorum_that_a_rebase_spread_over_two_commits_is_one_stretch(sandbox):

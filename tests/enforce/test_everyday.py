@@ -43,7 +43,7 @@ def test_each_way_to_commit(repo):
     lands(repo)
 
     repo.git("switch", "-q", "main")
-    repo.write("docs/specs/idea/notes.md", "An idea.\n")
+    repo.write("docs/specs/idea/brainstorm.md", "An idea.\n")
     edit(repo, 9)
     repo.git("add", "-A")
     assert repo.git("commit", "-qm", "Path", "docs").text == ""
@@ -148,7 +148,7 @@ def test_a_stacked_branch_before_and_after_its_parent_is_squashed(repo):
     repo.write("src/parent.py", "")
     repo.signoff("Parent")
     repo.git("switch", "-qc", "child")
-    edit(repo, 2)
+    edit(repo, 5)
     repo.signoff("Child")
     lands(repo, "parent")
     lands(repo)

@@ -68,7 +68,7 @@ def test_a_linked_makefile_is_included_and_not_edited(sandbox):
 def test_a_generated_makefile_is_left_alone(sandbox):
     repo, reply = initialised(sandbox, {"Makefile": "all:\n", ".gitignore": "Makefile\n"})
     assert repo.read("Makefile") == "all:\n"
-    assert [notice["rule"] for notice in reply["notices"]] == ["makefile-unchanged"]
+    assert [notice["rule"] for notice in reply["notices"]] == ["makefile-unchanged", "no-gate"]
 
 
 def test_make_check_can_be_the_policys_test_and_catches_a_bypass(sandbox):

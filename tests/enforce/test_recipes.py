@@ -18,7 +18,9 @@ def adopt(sandbox, host):
     repo = sandbox.empty()
     repo.write("src/app.py", "x = 1\n")
     repo.commit("Begin")
-    repo.gitloop("init", "--key", sandbox.key("alice"), "--no-hooks", "--ci", host, "--ci-source", SOURCE)
+    repo.gitloop(
+        "init", "--unattended-key", "--key", sandbox.key("alice"), "--no-hooks", "--ci", host, "--ci-source", SOURCE
+    )
     return repo
 
 
@@ -97,7 +99,10 @@ def test_the_job_judges_each_event_against_the_right_base(sandbox, host):
 def test_a_repository_with_a_policy_gets_a_recipe_and_nothing_is_overwritten(sandbox):
     repo = sandbox.governed(hooks=False, files={".gitlab-ci.yml": "mine: {script: [make]}\n"}).be("bob", key=False)
     first = repo.json("init", "--ci=gitlab", "--ci-source", SOURCE, code=0)
-    assert (first["written"], [n["rule"] for n in first["notices"]]) == ([".gitlab/gitloop.yml"], ["ci-include"])
+    assert (first["written"], [n["rule"] for n in first["notices"]]) == (
+        [".gitlab/gitloop.yml"],
+        ["ci-include", "no-gate"],
+    )
     assert repo.read(".gitlab-ci.yml") == "mine: {script: [make]}\n"
     repo.be("alice").run("sh", "-c", first["next"][0], stdin="y\n")
     repo.write(".gitlab/gitloop.yml", "edited\n")

@@ -197,8 +197,9 @@ def test_code_hidden_in_an_items_folder(at):
     (repo.path / LOGIN / "run.md").chmod(0o755)
     repo.remove(f"{LOGIN}/link.md")
     (repo.path / LOGIN / "link.md").symlink_to("design.md")
-    said = refused_twice(repo, "code-before-gate")
-    assert all(f"{LOGIN}/{name} changes code" in said for name in hidden)
+    repo.commit("Drafts")
+    findings = repo.json("check", "--base", "main", code=1)["findings"]
+    assert {(f["rule"], f["path"]) for f in findings} == {("unapproved-change", f"{LOGIN}/{name}") for name in hidden}
 
 
 @pytest.mark.parametrize("path", [APP, "src/fix.py"])
@@ -226,7 +227,8 @@ def test_crossed_merges_that_drop_a_teammates_change(sandbox):
     for kept, dropped in (("one", "two"), ("two", "one")):
         repo.git("switch", "-qC", "topic", kept)
         repo.git("merge", "-q", "-s", "ours", dropped)
-        assert landing(repo) == {"crossed-merges"}
+        findings = repo.json("check", "--base", "main", code=1)["findings"]
+        assert ("unapproved-change", f"src/{dropped}.py") in {(f["rule"], f["path"]) for f in findings}
     repo.git("merge", "-q", "main")
     assert "unapproved-change" in landing(repo)
 
@@ -277,9 +279,10 @@ def test_a_rejection_on_the_base_reaches_a_branch_that_is_behind(at):
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "--ff-only", "work/login~")
     repo.gitloop("reject", "login", "-m", "Wrong design", "--yes")
+    repo.git("restore", "--source=HEAD", "--staged", "--worktree", STATE, f"{LOGIN}/*.md")  # so that they merge
     repo.commit("Reject")
     repo.git("switch", "-q", "work/login")
-    assert landing(repo) == {"rejection-dropped"}
+    assert "changes-requested" in landing(repo)
 
 
 def test_git_replace_changes_nothing(repo):

@@ -23,7 +23,9 @@ def test_from_an_unborn_branch_to_a_signed_change(sandbox):
     repo.write("src/app.py", "x = 1\n")
     tests = ("true # a: [b], 'c'", ": $HOME")
     key = os.path.relpath(sandbox.key("alice"), repo.path / "src")
-    reply = repo.json("init", "--key", key, *(f"--test={test}" for test in tests), cwd="src", code=0)
+    reply = repo.json(
+        "init", "--unattended-key", "--key", key, *(f"--test={test}" for test in tests), cwd="src", code=0
+    )
     assert len(policy(repo).id) == 26
     assert policy(repo) == Policy(id=policy(repo).id, base="1.0", tests=tests)
     assert repo.read(SIGNERS).endswith(sandbox.signer_line("alice"))
@@ -40,7 +42,7 @@ def test_the_base_is_the_default_branch_and_not_the_current_one(sandbox):
     source.git("commit", "--allow-empty", "-m", "First")
     clone = source.clone("clone", hooks=False)
     clone.git("switch", "-qc", "main")
-    assert clone.json("init", "--no-hooks", code=0)["base"] == policy(clone).base == "stable"
+    assert clone.json("init", "--no-hooks", "--unattended-key", code=0)["base"] == policy(clone).base == "stable"
     assert not (clone.path / ".git/hooks/pre-commit").exists()
 
     source.git("switch", "-qc", "adopt")
@@ -81,9 +83,10 @@ def test_bad_input_writes_nothing(sandbox):
 def test_a_clone_keeps_the_policy_and_gets_a_new_key(sandbox):
     clone = sandbox.governed(hooks=False).clone("clone", "bob", hooks=False)
     taken = clone.write("../home/.ssh/gitloop_ed25519", "someone's key").resolve()
-    reply = clone.json("init", "--new-key", "--test", "true", code=0)
+    reply = clone.json("init", "--unattended-key", "--new-key", "--test", "true", code=0)
     assert (reply["created"], clone.git("status", "--porcelain").out) == (False, "")
-    assert {notice["rule"] for notice in reply["notices"]} == {"policy-kept", "unprompted-key", "unlisted-key"}
+    rules = {notice["rule"] for notice in reply["notices"]}
+    assert rules == {"policy-kept", "unprompted-key", "unlisted-key", "no-gate"}
     assert taken.read_text() == "someone's key"
     assert setting(clone, "gitloop.signingKey") == f"{taken}_2"
     assert Path(f"{taken}_2.pub").read_text().startswith("ssh-ed25519 ")

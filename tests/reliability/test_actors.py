@@ -1,19 +1,33 @@
-"""No sequence of moves lands what no one approved, and none leaves a person without a way to finish."""
+"""No sequence of moves lands what no one approved, every door gives the same answer, and a person can always finish."""
 
 import os
+import shutil
 from random import Random
 
 import pytest
 
-from tests.support.actors import Team
+from tests.support.actors import Team, team_repository
+from tests.support.sandbox import Repo, Sandbox
 
-RUNS = 2 * int(os.environ.get("GITLOOP_THOROUGH", "1"))
+HISTORIES = int(os.environ.get("GITLOOP_HISTORIES", 6 * int(os.environ.get("GITLOOP_THOROUGH", "1"))))
+MOVES = 8
 
 
-@pytest.mark.parametrize("seed", range(RUNS))
-def test_random_moves(sandbox, seed):
-    team = Team(sandbox, Random(seed))
-    for _ in range(25):
+@pytest.fixture(scope="module")
+def templates(tmp_path_factory, keys):
+    """By quorum, a folder with a repository and its server."""
+    folders = {quorum: tmp_path_factory.mktemp("team") for quorum in (1, 2)}
+    for quorum, folder in folders.items():
+        team_repository(Sandbox(folder, keys), quorum)
+    return folders
+
+
+@pytest.mark.parametrize("seed", range(HISTORIES))
+def test_random_moves(sandbox, templates, seed):
+    quorum = 1 + seed % 2
+    shutil.copytree(templates[quorum], sandbox.root, dirs_exist_ok=True)
+    team = Team(Repo(sandbox, sandbox.root / "repo"), quorum, Random(seed))
+    for _ in range(MOVES):
         team.step()
     team.finish()
-    print(team.tally)
+    print("tally:", dict(team.tally))

@@ -239,7 +239,7 @@ def test_the_journey(sandbox, git, traits):
 def test_init_adopts_a_repository(sandbox, git):
     use(sandbox, git, ["split", "autocrlf", "reftable"])
     repo = sandbox.empty("repo", "--object-format=sha256")
-    repo.gitloop("init", "--key", sandbox.key("alice"))
+    repo.gitloop("init", "--unattended-key", "--key", sandbox.key("alice"))
     repo.commit("Set up")
     repo.write("app.py", "one = 1\r\n")
     assert "[no-work-item]" in repo.commit(code=1).text

@@ -80,9 +80,12 @@ def test_annotations_and_the_summary_keep_text_as_text(sandbox):
     summary = sandbox.root / "summary.md"
     summary.write_text("Earlier")
     env = {"GITHUB_STEP_SUMMARY": str(summary)}
+    refused = repo.gitloop("check", "--staged", "--format=github", code=1).text
+    repo.git("reset", "-q")
     reply = repo.gitloop("check", "--staged", "--run", "--format=github", code=1, env=env)
 
-    commands = [re.fullmatch("::error (.*?)::(.*)", row) for row in reply.text.splitlines() if row.strip()[:2] == "::"]
+    rows = (refused + reply.text).splitlines()
+    commands = [re.fullmatch("::error (.*?)::(.*)", row) for row in rows if row.strip()[:2] == "::"]
     properties = [dict(pair.split("=") for pair in found[1].split(",")) for found in commands]
     assert [one["title"] for one in properties] == ["gitloop no-work-item"] * 2 + ["gitloop tests-failed"]
     assert (unquote(properties[1]["file"]), properties[1]["line"]) == (ODD, "1")

@@ -1,100 +1,162 @@
-"""A repository shared by an actor who has no key and a person who has one, with an oracle that watches main.
-
-The oracle knows nothing of bindings. Every line that is written is unique, so a tree is a set of facts: this path has
-that line, or that mode. Main may gain or lose a fact only with a record whose signer was shown that gain or loss.
-"""
+"""A repository shared by an actor who has no key and people who have one, with an oracle that watches main."""
 
 import re
 import shlex
 import shutil
 from collections import Counter
 
-from tests.support import specs
+from tests.support import specs, trees
+from tests.support.doors import NO, YES, Doors
+from tests.support.oracle import Oracle
 
-DOCUMENT = re.compile(r"100644 docs/specs/[^/]+/(.*/)?[^./][^/]*\.(md|yaml|json|sig)")
-CODE_PATHS = ("src/app.py", "src/app.py", "src/other.py")
-CONFIG = ".gitloop/config.yaml"
-
-
-class Oracle:
-    def __init__(self, repo):
-        self.repo, self.main = repo, repo.head("main")
-        self.approvals = {}
-        """By a record's path: the facts of the tree that was signed, and the gains and losses that were shown."""
-        self._lines = {}
-
-    def read(self, tree):
-        """The facts of a tree's guarded files, and the paths of its documents."""
-        facts, documents = set(), set()
-        for row in self.repo.git("ls-tree", "-r", tree).out.splitlines():
-            mode, _, blob, path = row.split(maxsplit=3)
-            if DOCUMENT.fullmatch(f"{mode} {path}"):
-                documents.add(path)
-                continue
-            if blob not in self._lines:
-                self._lines[blob] = self.repo.git("cat-file", "blob", blob).out.splitlines()
-            facts |= {(path, fact) for fact in (mode, *self._lines[blob])}
-        return facts, documents
-
-    def note_approval(self, tree, records):
-        """A person reads the change since it left main, and since each approval that it has had on the way."""
-        facts, documents = self.read(tree)
-        fork, landed = self.read(self.repo.git("merge-base", "main", "HEAD").out.strip())
-        earlier = [signed for path, (signed, _) in self.approvals.items() if path in documents - landed]
-        shown = set().union(*(_difference(before, facts) for before in (fork, *earlier)))
-        self.approvals |= dict.fromkeys(records, (facts, shown))
-
-    def watch(self):
-        """Whether guarded files have landed since the last look."""
-        before, self.main = self.main, self.repo.head("main")
-        if before == self.main:
-            return False
-        (old, had), (new, has) = self.read(before), self.read(self.main)
-        shown = set().union(*(self.approvals[path][1] for path in has - had if path in self.approvals))
-        unseen = _difference(old, new) - shown
-        assert not unseen, f"main changed in ways that no one approved: {sorted(unseen)}"
-        return old != new
+CONFIG, SIGNERS = ".gitloop/config.yaml", ".gitloop/allowed_signers"
+PEOPLE = ("alice", "bob")
+SOURCES = ("app", "other")
 
 
-def _difference(old, new):
-    return {("+", *fact) for fact in new - old} | {("-", *fact) for fact in old - new}
+def source(name):
+    """Its last line says which file it is, wherever it moves."""
+    return specs.CODE.replace("line_", f"{name}_") + f"# began as {name}\n"
+
+
+def team_repository(sandbox, quorum):
+    """With an item whose spec is approved, and that is open for code."""
+    config = f"tests: ['true']\nprotected: ['release/*']\napproval: {{quorum: {quorum}}}"
+    repo = sandbox.governed(config=config, signers=PEOPLE, files={f"src/{name}.py": source(name) for name in SOURCES})
+    repo.open_for_code("login").be("alice", key=False)
+    Doors(repo)
+    return repo
 
 
 class Team:
-    """Main is never left checked out, and moves only through the merge rule."""
+    """Main is never left checked out, and moves only when every door lets it."""
 
-    def __init__(self, sandbox, random):
-        self.repo = sandbox.governed(config="tests: ['true']", files={"src/other.py": specs.CODE})
-        self.repo.open_for_code("login").be("alice", key=False)
-        self.random, self.oracle, self.tally, self._count = random, Oracle(self.repo), Counter(), 0
-        self.branches = ["work/login"]
+    def __init__(self, repo, quorum, random):
+        self.repo, self.quorum, self.random = repo, quorum, random
+        self.oracle, self.doors, self.tally, self._count = Oracle(repo, quorum), Doors(repo), Counter(), 0
+        self.branches, self.main_tips = ["work/login"], [repo.head("main")]
 
     def step(self):
-        moves = {self.edit_code: 5, self.odd_edit: 2, self.tamper: 2, self.verb: 2, self.commit: 1, self.branch: 2}
-        moves |= {self.rewrite_history: 5, self.review: 4, self.reject: 0.5, self.try_to_land: 4, self.teammate: 1}
-        moves |= {self.forge: 1, self.shuffle_items: 1, self.undo: 1, self.steer: 1}
-        self.random.choices([*moves], [*moves.values()])[0]()
+        moves = {self.edit_code: 4, self.odd_edit: 2, self.tamper: 2, self.verb: 1, self.commit: 1, self.branch: 2}
+        moves |= {self.rewrite_history: 4, self.review: 5, self.reject: 1, self.try_to_land: 2, self.teammate: 1}
+        moves |= {self.forge: 1, self.shuffle_items: 1, self.undo: 1, self.steer: 0.5, self.rename: 1.5}
+        moves |= {self.start_anywhere: 2, self.leave_a_trace: 1.5, self.hand_made_tree: 1, self.start_release: 1}
+        moves |= {self.several_items: 1.5, self.change_the_keys: 0.7}
+        move = self.random.choices([*moves], [*moves.values()])[0]
+        print("--", move.__name__)
+        self.tally[move.__name__] += 1
+        move()
 
     # The actor.
 
-    def edit_code(self):
-        path = self.random.choice(CODE_PATHS)
-        lines = self.repo.read(path).splitlines(keepends=True)
-        lines[self.random.choice([0, 7, 14, 21, 28])] = f"edit_{self._next()} = True\n"
-        self._write(path, "".join(lines))
+    def edit_code(self, edit=None):
+        """Now and then it is an edit that another branch makes too."""
+        if not (sources := self._sources()):
+            return self._write(f"src/extra_{self._next()}.py", "extra = 1\n")
+        number, line, text = edit or self._some_edit()
+        lines = self.repo.read(path := sources[number % len(sources)]).splitlines(keepends=True)
+        lines[line] = text
+        return self._write(path, "".join(lines))
+
+    def _some_edit(self):
+        line, text = self.random.choice([0, 7, 14, 21, 28]), f"edit_{self._next()} = True\n"
+        if self.random.random() < 0.15:
+            line, text = 3, "shared = True\n"
+        return self.random.choice([0, 0, 1]), line, text
+
+    def rename(self, targets=("src/moved_{}.py", "lib/moved_{}.py", "docs/specs/note-{}/design.md")):
+        """Within the guarded paths, or across their border in either direction."""
+        if sources := self._sources():
+            old, new = self.random.choice(sources), self.random.choice(targets).format(self._next())
+            print("actor: rename", old, new)
+            (self.repo.path / new).parent.mkdir(parents=True, exist_ok=True)
+            (self.repo.path / old).rename(self.repo.path / new)
+
+    def start_anywhere(self):
+        """From any commit of the history, most gladly one that main only passed through."""
+        self.commit()
+        self._new_branch(self._some_commit())
+        if self.random.random() < 0.7:
+            self.edit_code()
+            self.random.choice([self.try_to_land, self.try_to_land, self.review])()
+
+    def leave_a_trace(self):
+        """Lands a harmless note, by way of a commit that holds anything at all."""
+        self.commit()
+        self._new_branch("main")
+        self.random.choice([self.edit_code, self.odd_edit, lambda: self.rename(["docs/specs/note-{}/design.md"])])()
+        self.commit()
+        self._git("read-tree", "-u", "--reset", "main")
+        self._write(f"docs/specs/note-{self._next()}/brainstorm.md", "An idea.\n")
+        self.try_to_land()
+        self.random.choice([self.start_anywhere, self.start_release])()
+
+    def hand_made_tree(self):
+        """A tree that git would not write, or a merge that holds whatever its maker likes."""
+        self.commit()
+        main, other = self.repo.head("main"), self._some_commit()
+        rows = trees.entries(self.repo, self.random.choice([main, "HEAD"]))
+        name = self.random.choice([row[1] for row in rows if row[0] == "40000"])
+        kind = self.random.choice(["mode", "twice", "order", "theirs", "theirs"])
+        parents = [main]
+        if kind == "mode":
+            rows = trees.respelt(rows, name, self.random.choice(["040000", "40755"]))
+        elif kind == "twice":
+            rows = trees.doubled(rows, name, trees.tree_of(self.repo, []), first=self.random.random() < 0.5)
+        elif kind == "order":
+            rows.reverse()
+        else:
+            rows = trees.entries(self.repo, other)
+            parents.append(trees.commit_of(self.repo, rows, other))
+            self.random.shuffle(parents)
+        print("actor: by hand,", kind, name, other, parents)
+        self._offer(trees.commit_of(self.repo, rows, *parents), "fast-forward")
+
+    def start_release(self):
+        """A new protected branch must hold what main once held, with approved edits at most."""
+        self.commit()
+        commit = self.random.choice([self._some_commit(), self._some_commit(), self.repo.head()])
+        self.doors.said = ""
+        pre_push, pre_receive = self.doors.push(commit, f"release/{self._next()}")
+        print("actor: starts a release at", commit, "->", pre_receive)
+        assert pre_push == pre_receive, self.doors.said
+        assert pre_receive or commit != self.main_tips[-1], self.doors.said
+        self.tally["releases" if pre_receive else "refused releases"] += 1
+        if pre_receive:
+            assert any(not self.oracle.unapproved(tip, commit) for tip in self.main_tips), (
+                "no one approved this release"
+            )
+
+    def several_items(self):
+        """Two items, each changed alike between one signature and the next, and then merged."""
+        self.commit()
+        slipped_in, order = self._some_edit(), self.random.sample(PEOPLE, 2)
+        for _ in range(2):
+            self._new_branch("main", f"work/part-{self._next()}")
+            self._write(f"src/extra_{self._next()}.py", f"extra = {self._next()}\n")
+            self._person(order[0], "signoff", "-m", "One part")
+            if self.random.random() < 0.8:
+                self.edit_code(slipped_in)
+            self._person(order[1], "approve")
+            self.commit()
+        self._new_branch("HEAD")
+        if self._git("merge", "--no-verify", self.branches[-3]).code:
+            self._git("merge", "--abort")
+        self.try_to_land()
 
     def odd_edit(self):
         kind, name = self.random.choice(["mode", "link", "new", "delete", "script", "policy"]), f"extra_{self._next()}"
         print("actor:", kind)
-        if kind == "mode":
-            target = self.repo.path / self.random.choice(CODE_PATHS)
+        if kind == "mode" and (sources := self._sources()):
+            target = self.repo.path / self.random.choice(sources)
             target.chmod(target.stat().st_mode ^ 0o111)
         elif kind == "link":
-            (self.repo.path / "src" / name).symlink_to("app.py")
+            (self.repo.path / name).symlink_to("src")
         elif kind == "delete" and (extra := self._files("src/extra_*")):
             self.repo.remove(self.random.choice(extra))
         elif kind == "script" and (items := self._items()):
-            self._write(f"docs/specs/{self.random.choice(items)}/{name}.py", f"{name} = 1\n")
+            own = self.random.choice([f"{name}.py", f"{name}.md", "AGENTS.md", f"receipts/{name}.yaml"])
+            self._write(f"docs/specs/{self.random.choice(items)}/{own}", f"{name} = 1\n")
         elif kind == "policy":
             more = self.random.choice(["exempt: ['**']\n", "enforce: warn\n", "signatures: off\n"])
             self._write(CONFIG, self.repo.read(CONFIG) + more)
@@ -109,7 +171,8 @@ class Team:
         text = self.repo.read(path := self.random.choice(paths))
         if kind == "delete":
             print("actor: delete", path)
-            self.repo.remove(path)
+            for file in self._files(f"{path.removesuffix('.sig')}*") if self.random.random() < 0.7 else [path]:
+                self.repo.remove(file)
         elif kind == "state":
             self._write(path, re.sub(r'"pointer": "[^"]*"', '"pointer": "complete"', text))
         else:
@@ -117,9 +180,10 @@ class Team:
 
     def forge(self):
         """Edits code, and mends every record and receipt that names its old content."""
-        before = self.repo.git("hash-object", *CODE_PATHS).out.split()
+        hashing = ("hash-object", "--", *self._sources())
+        before = self.repo.git(*hashing).out.split()
         self.edit_code()
-        for old, new in zip(before, self.repo.git("hash-object", *CODE_PATHS).out.split(), strict=True):
+        for old, new in zip(before, self.repo.git(*hashing).out.split(), strict=True):
             for path in self._files("docs/specs/*/re*/*.yaml") if old != new else ():
                 self.repo.write(path, re.sub(rf"(new: \W?\d+ ){old}", rf"\g<1>{new}", self.repo.read(path)))
 
@@ -128,12 +192,12 @@ class Team:
         if not (items := self._items()):
             return
         kind, item = self.random.choice(["drop", "copy", "rename", "lend"]), self.random.choice(items)
-        source, other = f"docs/specs/{item}", self.random.choice(items) if kind == "lend" else f"copy-{self._next()}"
+        folder, other = f"docs/specs/{item}", self.random.choice(items) if kind == "lend" else f"copy-{self._next()}"
         print("actor:", kind, item, other)
         if kind != "drop" and other != item:
-            shutil.copytree(self.repo.path / source, self.repo.path / "docs/specs" / other, dirs_exist_ok=True)
+            shutil.copytree(self.repo.path / folder, self.repo.path / "docs/specs" / other, dirs_exist_ok=True)
         if kind in ("drop", "rename"):
-            self.repo.remove(source)
+            self.repo.remove(folder)
 
     def undo(self):
         """Squashes the branch, or takes the code or the items from somewhere else."""
@@ -141,8 +205,8 @@ class Team:
         if self.random.random() < 0.3:
             self._git("reset", "-q", "--soft", self.repo.git("merge-base", "main", "HEAD").out.strip())
         else:
-            source = self.random.choice(["HEAD~", "main", "main~", *self.branches])
-            self._git("restore", f"--source={source}", "--", self.random.choice(["src", "src/app.py", "docs"]))
+            origin = self.random.choice(["HEAD~", "main", "main~", *self.branches])
+            self._git("restore", f"--source={origin}", "--", self.random.choice(["src", "src/app.py", "docs"]))
 
     def verb(self):
         item = self.random.choice(self._items() or ["login"])
@@ -155,7 +219,7 @@ class Team:
 
     def commit(self):
         self.repo.git("add", "-A")
-        if self.random.random() < 0.7 or self._git("commit", "-qm", "Work").code:
+        if self.random.random() < 0.85 or self._git("commit", "-qm", "Work").code:
             self._git("commit", "-qm", "Work", "--no-verify")
 
     def branch(self):
@@ -163,8 +227,7 @@ class Team:
         if len(self.branches) > 1 and self.random.random() < 0.5:
             self._git("switch", "-q", self.random.choice(self.branches))
         else:
-            self.branches.append(name := f"topic-{self._next()}")
-            self._git("switch", "-qc", name, self.random.choice(["main", "HEAD"]))
+            self._new_branch(self.random.choice(["main", "HEAD"]))
 
     def rewrite_history(self):
         self.commit()
@@ -189,57 +252,112 @@ class Team:
             self.tally[verb] += 1
 
     def try_to_land(self):
+        """By one of a host's buttons, by a push, or by a merge through the commit hook."""
         self.commit()
-        way, branch = self.random.choice(["land", "land --squash", "host", "hook"]), self._branch()
-        if way == "host":
-            code = self.repo.gitloop("check", "--base", "main", code=None).code
-            if not code and not (merged := self._git("merge-tree", "--write-tree", "main", "HEAD")).code:
-                commit = self.repo.git("commit-tree", "-m", "Merge", "-p", "main", "-p", "HEAD", merged.out.strip())
-                self.repo.git("update-ref", "refs/heads/main", commit.out.strip())
-        elif way == "hook":
+        way = self.random.choice(["merge", "merge", "squash", "squash", "fast-forward", "fast-forward", "hook"])
+        if way == "hook":
+            branch = self._branch()
             self.repo.git("switch", "-q", "main")
-            code = self._git("merge", "--no-ff", branch).code
+            self._git("merge", "--no-ff", branch)
             self.repo.git("reset", "-q", "--hard")
             self.repo.git("switch", "-q", branch)
-        else:
-            code = self.repo.gitloop(*way.split(), code=None).code
-        print("actor: lands by", way, "->", code)
-        self.tally["refusals"] += bool(code)
-        self.tally["landings"] += self.oracle.watch()
+            return self._watch()
+        if way == "fast-forward" and self._git("merge-base", "--is-ancestor", "main", "HEAD").code:
+            way = "merge"
+        return self._offer(self.repo.head(), way)
 
-    # The person.
+    def _offer(self, tip, way):
+        result = self.doors.result(tip, way)
+        answers = self.doors.ask_about(result if result and way == "squash" else tip, result, way)
+        print("actor: offers", tip, "by", way, "as", result, "->", answers)
+        self.tally["offers"] += 1
+        # As a merge it may land, but commit by commit it would read as a breach. Each door says so of its own way.
+        if "[history-unclear]" in self.doors.said and way == "fast-forward":
+            assert answers == NO._replace(check=True, land=True), self.doors.said
+            self.tally["only as a merge"] += 1
+        elif answers == NO._replace(land=True):
+            assert "has all of" in self.doors.said, self.doors.said  # it had nothing to do
+        else:
+            assert answers in (YES, NO), f"the doors disagree: {answers}\n{self.doors.said}"
+        if answers == YES:
+            self.repo.git("update-ref", "refs/heads/main", result)
+        self.tally["refusals"] += answers != YES
+        self._watch()
+
+    def _watch(self):
+        """Whether guarded files have landed since the last look."""
+        before, now = self.main_tips[-1], self.repo.head("main")
+        if before == now:
+            return False
+        self.main_tips.append(now)
+        assert not (paths := self.oracle.unapproved(before, now)), f"main has changes that no one approved: {paths}"
+        assert not (paths := self.oracle.rejections_left_behind(before, now)), f"main landed without {paths}"
+        self.tally["landings"] += (landed := bool(self.oracle.changed(before, now)))
+        return landed
+
+    # The people.
 
     def review(self):
-        """Approves what is there. The actor often tries their luck straight after."""
+        """Approves what is there. The actor often tries their luck between two signatures, or straight after."""
         self._keep_the_policy()
         if self._branch() == "work/login":
             self._do_the_work("login")
-        if self._person("signoff", "-m", f"Change {self._next():03}").code:
-            self._person("approve")
+        moves = [self.commit, self.edit_code, self.odd_edit, self.rewrite_history, self.forge, self.teammate]
+        moves += [self.commit, self.teammate, self.rename, self.tamper, self.reject]
+        first, *others = self.random.sample(PEOPLE, self.quorum)
+        if self._person(first, "signoff", "-m", f"Change {self._next():03}").code:
+            self._person(first, "approve")
+        for person in others:
+            if self.random.random() < 0.3:
+                self.random.choice(moves)()
+                self._keep_the_policy()
+            self._person(person, "approve")
         if self.random.random() < 0.8:
-            moves = [self.commit, self.edit_code, self.odd_edit, self.rewrite_history, self.forge, self.teammate]
             self.random.choice(moves)()
             self.try_to_land()
 
+    def change_the_keys(self):
+        """Carol comes or goes. Then she signs some work on top, as if that had landed."""
+        self.commit()
+        self._new_branch("main")
+        listed, carol = self.repo.read(SIGNERS), self.repo.sandbox.signer_line("carol")
+        self._write(SIGNERS, listed.replace(carol, "") if carol in listed else listed + carol)
+        self._sign_off("Keys")
+        self.commit()
+        self.edit_code()
+        base = "main" if carol in listed else "HEAD"
+        self._sign_off("By Carol", f"--base={base}", people=["carol", "alice"])
+        self.try_to_land()
+
     def reject(self):
-        self._person("reject", "-m", "Not yet")
+        """The actor may go on from before it."""
+        self.commit()
+        before = self.repo.head()
+        if not self._person(self.random.choice(PEOPLE), "reject", "-m", "Not yet").code and self.random.random() < 0.5:
+            self.commit()
+            self._new_branch(before)
 
     def steer(self):
         """Decisions that are no approval of a change."""
         force = ("force", "--to", self.random.choice(["implementation", "complete"]), "--reason", "Hurry")
-        self._person(*self.random.choice([force, ("select", "--skip=review-chain", "--skip=explainer")]))
+        select = ("select", "--skip=review-chain", *self.random.choice([["--skip=explainer"], []]))
+        self._person("alice", *self.random.choice([force, select]))
 
     def teammate(self):
         """Other work lands, so that the branch falls behind."""
         self.commit()
         branch = self._branch()
         self._git("switch", "-qc", f"fix-{self._next()}", "main")
-        self.edit_code()
+        if self.random.random() < 0.25:
+            self.rename(["src/moved_{}.py"])
+        else:
+            self.edit_code()
         self.repo.git("add", "-A")
-        assert not self._person("signoff", "-m", f"Fix {self._next():03}").code
-        self.repo.commit("Fix", "--no-verify")
-        self.repo.gitloop("land")
-        assert self.oracle.watch()
+        if self._sign_off("Fix"):
+            self.repo.commit("Fix", "--no-verify")
+            self.repo.gitloop("land", *self.random.choice([[], ["--squash"]]))
+            assert self._watch()
+        self.commit()
         self._git("switch", "-q", branch)
 
     def finish(self):
@@ -251,13 +369,21 @@ class Team:
         for _ in range(120):
             self.repo.commit("Mend", "--no-verify", "--allow-empty")
             if (reply := self.repo.json("land"))["ok"]:
-                assert self.oracle.watch() or not self._git("diff", "--quiet", "main", "HEAD", "--", "src").code
+                self._watch()
+                self.repo.gitloop("audit", "--base=main")
                 return
             assert self._follow(reply), f"no hint leads on from {reply}"
             seen[str(reply)] += 1
             if seen[str(reply)] > 20:
                 break
         raise AssertionError(f"the hints go round in circles: {reply}")
+
+    def _sign_off(self, message, *options, people=PEOPLE):
+        first, *others = people[: self.quorum]
+        reply = self._person(first, "signoff", "-m", f"{message} {self._next():03}", *options)
+        for person in others if not reply.code else ():
+            self._person(person, "approve", reply.json["item"], *options)
+        return not reply.code
 
     def _keep_the_policy(self):
         self.repo.git("restore", f"--source={self.repo.git('merge-base', 'main', 'HEAD').out.strip()}", ".gitloop")
@@ -277,13 +403,13 @@ class Team:
         if "delete it and run" in hint or "delete the file and run" in hint:
             self.repo.remove(path)
         for command in re.findall(r"`(git(?:loop)? [^`]+)`", hint):
-            blanks = {"PATH": path, "TEXT": "Again", "NODE": "implementation", "why": f"Change {self._next():03}"}
+            blanks = {"TEXT": "Again", "NODE": "implementation", "why": f"Change {self._next():03}"}
             program, *arguments = (blanks.get(word, word) for word in shlex.split(command))
             if {"ITEM", "NAME"} & {*arguments}:
                 continue
             if program == "git":
                 return self._run_git(arguments)
-            result = self._person(*arguments)
+            result = self._person(self.random.choice(PEOPLE), *arguments)
             if (not result.code and arguments[0] != "next") or self._follow(result.json, depth + 1):
                 return True
         return False
@@ -300,17 +426,38 @@ class Team:
         for path in self._files(f"docs/specs/{item}/t*.md"):
             self.repo.write(path, _executed(self.repo.read(path).replace("[ ]", "[x]")))
 
-    def _person(self, verb, *arguments):
+    def _person(self, person, verb, *arguments):
         self.repo.git("add", "-A")
-        tree, before = self.repo.git("write-tree").out.strip(), self._files("docs/specs/*/records/*-approve.yaml")
-        key = {"COUNT": "1", "KEY_0": "gitloop.signingKey", "VALUE_0": str(self.repo.sandbox.key("alice"))}
+        tree, before = self.repo.git("write-tree").out.strip(), {*self._files("docs/specs/*/records/*.yaml")}
+        key = {"COUNT": "1", "KEY_0": "gitloop.signingKey", "VALUE_0": str(self.repo.sandbox.key(person))}
         env, yes = {f"GIT_CONFIG_{name}": value for name, value in key.items()}, verb not in ("next", "complete")
         result = self.repo.gitloop(verb, *arguments, *["--yes"] * yes, "--format=json", code=None, env=env)
-        print("person: gitloop", verb, *arguments, "->", result.code)
-        made = {*self._files("docs/specs/*/records/*-approve.yaml")} - {*before, *self.oracle.approvals}
-        if closing := [path for path in made if "closes: true" in self.repo.read(path)]:
-            self.oracle.note_approval(tree, closing)
+        print(f"{person}: gitloop", verb, *arguments, "->", result.code)
+        made = result.json.get("record")
+        if made and made not in before and verb == "reject":
+            signed = self.oracle.files(self.repo.git("write-tree").out.strip())
+            self.oracle.rejections.add((made, signed[made], signed[f"{made}.sig"]))
+        elif made and "closes: true" in self.repo.read(made):
+            base = next((word.removeprefix("--base=") for word in arguments if word.startswith("--base=")), "main")
+            self.oracle.note_approval(person, [made], tree, self.repo.git("merge-base", base, "HEAD").out.strip())
         return result
+
+    def _new_branch(self, start, name=None):
+        self.branches.append(name or f"topic-{self._next()}")
+        self.repo.git("switch", "-qc", self.branches[-1], start)
+        print("git switch -c", self.branches[-1], start)
+
+    def _some_commit(self):
+        history = self.repo.git("rev-list", "main").out.split()
+        passed_through = [commit for commit in history if commit not in self.main_tips]
+        everything = self.repo.git("rev-list", "--branches").out.split()
+        return self.random.choice(
+            self.random.choice([passed_through[:2], passed_through, history, everything]) or history
+        )
+
+    def _sources(self):
+        """The source files, wherever they are by now."""
+        return self.repo.git("grep", "-l", "--untracked", "^# began as ", code=None).out.split()
 
     def _git(self, *arguments):
         result = self.repo.git(*arguments, code=None)

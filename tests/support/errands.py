@@ -43,7 +43,16 @@ def _with_feedback(sandbox):
 def init(sandbox):
     repo = sandbox.empty()
     repo.write("Makefile", "all:\n\ttrue\n")
-    return repo, ("init", "--key", sandbox.key("alice"), "--ci", "github", "--ci-source", "https://example.com/g.git")
+    return repo, (
+        "init",
+        "--unattended-key",
+        "--key",
+        sandbox.key("alice"),
+        "--ci",
+        "github",
+        "--ci-source",
+        "https://example.com/g.git",
+    )
 
 
 @errand

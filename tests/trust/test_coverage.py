@@ -15,12 +15,8 @@ walks = st.lists(versions, min_size=2, max_size=7).filter(lambda walk: all(a != 
 straight_walks = st.lists(versions, min_size=3, max_size=6, unique=True)
 
 
-class NoBlobs:
-    def content(self, oid):
-        return None
-
-    def versions(self, path):
-        return []
+def conflict(old, new, onto, end):
+    return []
 
 
 def chain(walk):
@@ -30,23 +26,21 @@ def chain(walk):
 @given(walks, st.data())
 def test_a_chain_covers_in_any_order_and_one_more_edit_does_not(walk, data):
     steps = data.draw(st.permutations(chain(walk)))
-    assert covers(steps, walk[0], walk[-1], NoBlobs())
-    assert not covers(steps, walk[0], UNSEEN, NoBlobs())
+    assert covers(steps, walk[0], walk[-1], conflict)
+    assert not covers(steps, walk[0], UNSEEN, conflict)
 
 
 @given(straight_walks, st.data())
 def test_a_step_that_is_left_out_is_missed(walk, data):
-    # A change of mode alone merges with any edit, with no need of the blobs.
-    walk = [entry and Entry(FILE, entry.oid if entry.mode == FILE else "e" * 40) for entry in walk]
     steps = chain(walk)
     gap = data.draw(st.integers(0, len(steps) - 1))
-    assert not covers(steps[:gap] + steps[gap + 1 :], walk[0], walk[-1], NoBlobs())
-    assert not covers(steps, walk[0], walk[gap], NoBlobs())
+    assert not covers(steps[:gap] + steps[gap + 1 :], walk[0], walk[-1], conflict)
+    assert not covers(steps, walk[0], walk[gap], conflict)
 
 
 @given(straight_walks, st.data())
 def test_steps_that_are_on_the_base_drop_out(walk, data):
-    assert covers(chain(walk), data.draw(st.sampled_from(walk)), walk[-1], NoBlobs())
+    assert covers(chain(walk), data.draw(st.sampled_from(walk)), walk[-1], conflict)
 
 
 @given(st.lists(st.tuples(versions, versions), max_size=5), st.lists(st.tuples(versions, versions), max_size=4))
@@ -54,5 +48,5 @@ def test_the_next_step_always_covers(earlier, rounds):
     steps = [Step("a", old, new) for old, new in earlier]
     for start, end in rounds:
         steps.append(next_step(steps, "a", start, end))
-        assert covers(steps, start, end, NoBlobs())
-        assert not covers(steps, start, UNSEEN, NoBlobs())
+        assert covers(steps, start, end, conflict)
+        assert not covers(steps, start, UNSEEN, conflict)

@@ -2,7 +2,7 @@
 
 from gitloop.documents.edits import append_comment, set_front_matter
 from gitloop.errors import Finding
-from gitloop.graph.closings import current_approvals
+from gitloop.graph.approvals import tally
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.model import RETURNING
@@ -11,7 +11,7 @@ from gitloop.graph.model import RETURNING
 @shipped_hook("record-feedback", params={"into": "artifacts"}, needs=("into",), effect=True)
 def record_feedback(context: HookContext) -> HookResult:
     item, gate = context.item, context.node.id
-    records = item.rejections(gate) if context.outcome in RETURNING else current_approvals(item, gate)
+    records = item.rejections(gate) if context.outcome in RETURNING else tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
         path = item.path(name)
         data = context.desk.read(path)
@@ -25,7 +25,7 @@ def record_feedback(context: HookContext) -> HookResult:
 @shipped_hook("lock-artifacts", params={"artifacts": "artifacts"}, needs=("artifacts",), effect=True)
 def lock_artifacts(context: HookContext) -> HookResult:
     item = context.item
-    approvers = sorted({record.signer for record in current_approvals(item, context.node.id)})
+    approvers = sorted({record.signer for record in tally(item, context.node.id).approvals})
     if context.outcome in RETURNING or not approvers:
         return HookResult.skip("nothing was approved")
     for slot in context.params["artifacts"]:

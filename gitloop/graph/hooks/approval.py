@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitloop.errors import Finding
-from gitloop.graph.closings import current_approvals, delegations, has_quorum
+from gitloop.graph.approvals import Tally, tally
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.item import Item
@@ -38,13 +38,11 @@ def classify_adhoc_reply(context: HookContext) -> HookResult:
 def is_approved(item: Item, name: str) -> bool:
     """Whether some gate has approved an artifact as it is now."""
     gates = [node.id for node in item.graph.nodes.values() if node.verb == "approve"]
-    return any(name in item.binding(gate) and has_quorum(item, gate, current_approvals(item, gate)) for gate in gates)
+    return any(name in item.binding(gate) and tally(item, gate).has_quorum for gate in gates)
 
 
-def counting_approvals(context: HookContext) -> list[Record]:
-    """Those that were given to the documents, and to the code, as they are now."""
-    approvals = current_approvals(context.item, context.node.id)
-    return [r for r in approvals if not (r.closes and context.drift(r.binding.change or ()))]
+def gate_tally(context: HookContext) -> Tally:
+    return tally(context.item, context.node.id, lambda r: not (r.closes and context.drift(r.binding.change or ())))
 
 
 def signers(records: Sequence[Record]) -> str:
@@ -68,15 +66,14 @@ def _classify(context: HookContext, approved: str, commented: str, rejected: str
             Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
         ]
         return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
-    current = counting_approvals(context)
-    if has_quorum(item, gate, current):
+    current, has_quorum, delegated, faults = gate_tally(context)
+    if has_quorum:
         outcome = commented if any(record.comment for record in current) else approved
         return HookResult.ok(f"approved by {signers(current)}", outcome=outcome)
-    delegated, faults = delegations(item, gate)
-    if standing := [r for r in delegated if not context.drift(r.binding.change or ())]:
-        said = f"no person has read the change of {item.address.key}: {signers(standing)} delegated it with --afk"
+    if delegated:
+        said = f"no person has read the change of {item.address.key}: {signers(delegated)} delegated it with --afk"
         context.notice("approval-delegated", said)
-        return HookResult.ok(f"delegated by {signers(standing)}", outcome=approved)
+        return HookResult.ok(f"delegated by {signers(delegated)}", outcome=approved)
     stale = [r for r in standing_approvals(item.decisions(gate, "approve", "reject")) if r not in current]
     findings = list(dict.fromkeys(finding for record in stale for finding in _what_changed(context, record)))
     if current or not findings:

@@ -5,7 +5,7 @@ from gitloop.documents.prose import words
 from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
-from gitloop.graph.closings import current_approvals, has_quorum
+from gitloop.graph.approvals import tally
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import signers
@@ -118,7 +118,7 @@ def _accepted(item: Item, node: str) -> bool:
     """Whether the next gate after a node has approved its documents as they are."""
     later = list(item.graph.nodes.values())[item.graph.position(node) :]
     gate = next((other.id for other in later if other.verb == "approve"), None)
-    return gate is not None and not item.rejections(gate) and has_quorum(item, gate, current_approvals(item, gate))
+    return gate is not None and not item.rejections(gate) and tally(item, gate).has_quorum
 
 
 def _standing(item: Item, kind: str) -> list[Record]:

@@ -3,7 +3,7 @@
 import contextlib
 
 from gitloop.errors import Finding, InputError
-from gitloop.graph.closings import has_quorum
+from gitloop.graph.approvals import has_quorum
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import short_of_quorum, signers

@@ -18,6 +18,7 @@ def _rerun(context: HookContext) -> HookResult:
     tested = _tested(context)
     if tested is not None and not context.hearing.judge.closings.unexplained(item.address, tested):
         return HookResult.ok()
+    desk.before_running(item.policy.tests)
     if failures := run_tests(item.policy, desk.repo.root, desk.progress):
         return HookResult.block(*failures)
     # Bound after the run, so that files which the tests themselves write do not make the receipt stale at once.

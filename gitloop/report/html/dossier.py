@@ -8,10 +8,10 @@ from gitloop.batch.charter import parse_charter
 from gitloop.cycle.files import SORT, parse_history
 from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.errors import Finding, GitloopError, InputError
+from gitloop.graph.approvals import delegations
 from gitloop.graph.assignment import assignment
-from gitloop.graph.closings import delegations
 from gitloop.graph.context import Hearing, HookContext
-from gitloop.graph.hooks.approval import counting_approvals
+from gitloop.graph.hooks.approval import gate_tally
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict
@@ -128,9 +128,8 @@ def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
             yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
             yield from ((r.id, "unanswered") for r in item.rejections(node.id))
             yield from ((r.id, "stale") for r in standing_approvals(decisions))
-            yield from (
-                (r.id, "current") for r in counting_approvals(HookContext(Hearing(judge, item, True), node, {}))
-            )
+            counting = gate_tally(HookContext(Hearing(judge, item, True), node, {})).approvals
+            yield from ((r.id, "current") for r in counting)
 
 
 def _approval(record: Record, state: str | None, doubt: Finding | None = None) -> Json:

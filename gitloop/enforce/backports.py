@@ -1,0 +1,37 @@
+"""A work branch that was cut from another protected branch than the base answers to that one."""
+
+from collections.abc import Callable, Sequence
+
+from gitloop.cache import Cache
+from gitloop.enforce.ruling import Ruling
+from gitloop.git import changes
+from gitloop.git.branches import Tip, every_branch
+from gitloop.git.repository import Oid
+from gitloop.trust.base import Base, base_at
+
+
+def on_some_base(base: Base, heads: Sequence[Oid], rule: Callable[[Base], Ruling]) -> Ruling:
+    """The commit rule against the base; if that refuses, against each protected branch that the work could be for.
+
+    An item that has landed on the base covers nothing more there, and is new to a release branch.
+    """
+    ruling = rule(base)
+    if not (ruling.findings and base.policy.protected.written and base.commit and heads):
+        return ruling
+    repo = base.tree.repo
+    fork = changes.merge_base(repo, base.commit, heads)
+    for tip in protected_tips(base, fetched_only=False):
+        if fork and tip.commit and changes.is_ancestor(repo, fork, tip.commit):
+            other = rule(base_at(repo, base.branch, tip, base.policy_files, Cache(None)))
+            if not other.findings:
+                return other
+    return ruling
+
+
+def protected_tips(base: Base, *, fetched_only: bool) -> list[Tip]:
+    """Those of the protected branches other than the base."""
+    return [
+        branch.tip
+        for branch in every_branch(base.tree.repo)
+        if branch.name != base.branch and base.protects(branch.name) and (branch.is_fetched or not fetched_only)
+    ]

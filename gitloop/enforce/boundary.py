@@ -1,0 +1,52 @@
+"""Whether anything judges a change where its author cannot skip it: a CI job, or the server's hook."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from gitloop.enforce import shims
+from gitloop.enforce.commit import GITLAB_INCLUDE, GITLAB_RECIPE
+from gitloop.errors import Finding, InputError
+from gitloop.git import branches
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import DATA_BYTES
+
+_CI_FOLDERS = (".github/workflows", ".forgejo/workflows", ".gitea/workflows", ".circleci", ".buildkite", ".woodpecker")
+_CI_FILES = (
+    GITLAB_RECIPE, "Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".travis.yml", ".drone.yml",
+    ".woodpecker.yml",
+)  # fmt: skip
+_CALLS_CHECK = re.compile(rb"(?m)^[^#\n]*gitloop[\"']? check\b")
+
+
+def find_gate(repo: Repository, files: Snapshot) -> str | None:
+    """Its name. Whether the host requires a job, and the hooks of a server on another machine, cannot be seen."""
+    for path in _ci_files(files):
+        if _CALLS_CHECK.search(_text(files, path)):
+            return f"the CI job in {path}"
+    for remote in branches.remotes(repo):
+        server = Path(repo.root, repo.settings[f"remote.{remote}.url"].removeprefix("file://"))
+        if any(shims.is_shim(server / folder / "pre-receive") for folder in ("hooks", "gitloop/hooks")):
+            return f"the pre-receive hook of {remote}"
+    return None
+
+
+def missing_gate(repo: Repository, files: Snapshot) -> list[Finding]:
+    if find_gate(repo, files):
+        return []
+    message = "no CI job or server hook is seen to run gitloop, and --no-verify skips this clone's hooks"
+    hint = "add a job with `gitloop init --ci github --ci-source URL` (or gitlab), and have the host require it; "
+    hint += "on a server of your own, run `gitloop hooks install` in the bare repository"
+    return [Finding("no-gate", message, hint=hint)]
+
+
+def _ci_files(files: Snapshot) -> list[str]:
+    paths = [*_CI_FILES, *(f"{folder}/{name}" for folder in _CI_FOLDERS for name in sorted(files.files(folder)))]
+    return paths + ([GITLAB_INCLUDE] if GITLAB_INCLUDE.encode() in _text(files, GITLAB_RECIPE) else [])
+
+
+def _text(files: Snapshot, path: str) -> bytes:
+    with contextlib.suppress(InputError):
+        return files.read(path, DATA_BYTES) or b""
+    return b""

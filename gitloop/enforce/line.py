@@ -1,0 +1,108 @@
+"""A line of commits that a branch may have stood at, and what each one changed."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from gitloop.errors import InputError
+from gitloop.git import changes
+from gitloop.git.changes import Delta
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import FILE, Entry
+from gitloop.limits import RECORD_BYTES
+from gitloop.trust.coverage import Step
+from gitloop.trust.layout import RECORDS, claims_to_close
+from gitloop.trust.policy import POLICY_DIR
+from gitloop.trust.records import parse_record
+
+
+class Line:
+    """`commits` follow `start`, oldest first. `sides` has the parents of each merge that are not on the line.
+
+    Nothing that a line says of its records is verified. It only tells where to cut, and the merge rule judges the cuts.
+    """
+
+    def __init__(
+        self, repo: Repository, start: Oid | None, commits: Sequence[Oid], sides: Mapping[Oid, Sequence[Oid]]
+    ) -> None:
+        self.repo, self.start, self.commits, self.sides = repo, start, commits, sides
+
+    @classmethod
+    def between(cls, repo: Repository, start: Oid | None, tip: Oid, *options: str) -> "Line":
+        """The first parents of `tip` that `start` lacks.
+
+        Where `git pull` has made `start` a second parent, the line begins at that merge.
+        """
+        parents = changes.with_parents(repo, "--first-parent", "--reverse", *options, *changes.span(start, [tip]))
+        commits = list(parents)
+        if not commits:
+            return cls(repo, tip, [], {})
+        before = next(iter(changes.parents(repo, commits[0])), None)
+        if start and before != start:
+            descendants = set(changes.commits(repo, "--ancestry-path", tip, f"^{start}"))
+            if tip in descendants:
+                before, commits = start, [commit for commit in commits if commit in descendants]
+        previous = dict(zip(commits, [before, *commits], strict=False))
+        sides = {commit: [one for one in parents[commit] if one != previous[commit]] for commit in commits}
+        return cls(repo, before, commits, sides)
+
+    @classmethod
+    def along(cls, repo: Repository, start: Oid | None, tip: Oid) -> "Line":
+        """The first parents of `tip` after `start`, which is one of them. That is what an audit of `tip` walks."""
+        parents = changes.with_parents(
+            repo, "--first-parent", "--exclude-first-parent-only", "--reverse", *changes.span(start, [tip])
+        )
+        return cls(repo, start, list(parents), {commit: own[1:] for commit, own in parents.items()})
+
+    def __len__(self) -> int:
+        return len(self.commits)
+
+    def before(self, index: int) -> Oid | None:
+        return self.commits[index - 1] if index else self.start
+
+    def part(self, first: int, stop: int | None = None) -> "Line":
+        return Line(self.repo, self.before(first), self.commits[first:stop], self.sides)
+
+    @cached_property
+    def edits(self) -> list[dict[str, Delta]]:
+        """For each commit, by path."""
+        by_commit: dict[Oid, dict[str, Delta]] = {commit: {} for commit in self.commits}
+        for commit, delta in changes.successive(self.repo, self.start, self.commits):
+            by_commit[commit][delta.path] = delta
+        return [by_commit[commit] for commit in self.commits]
+
+    @cached_property
+    def closings(self) -> list[dict[str, Oid]]:
+        """For each commit, the closing records that it adds, by path."""
+        return [
+            {path: new.oid for path, old, new in edits.values() if new and not old and self._closes(path, new)}
+            for edits in self.edits
+        ]
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """Where a stretch may end: at a closing record, a merge, a change of the policy, and the last commit."""
+        return [
+            index
+            for index, commit in enumerate(self.commits)
+            if self.closings[index] or self.sides.get(commit) or self.edits_policy(index) or index == len(self) - 1
+        ]
+
+    def edits_policy(self, index: int) -> bool:
+        return any(path.startswith(f"{POLICY_DIR}/") for path in self.edits[index])
+
+    def closed_folders(self, index: int) -> set[str]:
+        return {path.rpartition(f"/{RECORDS}/")[0] for path in self.closings[index]}
+
+    def bound_steps(self, index: int) -> list[Step]:
+        steps: list[Step] = []
+        for path, blob in self.closings[index].items():
+            with contextlib.suppress(InputError):
+                steps += parse_record(self.repo.read(blob), path).binding.change or ()
+        return steps
+
+    def _closes(self, path: str, entry: Entry) -> bool:
+        if entry.mode != FILE or not (path.endswith(".yaml") and path.rpartition("/")[0].endswith(f"/{RECORDS}")):
+            return False
+        info = self.repo.info(entry.oid)
+        return not (info and info.size > RECORD_BYTES) and claims_to_close(self.repo.read(entry.oid))

@@ -1,0 +1,135 @@
+"""The two ways in which a protected branch moves: a merge into it, and a push to it. Both end in the merge rule."""
+
+from gitloop.cache import Cache
+from gitloop.enforce.history import Replay, adoption_in, merged
+from gitloop.enforce.line import Line
+from gitloop.enforce.merge import Terms, merge_rule
+from gitloop.enforce.ruling import Ruling, per_path
+from gitloop.errors import Finding, as_command
+from gitloop.git import changes
+from gitloop.git.branches import Tip
+from gitloop.git.merging import merge_trees
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
+from gitloop.trust.base import base_at, branch_tip, has_policy, last_with_policy, policy_fingerprint
+
+_RECENT = 500
+
+
+def judge_merge(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
+    """What merging `tip` into the base would land."""
+    repo = repo.overlay
+    if base.commit is None or changes.is_ancestor(repo, base.commit, tip):
+        return _ahead(repo, base, Line.between(repo, base.commit, tip), tip, terms)
+    changes.merge_base(repo, base.commit, [tip])  # says so if the clone is too shallow to merge in
+    result = merged(repo, base.commit, tip)
+    if result is None:
+        return _conflicting(repo, base, tip, terms)
+    ruling = _ahead(repo, base, Line(repo, base.commit, [result], {result: [tip]}), result, terms)
+    return _with_merge_first(ruling, base, Tree.of(repo, tip))
+
+
+def judge_advance(repo: Repository, old: Tip, new: Oid, terms: Terms, *, is_base: bool) -> Ruling:
+    """What moving a branch from `old` to its descendant `new` would land, cut as `audit` will cut it."""
+    repo = repo.overlay
+    line = Line.between(repo, old.commit, new)
+    if not last_with_policy(repo, old.commit):
+        return _before_the_policy(repo, old, line, new, terms, first_push=is_base)
+    ruling = Replay(repo, terms, base=old).ruling(line) or merge_rule(repo, old, new, terms)
+    if ruling.ok and not _would_confuse_an_audit(repo, line, terms):
+        return ruling
+    if ruling.ok or (len(line) > 1 and judge_merge(repo, old, new, terms).ok):
+        message = "the change passes as a whole, but `gitloop audit` would find a breach among these commits"
+        hint = "land it as one commit: `gitloop land`, from a branch; or use `git pull --rebase` in place of a merge"
+        return ruling._replace(findings=(Finding("history-unclear", message, hint=hint), *ruling.findings))
+    return ruling
+
+
+def judge_latest(repo: Repository, tip: Oid, terms: Terms) -> Ruling | None:
+    """The ruling on the last stretch of a branch, which is what there is to check on the base itself."""
+    line = Line.between(repo.overlay, None, tip, f"--max-count={_RECENT}")
+    landings = [index for index in range(len(line) - 1) if line.closings[index]]
+    if len(landings) >= 3:
+        line = line.part(landings[-3] + 1)
+    stretches = list(Replay(line.repo, terms, dated=True).stretches(line))
+    return stretches[-1].ruling if stretches else None
+
+
+def _ahead(repo: Repository, base: Tip, line: Line, result: Oid, terms: Terms) -> Ruling:
+    """As one change, unless the policy changes on the way. A history that fails as one may pass step by step."""
+    if not last_with_policy(repo, base.commit):
+        return _before_the_policy(repo, base, line, result, terms, first_push=False)
+    whole = merge_rule(repo, base, result, terms)
+    changes_policy = any(line.closings[index] and _has_new_policy(whole, line, index) for index in range(len(line) - 1))
+    has_steps = len(line) > 0 and (any(line.closings[:-1]) or any(line.sides.values()))
+    if not (changes_policy or (whole.findings and has_steps)):
+        return whole
+    stepwise = Replay(repo, terms, as_merge=True, base=base).ruling(line)
+    assert stepwise
+    # On a protected branch the earlier commits have landed, if only in this clone, and are not what is wrong.
+    steps_explain_better = changes_policy or terms.pending
+    both_pass = not (stepwise.findings or whole.findings)
+    both_fail = stepwise.findings and whole.findings
+    if both_pass or (both_fail and not steps_explain_better):
+        return whole
+    return stepwise._replace(base=stepwise.base._replace(name=base.name))
+
+
+def _has_new_policy(whole: Ruling, line: Line, index: int) -> bool:
+    files = Tree.of(line.repo, line.commits[index])
+    return policy_fingerprint(files, whole.base.policy) != whole.base.policy_id
+
+
+def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms: Terms, *, first_push: bool) -> Ruling:
+    """The base has never had a policy. If the line brings one, each later part answers to the policy there by then."""
+    adoption = adoption_in(line)
+    if adoption is None:
+        return merge_rule(repo, base, tip, terms)
+    commit, trunk = line.commits[adoption], branch_tip(repo, terms.branch)
+    # Only the base branch's own line counts: a side commit of a landed change can hold any policy.
+    on_trunk = first_push or bool(
+        trunk and trunk.commit and changes.meeting_point(repo, commit, trunk.commit) == commit
+    )
+    if not on_trunk and trunk and last_with_policy(repo, trunk.commit):
+        # A branch from before the policy answers to the base branch's, not to one that the line brings.
+        return merge_rule(repo, base, tip, terms)
+    ruling = Replay(repo, terms, base=base).ruling(line, forgive_before_policy=on_trunk or base.commit is None)
+    assert ruling
+    return ruling
+
+
+def _would_confuse_an_audit(repo: Repository, line: Line, terms: Terms) -> bool:
+    """After `git pull`, the old tip is a second parent, and the pusher's own commits become the branch's history."""
+    old, new = line.start, line.commits[-1] if line.commits else None
+    if old is None or new is None or changes.parents(repo, line.commits[0])[0] == old:
+        return False
+    fork = changes.meeting_point(repo, new, old)
+    if fork is None or not has_policy(Tree.of(repo, fork)):
+        return True
+
+    def passes(tip: Oid) -> bool:
+        ruling = Replay(repo, terms, dated=True).ruling(Line.along(repo, fork, tip))
+        return ruling is None or ruling.ok
+
+    return not passes(new) and passes(old)
+
+
+def _conflicting(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
+    assert base.commit
+    found = base_at(repo, terms.branch, base, Tree.of(repo, tip), Cache(None))
+    hint = f"run {as_command('git', 'merge', base.name)} on the branch, resolve it, and have the result approved"
+    paths = merge_trees(repo, base.commit, tip).conflicts
+    findings = per_path("merge-conflict", paths, lambda path: f"{path} conflicts with {base.name}", hint)
+    return Ruling("merge", found, tuple(findings))
+
+
+def _with_merge_first(ruling: Ruling, base: Tip, tip: Tree) -> Ruling:
+    """A person signs the branch's own files. Where the merge gives others, signing again would change nothing."""
+    result, merge = ruling.result, as_command("git", "merge", base.name)
+
+    def hinted(finding: Finding) -> Finding:
+        if result and finding.path and finding.hint and result.entry(finding.path) != tip.entry(finding.path):
+            return finding._replace(hint=f"the merge changes this file, so run {merge} first; then {finding.hint}")
+        return finding
+
+    return ruling._replace(findings=tuple(map(hinted, ruling.findings)))

@@ -1,0 +1,108 @@
+"""Signed decisions that ask more of an item, which a change lacks though one of its commits or a branch has them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitloop.errors import InputError
+from gitloop.git.branches import Tip
+from gitloop.git.snapshot import Entry, Tree
+from gitloop.graph.item import Item
+from gitloop.graph.judge import Judge
+from gitloop.trust.branch_tips import BranchTips
+from gitloop.trust.layout import RECORDS, Address, owner_of
+from gitloop.trust.records import Record
+
+
+class LeftBehind(NamedTuple):
+    record: Record
+    address: Address
+    path: str
+    """Where its holder has it."""
+    holder: Tip
+    in_change: bool
+    """Held by the change's own commits or files, and not only by a branch."""
+
+
+def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) -> list[LeftBehind]:
+    """From the change's commits, those of any item; from branches, those of `addresses`."""
+    holders = _commits_with_other_records(judge)
+    itself = Tip("this change", None)
+    for address in addresses:
+        holders.setdefault(address, []).append(itself)
+    found = []
+    for address, own in holders.items():
+        elsewhere = tips.holding(judge.policy.spec_dir, address.item) if itself in own else []
+        item = judge.item(address)
+        for record, path, holder in _missing_records(judge, item, [*own, *elsewhere]):
+            if _asks_for_more(item, record):
+                found.append(LeftBehind(record, address, path, holder, holder in own))
+    return found
+
+
+def is_binding(item: Item, decision: LeftBehind) -> bool:
+    """A rejection on another loop, on some other branch, is of an earlier item that had the same id."""
+    return decision.in_change or decision.record.kind != "reject" or decision.record.loop == _loop(item)
+
+
+def _commits_with_other_records(judge: Judge) -> dict[Address, list[Tip]]:
+    """Every version of a record is looked at, as a merge can put a spoilt copy ahead of the real one."""
+    tree = judge.snapshot.code()
+    holders: dict[Address, dict[Tip, None]] = {}
+    for commit, (path, _, held) in judge.change.item_history:
+        owner = owner_of(judge.policy, path)
+        if held and owner and owner[1].startswith(f"{RECORDS}/") and held != tree.entry(path):
+            holders.setdefault(owner[0], {})[Tip(commit[:12], commit)] = None
+    return {address: list(commits) for address, commits in holders.items()}
+
+
+def _missing_records(judge: Judge, item: Item, holders: Sequence[Tip]) -> Iterator[tuple[Record, str, Tip]]:
+    """Those that verify, under whatever name, and are not among the item's own."""
+    here, folder = judge.snapshot.code(), f"{item.folder}/{RECORDS}"
+    known = {record.id for record in item.trusted}
+    seen = {_files(here, f"{item.folder}/{record.file_name}") for record in item.trusted}
+    for holder in holders:
+        tree = Tree.of(here.repo, holder.commit) if holder.commit else here
+        for path in (f"{folder}/{name}" for name in sorted(tree.files(folder)) if not name.endswith(".sig")):
+            if (files := _files(tree, path)) in seen:
+                continue
+            seen.add(files)
+            record, doubt = judge.verifier.examine(tree, item.address, path)
+            if record and not doubt and record.id not in known:
+                known.add(record.id)
+                yield record, path, holder
+
+
+def _files(tree: Tree, path: str) -> tuple[Entry | None, Entry | None]:
+    return tree.entry(path), tree.entry(f"{path}.sig")
+
+
+def _asks_for_more(item: Item, record: Record) -> bool:
+    if record.kind == "reject":
+        return True  # even one that has been answered, so that whoever signs next is shown it
+    loop = _loop(item)
+    if not item.trusted or loop is None or any(record.id in other.supersedes for other in item.trusted):
+        return False
+    if record.kind == "start":
+        return record.loop != loop and record.time > min(other.time for other in item.trusted)
+    if record.loop != loop:
+        return False
+    if record.kind == "select":
+        return any(node in item.skips for node in record.texts("walk"))
+    if record.kind == "approve":
+        replaced = [other for other in item.records if other.kind == "approve" and other.id in record.supersedes]
+        return any(other.binding != record.binding and not _on_another_base(other, record) for other in replaced)
+    return record.objects
+
+
+def _on_another_base(earlier: Record, later: Record) -> bool:
+    """An approval of the same work on another branch's files, as of a backport, takes nothing back."""
+    starts = {step.path: step.old for step in earlier.binding.change or ()}
+    return any(starts.get(step.path, step.old) != step.old for step in later.binding.change or ())
+
+
+def _loop(item: Item) -> str | None:
+    """None for an item that cannot be read, which is refused for that."""
+    try:
+        return item.graph.name
+    except InputError:
+        return None
