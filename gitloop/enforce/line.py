@@ -49,9 +49,7 @@ class Line:
     @classmethod
     def along(cls, repo: Repository, start: Oid | None, tip: Oid) -> "Line":
         """The first parents of `tip` after `start`, which is one of them. That is what an audit of `tip` walks."""
-        parents = changes.with_parents(
-            repo, "--first-parent", "--exclude-first-parent-only", "--reverse", *changes.span(start, [tip])
-        )
+        parents = changes.with_parents(repo, "--first-parent", "--reverse", *changes.span(start, [tip]))
         return cls(repo, start, list(parents), {commit: own[1:] for commit, own in parents.items()})
 
     def __len__(self) -> int:

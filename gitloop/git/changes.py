@@ -145,8 +145,12 @@ def is_ancestor(repo: Repository, older: Oid, newer: Oid) -> bool:
 
 def meeting_point(repo: Repository, one: Oid, other: Oid) -> Oid | None:
     """The newest commit that two reach by first parents alone. A merge base may be any commit of a side branch."""
-    own = commits(repo, "--first-parent", "--exclude-first-parent-only", one, f"^{other}")
-    return next(iter(parents(repo, own[-1])), None) if own else one
+    # Not --exclude-first-parent-only: it follows a second parent whenever it has met the first one already.
+    theirs = set(commits(repo, "--first-parent", other))
+    found = next((commit for commit in commits(repo, "--first-parent", one) if commit in theirs), None)
+    if found is None and is_shallow(repo):
+        raise shallow_clone(f"the commit at which {one[:12]} and {other[:12]} part")
+    return found
 
 
 def is_shallow(repo: Repository) -> bool:

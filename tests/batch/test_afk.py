@@ -133,3 +133,16 @@ def test_a_task_is_only_what_the_batch_record_lists(sandbox, how):
         assert "does not list this item" in work.gitloop("check", "z", code=1).text
     else:
         assert "batch start" in yard.gitloop("start", "z", "--loop", "task", "--yes", code=2).err
+
+
+def test_a_delegation_is_not_carried_to_a_file_that_the_plan_did_not_list(sandbox, monkeypatch):
+    files = {"a.txt": "".join(f"{number}\n" for number in range(20))}
+    config = "afk: true\ntests: ['false']"
+    yard = Yard.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config=config, files=files)
+    yard.start(*AFK)
+    work = yard.worktree("a")
+    assert forge_delegation(work, "a", monkeypatch)["ok"]
+    yard.git("mv", "a.txt", "unlisted.txt")
+    yard.signoff()
+    findings = work.json("check", "--base", "main", code=1)["findings"]
+    assert ("unapproved-change", "unlisted.txt") in {(finding["rule"], finding["path"]) for finding in findings}

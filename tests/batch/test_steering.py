@@ -79,3 +79,12 @@ def test_the_live_view_fits_a_narrow_terminal_and_ctrl_c_says_how_to_go_on(sandb
     assert run.returncode == 130 and b"stopped; `gitloop batch resume" in shown.rpartition(b"\x1b[J")[2]
     message = yard.git("log", "-1", "--format=%B", "work/a").out.strip()
     assert message.startswith("[a] start: Two lines") and message.isprintable()
+
+
+def test_a_retry_shows_the_tasks_rejection(sandbox):
+    yard = Yard.of(sandbox, task("a"))
+    yard.start()
+    yard.worktree("a").gitloop("reject", "-m", "One more line", "--yes")
+    yard.script("a", "echo wrong > a.txt")
+    yard.batch("resume", code=1)
+    assert "One more line" in yard.gitloop("batch", "retry", "a", stdin="n\n", code=1).err

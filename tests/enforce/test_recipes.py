@@ -138,3 +138,20 @@ def test_the_source_is_where_this_copy_was_installed_from(sandbox, noted, source
         "gitloop", "init", "--unsigned", "--ci=github", env={"PYTHONPATH": str(site)}, code=0 if source else 2
     )
     assert f'GITLOOP_SOURCE: "{source}"' in repo.read(PATHS["github"]) if source else "--ci-source" in reply.err
+
+
+@pytest.mark.parametrize("host", PATHS)
+def test_the_job_judges_where_a_new_protected_branch_starts(sandbox, host):
+    repo = adopt(sandbox, host)
+    repo.commit("Adopt gitloop")
+    adopted = repo.head()
+    repo.git("switch", "-qc", "topic")
+    repo.write("src/app.py", "x = 'draft'\n")
+    repo.commit("A draft")
+    draft = repo.head()
+    repo.write("src/app.py", "x = 2\n")
+    repo.signoff()
+    repo.gitloop("land")
+    assert "[no-work-item]" in run_job(repo, host, draft, code=1, branch="release/1")
+    for commit in (adopted, repo.head("main")):
+        run_job(repo, host, commit, code=0, branch="release/1")

@@ -103,3 +103,11 @@ def test_accepting_a_cycle_asks_before_it_runs_the_validators(sandbox):
     assert seen(repo) == []
     repo.gitloop("cycle", "accept", "--reason=Fine", "--yes", env=AGENT)
     assert set(seen(repo)) == {"ran"}
+
+
+def test_a_push_runs_no_tests(repo):
+    repo.publish().gitloop("hooks", "install")
+    repo.write("t.sh", SCRIPT)
+    repo.signoff()
+    repo.git("push", "-q")
+    assert seen(repo) == []

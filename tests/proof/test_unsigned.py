@@ -128,3 +128,29 @@ def test_signing_stages_no_litter_and_is_not_made_stale_by_it(repo):
     repo.git("commit", "-qm", "Fix")
     repo.gitloop("check", "fix")
     repo.gitloop("land")
+
+
+def test_line_ends_void_no_approval_of_a_document_and_are_fixed_once_it_has_landed(repo):
+    repo.gitloop("start", "fix", "--loop=adhoc", "--yes")
+    repo.write("docs/specs/fix/notes.md", "One.\nTwo.\n")
+    edit(repo, 1)
+    repo.signoff()
+    repo.write("docs/specs/fix/notes.md", "\ufeffOne.\r\nTwo.\r\n")
+    repo.commit()
+    repo.gitloop("land")
+    branch(repo, "later")
+    repo.write("docs/specs/fix/notes.md", "One.\nTwo.\n")
+    assert "[no-work-item]" in repo.commit(code=1).err
+
+
+def test_one_person_may_skip_an_approval_that_is_not_required_and_a_bypass_does_not_ride_on_it(sandbox):
+    repo = sandbox.governed(config="approval: {quorum: 2, required: false}", signers=("alice", "bob"))
+    repo.gitloop("start", "quick")
+    repo.gitloop("select", "--skip=spec-chain,review-chain,explainer,verification,human-approval", "--yes")
+    edit(repo, 1)
+    repo.commit()
+    assert "[approval-skipped]" in repo.gitloop("land").out
+    repo.git("switch", "-q", "main")
+    edit(repo, 2)
+    bypass = slip(repo)
+    assert [breach["to"] for breach in repo.json("audit", code=1)["breaches"]] == [bypass]

@@ -53,6 +53,7 @@ def test_the_verdicts_are_the_same_and_the_audit_passes(stored):
 
     audit = stored.json("audit", code=0)
     assert (audit["landed"], audit["unsignedStretches"], audit["notices"]) == (3, 0, [])
+    assert audit["delegated"] == 1
     stored.gitloop("graph", "lint")
 
 

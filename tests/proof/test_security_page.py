@@ -1,0 +1,115 @@
+"""Each claim of docs/security.md, and the tests that hold it."""
+
+import re
+from pathlib import Path
+
+from tests.support.batches import Yard, task
+from tests.support.proof import edit
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/security.md").read_text()
+CLAIMS = {
+    "P1": ["an_edit_that_git_would_carry_over_the_border_is_refused_and_the_hint_leads_on", "random_moves"],
+    "P2": ["a_change_after_approval", "an_approval_survives_a_clean_merge_and_nothing_rides_on_it"],
+    "P3": [
+        "a_merge_that_would_drop_part_of_an_approval_is_refused",
+        "a_later_approval_that_takes_an_edit_back_cannot_be_left_half_done",
+    ],
+    "P4": ["what_one_person_signed_in_two_items_has_one_signature", "one_key_under_two_names_is_not_a_quorum"],
+    "P5": [
+        "a_record_from_another_repository",
+        "a_record_from_another_item",
+        "a_key_added_in_the_same_change",
+        "a_key_is_void_from_its_removal_within_one_push",
+        "a_certificate_is_read_as_of_the_landing",
+    ],
+    "P6": [
+        "a_hand_written_skip",
+        "a_closing_record_written_by_hand",
+        "after_a_force_commits_go_through_the_gate_stays_unmet_and_the_merge_rule_refuses",
+    ],
+    "P7": ["a_record_of_the_base_is_altered", "a_landed_item_used_again", "a_rollback_is_a_breach"],
+    "P8": [
+        "a_dropped_rejection",
+        "a_rejection_on_another_branch_holds_at_every_door_until_it_is_answered",
+        "a_later_record_holds_only_if_it_asks_for_more",
+    ],
+    "P9": ["everyone_who_signs_after_a_rejection_is_shown_it", "a_retry_shows_the_tasks_rejection"],
+    "P10": ["a_release_starts_only_where_main_stood_or_at_approved_work_on_that"],
+    "P11": [
+        "the_tests_run_on_what_would_land",
+        "check_run_takes_no_ones_word_for_the_validators",
+        "a_fresh_receipt_spares_the_question_and_a_verdict_on_it_says_so",
+    ],
+    "P12": ["a_false_policy_fools_the_commit_hook_and_no_door", "a_false_verdict_fools_status_and_no_door"],
+    "E1": ["only_gitloops_files_and_the_loops_documents_land_unsigned"],
+    "E2": ["line_ends_void_no_approval_of_a_document_and_are_fixed_once_it_has_landed"],
+    "E3": [
+        "exempt_paths_need_no_item_but_the_policy_is_never_exempt",
+        "a_landed_item_is_changed_only_under_a_sign_off",
+    ],
+    "E4": [
+        "the_first_commit_and_the_first_push",
+        "code_does_not_ride_on_the_set_up",
+        "a_base_that_has_lost_its_policy_takes_nothing_until_it_is_signed_back",
+    ],
+    "E5": [
+        "a_skipped_approval_covers_its_change_once_and_never_the_policy",
+        "a_skipped_approval_does_not_stand_for_a_landed_items_documents",
+        "one_person_may_skip_an_approval_that_is_not_required_and_a_bypass_does_not_ride_on_it",
+    ],
+    "E6": [
+        "a_delegation_covers_only_the_listed_files_of_a_blocking_task",
+        "a_delegation_is_not_carried_to_a_file_that_the_plan_did_not_list",
+        "the_verdicts_are_the_same_and_the_audit_passes",
+    ],
+    "E7": ["with_signatures_off_a_record_is_attributed_and_still_binds"],
+    "E8": ["warn_mode_says_what_it_would_refuse_everywhere"],
+    "V1": ["the_pages_commands_verify_a_record_and_no_edited_one"],
+    "K1": [
+        "a_key_with_no_passphrase_takes_the_flag",
+        "a_new_key_that_is_given_an_empty_passphrase_is_not_kept",
+        "a_key_with_a_passphrase_is_taken_unless_ssh_agent_signs_with_it_unasked",
+        "a_clone_takes_a_listed_key_and_does_not_offer_an_unlisted_one",
+    ],
+    "K2": ["a_key_that_signs_with_no_prompt_is_a_warning"],
+    "K3": ["init_and_doctor_say_when_there_is_no_gate"],
+    "C1": ["a_change_that_is_refused_is_not_run"],
+    "C2": ["a_signing_command_asks_before_it_runs_the_tests", "accepting_a_cycle_asks_before_it_runs_the_validators"],
+    "C3": [
+        "a_fresh_receipt_spares_the_question_and_a_verdict_on_it_says_so",
+        "a_run_sees_the_commit_and_none_of_gits_variables",
+        "a_timeout_ends_the_whole_process_group",
+    ],
+    "C4": ["a_change_cannot_alter_the_hooks_that_judge_it", "the_hooks_of_a_policy_that_did_not_pass_are_not_run"],
+    "C5": ["pre_receive_runs_the_servers_hooks_and_none_from_the_push", "a_push_runs_no_tests"],
+    "A1": [
+        "two_cycles_run_to_the_human_gate_with_a_commit_for_each_stage",
+        "a_forge_that_misbehaves_hears_why_and_is_escalated_at_the_cap",
+        "an_agent_under_run_cannot_sign_with_the_clones_key",
+    ],
+}
+
+
+def test_every_claim_has_tests_that_exist():
+    assert re.findall(r"(?m)^\| ([A-Z]\d+) \|", PAGE) == list(CLAIMS)
+    sources = (path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    tests = {name for source in sources for name in re.findall(r"(?m)^def test_(\w+)", source)}
+    assert {name for names in CLAIMS.values() for name in names} - tests == set()
+
+
+def test_the_pages_commands_verify_a_record_and_no_edited_one(repo):
+    edit(repo, 1)
+    item = repo.signoff("Honest")
+    [commands] = re.findall(r"(?ms)^```sh\n(.*?)^```", PAGE)
+    assert repo.run("sh", "-ec", commands).out.count('Good "gitloop" signature') == 2
+    repo.replace(next(repo.path.glob(f"docs/specs/{item}/records/*-approve.yaml")), "Honest", "Edited")
+    repo.run("sh", "-ec", commands, code=255)
+
+
+def test_an_agent_under_run_cannot_sign_with_the_clones_key(sandbox):
+    signing = 'gitloop approve --yes 2> "$HOME/said"; echo a > a.txt'
+    yard = Yard.of(sandbox, task("a", does=signing))
+    yard.start()
+    assert "[under-run]" in (yard.home / "said").read_text()
+    assert not list(yard.worktree("a").path.glob("docs/specs/a/records/*-approve.yaml"))
