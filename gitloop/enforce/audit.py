@@ -66,7 +66,7 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
     breaches, notices = [], []
     if start is None and changes.is_shallow(repo):
         raise changes.shallow_clone("the whole history")
-    replay = Replay(repo.overlay, Terms(branch, BranchTips(repo)), dated=True)
+    replay = Replay(repo.overlay, Terms(branch, BranchTips(repo, branch)), dated=True)
     line = Line.between(repo.overlay, start, tip.commit)
     position = {commit: number for number, commit in enumerate(line.commits, start=1)}
     done = 0
@@ -80,6 +80,8 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
         notices += [notice for notice in ruling.notices if notice.rule in _REPORTED]
         if ruling.findings:
             breaches.append(_breach(repo, replay.narrowed(stretch)))
+    if since and not line.commits:
+        raise GitloopError("nothing-judged", f"{tip.name} has no commit after {since}", hint="audit again once it has")
     if not stretches:
         hint = "give an earlier --since" if since else "`gitloop init` writes one; commit it"
         raise GitloopError("nothing-judged", f"no commit of {tip.name} is under a policy", hint=hint)

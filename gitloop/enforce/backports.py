@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from gitloop.cache import Cache
 from gitloop.enforce.ruling import Ruling
 from gitloop.git import changes
-from gitloop.git.branches import Tip, every_branch
 from gitloop.git.repository import Oid
-from gitloop.trust.base import Base, base_at
+from gitloop.trust.base import Base, base_at, protected_tips
 
 
 def on_some_base(base: Base, heads: Sequence[Oid], rule: Callable[[Base], Ruling]) -> Ruling:
@@ -20,18 +19,9 @@ def on_some_base(base: Base, heads: Sequence[Oid], rule: Callable[[Base], Ruling
         return ruling
     repo = base.tree.repo
     fork = changes.merge_base(repo, base.commit, heads)
-    for tip in protected_tips(base, fetched_only=False):
+    for tip in protected_tips(base).values():
         if fork and tip.commit and changes.is_ancestor(repo, fork, tip.commit):
             other = rule(base_at(repo, base.branch, tip, base.policy_files, Cache(None)))
             if not other.findings:
                 return other
     return ruling
-
-
-def protected_tips(base: Base, *, fetched_only: bool) -> list[Tip]:
-    """Those of the protected branches other than the base."""
-    return [
-        branch.tip
-        for branch in every_branch(base.tree.repo)
-        if branch.name != base.branch and base.protects(branch.name) and (branch.is_fetched or not fetched_only)
-    ]

@@ -33,18 +33,18 @@ def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, rec
 def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, tests_run: bool) -> Ruling:
     """The merge rule against a base. With none named and nothing ahead of the base, on its last stretch."""
     from gitloop.cache import Cache
-    from gitloop.enforce.backports import protected_tips
     from gitloop.enforce.merge import Terms
     from gitloop.enforce.moves import judge_latest, judge_merge
     from gitloop.enforce.new_branches import judge_new_branch
     from gitloop.git.changes import is_ancestor
-    from gitloop.trust.base import base_branch, branch_tip, find_base, has_policy, named_tip
+    from gitloop.trust.base import base_branch, branch_tip, find_base, has_policy, named_tip, protected_tips
     from gitloop.trust.branch_tips import BranchTips
 
     if tip is None:
         raise GitloopError("nothing-judged", "there is no commit to check", hint="commit first, or use --staged")
     tree = Tree.of(repo, tip)
-    terms = Terms(base_branch(repo, tree, Cache(None)), BranchTips(repo), reads_receipts=not tests_run)
+    name = base_branch(repo, tree, Cache(None))
+    terms = Terms(name, BranchTips(repo, name), reads_receipts=not tests_run)
     if revision is None:
         base, branch = find_base(repo, tree, Cache(None)), repo.branch()
         against = (branch_tip(repo, branch) if branch and base.protects(branch) else None) or base.tip
@@ -55,7 +55,7 @@ def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, test
     is_governed = trunk and has_policy(Tree.of(repo, trunk.commit))
     if against.commit is None and trunk and trunk.commit and is_governed and not is_ancestor(repo, trunk.commit, tip):
         base = find_base(repo, tree, Cache(None))
-        others = [other for other in protected_tips(base, fetched_only=True) if other.commit != tip]
+        others = [other for other in protected_tips(base).values() if other.commit != tip]
         return judge_new_branch(repo, base, others, tip, terms)
     return judge_merge(repo, against, tip, terms)
 

@@ -147,7 +147,7 @@ def _altered_records(judge: Judge) -> list[Finding]:
     return per_path("record-altered", [delta.path for delta in altered], lambda path: f"{path} {said}", hint)
 
 
-def restoring(commit: Oid, paths: Sequence[str]) -> str:
-    """The command, from any folder, that brings back a commit's files under some paths and removes none."""
-    options = (f"--source={commit[:12]}", "--overlay", "--staged", "--worktree")
+def restoring(commit: Oid, paths: Sequence[str], *, exactly: bool = False) -> str:
+    """The command, from any folder, that brings back a commit's files under some paths. Only `exactly` removes any."""
+    options = (f"--source={commit[:12]}", *([] if exactly else ["--overlay"]), "--staged", "--worktree")
     return as_command("git", "restore", *options, *(f":/{path}" for path in paths))

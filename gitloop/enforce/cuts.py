@@ -50,24 +50,28 @@ def other_cuts(line: Line, failed: Stretch, passed: Sequence[Stretch]) -> Iterat
 
 
 def _later_ends(line: Line, failed: Stretch, faulted: set[str], folders: tuple[str, ...]) -> list[int]:
+    """Until another item lands, any commit that may finish the stretch. After that, only an approval of it."""
+    own = range(failed.first, failed.last + 1)
+    closed = {folder for index in own for folder in line.closed_folders(index)}
     # An approval that starts from one of these was given on top of the fault, and says nothing of the fault itself.
-    tainted: set[tuple[str, Entry | None]] = set()
-    for index in range(failed.first, failed.last + 1):
-        tainted |= _versions(line, index, faulted)
+    tainted = {version for index in own for version in _versions(line, index, faulted)}
+    undone = {path: old for index in reversed(own) for path, old, _ in line.edits[index].values() if path in faulted}
     approvals, others, landings = [], [], 0
     for index in range(failed.last + 1, len(line)):
-        steps = [step for step in line.bound_steps(index) if step.path in faulted]
-        same_item = any(path.startswith(folders) for path in line.edits[index])
-        approves_fault = any((step.path, step.old) not in tainted for step in steps)
-        mends_fault = not (steps or landings or faulted.isdisjoint(line.edits[index]))
-        if line.closings[index] and (same_item or approves_fault):
-            approvals.append(index)
-        elif same_item or mends_fault:
-            others.append(index)
-        tainted |= _versions(line, index, faulted)
-        landings += bool(line.closings[index]) and not same_item
-        if landings >= REACH:
+        versions = _versions(line, index, faulted)
+        if landings >= REACH or (landings and not versions.isdisjoint(undone.items())):
             break
+        steps = [step for step in line.bound_steps(index) if step.path in faulted]
+        approves_fault = any((step.path, step.old) not in tainted for step in steps)
+        approves_again = not closed.isdisjoint(line.closed_folders(index))
+        goes_on = any(path.startswith(folders) for path in line.edits[index]) or bool(versions and not steps)
+        if approves_fault or approves_again or (line.closings[index] and goes_on and not landings):
+            approvals.append(index)
+        elif goes_on and not landings:
+            others.append(index)
+        elif line.closings[index]:
+            landings += 1
+        tainted |= versions
     return [*_some(approvals), *_some(others)]
 
 

@@ -15,12 +15,13 @@ from gitloop.errors import Finding, InputError
 from gitloop.git import changes
 from gitloop.git.branches import Tip
 from gitloop.git.merging import merge_trees, trial_commit
-from gitloop.git.repository import Oid, Repository
+from gitloop.git.repository import Oid, Repository, literal
 from gitloop.git.snapshot import Tree
-from gitloop.trust.base import base_at, has_policy, last_with_policy
+from gitloop.trust.base import Base, base_at, has_policy, last_with_policy, policy_fingerprint
 from gitloop.trust.policy import POLICY_DIR
 
 _MOST_SIDES = 64
+_LEFT_BEHIND = ("rejection-dropped", "decision-dropped")
 
 
 class Replay:
@@ -90,12 +91,16 @@ class Replay:
         return stretch
 
     def _passing_or_first(self, line: Line, first: int, last: int, passed: Sequence[Stretch]) -> Stretch:
-        stretch = self._stretch(line, first, last)
+        stretch = reported = self._stretch(line, first, last)
+        # If all that it lacks is a decision in a later commit, what is wrong with the two together says more.
+        only_too_short = all(finding.rule in _LEFT_BEHIND for finding in stretch.ruling.findings)
         for cut in other_cuts(line, stretch, passed) if stretch.ruling.findings else ():
             longer = self._stretch(line, *cut)
             if not longer.ruling.findings:
                 return longer
-        return stretch
+            if only_too_short and longer.first == first and longer.last > reported.last:
+                reported = longer
+        return reported
 
     def _stretch(self, line: Line, first: int, last: int) -> Stretch:
         """As one change; failing that, with a merge's side landing step by step."""
@@ -105,11 +110,14 @@ class Replay:
             times = (changes.commit_time(self._repo, commit) for commit in (start, commits[-1]) if commit)
             terms = terms._replace(landed_at=max(times))
         ruling = self._as_one_change(line, first, last, terms)
-        if ruling.findings and start:
-            for side in next((line.sides[commit] for commit in reversed(commits) if line.sides.get(commit)), ()):
+        sides = next((line.sides[commit] for commit in reversed(commits) if line.sides.get(commit)), ())
+        for side in sides:
+            if start and (ruling.findings or changes_policy_on_the_way(ruling.base, side)):
                 stepwise = self._through_side(start, side, commits[-1], terms)
                 if stepwise and not stepwise.findings:
                     return Stretch(start, commits, first, stepwise._replace(base=ruling.base))
+                if stepwise and not ruling.findings and fails_under_a_later_policy(stepwise, ruling):
+                    return Stretch(start, commits, first, stepwise)
         return Stretch(start, commits, first, ruling)
 
     def _as_one_change(self, line: Line, first: int, last: int, terms: Terms) -> Ruling:
@@ -146,7 +154,7 @@ class Replay:
                 sides[step] = theirs.sides[commit]
         if not sides:
             return None
-        inner = Replay(self._repo, terms, as_merge=self._as_merge, sides_left=sides_left)
+        inner = Replay(self._repo, terms, as_merge=True, sides_left=sides_left)
         return inner.ruling(Line(self._repo, start, [*sides, end], sides))
 
     def _policy(self, commit: Oid | None) -> str | None:
@@ -161,6 +169,24 @@ class Replay:
             nothing = Tree.of(self._repo, None)
             blank = base_at(self._repo, terms.branch, Tip(base.name, None), nothing, Cache(None), past=True)
             return Ruling("merge", blank, (error.finding,))
+
+
+def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
+    """Whether a branch has a closing record with a policy of its own making, and goes on from there."""
+    repo, folders = base.tree.repo, map(literal, (POLICY_DIR, base.policy.cycles_dir))
+    if not changes.commits(
+        repo, "-1", "--full-history", "--no-merges", *changes.span(base.commit, [tip]), "--", *folders
+    ):
+        return False
+    line = Line.between(repo, base.commit, tip)
+    known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}
+    closing = (Tree.of(repo, line.commits[index]) for index in range(len(line) - 1) if line.closings[index])
+    return any(policy_fingerprint(files, base.policy) not in known for files in closing)
+
+
+def fails_under_a_later_policy(stepwise: Ruling, whole: Ruling) -> bool:
+    """Only that outweighs a pass of the whole. A change of policy that fails by itself has not landed on the way."""
+    return bool(stepwise.findings) and stepwise.base.policy_id != whole.base.policy_id
 
 
 def adoption_in(line: Line) -> int | None:

@@ -91,14 +91,17 @@ def land(
         local, remote = branches.local(repo, target), branches.upstream(repo, target)
         onto = _newest(repo, target, local, remote)
         assert onto.commit
-        terms = Terms(base, BranchTips(repo))
+        terms = Terms(base, BranchTips(repo, base))
         tree = _up_to_date(repo, branch, onto, tip)
         if tree.oid == Tree.of(repo, onto.commit).oid:
             return Landing(branch, target, None, judge_merge(repo, onto, onto.commit, terms))
         _require(judge_merge(repo, onto, tip, terms), branch)
         message = message or _message(repo, branch, onto.commit, tip, squash)
         commit = commit_tree(repo, tree.oid, [onto.commit] if squash else [onto.commit, tip], message)
-        ruling = _require(judge_merge(repo, onto, commit, terms), branch)
+        ruling = judge_merge(repo, onto, commit, terms)
+        if squash and not ruling.ok:
+            raise _squash_refused(ruling, branch, target)
+        _require(ruling, branch)
         if remote and remote.commit != onto.commit:
             unpushed = judge_advance(repo, remote, commit, terms, is_base=target == base)
             _require(unpushed, f"{target}, with its unpushed commits,")
@@ -167,6 +170,13 @@ def _require(ruling: Ruling, subject: str) -> Ruling:
     if not ruling.ok:
         raise Refusal("merge-refused", f"{subject} does not pass the merge rule", causes=ruling.findings)
     return ruling
+
+
+def _squash_refused(ruling: Ruling, branch: str, target: str) -> Refusal:
+    """The branch has passed, so its commits hold something that the proof needs: a file, or a policy's turn."""
+    hint = f"land it as a merge: {as_command('gitloop', 'land', branch, '--base', target)}"
+    causes = tuple(finding._replace(hint=None) for finding in ruling.findings)
+    return Refusal("merge-refused", f"{branch} passes the merge rule, but not as a squash", hint=hint, causes=causes)
 
 
 def _message(repo: Repository, branch: str, base: Oid, tip: Oid, squash: bool) -> str:

@@ -14,7 +14,7 @@ from gitloop.enforce.commit import (
     set_up_notice,
 )
 from gitloop.enforce.ruling import Ruling, per_path
-from gitloop.errors import Finding
+from gitloop.errors import Finding, InputError, as_command
 from gitloop.git.branches import Tip
 from gitloop.git.changes import Delta, is_shallow, shallow_clone
 from gitloop.git.malformed import malformed_folders
@@ -25,7 +25,7 @@ from gitloop.graph.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 from gitloop.trust.branch_tips import BranchTips
-from gitloop.trust.layout import owner_of
+from gitloop.trust.layout import is_record_path, owner_of
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
 
 _RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
@@ -86,7 +86,7 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
             Finding("approval-skipped", f"{v.id} lands with no approval of its change: {v.node(v.closing_gate).note}")
             for v in unseen
         ]
-    findings = [*_lost_policy(found, tree), *_unapproved(judge, uncovered, verdicts)]
+    findings = [*_lost_policy(found, tree), *_forgotten_items(found, tree), *_unapproved(judge, uncovered, verdicts)]
     earlier = [Delta(path, held, None) for _, (path, _, held) in judge.change.item_history]
     findings += integrity_findings(
         judge, verdicts, judge.change.deltas(), forces=False, earlier=earlier, committed=not terms.pending
@@ -122,6 +122,23 @@ def _lost_policy(base: Base, tree: Tree) -> list[Finding]:
     hint = f"put it back with {restoring(last, [POLICY_DIR])}, and have that signed off; "
     hint += "to retire gitloop, run `gitloop hooks uninstall` and take the check out of CI"
     return [Finding("policy-missing", message, CONFIG_PATH, hint=hint)]
+
+
+def _forgotten_items(base: Base, tree: Tree) -> list[Finding]:
+    """An item is known to have landed by its folder. With none in a new `specDir`, its approval would count again."""
+    if not has_policy(base.tree) or not has_policy(tree) or tree.entry(CONFIG_PATH) == base.tree.entry(CONFIG_PATH):
+        return []
+    try:
+        old, new = base.policy.spec_dir, read_policy(tree, Cache(None)).spec_dir
+    except InputError:
+        return []  # a policy that does not load is refused for that
+    names = base.tree.files(old) if old != new else {}
+    records = [name for name in names if is_record_path(base.policy, f"{old}/{name}")]
+    if all(tree.entry(f"{new}/{name}") == base.tree.entry(f"{old}/{name}") for name in records):
+        return []
+    copy = as_command("git", "read-tree", "-u", f"--prefix={new}/", f"{base.commit}:{old}")
+    message = f"`specDir` moves to {new}, which lacks the records that {old} has"
+    return [Finding("items-not-moved", message, CONFIG_PATH, hint=f"copy the items with {copy}, and sign that off too")]
 
 
 def _skips_its_approval(verdict: ItemVerdict) -> bool:

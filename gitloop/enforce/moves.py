@@ -1,7 +1,7 @@
 """The two ways in which a protected branch moves: a merge into it, and a push to it. Both end in the merge rule."""
 
 from gitloop.cache import Cache
-from gitloop.enforce.history import Replay, adoption_in, merged
+from gitloop.enforce.history import Replay, adoption_in, changes_policy_on_the_way, fails_under_a_later_policy, merged
 from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms, merge_rule
 from gitloop.enforce.ruling import Ruling, per_path
@@ -11,7 +11,7 @@ from gitloop.git.branches import Tip
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.trust.base import base_at, branch_tip, has_policy, last_with_policy, policy_fingerprint
+from gitloop.trust.base import base_at, branch_tip, has_policy, last_with_policy
 
 _RECENT = 500
 
@@ -20,13 +20,13 @@ def judge_merge(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
     """What merging `tip` into the base would land."""
     repo = repo.overlay
     if base.commit is None or changes.is_ancestor(repo, base.commit, tip):
-        return _ahead(repo, base, Line.between(repo, base.commit, tip), tip, terms)
-    changes.merge_base(repo, base.commit, [tip])  # says so if the clone is too shallow to merge in
+        return _ahead(repo, base, Line.between(repo, base.commit, tip), tip, tip, terms)
+    fork = changes.merge_base(repo, base.commit, [tip])  # says so if the clone is too shallow to merge in
     result = merged(repo, base.commit, tip)
     if result is None:
         return _conflicting(repo, base, tip, terms)
-    ruling = _ahead(repo, base, Line(repo, base.commit, [result], {result: [tip]}), result, terms)
-    return _with_merge_first(ruling, base, Tree.of(repo, tip))
+    ruling = _ahead(repo, base, Line(repo, base.commit, [result], {result: [tip]}), tip, result, terms)
+    return _with_merge_first(ruling, base, Tree.of(repo, fork), Tree.of(repo, tip))
 
 
 def judge_advance(repo: Repository, old: Tip, new: Oid, terms: Terms, *, is_base: bool) -> Ruling:
@@ -55,29 +55,22 @@ def judge_latest(repo: Repository, tip: Oid, terms: Terms) -> Ruling | None:
     return stretches[-1].ruling if stretches else None
 
 
-def _ahead(repo: Repository, base: Tip, line: Line, result: Oid, terms: Terms) -> Ruling:
+def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms: Terms) -> Ruling:
     """As one change, unless the policy changes on the way. A history that fails as one may pass step by step."""
     if not last_with_policy(repo, base.commit):
         return _before_the_policy(repo, base, line, result, terms, first_push=False)
     whole = merge_rule(repo, base, result, terms)
-    changes_policy = any(line.closings[index] and _has_new_policy(whole, line, index) for index in range(len(line) - 1))
+    changes_policy = changes_policy_on_the_way(whole.base, tip)
     has_steps = len(line) > 0 and (any(line.closings[:-1]) or any(line.sides.values()))
     if not (changes_policy or (whole.findings and has_steps)):
         return whole
     stepwise = Replay(repo, terms, as_merge=True, base=base).ruling(line)
     assert stepwise
+    named = stepwise._replace(base=stepwise.base._replace(name=base.name))
+    if changes_policy and fails_under_a_later_policy(stepwise, whole):
+        return named
     # On a protected branch the earlier commits have landed, if only in this clone, and are not what is wrong.
-    steps_explain_better = changes_policy or terms.pending
-    both_pass = not (stepwise.findings or whole.findings)
-    both_fail = stepwise.findings and whole.findings
-    if both_pass or (both_fail and not steps_explain_better):
-        return whole
-    return stepwise._replace(base=stepwise.base._replace(name=base.name))
-
-
-def _has_new_policy(whole: Ruling, line: Line, index: int) -> bool:
-    files = Tree.of(line.repo, line.commits[index])
-    return policy_fingerprint(files, whole.base.policy) != whole.base.policy_id
+    return named if whole.findings and (terms.pending or not stepwise.findings) else whole
 
 
 def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms: Terms, *, first_push: bool) -> Ruling:
@@ -123,13 +116,15 @@ def _conflicting(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
     return Ruling("merge", found, tuple(findings))
 
 
-def _with_merge_first(ruling: Ruling, base: Tip, tip: Tree) -> Ruling:
-    """A person signs the branch's own files. Where the merge gives others, signing again would change nothing."""
+def _with_merge_first(ruling: Ruling, base: Tip, fork: Tree, tip: Tree) -> Ruling:
+    """A person signs the branch's own files. Where the base has moved on, signing them again may change nothing."""
     result, merge = ruling.result, as_command("git", "merge", base.name)
+    now = Tree.of(fork.repo, base.commit)
 
     def hinted(finding: Finding) -> Finding:
-        if result and finding.path and finding.hint and result.entry(finding.path) != tip.entry(finding.path):
-            return finding._replace(hint=f"the merge changes this file, so run {merge} first; then {finding.hint}")
+        path = finding.path or ""
+        if result and finding.hint and (result.entry(path), now.entry(path)) != (tip.entry(path), fork.entry(path)):
+            return finding._replace(hint=f"{base.name} has moved on, so run {merge} first; then {finding.hint}")
         return finding
 
     return ruling._replace(findings=tuple(map(hinted, ruling.findings)))

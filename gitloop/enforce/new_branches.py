@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from gitloop.enforce.commit import restoring
 from gitloop.enforce.history import Replay
 from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms, merge_rule
@@ -13,6 +14,7 @@ from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import Base, has_policy
+from gitloop.trust.loosening import looser_settings
 from gitloop.trust.policy import POLICY_DIR
 
 
@@ -35,7 +37,14 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
     start = Tip(fork[:12], fork)
     # By today's rules too, or a key that was removed since would count again on a branch that starts before that.
     today = merge_rule(repo, start, commit, terms._replace(signers_of=base.commit, rules_of=base.commit))
-    return judge_advance(repo, start, commit, terms, is_base=False) if today.ok else today
+    ruling = judge_advance(repo, start, commit, terms, is_base=False) if today.ok else today
+    if ruling.ok and (looser := looser_settings(Tree.of(repo, commit), base.policy_files)):
+        # From its next push on, the branch would answer to that policy alone.
+        message = f"the policy in {commit[:12]} allows more than the one on {base.name}: {', '.join(looser)}"
+        hint = f"add a commit with today's policy: {restoring(base.commit, [POLICY_DIR], exactly=True)}, "
+        hint += f'then a person runs `gitloop signoff -m "why" --base {commit[:12]}`'
+        return Ruling("push", base, (Finding("looser-policy", message, hint=hint),))
+    return ruling
 
 
 def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
@@ -45,13 +54,19 @@ def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
     if changes.is_shallow(repo):
         raise changes.shallow_clone(f"the history of {commit[:12]}")
     replay = Replay(repo, terms, dated=True)
-    *earlier, own = replay.stretches(Line.along(repo, None, commit))
-    if not own.ruling.ok or any(notice.rule == "decision-late" for notice in own.ruling.notices):
+    stretches = list(replay.stretches(Line.along(repo, None, tip)))
+    place = next(index for index, stretch in enumerate(stretches) if commit in stretch.commits)
+    own = stretches[place]
+    if commit != own.commits[-1]:
+        # Later commits belong with it, and may be what it lacks: the rest of an approval, or a rejection's answer.
+        so_far = replay.ruling(Line.along(repo, own.start, commit))
+        if not (so_far and so_far.ok) or any(notice.rule == "decision-late" for notice in so_far.notices):
+            return False
+    elif not own.ruling.ok:
         return False
-    breaches = [stretch for stretch in earlier if not stretch.ruling.ok]
-    for breach in breaches:
+    earlier = [stretch for stretch in stretches[:place] if not stretch.ruling.ok]
+    for breach in earlier:
         if len({Tree.of(repo, one).fingerprint(POLICY_DIR) for one in (breach.start, breach.commits[-1])}) > 1:
             return False
     # A breach that the base has kept is part of it. One that a second breach undid was never meant to stay.
-    later = replay.ruling(Line.along(repo, commit, tip)) if breaches else None
-    return later is None or later.ok
+    return not earlier or all(stretch.ruling.ok for stretch in stretches[place:])

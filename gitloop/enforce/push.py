@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce.backports import on_some_base, protected_tips
+from gitloop.enforce.backports import on_some_base
 from gitloop.enforce.commit import commit_rule, is_code, needing_an_item, responsible, standings
 from gitloop.enforce.merge import Terms
 from gitloop.enforce.moves import judge_advance
@@ -24,10 +24,10 @@ from gitloop.trust.base import (
     Base,
     base_at,
     base_branch,
-    branch_tip,
     find_base,
     has_policy,
     last_with_policy,
+    protected_tips,
     read_policy,
 )
 from gitloop.trust.branch_tips import BranchTips
@@ -75,13 +75,13 @@ def judge_push(repo: Repository, updates: list[Update], *, receiving: bool) -> I
         if update.new and repo.commit(update.new) != update.new:
             raise GitloopError("bad-hook-input", f"{update.new} is not a commit", hint=f"push a commit to {branch}")
         pushed.append((branch, update))
-    tips = BranchTips(repo, [Tip(branch, update.new) for branch, update in pushed if update.new])
+    new_tips = [Tip(branch, update.new) for branch, update in pushed if update.new]
     for branch, update in pushed:
         base = _base(repo, branch, update, receiving)
         # A server runs no hook of a policy that it has only just been sent.
         runs_team_code = not receiving or base.policy_from != THIS_CHANGE
         if base.protects(branch):
-            terms = Terms(base.branch, tips, runs_team_code=runs_team_code)
+            terms = Terms(base.branch, BranchTips(repo, base.branch, new_tips), runs_team_code=runs_team_code)
             if ruling := _protected(repo, base, branch, update, terms):
                 yield branch, ruling
         elif update.new and base.adopted:
@@ -105,7 +105,7 @@ def _base(repo: Repository, branch: str, update: Update, receiving: bool) -> Bas
     is_base = held and read_policy(Tree.of(repo, held), cache).base == branch
     name = branch if is_base else base_branch(repo, tree, cache)
     # On a server the base is its own branch, which the first push has yet to make.
-    return base_at(repo, name, branch_tip(repo, name) or Tip(name, None), tree, cache)
+    return base_at(repo, name, branches.local(repo, name) or Tip(name, None), tree, cache)
 
 
 def _protected(repo: Repository, base: Base, branch: str, update: Update, terms: Terms) -> Ruling | None:
@@ -126,7 +126,8 @@ def _protected(repo: Repository, base: Base, branch: str, update: Update, terms:
     if is_base and not (had_policy or has_policy(Tree.of(repo, new))):
         return None
     if old is None and not is_base and base.commit:
-        return judge_new_branch(repo, base, protected_tips(base, fetched_only=not repo.bare), new, terms)
+        others = [tip for name, tip in protected_tips(base).items() if name != branch]
+        return judge_new_branch(repo, base, others, new, terms)
     return judge_advance(repo, _old_tip(repo, branch, old), new, terms, is_base=is_base)
 
 

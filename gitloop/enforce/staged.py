@@ -44,7 +44,7 @@ def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree:
     from gitloop.trust.branch_tips import BranchTips
 
     commit = trial_commit(repo.overlay, tree.oid, heads)
-    terms = Terms(base_branch, BranchTips(repo), pending=True)
+    terms = Terms(base_branch, BranchTips(repo, base_branch), pending=True)
     ruling = judge_merge(repo, against, commit, terms)
     # A conflict with what was fetched cannot be resolved before this commit is made. The push will be judged on it.
     if ruling.result is None and against.commit and (fork := merge_base(repo, against.commit, heads)):

@@ -20,7 +20,7 @@ from gitloop.git.working import WorkingTree
 from gitloop.graph.judge import Judge
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.process import UNDER_RUN
-from gitloop.trust.base import Base, find_base
+from gitloop.trust.base import Base, base_for_head, find_base
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
 from gitloop.trust.policy import Policy
 
@@ -55,7 +55,9 @@ class Desk:
 
     @cached_property
     def base(self) -> Base:
-        return find_base(self.repo, WorkingTree(self.repo), self.cache, self._revision)
+        files = WorkingTree(self.repo)
+        base = find_base(self.repo, files, self.cache, self._revision)
+        return base if self._revision is not None else base_for_head(self.repo, base, files, self.cache)
 
     @property
     def policy(self) -> Policy:

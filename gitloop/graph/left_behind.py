@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitloop.errors import InputError
+from gitloop.git import changes, searching
 from gitloop.git.branches import Tip
 from gitloop.git.snapshot import Entry, Tree
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
+from gitloop.trust.base import Base
 from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import RECORDS, Address, owner_of
 from gitloop.trust.records import Record
@@ -31,10 +33,10 @@ def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) ->
         holders.setdefault(address, []).append(itself)
     found = []
     for address, own in holders.items():
-        elsewhere = tips.holding(judge.policy.spec_dir, address.item) if itself in own else []
+        elsewhere = tips.holding(judge.policy, address.item) if itself in own else []
         item = judge.item(address)
         for record, path, holder in _missing_records(judge, item, [*own, *elsewhere]):
-            if _asks_for_more(item, record):
+            if _asks_for_more(judge.base, item, record):
                 found.append(LeftBehind(record, address, path, holder, holder in own))
     return found
 
@@ -76,7 +78,7 @@ def _files(tree: Tree, path: str) -> tuple[Entry | None, Entry | None]:
     return tree.entry(path), tree.entry(f"{path}.sig")
 
 
-def _asks_for_more(item: Item, record: Record) -> bool:
+def _asks_for_more(base: Base, item: Item, record: Record) -> bool:
     if record.kind == "reject":
         return True  # even one that has been answered, so that whoever signs next is shown it
     loop = _loop(item)
@@ -90,14 +92,29 @@ def _asks_for_more(item: Item, record: Record) -> bool:
         return any(node in item.skips for node in record.texts("walk"))
     if record.kind == "approve":
         replaced = [other for other in item.records if other.kind == "approve" and other.id in record.supersedes]
-        return any(other.binding != record.binding and not _on_another_base(other, record) for other in replaced)
+        return any(other.binding != record.binding and not _on_another_base(base, other, record) for other in replaced)
     return record.objects
 
 
-def _on_another_base(earlier: Record, later: Record) -> bool:
-    """An approval of the same work on another branch's files, as of a backport, takes nothing back."""
+def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
+    """An approval of the same work on another branch's files, as of a backport, takes nothing back.
+
+    One that was given after merging this base starts from files that this base came to have later.
+    """
     starts = {step.path: step.old for step in earlier.binding.change or ()}
-    return any(starts.get(step.path, step.old) != step.old for step in later.binding.change or ())
+    moved = [step for step in later.binding.change or () if starts.get(step.path, step.old) != step.old]
+    return any(not _came_after(base, step.path, step.old, starts[step.path]) for step in moved)
+
+
+def _came_after(base: Base, path: str, version: Entry | None, other: Entry | None) -> bool:
+    now, repo = base.tree.entry(path), base.tree.repo
+    if now in (version, other) or not (version and other and base.commit):
+        return now != other
+    ends, other_ends = (
+        searching.commits_with_blob(repo, [base.commit], path, one.oid, "-1", "--first-parent")
+        for one in (version, other)
+    )
+    return bool(ends) and (not other_ends or changes.is_ancestor(repo, other_ends[0], ends[0]))
 
 
 def _loop(item: Item) -> str | None:

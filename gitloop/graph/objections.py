@@ -14,7 +14,7 @@ from gitloop.trust.records import Record
 
 
 def decisions_elsewhere(desk: Desk, judge: Judge, item: Item) -> list[LeftBehind]:
-    return left_behind(judge, BranchTips(desk.repo), _in_flight(judge, item.address))
+    return left_behind(judge, BranchTips(desk.repo, desk.base.branch), _in_flight(judge, item.address))
 
 
 def rejections_to_show(judge: Judge, address: Address, elsewhere: Sequence[LeftBehind] = ()) -> list[Record]:

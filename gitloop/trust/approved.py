@@ -138,8 +138,6 @@ class ApprovedEdits:
         return covered
 
     def _renames(self) -> Iterator[tuple[str, str]]:
-        if not any(self._ends(path)[1] for path in self._failing):
-            return
         fork, tip = self._change.fork, self._tip
         # An approval renamed a file that the base has edited.
         if any(self.binds(path) and self._ends(path)[1] is None for path in self._failing & self._guarded.keys()):

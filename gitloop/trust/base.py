@@ -6,7 +6,7 @@ from gitloop.cache import Cache
 from gitloop.errors import GitloopError, InputError, as_command
 from gitloop.git import branches
 from gitloop.git.branches import Tip
-from gitloop.git.changes import parents
+from gitloop.git.changes import is_ancestor, merge_bases, parents
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Snapshot, Tree
@@ -68,9 +68,45 @@ def find_base(repo: Repository, snapshot: Snapshot, cache: Cache, revision: str 
     return base_at(repo, branch, tip, snapshot, cache, look_back=governed)
 
 
+def protected_tips(base: Base) -> dict[str, Tip]:
+    """The other protected branches, by name, where the base itself is: on its remote, or else in this repository.
+
+    A stranger's fork can have a branch of such a name too, and anyone may push to a server under `refs/remotes/`.
+    """
+    repo = base.tree.repo
+    if not base.policy.protected.written:
+        return {}
+    prefix = next((f"{name}/" for name in (*branches.remotes(repo), "origin") if base.name.startswith(f"{name}/")), "")
+    return {
+        name: tip
+        for name, tip, is_fetched in branches.every_branch(repo)
+        if name != base.branch and base.protects(name) and is_fetched == bool(prefix) and tip.name == prefix + name
+    }
+
+
+def base_for_head(repo: Repository, base: Base, snapshot: Snapshot, cache: Cache) -> Base:
+    """Another protected branch, if that is checked out, or if HEAD has commits of one that the base lacks."""
+    if not (base.policy.protected.written and base.commit and (head := repo.commit("HEAD"))):
+        return base
+    current = repo.branch()
+    tips = protected_tips(base) if current != base.branch else {}
+    tip = tips.get(current or "") or _cut_from(repo, head, base.commit, list(tips.values()))
+    return base_at(repo, base.branch, tip, snapshot, cache) if tip else base
+
+
+def _cut_from(repo: Repository, head: Oid, base: Oid, others: list[Tip]) -> Tip | None:
+    tips = {tip.commit: tip for tip in others if tip.commit}
+    # Given several commits, git finds where the first left any of the others.
+    forks = merge_bases(repo, head, [base, *tips]) if tips else []
+    if len(forks) != 1 or is_ancestor(repo, forks[0], base):
+        return None
+    return next((tip for commit, tip in tips.items() if is_ancestor(repo, forks[0], commit)), None)
+
+
 def branch_tip(repo: Repository, branch: str) -> Tip | None:
     """A branch's upstream, else the branch. Until the upstream has a policy, a branch that has one stands for it."""
-    remote = branches.upstream(repo, branch)
+    # A server's branches are its own, and anyone may push to it under `refs/remotes/`.
+    remote = None if repo.bare else branches.upstream(repo, branch)
     if remote and has_policy(Tree.of(repo, remote.commit)):
         return remote
     return branches.local(repo, branch) or remote
@@ -88,6 +124,8 @@ def named_tip(repo: Repository, revision: str) -> Tip:
     branch = revision.removeprefix(f"{remote}/")
     if having := branches.remotes_having(repo, branch):
         hint = f"did you mean `{having[0]}/{branch}`?"
+    elif not branches.is_valid_name(repo, branch):
+        hint = "check the revision; a shallow clone needs `git fetch --unshallow`"
     else:
         hint = f"check the name, or fetch it: {_fetch(remote, branch)} (`--unshallow` in a shallow clone)"
     raise GitloopError("missing-base", f"`{revision}` is not a commit in this clone", hint=hint)

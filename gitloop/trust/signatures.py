@@ -69,9 +69,6 @@ class Keyring:
         # A certificate carries dates of its own.
         self.depends_on_time = any(word in self._allowed.lower() for word in (b"valid-", b"cert-authority"))
 
-    def at(self, moment: int) -> "Keyring":
-        return Keyring(self._repo, self._allowed, self._cache, moment)
-
     def verify(self, message: bytes, signature: bytes, signer: str) -> str | None:
         """The fingerprint of the key, if it is listed for the signer and made this signature."""
         if not signer.isprintable():

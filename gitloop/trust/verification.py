@@ -7,13 +7,18 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
-from gitloop.git.snapshot import Snapshot
+from gitloop.git import changes
+from gitloop.git.repository import literal
+from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
 from gitloop.trust.policy import SIGNERS_PATH
 from gitloop.trust.records import Record, parse_record
 from gitloop.trust.signatures import Keyring, public_key, signing_key
+from gitloop.trust.signers import parse_signers
+
+_LISTINGS_TRIED = 100
 
 
 class Filed(NamedTuple):
@@ -32,8 +37,7 @@ class Verifier:
 
     @cached_property
     def keyring(self) -> Keyring:
-        files = self._base.signer_files or self._base.policy_files
-        return Keyring(self._repo, files.read(SIGNERS_PATH, DATA_BYTES) or b"", self.cache, self._moment)
+        return Keyring(self._repo, self._listing, self.cache, self._moment)
 
     @cached_property
     def _own_keyring(self) -> Keyring | None:
@@ -48,12 +52,33 @@ class Verifier:
     def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
         """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
         key = self.keyring.verify(data, signature, record.signer) if self._base.adopted else None
-        if key is None and record.objects and self.keyring.depends_on_time:
-            # An objection does not lapse with its signer's certificate, or an author would only have to wait.
-            key = self.keyring.at(record.seconds).verify(data, signature, record.signer)
+        if key is None and record.objects and self._base.adopted:
+            key = self._key_of_its_day(record, data, signature)
         if key is None and self._is_guest(record.loop) and self._own_keyring:
             return self._own_keyring.verify(data, signature, record.signer)
         return key
+
+    def _key_of_its_day(self, record: Record, data: bytes, signature: bytes) -> str | None:
+        """An objection does not lapse with a key while its signer is listed, or an author would only have to wait."""
+        if not any(signer.is_named(record.signer) for signer in parse_signers(self._listing)[0]):
+            return None
+        for listing in dict.fromkeys([self._listing, *self._earlier_listings]):
+            if key := Keyring(self._repo, listing, self.cache, record.seconds).verify(data, signature, record.signer):
+                return key
+        return None
+
+    @cached_property
+    def _listing(self) -> bytes:
+        return (self._base.signer_files or self._base.policy_files).read(SIGNERS_PATH, DATA_BYTES) or b""
+
+    @cached_property
+    def _earlier_listings(self) -> list[bytes]:
+        if self._base.commit is None:
+            return []
+        options = ("--first-parent", f"--max-count={_LISTINGS_TRIED}", self._base.commit)
+        edits = changes.commits(self._repo, *options, "--", literal(SIGNERS_PATH))
+        entries = (Tree.of(self._repo, commit).entry(SIGNERS_PATH) for commit in edits)
+        return [self._repo.read(entry.oid) for entry in entries if entry and entry.mode in (FILE, EXECUTABLE)]
 
     def examine(self, snapshot: Snapshot, address: Address, path: str) -> Filed:
         """Whether a file is a signed record of an item, whatever it is called."""

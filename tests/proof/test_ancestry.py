@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import trees
 from tests.support.doors import NO, YES, Doors
-from tests.support.proof import APP, branch, edit, every_door_refuses, every_door_takes, on_main, slip
+from tests.support.proof import APP, branch, edit, every_door_refuses, every_door_takes, follow_hint, on_main, slip
 
 CONFIG, SIGNERS = ".gitloop/config.yaml", ".gitloop/allowed_signers"
 
@@ -62,6 +62,60 @@ def test_a_removed_key_starts_no_release_from_before_its_removal(sandbox, releas
     repo.be("mallory").git("add", "-A")
     repo.gitloop("signoff", "-m", "Mine", "--yes", "--base", before)
     assert not starts_a_release(repo, slip(repo))
+
+
+@pytest.mark.parametrize(
+    ("then", "now"),
+    [
+        ("enforce: warn", "enforce: block"),
+        ("signatures: 'off'", "signatures: required"),
+        ("exempt: ['src/**']", "exempt: []"),
+        ("approval: {required: false}", "approval: {required: true}"),
+        ("approval: {signers: []}", "approval: {signers: [alice@example.com]}"),
+        ("mallory@", "#mallory@"),
+    ],
+)
+def test_a_release_does_not_bring_back_a_looser_policy(sandbox, then, now):
+    is_key = "@" in then
+    repo = sandbox.governed(config="protected: ['release/*']\n" + then * (not is_key), signers=("alice", "mallory"))
+    before = repo.head()
+    repo.replace(SIGNERS if is_key else CONFIG, then, now)
+    repo.signoff("Stricter")
+    doors = Doors(repo)
+    assert doors.push(before, "release/1") == (False, False) and "[looser-policy]" in doors.said
+    if "signatures" not in then:
+        branch(repo, "for-the-release", before)
+        follow_hint(repo, doors.said)
+        repo.signoff("Today's policy", "--base", before)
+        assert starts_a_release(repo, "HEAD")
+
+
+def test_a_ref_under_remotes_is_no_branch_of_the_servers(releasing):
+    repo = releasing
+    server = Doors(repo).server
+    branch(repo, "topic")
+    edit(repo, 1)
+    slip(repo)
+    for name in ("origin/release/1", "other/release/1", "origin/main"):
+        repo.git("push", "-q", server.path, f"HEAD:refs/remotes/{name}")
+    said = repo.git("push", "--no-verify", server.path, "HEAD:refs/heads/release/2", code=1).err
+    assert "[no-work-item]" in said
+
+
+def test_a_release_does_not_start_between_two_halves_of_an_approval(releasing):
+    repo, first = releasing, releasing.head()
+    branch(repo, "topic")
+    repo.write("src/feature.py", "")
+    half = slip(repo)
+    repo.git("reset", "-q", "--hard", trees.commit_of(repo, trees.entries(repo, half), first, half))
+    edit(repo, 1)
+    repo.signoff("Other work", "--base", "HEAD")
+    between = repo.head()
+    repo.write("src/check.py", "")
+    repo.signoff("Both files")
+    every_door_takes(repo, "fast-forward")
+    repo.git("branch", "-f", "main")
+    assert not starts_a_release(repo, between)
 
 
 def test_a_breach_that_main_kept_bars_no_release_and_one_that_it_undid_does(releasing):
@@ -121,6 +175,33 @@ def test_a_bypass_stays_in_the_audit_though_it_is_put_right_later(repo):
     repo.replace(APP, "line_1 = 'new'", "line_1 = 1")
     repo.signoff("Undo the bypass")
     assert [breach["to"] for breach in repo.json("audit", code=1)["breaches"]] == [bypass]
+
+
+def test_an_author_cannot_take_a_bypass_out_of_the_audit_once_other_work_has_landed(repo):
+    draft = "docs/specs/idea/brainstorm.md"
+    repo.write("src/evil.py", "")
+    repo.write(draft, "One.\n")
+    slip(repo)
+    for number in (1, 2):
+        edit(repo, number)
+        repo.signoff()
+    repo.remove("src/evil.py")
+    repo.write(draft, "Two.\n")
+    slip(repo)
+    assert len(repo.json("audit", code=1)["breaches"]) == 2
+
+
+def test_landed_items_move_with_the_spec_folder(repo):
+    edit(repo, 1)
+    item = repo.signoff()
+    branch(repo, "topic")
+    repo.write(CONFIG, repo.read(CONFIG) + "specDir: specs\n")
+    repo.signoff("Move")
+    every_door_refuses(repo, "items-not-moved", "merge")
+    follow_hint(repo, repo.gitloop("check", "--base", "main", code=1).text, cwd="src")
+    repo.signoff("Copy")
+    repo.gitloop("land")
+    assert repo.json("check", item, code=0)["items"][0]["landed"]
 
 
 def test_a_bypass_is_enforced_from_the_commit_that_ends_warn_mode(sandbox):
@@ -239,7 +320,31 @@ def test_a_key_is_void_from_its_removal_within_one_push(sandbox, releasing, name
     repo.signoff("Remove Mallory")
     edit(repo, 1)
     repo.be("mallory").signoff("Once more")
-    assert Doors(repo).ask(way="fast-forward") == NO
+    assert Doors(repo).ask(way="fast-forward") == Doors(repo).ask(way="merge") == NO
+
+
+def test_signing_answers_to_the_protected_branch_that_the_work_is_on_and_never_to_a_strangers(sandbox, releasing):
+    repo = releasing
+    repo.publish()
+    branch(repo, "release/1")
+    repo.git("push", "-qu", "origin", "release/1")
+    on_main(repo, lambda: edit(repo, 1))
+    repo.git("push", "-q", "origin", "main")
+    repo.git("cherry-pick", "-x", "main")
+    repo.git("push", "-q")
+    for name in ("release/1", "fix"):
+        repo.git("switch", "-qC", name)
+        repo.write(APP, repo.read(APP).replace("line_1 = ", "line_1 = -"))
+        repo.signoff()
+        repo.git("push", "-q", "origin", "HEAD:release/1")
+
+    stranger = repo.clone("stranger", "mallory", "--branch=main", hooks=False)
+    branch(stranger, "release/9")
+    stranger.write(CONFIG, stranger.read(CONFIG) + "signatures: 'off'\n")
+    slip(stranger)
+    repo.git("remote", "add", "-f", "stranger", stranger.path)
+    repo.git("switch", "-q", "release/9")
+    assert repo.json("status")["policy"]["from"] == "origin/main"
 
 
 @pytest.mark.parametrize("conflict", [False, True])

@@ -228,3 +228,29 @@ def test_the_tests_run_on_what_would_land(sandbox):
     repo.gitloop("check", "--base", "main", "--run")
     on_main(repo, lambda: repo.write("two", ""))
     assert refusal(repo, "main", "--run") == {("tests-failed", None)}
+
+
+def test_a_rename_of_what_the_base_has_just_taken_holds(repo):
+    branch(repo, "topic")
+    edit(repo, 5)
+    move(repo, APP, "lib/core.py")
+    repo.signoff()
+    on_main(repo, lambda: edit(repo, 5))
+    every_door_takes(repo)
+
+
+def test_a_squash_that_would_lose_what_the_proof_needs_is_refused_and_a_merge_is_not(repo):
+    """The child was approved on a version of the file that only its parent's first commit holds."""
+    branch(repo, "work/parent")
+    edit(repo, 2, "'first'")
+    repo.signoff()
+    branch(repo, "work/child", "work/parent")
+    edit(repo, 12)
+    repo.signoff()
+    repo.git("switch", "-q", "work/parent")
+    repo.replace(APP, "'first'", "'second'")
+    repo.signoff()
+    repo.git("rebase", "-q", "work/parent", "work/child")
+    assert "hint: land it as a merge" in repo.gitloop("land", "--squash", code=1).err
+    repo.gitloop("land")
+    repo.gitloop("audit")

@@ -35,7 +35,10 @@ CLAIMS = {
         "a_later_record_holds_only_if_it_asks_for_more",
     ],
     "P9": ["everyone_who_signs_after_a_rejection_is_shown_it", "a_retry_shows_the_tasks_rejection"],
-    "P10": ["a_release_starts_only_where_main_stood_or_at_approved_work_on_that"],
+    "P10": [
+        "a_release_starts_only_where_main_stood_or_at_approved_work_on_that",
+        "a_release_does_not_bring_back_a_looser_policy",
+    ],
     "P11": [
         "the_tests_run_on_what_would_land",
         "check_run_takes_no_ones_word_for_the_validators",

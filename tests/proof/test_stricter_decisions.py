@@ -6,7 +6,17 @@ import pytest
 
 from tests.support import flows
 from tests.support.doors import Doors
-from tests.support.proof import branch, edit, every_door_refuses, every_door_takes, follow_hint, rules, slip
+from tests.support.proof import (
+    APP,
+    branch,
+    edit,
+    every_door_refuses,
+    every_door_takes,
+    follow_hint,
+    on_main,
+    rules,
+    slip,
+)
 
 RECORDS = "docs/specs/fix/records"
 
@@ -36,6 +46,38 @@ def test_a_rejection_on_another_branch_holds_at_every_door_until_it_is_answered(
     assert "answers bob@example.com's request for changes: This loses data" in said
     repo.commit("Answer it")
     every_door_takes(repo)
+
+
+def test_a_revert_on_its_branch_does_not_free_the_rejected_commit(rejected):
+    repo = rejected
+    repo.git("revert", "--no-edit", "HEAD")
+    branch(repo, "again", "work/fix~2")
+    every_door_refuses(repo, "rejection-dropped", "fast-forward")
+
+
+@pytest.mark.parametrize("leaves", [False, True])
+def test_a_rejection_outlives_its_key_for_as_long_as_its_signer_is_listed(sandbox, rejected, leaves):
+    repo = rejected
+    new_key = "" if leaves else sandbox.signer_line("mallory").replace("mallory@", "bob@")
+    on_main(repo, lambda: repo.replace(".gitloop/allowed_signers", sandbox.signer_line("bob"), new_key))
+    for revision in ("work/fix", "work/fix~"):
+        repo.gitloop("check", "--base=main", f"--rev={revision}", code=0 if leaves else 1)
+
+
+@pytest.mark.parametrize("main_moves_again", [False, True])
+def test_an_approval_that_was_given_again_after_a_merge_of_main_replaces_the_first(repo, main_moves_again):
+    branch(repo, "work/fix")
+    edit(repo, 1, "'buggy'")
+    repo.signoff()
+    first = repo.head()
+    on_main(repo, lambda: edit(repo, 20))
+    repo.git("merge", "-q", "main")
+    repo.replace(APP, "buggy", "mended")
+    repo.signoff()
+    if main_moves_again:
+        on_main(repo, lambda: edit(repo, 28))
+    branch(repo, "again", first)
+    assert rules(repo) == {"decision-dropped"}
 
 
 def test_a_fetched_branch_holds_it_and_the_hint_brings_it_back_from_any_folder(rejected):

@@ -335,6 +335,8 @@ class Team:
         before = self.repo.head()
         if not self._person(self.random.choice(PEOPLE), "reject", "-m", "Not yet").code and self.random.random() < 0.5:
             self.commit()
+            if self.random.random() < 0.3:
+                self._git("revert", "--no-edit", "HEAD")
             self._new_branch(before)
 
     def steer(self):
@@ -397,7 +399,7 @@ class Team:
     def _take(self, finding, depth):
         path, hint = finding["path"] or "", finding["hint"] or ""
         name = path.split("/", 3)[-1]
-        if name in specs.ARTIFACTS and finding["rule"] not in ("stale-approval", "merge-conflict"):
+        if name in specs.ARTIFACTS and finding["rule"].startswith(("artifact-", "section-", "task-", "review-")):
             self._write(path, specs.TASKS_DONE if name == "tasks.md" else _executed(specs.ARTIFACTS[name]))
             return True
         if "delete it and run" in hint or "delete the file and run" in hint:

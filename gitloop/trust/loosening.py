@@ -1,0 +1,35 @@
+"""In what one policy lets more land, or lets more people sign, than another."""
+
+from gitloop.cache import Cache
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import DATA_BYTES
+from gitloop.trust.base import read_policy
+from gitloop.trust.policy import SIGNERS_PATH, GateRule
+from gitloop.trust.signers import parse_signers
+
+_UNSET = GateRule(required=False)
+
+
+def looser_settings(files: Snapshot, than: Snapshot) -> list[str]:
+    """By the names that the policy's files give them."""
+    one, other = read_policy(files, Cache(None)), read_policy(than, Cache(None))
+    looser = {
+        "enforce": one.enforce == "warn" and other.enforce != "warn",
+        "signatures": one.signatures == "off" and other.signatures != "off",
+        "exempt": not set(one.exempt.written) <= set(other.exempt.written),
+        "afk": one.afk and not other.afk,
+        "approval": _asks_less(one.approval, other.approval),
+        "gates": any(_asks_less(dict(one.gates).get(node, _UNSET), rule) for node, rule in other.gates),
+        "allowed_signers": other.signatures != "off" and not _signers(files) <= _signers(than),
+    }
+    return [name for name, is_looser in looser.items() if is_looser]
+
+
+def _asks_less(one: GateRule, other: GateRule) -> bool:
+    admits_more = bool(other.signers) and not (one.signers and all(map(other.admits, one.signers)))
+    return one.quorum < other.quorum or (other.required and not one.required) or admits_more
+
+
+def _signers(files: Snapshot) -> set[tuple[str, str, str]]:
+    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    return {(name, signer.options, signer.key) for signer in signers for name in signer.names}
