@@ -124,6 +124,11 @@ class Tree(Snapshot):
         listing = self._list(self._find(folder))
         return {os.fsdecode(name): Oid(oid.hex()) for name, (mode, oid) in listing.items() if mode == b"40000"}
 
+    def names_in_any_case(self, folder: str, names: Collection[str]) -> list[str]:
+        """The names in a folder that differ from one of `names` by the case of ASCII letters at most."""
+        wanted = {os.fsencode(name).lower() for name in names}
+        return [os.fsdecode(name) for name in self._list(self._find(folder)) if name.lower() in wanted]
+
     def code(self, named: Collection[str] = ()) -> "Tree":
         return self
 
@@ -147,7 +152,7 @@ class Tree(Snapshot):
         return entry, True
 
     def _list(self, tree: Entry | None) -> dict[bytes, tuple[bytes, bytes]]:
-        return _parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
+        return parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
 
 
 def tree_rows(data: bytes, oid: Oid) -> list[tuple[bytes, bytes, bytes]]:
@@ -156,7 +161,7 @@ def tree_rows(data: bytes, oid: Oid) -> list[tuple[bytes, bytes, bytes]]:
 
 
 @lru_cache(maxsize=64)
-def canonical_mode(spelt: bytes) -> bytes:
+def _canonical_mode(spelt: bytes) -> bytes:
     """git takes any octal number for a mode, and reads only its type and its owner's execute bit."""
     mode = int(spelt, 8) & 0o177777
     if stat.S_ISREG(mode):
@@ -167,11 +172,12 @@ def canonical_mode(spelt: bytes) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def _parse_tree(repo: Repository, oid: Oid) -> dict[bytes, tuple[bytes, bytes]]:
+def parse_tree(repo: Repository, oid: Oid) -> dict[bytes, tuple[bytes, bytes]]:
+    """The mode and the raw id of each entry, by its name."""
     listing: dict[bytes, tuple[bytes, bytes]] = {}
     for mode, name, child in tree_rows(repo.read(oid), oid):
         if name not in listing:  # of two entries with one name, git finds the first
-            listing[name] = (canonical_mode(mode), child)
+            listing[name] = (_canonical_mode(mode), child)
     return listing
 
 

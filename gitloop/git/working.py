@@ -65,7 +65,7 @@ class WorkingTree(Snapshot):
             raise InputError("unreadable", str(error.strerror), path=path, hint="check its permissions") from None
 
     def read_stored(self, path: str, limit: int) -> bytes | None:
-        if not (os.path.isfile(self.locate(path)) and self.repo.converts(path)):
+        if not (self.repo.converts(path) and os.path.isfile(self.locate(path))):
             return self.read(path, limit)
         overlay = self.repo.overlay
         data = overlay.read(Oid(overlay.git("-c", "core.safecrlf=false", "hash-object", "-w", "--", path)))

@@ -53,11 +53,9 @@ class Unsigned:
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
-        touched = {item.lower() for item in self._judge.change.touched_items}
         found: dict[str, list[str]] = {}
-        for item in self._judge.base.tree.folder_ids(self._policy.spec_dir):
-            if item.lower() in touched:
-                found.setdefault(item.lower(), []).append(item)
+        for item in self._judge.base.tree.names_in_any_case(self._policy.spec_dir, self._judge.change.touched_items):
+            found.setdefault(item.lower(), []).append(item)
         return found
 
     def _is_named(self, name: str) -> bool:
