@@ -174,9 +174,8 @@ class Replay:
 def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
     """Whether a branch has a closing record with a policy of its own making, and goes on from there."""
     repo, folders = base.tree.repo, map(literal, (POLICY_DIR, base.policy.cycles_dir))
-    if not changes.commits(
-        repo, "-1", "--full-history", "--no-merges", *changes.span(base.commit, [tip]), "--", *folders
-    ):
+    own_commits = ("--full-history", "--no-merges", *changes.span(base.commit, [tip]))
+    if not changes.commits(repo, "-1", *own_commits, "--", *folders):
         return False
     line = Line.between(repo, base.commit, tip)
     known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}

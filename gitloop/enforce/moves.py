@@ -80,9 +80,9 @@ def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms:
         return merge_rule(repo, base, tip, terms)
     commit, trunk = line.commits[adoption], branch_tip(repo, terms.branch)
     # Only the base branch's own line counts: a side commit of a landed change can hold any policy.
-    on_trunk = first_push or bool(
-        trunk and trunk.commit and changes.meeting_point(repo, commit, trunk.commit) == commit
-    )
+    on_trunk = first_push
+    if not first_push and trunk and trunk.commit:
+        on_trunk = changes.meeting_point(repo, commit, trunk.commit) == commit
     if not on_trunk and trunk and last_with_policy(repo, trunk.commit):
         # A branch from before the policy answers to the base branch's, not to one that the line brings.
         return merge_rule(repo, base, tip, terms)
