@@ -92,13 +92,14 @@ class Replay:
 
     def _passing_or_first(self, line: Line, first: int, last: int, passed: Sequence[Stretch]) -> Stretch:
         stretch = reported = self._stretch(line, first, last)
-        # If all that it lacks is a decision in a later commit, what is wrong with the two together says more.
         only_too_short = all(finding.rule in _LEFT_BEHIND for finding in stretch.ruling.findings)
         for cut in other_cuts(line, stretch, passed) if stretch.ruling.findings else ():
             longer = self._stretch(line, *cut)
             if not longer.ruling.findings:
                 return longer
-            if only_too_short and longer.first == first and longer.last > reported.last:
+            # What is still wrong at the tip can be mended there. An audit names the commit where it went wrong.
+            says_more = only_too_short or (longer.last == len(line) - 1 and not self._dated)
+            if says_more and longer.first == first and longer.last > reported.last:
                 reported = longer
         return reported
 
@@ -116,15 +117,18 @@ class Replay:
                 stepwise = self._through_side(start, side, commits[-1], terms)
                 if stepwise and not stepwise.findings:
                     return Stretch(start, commits, first, stepwise._replace(base=ruling.base))
-                if stepwise and not ruling.findings and fails_under_a_later_policy(stepwise, ruling):
-                    return Stretch(start, commits, first, stepwise)
+                if stepwise and not ruling.findings and not terms.signers_of:
+                    # The whole passes. That is outweighed only if the steps fail because the policy changed.
+                    unchanged = self._through_side(start, side, commits[-1], terms.under(start))
+                    if unchanged and not unchanged.findings:
+                        return Stretch(start, commits, first, stepwise)
         return Stretch(start, commits, first, ruling)
 
     def _as_one_change(self, line: Line, first: int, last: int, terms: Terms) -> Ruling:
         """A policy that may have landed on the way must agree too, or a key that it removed would count again."""
         start, end = line.before(first), line.commits[last]
         ruling = self._rule(start, end, terms)
-        if ruling.findings or not has_policy(ruling.base.tree):
+        if ruling.findings or terms.signers_of or not has_policy(ruling.base.tree):
             return ruling
         on_the_way = {self._policy(line.commits[i]): line.commits[i] for i in range(first, last) if line.closings[i]}
         on_the_way.pop(self._policy(start), None)
@@ -181,11 +185,6 @@ def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
     known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}
     closing = (Tree.of(repo, line.commits[index]) for index in range(len(line) - 1) if line.closings[index])
     return any(policy_fingerprint(files, base.policy) not in known for files in closing)
-
-
-def fails_under_a_later_policy(stepwise: Ruling, whole: Ruling) -> bool:
-    """Only that outweighs a pass of the whole. A change of policy that fails by itself has not landed on the way."""
-    return bool(stepwise.findings) and stepwise.base.policy_id != whole.base.policy_id
 
 
 def adoption_in(line: Line) -> int | None:

@@ -52,6 +52,9 @@ class Terms(NamedTuple):
     rules_of: Oid | None = None
     """The same, for the settings that say what needs whose approval. Nothing of that commit is run."""
 
+    def under(self, commit: Oid | None) -> "Terms":
+        return self._replace(signers_of=commit, rules_of=commit)
+
 
 def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling:
     """`result` is a commit with the tree that would land. Its ancestry explains nothing: it is compared with `base`.

@@ -1,7 +1,7 @@
 """The two ways in which a protected branch moves: a merge into it, and a push to it. Both end in the merge rule."""
 
 from gitloop.cache import Cache
-from gitloop.enforce.history import Replay, adoption_in, changes_policy_on_the_way, fails_under_a_later_policy, merged
+from gitloop.enforce.history import Replay, adoption_in, changes_policy_on_the_way, merged
 from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms, merge_rule
 from gitloop.enforce.ruling import Ruling, per_path
@@ -67,10 +67,30 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
     stepwise = Replay(repo, terms, as_merge=True, base=base).ruling(line)
     assert stepwise
     named = stepwise._replace(base=stepwise.base._replace(name=base.name))
-    if changes_policy and fails_under_a_later_policy(stepwise, whole):
-        return named
-    # On a protected branch the earlier commits have landed, if only in this clone, and are not what is wrong.
-    return named if whole.findings and (terms.pending or not stepwise.findings) else whole
+    if not stepwise.findings:
+        return named if whole.findings else whole
+    if whole.findings and terms.pending:
+        return named  # on a protected branch the earlier commits have landed, if only in this clone
+    if whole.findings:
+        is_under_a_later_policy = stepwise.base.policy_id != whole.base.policy_id
+        return _with_policy_first(named, tip) if is_under_a_later_policy else whole
+    # The whole passes. That is outweighed only if the steps fail because the policy changed.
+    unchanged = Replay(repo, terms.under(base.commit), as_merge=True).ruling(line)
+    if unchanged is None or unchanged.findings:
+        return whole
+    return named if terms.pending else _with_policy_first(named, tip)
+
+
+def _with_policy_first(ruling: Ruling, tip: Oid) -> Ruling:
+    """People sign under the base's policy, so what fails under the branch's own is mended once that has landed."""
+    repo, passed = ruling.base.tree.repo, ruling.base.commit
+    if passed is None or ruling.base.policy_from == ruling.base.name:
+        return ruling
+    if not changes.is_ancestor(repo, passed, tip):
+        passed = changes.parents(repo, passed)[-1]  # it is a trial merge of that commit
+    hint = f"the commits up to {passed[:12]} pass, and change the policy: land them first, as with "
+    hint += f"`gitloop land {passed[:12]}`, and then mend the rest"
+    return ruling._replace(findings=tuple(finding._replace(hint=hint) for finding in ruling.findings))
 
 
 def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms: Terms, *, first_push: bool) -> Ruling:

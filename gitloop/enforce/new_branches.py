@@ -36,7 +36,7 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
         return refusal or Ruling("push", base, (Finding("unjudged-start", message, hint=hint),))
     start = Tip(fork[:12], fork)
     # By today's rules too, or a key that was removed since would count again on a branch that starts before that.
-    today = merge_rule(repo, start, commit, terms._replace(signers_of=base.commit, rules_of=base.commit))
+    today = merge_rule(repo, start, commit, terms.under(base.commit))
     ruling = judge_advance(repo, start, commit, terms, is_base=False) if today.ok else today
     if ruling.ok and (looser := looser_settings(Tree.of(repo, commit), base.policy_files)):
         # From its next push on, the branch would answer to that policy alone.

@@ -1,5 +1,6 @@
 """Being in a history approves nothing, and a history that was approved step by step passes at every door."""
 
+import re
 import time
 
 import pytest
@@ -321,6 +322,22 @@ def test_a_key_is_void_from_its_removal_within_one_push(sandbox, releasing, name
     edit(repo, 1)
     repo.be("mallory").signoff("Once more")
     assert Doors(repo).ask(way="fast-forward") == Doors(repo).ask(way="merge") == NO
+
+
+def test_what_is_wrong_after_a_change_of_policy_is_said_as_of_the_tip(sandbox, repo):
+    branch(repo, "topic")
+    repo.write(SIGNERS, repo.read(SIGNERS) + sandbox.signer_line("bob"))
+    repo.signoff("Add Bob")
+    repo.gitloop("start", "more")
+    repo.write(CONFIG, repo.read(CONFIG) + "timeout: 60\n")
+    slip(repo)
+    assert "[awaiting-selection]" in repo.gitloop("check", "--base", "main", code=1).text
+    repo.gitloop("select", "more", "--yes")
+    slip(repo)
+    said = repo.gitloop("check", "--base", "main", code=1).text
+    assert "[awaiting-selection]" not in said
+    repo.run("sh", "-c", re.search("`(gitloop land .*?)`", said)[1])
+    assert "bob@" in repo.git("show", f"main:{SIGNERS}").out
 
 
 def test_signing_answers_to_the_protected_branch_that_the_work_is_on_and_never_to_a_strangers(sandbox, releasing):

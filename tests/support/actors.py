@@ -412,6 +412,7 @@ class Team:
             if program == "git":
                 return self._run_git(arguments)
             result = self._person(self.random.choice(PEOPLE), *arguments)
+            self._watch()  # a hint may be to land the first part
             if (not result.code and arguments[0] != "next") or self._follow(result.json, depth + 1):
                 return True
         return False
