@@ -91,6 +91,18 @@ CLAIMS = {
         "a_forge_that_misbehaves_hears_why_and_is_escalated_at_the_cap",
         "an_agent_under_run_cannot_sign_with_the_clones_key",
     ],
+    "G1": ["a_commit_past_the_hook_fails_the_check_and_the_audit"],
+    "G2": ["what_git_moves_with_no_commit_hook_is_caught_later"],
+    "G3": ["an_edited_local_base_fools_its_clone_and_no_other", "a_false_policy_fools_the_commit_hook_and_no_door"],
+    "G4": ["a_merge_after_the_base_moved_on_fails_the_job_on_the_base"],
+    "G5": ["a_rejection_counts_once_its_branch_is_fetched"],
+    "G6": ["rejected_code_under_another_item_is_shown_to_whoever_signs_it"],
+    "G7": ["a_removed_key_signs_for_a_release_until_it_is_removed_there_too"],
+    "G8": ["a_rejection_that_lapses_with_its_signer_is_pointed_out"],
+    "G9": ["a_receipt_that_is_untrue_passes_a_plain_check_and_does_not_land"],
+    "G10": ["check_run_takes_no_ones_word_for_the_validators"],
+    "G11": ["one_key_under_two_names_is_not_a_quorum", "only_the_named_signers_approve"],
+    "G12": ["a_certificate_that_has_expired_vouches_for_its_time_lands_nothing_new_and_still_objects"],
 }
 
 
