@@ -7,7 +7,17 @@ import pytest
 
 from tests.support import trees
 from tests.support.doors import NO, YES, Doors
-from tests.support.proof import APP, branch, edit, every_door_refuses, every_door_takes, follow_hint, on_main, slip
+from tests.support.proof import (
+    APP,
+    branch,
+    breaches,
+    edit,
+    every_door_refuses,
+    every_door_takes,
+    follow_hint,
+    on_main,
+    slip,
+)
 
 CONFIG, SIGNERS = ".gitloop/config.yaml", ".gitloop/allowed_signers"
 
@@ -165,7 +175,7 @@ def test_a_rollback_is_a_breach(repo, shape):
         repo.git("switch", "-qC", "main", rollback)
         edit(repo, 20)
         repo.signoff()
-        assert [breach["to"] for breach in repo.json("audit", code=1)["breaches"]] == [rollback]
+        assert breaches(repo) == [rollback]
 
 
 def test_a_bypass_stays_in_the_audit_though_it_is_put_right_later(repo):
@@ -175,7 +185,7 @@ def test_a_bypass_stays_in_the_audit_though_it_is_put_right_later(repo):
     repo.signoff()
     repo.replace(APP, "line_1 = 'new'", "line_1 = 1")
     repo.signoff("Undo the bypass")
-    assert [breach["to"] for breach in repo.json("audit", code=1)["breaches"]] == [bypass]
+    assert breaches(repo) == [bypass]
 
 
 def test_an_author_cannot_take_a_bypass_out_of_the_audit_once_other_work_has_landed(repo):

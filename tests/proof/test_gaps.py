@@ -3,14 +3,9 @@
 import pytest
 
 from tests.support.doors import Doors
-from tests.support.proof import branch, edit, every_door_refuses, on_main, rules, slip
+from tests.support.proof import branch, breaches, edit, every_door_refuses, on_main, rules, slip
 
 CONFIG, SIGNERS = ".gitloop/config.yaml", ".gitloop/allowed_signers"
-
-
-def breaches(repo):
-    """The last commit of each, on the local main."""
-    return [breach["to"] for breach in repo.json("audit", "--base=main", code=1)["breaches"]]
 
 
 @pytest.mark.parametrize(
@@ -27,7 +22,7 @@ def test_a_commit_past_the_hook_fails_the_check_and_the_audit(repo, command):
     repo.commit(code=1)
     repo.run("sh", "-c", command)
     assert rules(repo, before) == {"no-work-item", "unapproved-change"}
-    assert breaches(repo) == [repo.head()]
+    assert breaches(repo, "--base=main") == [repo.head()]
 
 
 @pytest.mark.parametrize("command", ["merge --ff-only", "cherry-pick", "rebase"])
@@ -41,7 +36,7 @@ def test_what_git_moves_with_no_commit_hook_is_caught_later(repo, command):
     repo.git(*command.split(), "topic")
     assert "[no-work-item]" in repo.git("push", code=1).err
     assert rules(repo, "origin/main") == {"no-work-item", "unapproved-change"}
-    assert breaches(repo) == [repo.head()]
+    assert breaches(repo, "--base=main") == [repo.head()]
 
 
 def test_an_edited_local_base_fools_its_clone_and_no_other(repo):
@@ -68,21 +63,8 @@ def test_a_merge_after_the_base_moved_on_fails_the_job_on_the_base(sandbox):
     assert "not listed for bob@" in repo.gitloop("check", "--base=main", f"--rev={by_the_host}", code=1).text
 
 
-@pytest.fixture
-def rejected(sandbox):
-    """On main. Bob has rejected work/fix, and `again` is that branch from before he did."""
-    repo = sandbox.governed(signers=("alice", "bob"))
-    branch(repo, "work/fix")
-    edit(repo, 1, "'disputed'")
-    repo.signoff()
-    repo.git("branch", "again")
-    repo.be("bob").gitloop("reject", "-m", "This loses data", "--yes")
-    repo.commit("Reject")
-    repo.be("alice").git("switch", "-q", "main")
-    return repo
-
-
 def test_a_rejection_counts_once_its_branch_is_fetched(rejected):
+    rejected.git("branch", "again", "work/fix~")
     clone = rejected.clone("ci", "alice", "--single-branch", "--branch=again", hooks=False)
     clone.git("fetch", "-q", "origin", "main:main")
     clone.gitloop("check", "--base=main")
@@ -90,10 +72,10 @@ def test_a_rejection_counts_once_its_branch_is_fetched(rejected):
     assert rules(clone) == {"rejection-dropped"}
 
 
-def test_rejected_code_under_another_item_is_shown_to_whoever_signs_it(rejected):
+def test_rejected_code_under_another_item_lands_with_its_own_approval(rejected):
     repo = rejected
     branch(repo, "work/other")
-    edit(repo, 1, "'disputed'")
+    edit(repo, 1)
     slip(repo)
     every_door_refuses(repo, "no-work-item", "merge")
     assert "src/app.py" in repo.gitloop("signoff", "-m", "Anew", "--yes").err
@@ -104,7 +86,6 @@ def test_rejected_code_under_another_item_is_shown_to_whoever_signs_it(rejected)
 def test_a_rejection_that_lapses_with_its_signer_is_pointed_out(sandbox, rejected):
     repo = rejected
     on_main(repo, lambda: repo.write(SIGNERS, sandbox.signer_line("alice")))
-    repo.git("switch", "-q", "work/fix")
     notices = repo.json("check", "--base=main", code=0)["notices"]
     assert any(notice["path"].endswith("-reject.yaml") for notice in notices)
     repo.gitloop("reject", "-m", "Bob was right", "--yes")

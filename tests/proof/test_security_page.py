@@ -96,7 +96,7 @@ CLAIMS = {
     "G3": ["an_edited_local_base_fools_its_clone_and_no_other", "a_false_policy_fools_the_commit_hook_and_no_door"],
     "G4": ["a_merge_after_the_base_moved_on_fails_the_job_on_the_base"],
     "G5": ["a_rejection_counts_once_its_branch_is_fetched"],
-    "G6": ["rejected_code_under_another_item_is_shown_to_whoever_signs_it"],
+    "G6": ["rejected_code_under_another_item_lands_with_its_own_approval"],
     "G7": ["a_removed_key_signs_for_a_release_until_it_is_removed_there_too"],
     "G8": ["a_rejection_that_lapses_with_its_signer_is_pointed_out"],
     "G9": ["a_receipt_that_is_untrue_passes_a_plain_check_and_does_not_land"],

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import specs
-from tests.support.proof import APP, branch, edit, every_door_refuses, every_door_takes, refusal, rules, slip
+from tests.support.proof import APP, branch, breaches, edit, every_door_refuses, every_door_takes, refusal, rules, slip
 
 LOGIN = "docs/specs/login"
 OTHER_FILES = [
@@ -153,4 +153,4 @@ def test_one_person_may_skip_an_approval_that_is_not_required_and_a_bypass_does_
     repo.git("switch", "-q", "main")
     edit(repo, 2)
     bypass = slip(repo)
-    assert [breach["to"] for breach in repo.json("audit", code=1)["breaches"]] == [bypass]
+    assert breaches(repo) == [bypass]

@@ -39,6 +39,11 @@ def rules(repo, base="main"):
     return {rule for rule, _ in refusal(repo, base)}
 
 
+def breaches(repo, *options):
+    """The last commit of each breach that an audit finds."""
+    return [breach["to"] for breach in repo.json("audit", *options, code=1)["breaches"]]
+
+
 def every_door_takes(repo, *ways, tip="HEAD"):
     for way in ways or ("merge", "squash"):
         doors = Doors(repo)
