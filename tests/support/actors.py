@@ -405,8 +405,10 @@ class Team:
         if "delete it and run" in hint or "delete the file and run" in hint:
             self.repo.remove(path)
         for command in re.findall(r"`(git(?:loop)? [^`]+)`", hint):
-            blanks = {"TEXT": "Again", "NODE": "implementation", "why": f"Change {self._next():03}"}
+            blanks = {"TEXT": "Again", "why": f"Change {self._next():03}"}
             program, *arguments = (blanks.get(word, word) for word in shlex.split(command))
+            if "NODE" in arguments:
+                arguments[arguments.index("NODE")] = self._working_node(arguments[1])
             if {"ITEM", "NAME"} & {*arguments}:
                 continue
             if program == "git":
@@ -416,6 +418,11 @@ class Team:
             if (not result.code and arguments[0] != "next") or self._follow(result.json, depth + 1):
                 return True
         return False
+
+    def _working_node(self, item):
+        """Where the item's own loop has its code written."""
+        [found] = self.repo.json("status", item)["items"]
+        return "work" if found["loop"] == "pdlc-adhoc-loop" else "implementation"
 
     def _run_git(self, arguments):
         """A conflict is resolved by taking whichever side has the file, main's first."""
