@@ -49,7 +49,15 @@ def compile_graph(data: bytes, path: str, name: str) -> Graph:
         description=fields["description"].text() if "description" in fields else "",
     )
     check_routes(graph)
-    return graph
+    return _with_last_gate_on(graph)
+
+
+def _with_last_gate_on(graph: Graph) -> Graph:
+    """Off by default, it would let a change land that no one had signed for. A person may still skip it."""
+    gate = graph.closing_gate
+    if gate is None or not graph.nodes[gate].opt_in:
+        return graph
+    return replace(graph, nodes={**graph.nodes, gate: replace(graph.nodes[gate], opt_in=False)})
 
 
 def _nodes(listing: Field) -> dict[str, Node]:

@@ -72,3 +72,31 @@ def test_people_who_signed_on_either_side_of_a_rebase_make_a_quorum_and_a_stale_
     assert "awaiting-approval" in {rule for rule, _ in refusal(repo)}
     approve(repo, "bob")
     every_door_takes(repo)
+
+
+OPT_IN_APPROVAL = """\
+version: 1
+nodes:
+  - {id: work, phase: implementation}
+  - {id: review, actor: human, optIn: true, exit: [classify-feedback]}
+  - {id: complete, actor: code, terminal: true}
+edges:
+  - {from: work, to: review}
+  - {from: review, to: complete, on: approved}
+  - {from: review, to: complete, on: skipped}
+"""
+
+
+@pytest.mark.parametrize("required", ["true", "false"])
+def test_a_last_gate_that_is_opt_in_lets_nothing_land_without_a_signature(sandbox, required):
+    config = f"defaultLoop: light\napproval: {{required: {required}}}"
+    repo = sandbox.governed(config=config, files={".gitloop/graphs/light.yaml": OPT_IN_APPROVAL})
+    repo.be("alice", key=False).gitloop("start", "fix")
+    edit(repo, 1)
+    repo.write(f"docs/specs/fix/records/{'0' * 26}-skip.yaml", "closes: true\n")
+    slip(repo)
+    every_door_refuses(repo, "unapproved-change", "merge")
+
+    repo.be("alice").gitloop("approve", "fix", "--yes")
+    repo.commit()
+    every_door_takes(repo, "merge")

@@ -59,6 +59,7 @@ CLAIMS = {
     "E5": [
         "a_skipped_approval_covers_its_change_once_and_never_the_policy",
         "a_skipped_approval_does_not_stand_for_a_landed_items_documents",
+        "a_last_gate_that_is_opt_in_lets_nothing_land_without_a_signature",
         "one_person_may_skip_an_approval_that_is_not_required_and_a_bypass_does_not_ride_on_it",
     ],
     "E6": [
