@@ -64,13 +64,12 @@ class Replay:
         passed: list[Stretch] = []
         first = 0
         for last in line.ends:
-            if last < first:
-                continue
-            stretch = self._passing_or_first(line, first, last, passed)
-            passed = [earlier for earlier in passed if earlier.first < stretch.first] + [stretch]
-            settled = len(passed) if stretch.ruling.findings else max(0, len(passed) - REACH)
-            yield from passed[:settled]
-            passed, first = passed[settled:], stretch.last + 1
+            while first <= last:
+                stretch = self._passing_or_first(line, first, last, passed)
+                passed = [earlier for earlier in passed if earlier.first < stretch.first] + [stretch]
+                settled = len(passed) if stretch.ruling.findings else max(0, len(passed) - REACH)
+                yield from passed[:settled]
+                passed, first = passed[settled:], stretch.last + 1
         yield from passed
 
     def narrowed(self, stretch: Stretch) -> Stretch:
@@ -101,7 +100,22 @@ class Replay:
             says_more = only_too_short or (longer.last == len(line) - 1 and not self._dated)
             if says_more and longer.first == first and longer.last > reported.last:
                 reported = longer
+        if self._dated and stretch.ruling.findings and only_too_short:
+            return self._as_of_an_earlier_commit(line, stretch) or reported
         return reported
+
+    def _as_of_an_earlier_commit(self, line: Line, failed: Stretch) -> Stretch | None:
+        """A spec can land with no closing record. What was decided after its own commit was not left behind by it."""
+        policy = failed.ruling.base.policy
+        items = {policy.item_of(finding.path or "") for finding in failed.ruling.findings}
+        last_edits = {
+            policy.item_of(path): index for index in range(failed.first, failed.last + 1) for path in line.edits[index]
+        }
+        for end in sorted({last_edits.get(item, failed.last) for item in items} - {failed.last}):
+            shorter = self._stretch(line, failed.first, end)
+            if not shorter.ruling.findings:
+                return shorter
+        return None
 
     def _stretch(self, line: Line, first: int, last: int) -> Stretch:
         """As one change; failing that, with a merge's side landing step by step."""

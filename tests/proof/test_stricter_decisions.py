@@ -145,6 +145,27 @@ def test_a_rejection_from_after_the_landing_is_pointed_out_and_is_no_breach(reje
     assert [notice["rule"] for notice in repo.json("audit", "--base", landing, code=0)["notices"]] == ["decision-late"]
 
 
+@pytest.mark.parametrize(("spec_landed", "is_breach"), [(-3600, False), (1800, True)])
+def test_a_spec_that_landed_early_is_dated_by_its_own_commit_and_not_by_the_next_landing(
+    sandbox, spec_landed, is_breach
+):
+    repo = sandbox.governed(signers=("alice", "bob")).designed()
+    repo.be("bob").gitloop("reject", "-m", "This loses data", "--yes")
+    repo.commit("Reject")
+    branch(repo, "other", "work/login~")
+    edit(repo, 1)
+    repo.git("add", "-A")
+    repo.gitloop("signoff", "-m", "Other work", "--base=HEAD", "--yes")
+    slip(repo)
+
+    parents = []
+    for revision, seconds in (("main", -7200), ("work/login~", spec_landed), ("other", 3600)):
+        dated = {"GIT_COMMITTER_DATE": f"{int(time.time()) + seconds} +0000"}
+        parents = ["-p", repo.git("commit-tree", "-mLand", *parents, f"{revision}^{{tree}}", env=dated).out.strip()]
+    audit = repo.json("audit", "--base", parents[1], code=int(is_breach))
+    assert [notice["rule"] for notice in audit["notices"]] == ([] if is_breach else ["decision-late"])
+
+
 def finished(sandbox):
     repo = sandbox.governed(signers=("alice", "bob")).open_for_code()
     edit(repo, 1)
