@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from gitloop.agents.roster import Agent
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.state import now
-from gitloop.process import UNDER_RUN, run_command
+from gitloop.system.clock import now
+from gitloop.system.process import UNDER_RUN, run_command
 
 
 class Answer(NamedTuple):

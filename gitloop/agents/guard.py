@@ -12,11 +12,11 @@ from gitloop.agents.calls import log_path
 from gitloop.agents.journal import drop_note, read_note, write_note
 from gitloop.cycle.files import parse_feedback
 from gitloop.cycle.rules import shrinkage
-from gitloop.documents.files import drop_unfinished, write_atomic
 from gitloop.errors import Finding, InputError, Refusal, as_command
 from gitloop.git.working import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.limits import MEMORY_BYTES
+from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.trust.layout import FEEDBACK, Address, is_managed, is_record_path
 
 _BYTES_AS_TEXT = "latin-1"

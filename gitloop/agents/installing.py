@@ -11,13 +11,13 @@ from typing import NamedTuple
 from gitloop.agents import claude_settings
 from gitloop.agents.claude_settings import SETTINGS
 from gitloop.agents.marked import Marked
-from gitloop.documents.files import write_atomic
 from gitloop.documents.text import decode
 from gitloop.errors import Finding, InputError
 from gitloop.git.repository import Repository
 from gitloop.git.sparse import require_on_disk
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.resources import shipped
+from gitloop.system.atomic_write import write_atomic
 
 GUIDE = "AGENTS.md"
 _SHARED_SKILL = ".agents/skills/gitloop/SKILL.md"

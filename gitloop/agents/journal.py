@@ -5,9 +5,9 @@ import json
 import os
 from typing import Any, NamedTuple
 
-from gitloop.documents.files import write_atomic
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Entry
+from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.coverage import Step
 
 

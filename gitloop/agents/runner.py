@@ -18,12 +18,13 @@ from gitloop.cycle.stages import require_at
 from gitloop.errors import Finding, Refusal
 from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import claim
-from gitloop.graph.desk import Desk, locked
+from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import ESCALATED, RETURNING
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.graph.walk import require_usable, walking
-from gitloop.process import Cancelled, cancellable, stop_if_cancelled
+from gitloop.system.locks import locked
+from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address
 from gitloop.trust.pen import refuse_under_run
 

@@ -9,7 +9,7 @@ from gitloop.batch.runs import Run
 from gitloop.errors import GitloopError
 from gitloop.git import worktrees
 from gitloop.git.repository import Repository
-from gitloop.process import clean_environment
+from gitloop.system.process import clean_environment
 from gitloop.trust.policy import Policy
 
 

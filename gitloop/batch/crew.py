@@ -14,7 +14,7 @@ from gitloop.git.repository import Repository
 from gitloop.graph.desk import Desk
 from gitloop.graph.model import TASK_LOOP
 from gitloop.hosts import host as hosting
-from gitloop.process import clean_environment
+from gitloop.system.process import clean_environment
 
 
 class Crew:

@@ -12,8 +12,8 @@ from gitloop.batch.scope import is_literal
 from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import EXECUTABLE, FILE
 from gitloop.graph.item import Item
-from gitloop.graph.state import now
 from gitloop.limits import RECORD_BYTES
+from gitloop.system.clock import now
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import is_delegation
 from gitloop.trust.records import Binding, Record, parse_record

@@ -16,7 +16,7 @@ from gitloop.batch.worker import Worker
 from gitloop.git.repository import Oid
 from gitloop.graph.desk import Desk
 from gitloop.hosts import host as hosting
-from gitloop.process import Cancelled, cancellable
+from gitloop.system.process import Cancelled, cancellable
 
 _POLL = 1.0
 _OUT_OF_BUDGET = "rung 2: the budget ran out"

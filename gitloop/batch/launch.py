@@ -16,7 +16,6 @@ from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
 from gitloop.batch.runs import Run, run_ids
 from gitloop.batch.scope import EVERYTHING
 from gitloop.batch.taken import branch_taken
-from gitloop.documents.files import write_atomic
 from gitloop.documents.text import exact_digest
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git import branches
@@ -25,8 +24,9 @@ from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import TASK_LOOP
 from gitloop.graph.objections import rejections_to_show
-from gitloop.graph.state import now
 from gitloop.limits import DATA_BYTES
+from gitloop.system.atomic_write import write_atomic
+from gitloop.system.clock import now
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
 from gitloop.trust.pen import Pen
 from gitloop.trust.policy import is_inside, is_item_id

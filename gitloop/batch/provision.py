@@ -12,10 +12,11 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working import WorkingTree
-from gitloop.graph.desk import Desk, locked
+from gitloop.graph.desk import Desk
 from gitloop.graph.model import TASK_LOOP
 from gitloop.graph.walk import require_usable, walking
-from gitloop.process import run_command
+from gitloop.system.locks import locked
+from gitloop.system.process import run_command
 from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Policy
 

@@ -9,11 +9,11 @@ from threading import RLock
 from typing import Any
 
 from gitloop.batch.ledger import Ledger, dump_ledger, parse_ledger
-from gitloop.documents.files import write_atomic
 from gitloop.errors import GitloopError, InputError
 from gitloop.git.repository import Repository, bequeathing
-from gitloop.graph.desk import locked
 from gitloop.limits import OUTPUT_BYTES
+from gitloop.system.atomic_write import write_atomic
+from gitloop.system.locks import locked
 from gitloop.trust.layout import CHARTER, RECORDS
 
 

@@ -23,7 +23,7 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.worktrees import uncommitted
 from gitloop.graph.assignment import assignment
 from gitloop.graph.desk import Desk
-from gitloop.process import Cancelled
+from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
 
 _PROMOTED_FOR = ("cycle-limit", "escalated")

@@ -119,7 +119,7 @@ def _governed(event: Message, *, recompute: bool = False) -> Iterator["Desk | No
 
 def _under_run() -> bool:
     """`gitloop run` briefs its agents and judges their work itself."""
-    from gitloop.process import UNDER_RUN
+    from gitloop.system.process import UNDER_RUN
 
     return UNDER_RUN in os.environ
 

@@ -8,10 +8,10 @@ import click
 
 from gitloop.cli.output import emit
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
-from gitloop.documents.files import write_atomic
 from gitloop.errors import GitloopError
 from gitloop.report.html import OPENING, page
 from gitloop.report.html.content import report_json
+from gitloop.system.atomic_write import write_atomic
 
 
 @command("report", "gitloop report -o report.html")

@@ -5,7 +5,6 @@ import click
 from gitloop.cache import Cache
 from gitloop.cli.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
-from gitloop.documents.files import write_atomic
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.snapshot import Snapshot
 from gitloop.git.working import WorkingTree
@@ -13,6 +12,7 @@ from gitloop.graph.desk import setting_up
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import findings_json, policy_json
 from gitloop.report.items import policy_row
+from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import THIS_CHANGE, find_base, has_policy, read_policy
 from gitloop.trust.keys import fingerprint, read_key
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH

@@ -12,8 +12,8 @@ from gitloop.documents.front_matter import split_front_matter
 from gitloop.documents.text import decode
 from gitloop.documents.yaml import Field, dump_yaml, load_yaml
 from gitloop.errors import InputError
-from gitloop.graph.state import timestamp
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.system.clock import timestamp
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import dump_steps, parse_steps
 

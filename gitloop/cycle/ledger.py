@@ -17,8 +17,8 @@ from gitloop.cycle.progress import Progress
 from gitloop.errors import GitloopError
 from gitloop.graph.desk import Desk
 from gitloop.graph.model import FLOW, TO, Node
-from gitloop.graph.state import now, timestamp
 from gitloop.limits import DATA_BYTES, FEEDBACK_CHARACTERS
+from gitloop.system.clock import now, timestamp
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
 
 

@@ -11,7 +11,7 @@ from gitloop.documents.text import decode
 from gitloop.errors import GitloopError, InputError, nearest
 from gitloop.graph.item import Item
 from gitloop.limits import MEMORY_BYTES
-from gitloop.process import run_command
+from gitloop.system.process import run_command
 from gitloop.trust.policy import MEMORY
 
 Row = dict[str, Any]

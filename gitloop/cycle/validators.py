@@ -13,7 +13,7 @@ from gitloop.cycle.scope import printable_path
 from gitloop.errors import Finding
 from gitloop.graph.testing import RUNNING
 from gitloop.limits import PATH_CHARACTERS
-from gitloop.process import Outcome, run_command
+from gitloop.system.process import Outcome, run_command
 from gitloop.trust.coverage import Step
 
 WHOLE_CHANGE = "."

@@ -17,8 +17,9 @@ from gitloop.git.merging import commit_tree, merge_trees, subjects
 from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import holding, is_being_rebased, uncommitted
-from gitloop.graph.desk import Desk, locked
+from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
+from gitloop.system.locks import locked
 from gitloop.trust.base import base_branch, find_base
 from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import BRANCH_PREFIX, Address

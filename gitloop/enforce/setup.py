@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ulid import ULID
 
-from gitloop.documents.files import write_atomic
 from gitloop.documents.yaml import dump_inline
 from gitloop.enforce.boundary import missing_gate
 from gitloop.enforce.installation import Installation, install, pin_base
@@ -20,6 +19,7 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working import WorkingTree
 from gitloop.limits import DATA_BYTES
+from gitloop.system.atomic_write import write_atomic
 from gitloop.trust import keys
 from gitloop.trust.base import PINNED_BRANCH, branch_tip, has_policy
 from gitloop.trust.config import parse_policy

@@ -124,7 +124,7 @@ def fetch(repo: Repository, branch: str) -> str | None:
     remote, ref = (repo.settings.get(f"branch.{branch}.{key}") for key in ("remote", "merge"))
     if not (remote and ref) or remote == ".":
         return None
-    from gitloop.process import run_command
+    from gitloop.system.process import run_command
 
     command = ["git", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote, ref]
     outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"}, with_ssh_agent=True)

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from gitloop.git.repository import GitError, Oid, Repository
-from gitloop.process import run_command
+from gitloop.system.process import run_command
 
 _SECONDS = 300
 _UNATTENDED = {

@@ -13,9 +13,7 @@ from gitloop.git.repository import Oid, Repository, nul_separated
 from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, Snapshot, Tree, not_a_file, too_large
 from gitloop.git.sparse import LeftOut
 from gitloop.limits import DATA_BYTES
-
-UNFINISHED = f".gitloop-{'[0-9a-f]' * 16}.tmp"
-"""The name of a file that gitloop is writing, or was killed writing. It is nobody's change."""
+from gitloop.system.temporary_names import UNFINISHED
 
 
 class WorkingTree(Snapshot):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Oid, Repository
-from gitloop.process import clean_environment
+from gitloop.system.process import clean_environment
 
 
 class Worktree(NamedTuple):

@@ -1,10 +1,8 @@
 """Where a command works: one worktree, its base, and the writes that a transition makes."""
 
 import contextlib
-import fcntl
 import os
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -19,7 +17,8 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.working import WorkingTree
 from gitloop.graph.judge import Judge
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
-from gitloop.process import UNDER_RUN
+from gitloop.system.locks import locked
+from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base, base_for_head, find_base
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
 from gitloop.trust.policy import Policy
@@ -27,8 +26,6 @@ from gitloop.trust.policy import Policy
 if TYPE_CHECKING:
     from gitloop.graph.catalog import Catalog
     from gitloop.graph.events import Events
-
-_LOCK_PATIENCE = 30.0
 
 
 class Desk:
@@ -91,7 +88,7 @@ class Desk:
         return WorkingTree(self.repo).read(path, DATA_BYTES) or b""
 
     def write(self, path: str, data: bytes) -> None:
-        from gitloop.documents.files import write_atomic
+        from gitloop.system.atomic_write import write_atomic
 
         if WorkingTree(self.repo).read(path, RECORD_BYTES) != data:
             write_atomic(WorkingTree(self.repo).locate(path), data)
@@ -110,7 +107,7 @@ class Desk:
     @contextlib.contextmanager
     def hold(self, address: Address) -> Iterator[None]:
         """The lock is on the item's folder itself, so it leaves no file and needs no writable git directory."""
-        from gitloop.documents.files import drop_unfinished
+        from gitloop.system.atomic_write import drop_unfinished
 
         folder = WorkingTree(self.repo).locate(address.outer.folder(self.policy))
         os.makedirs(folder, exist_ok=True)
@@ -129,33 +126,9 @@ class Desk:
             yield
 
 
-@contextlib.contextmanager
-def locked(folder: str, what: str, patience: float = _LOCK_PATIENCE) -> Iterator[int]:
-    handle = os.open(folder, os.O_RDONLY)
-    deadline = time.monotonic() + patience
-    try:
-        while not _try_lock(handle):
-            if time.monotonic() >= deadline:
-                raise GitloopError(
-                    "busy", f"another gitloop command is at work on {what}", hint="try again when it ends"
-                )
-            time.sleep(0.02)
-        yield handle
-    finally:
-        os.close(handle)
-
-
 def setting_up(repo: Repository) -> contextlib.AbstractContextManager[int]:
     """The lock on what belongs to no item: hooks, git's settings, the list of signers, and agents' guides."""
     return locked(repo.common_dir, "this clone's set-up")
-
-
-def _try_lock(handle: int) -> bool:
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:

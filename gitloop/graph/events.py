@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from gitloop.git.repository import Repository
-from gitloop.graph.state import now
 from gitloop.limits import DATA_BYTES
-from gitloop.process import run_command
+from gitloop.system.clock import now
+from gitloop.system.process import run_command
 from gitloop.trust.policy import Policy
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from gitloop.graph.desk import Desk
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.objections import bring_in, decisions_elsewhere, rejections_to_show
-from gitloop.graph.state import now
 from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.system.clock import now
 from gitloop.trust.layout import Address, is_litter, owner_of
 from gitloop.trust.pen import Pen
 from gitloop.trust.records import Binding, Record

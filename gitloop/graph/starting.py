@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ulid import ULID
 
-from gitloop.documents.files import write_atomic
 from gitloop.errors import GitloopError, Refusal, as_command
 from gitloop.git import branches
 from gitloop.git.index import restore
@@ -22,6 +21,7 @@ from gitloop.graph.model import ADHOC_LOOP, PR_LOOP, TASK_LOOP
 from gitloop.graph.proposals import Proposal, Sitting
 from gitloop.graph.steering import require_another_repository, require_pull_requests
 from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.layout import STATE, Address, branch_item, is_record_path, parse_address
 from gitloop.trust.records import Record, live
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 from gitloop.documents.text import decode
@@ -56,15 +55,6 @@ class State:
 
     def has_routed(self, record: str) -> bool:
         return any(move.record == record for move in self.transitions)
-
-
-def now() -> str:
-    return timestamp(datetime.now(UTC))
-
-
-def timestamp(moment: datetime) -> str:
-    """A time in UTC, in one spelling, so that times compare as text."""
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def dump_state(state: State) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gitloop.errors import Finding
-from gitloop.process import run_command
+from gitloop.system.process import run_command
 from gitloop.trust.policy import Policy
 
 RUNNING = "GITLOOP_RUNNING_TESTS"

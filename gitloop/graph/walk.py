@@ -11,9 +11,10 @@ from gitloop.graph.desk import Desk
 from gitloop.graph.evaluation import run_hook
 from gitloop.graph.model import CLEANUP, RETURNING, Call, Node
 from gitloop.graph.registry import layer
-from gitloop.graph.state import Completion, State, Transition, dump_state, now, parse_state
+from gitloop.graph.state import Completion, State, Transition, dump_state, parse_state
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.hosts.places import issue_of
+from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 
 from gitloop.errors import GitloopError
 from gitloop.hosts.places import Place
-from gitloop.process import Outcome, run_command
+from gitloop.system.process import Outcome, run_command
 
 OPEN, CLOSED, MERGED = "open", "closed", "merged"
 GREEN, PENDING, RED = "green", "pending", "red"

@@ -5,7 +5,7 @@ import os
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
-from gitloop.process import UNDER_RUN
+from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
 from gitloop.trust.keys import require_signing
 from gitloop.trust.policy import SIGNERS_PATH

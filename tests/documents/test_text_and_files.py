@@ -3,9 +3,9 @@ import stat
 
 import pytest
 
-from gitloop.documents.files import write_atomic
 from gitloop.documents.text import decode, normalise
 from gitloop.errors import InputError
+from gitloop.system.atomic_write import write_atomic
 
 
 def test_decode_drops_the_bom_and_unifies_line_ends():

@@ -29,8 +29,8 @@ from gitloop.enforce.push import parse_updates
 from gitloop.graph.compiler import compile_graph
 from gitloop.graph.state import dump_state, parse_state
 from gitloop.limits import ARTIFACT_BYTES
-from gitloop.process import Outcome
 from gitloop.resources import shipped
+from gitloop.system.process import Outcome
 from gitloop.trust.config import parse_policy
 from gitloop.trust.records import dump_record, parse_record
 from gitloop.trust.signers import doubtful_signers, parse_signers, with_signer, without_signer

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from gitloop.errors import GitloopError
-from gitloop.graph.desk import locked
+from gitloop.system.locks import locked
 
 STATE = "docs/specs/login/work-item-state.json"
 

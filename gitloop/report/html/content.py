@@ -14,13 +14,13 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import worktrees
 from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
-from gitloop.graph.state import now
 from gitloop.graph.verdict import PHASES
-from gitloop.process import clean_environment
 from gitloop.report.batch import retry_command, task_standing
 from gitloop.report.data import Json, findings_json, policy_json
 from gitloop.report.html.dossier import Place, dossier, failure, unreadable
 from gitloop.report.items import group_order
+from gitloop.system.clock import now
+from gitloop.system.process import clean_environment
 from gitloop.trust.layout import Address, branch_item
 
 

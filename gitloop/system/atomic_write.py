@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
 
-from gitloop.git.working import UNFINISHED
+from gitloop.system.temporary_names import UNFINISHED
 
 
 def write_atomic(

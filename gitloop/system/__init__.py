@@ -1,0 +1,1 @@
+"""All that depends on the operating system: locks, atomic writes, child processes and the clock."""
