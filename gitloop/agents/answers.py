@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from gitloop.cycle.feedback import Remark
 from gitloop.cycle.ledger import storable
-from gitloop.documents.yaml import Field, load_yaml
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.yaml import load_yaml
 
 _FENCE = re.compile(r"(?m)^(?P<ticks>`{3,})[ \t]*+(?P<language>ya?ml|json)?[ \t]*+\r?$")
 _WHERE = "the answer"

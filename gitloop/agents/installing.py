@@ -11,8 +11,8 @@ from typing import NamedTuple
 from gitloop.agents import claude_settings
 from gitloop.agents.claude_settings import SETTINGS
 from gitloop.agents.marked import Marked
-from gitloop.documents.text import decode
 from gitloop.errors import Finding, InputError
+from gitloop.formats.text import decode
 from gitloop.git.repository import Repository
 from gitloop.git.sparse import require_on_disk
 from gitloop.limits import ARTIFACT_BYTES

@@ -10,8 +10,8 @@ from gitloop.cycle.memory import Memory
 from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.cycle.progress import Progress
 from gitloop.cycle.shelf import shelf_of
-from gitloop.documents.fences import fence_for
 from gitloop.errors import Finding
+from gitloop.formats.text import fence_for
 from gitloop.git.changes import all_paths, patch
 from gitloop.graph.catalog import PROMPTS, Catalog
 from gitloop.graph.drafts import template_for

@@ -12,8 +12,8 @@ from gitloop.cycle.ledger import Ledger
 from gitloop.cycle.model import FORGE
 from gitloop.cycle.progress import Progress
 from gitloop.cycle.validators import Results, validate
-from gitloop.documents.yaml import CONFLICT_MARKER
 from gitloop.errors import Refusal
+from gitloop.formats.yaml import CONFLICT_MARKER
 from gitloop.git import rebasing
 from gitloop.git.index import conflicts, stage
 from gitloop.graph.desk import Desk

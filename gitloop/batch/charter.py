@@ -4,10 +4,12 @@ from dataclasses import asdict, dataclass
 
 from gitloop.agents.presets import TIERS
 from gitloop.batch.model import DEPTHS
-from gitloop.documents.yaml import Field, dump_yaml, load_yaml
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.graph.item import Item
-from gitloop.trust.config import versioned
 from gitloop.trust.layout import CHARTER
 from gitloop.trust.records import Record, live
 

@@ -16,8 +16,8 @@ from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
 from gitloop.batch.runs import Run, run_ids
 from gitloop.batch.scope import EVERYTHING
 from gitloop.batch.taken import branch_taken
-from gitloop.documents.text import exact_digest
 from gitloop.errors import GitloopError, Refusal, nearest
+from gitloop.formats.text import exact_digest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import Desk

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from gitloop.batch.model import may_commit
-from gitloop.documents.text import decode
 from gitloop.errors import InputError
+from gitloop.formats.text import decode
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.trust.policy import is_item_id
 

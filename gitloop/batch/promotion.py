@@ -10,9 +10,10 @@ from typing import NamedTuple
 from gitloop.agents.presets import TIERS
 from gitloop.batch.charter import Duty
 from gitloop.batch.model import DEPTHS
-from gitloop.documents.yaml import dump_yaml, load_yaml
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.graph.item import Item
-from gitloop.trust.config import versioned
 from gitloop.trust.layout import RECEIPTS
 
 VERSION = 1

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from gitloop.documents.globs import translate
+from gitloop.formats.globs import translate
 from gitloop.trust.policy import Globs
 
 EVERYTHING = "**"

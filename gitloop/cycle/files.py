@@ -8,10 +8,12 @@ from typing import Any
 
 from gitloop.cycle.feedback import DEADLOCKED, STATES, Feedback, Move
 from gitloop.cycle.model import Cycle
-from gitloop.documents.front_matter import split_front_matter
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import Field, dump_yaml, load_yaml
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.front_matter import split_front_matter
+from gitloop.formats.text import decode
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.system.clock import timestamp
 from gitloop.trust.coverage import Step

@@ -7,8 +7,8 @@ from typing import Any
 from gitloop.cycle.model import Extractor
 from gitloop.cycle.validators import ENVIRONMENT
 from gitloop.cycle.vocabulary import Vocabulary
-from gitloop.documents.text import decode
 from gitloop.errors import GitloopError, InputError, nearest
+from gitloop.formats.text import decode
 from gitloop.graph.item import Item
 from gitloop.limits import MEMORY_BYTES
 from gitloop.system.process import run_command

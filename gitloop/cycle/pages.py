@@ -5,10 +5,10 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from gitloop.documents.front_matter import split_front_matter
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import Field
 from gitloop.errors import InputError, nearest
+from gitloop.formats.fields import Field
+from gitloop.formats.front_matter import split_front_matter
+from gitloop.formats.text import decode
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import ARTIFACT_BYTES
 

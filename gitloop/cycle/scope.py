@@ -6,11 +6,12 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from gitloop.cycle.model import Cycle
-from gitloop.documents.yaml import dump_yaml, load_yaml
 from gitloop.errors import Finding, InputError
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
-from gitloop.trust.config import versioned
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECEIPTS, is_managed
 from gitloop.trust.records import dump_steps, parse_steps

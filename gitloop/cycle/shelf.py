@@ -26,9 +26,9 @@ from gitloop.cycle.model import (
 )
 from gitloop.cycle.pages import Page, Pages
 from gitloop.cycle.vocabulary import EXTRACTORS, Vocabulary, load_extractor, load_vocabulary
-from gitloop.documents.globs import read_globs
-from gitloop.documents.yaml import Field
 from gitloop.errors import nearest
+from gitloop.formats.fields import Field
+from gitloop.formats.globs import read_globs
 from gitloop.graph.catalog import Catalog
 from gitloop.limits import APPRAISER_SEATS
 from gitloop.trust.policy import Globs

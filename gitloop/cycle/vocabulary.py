@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from gitloop.cycle.model import Extractor
 from gitloop.cycle.pages import Pages
-from gitloop.documents.yaml import Field
 from gitloop.errors import nearest
+from gitloop.formats.fields import Field
 
 EXTRACTORS = "memory/extractors/*.md"
 _TYPE_NAME = re.compile(r"[a-z][a-z0-9_]*")

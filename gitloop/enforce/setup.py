@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from ulid import ULID
 
-from gitloop.documents.yaml import dump_inline
 from gitloop.enforce.boundary import missing_gate
 from gitloop.enforce.installation import Installation, install, pin_base
 from gitloop.enforce.makefile import Edit, plan_makefile
 from gitloop.enforce.own_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
 from gitloop.enforce.recipes import plan_recipe
 from gitloop.errors import Finding, GitloopError
+from gitloop.formats.yaml_writing import dump_inline
 from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree

@@ -16,7 +16,7 @@ from gitloop.resources import shipped
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
 
 if TYPE_CHECKING:
-    from gitloop.documents.markdown import Document
+    from gitloop.markdown.document import Document
 
 GRAPHS, TEMPLATES = f"{POLICY_DIR}/graphs", f"{POLICY_DIR}/templates"
 PROMPTS = "prompts"
@@ -188,6 +188,6 @@ def _shipped_template(name: str) -> bytes | None:
 
 @cache
 def _outline(data: bytes, path: str) -> "Document":
-    from gitloop.documents.markdown import parse_markdown
+    from gitloop.markdown.document import parse_markdown
 
     return parse_markdown(data, path)

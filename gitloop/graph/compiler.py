@@ -5,15 +5,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from gitloop.documents.yaml import Field, load_yaml
 from gitloop.errors import nearest
+from gitloop.formats.fields import Field
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
 from gitloop.graph.contract import Hook
 from gitloop.graph.model import CYCLE_BEGIN, CYCLE_DONE, Call, Graph, Node, alternatives
 from gitloop.graph.registry import shipped_hook_named, shipped_hooks
 from gitloop.graph.routes import check_routes, in_walking_order
 from gitloop.graph.verdict import PHASES
 from gitloop.limits import GRAPH_NODES
-from gitloop.trust.config import versioned
 from gitloop.trust.layout import INNER_LOOPS, RECEIPTS, RECORDS, STATE
 from gitloop.trust.policy import is_inside
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from gitloop.documents.text import exact_digest
 from gitloop.errors import Finding, InputError
+from gitloop.formats.text import exact_digest
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph.catalog import Catalog
 from gitloop.graph.model import PR_LOOP, TASK_LOOP, Graph, alternatives
@@ -19,7 +19,7 @@ from gitloop.trust.records import Record, live
 from gitloop.trust.verification import Filed, Verifier
 
 if TYPE_CHECKING:
-    from gitloop.documents.markdown import Document
+    from gitloop.markdown.document import Document
 
 EVIDENCE = "evidence/"
 Parsed = TypeVar("Parsed")
@@ -151,14 +151,14 @@ class Item:
 
     def document(self, name: str) -> "Document":
         if name not in self._documents:
-            from gitloop.documents.markdown import parse_markdown
+            from gitloop.markdown.document import parse_markdown
 
             self._documents[name] = parse_markdown(self.read(name), self.path(name), self._verifier.cache)
         return self._documents[name]
 
     def document_binding(self, slots: Iterable[str]) -> dict[str, str]:
         """A digest of each artifact that is present, without what is meant to change after its approval."""
-        from gitloop.documents.digest import document_digest
+        from gitloop.markdown.digest import document_digest
 
         names = self.present(*slots)
         return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
@@ -169,7 +169,7 @@ class Item:
     @cached_property
     def closing_binding(self) -> dict[str, str]:
         """A digest of every document in the folder, ticks and results too."""
-        from gitloop.documents.digest import document_digest
+        from gitloop.markdown.digest import document_digest
 
         gate = self.graph.closing_gate
         annotated = self.present(*self.graph.nodes[gate].approves) if gate else []

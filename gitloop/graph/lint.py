@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator
 
-from gitloop.documents.headings import heading_key
 from gitloop.errors import Finding, InputError, nearest
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph import team_hooks
@@ -12,6 +11,7 @@ from gitloop.graph.drafts import artifact_slots, gated_sections
 from gitloop.graph.model import Graph, alternatives
 from gitloop.graph.registry import layer
 from gitloop.limits import DATA_BYTES
+from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy

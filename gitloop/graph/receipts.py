@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gitloop.documents.yaml import Field, dump_yaml, load_yaml
+from gitloop.formats.fields import Field
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.graph.context import HookContext
 from gitloop.limits import DATA_BYTES
-from gitloop.trust.config import versioned
 from gitloop.trust.layout import RECEIPTS
 
 VERSION = 1

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
-from gitloop.documents.digest import document_digest
-from gitloop.documents.markdown import parse_markdown
-from gitloop.documents.text import normalise
 from gitloop.errors import GitloopError, InputError
+from gitloop.formats.text import normalise
 from gitloop.git import changes
 from gitloop.git.repository import Oid, literal
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown.digest import document_digest
+from gitloop.markdown.document import parse_markdown
 from gitloop.trust.records import Record
 
 _LINES_SHOWN = 200

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import Field, parse_yaml
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.text import decode
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import parse_yaml
 from gitloop.limits import DATA_BYTES
-from gitloop.trust.config import versioned
 
 VERSION = 1
 # What JSON allows and YAML does not: indenting tabs, an escaped surrogate pair, and some unescaped characters.

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from gitloop.documents.text import decode
 from gitloop.errors import InputError
+from gitloop.formats.text import decode
 from gitloop.git.changes import Delta
 from gitloop.graph import context
 from gitloop.limits import ARTIFACT_BYTES

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitloop.documents.fences import fence_for
+from gitloop.formats.text import fence_for
 from gitloop.report.remarks import ERROR, NOTE, WARNING, Remark
 from gitloop.report.text import lines, printable
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from gitloop.documents.globs import read_globs
-from gitloop.documents.yaml import Field, load_yaml
+from gitloop.formats.fields import Field
+from gitloop.formats.globs import read_globs
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, AgentSetting, Attachment, GateRule, Globs, Policy, is_inside
 
 VERSION = 1
@@ -26,20 +28,6 @@ def read_settings(root: Field, newest: int, settings: Settings, required: Collec
     """A file's settings, by their names in `Policy`."""
     fields = versioned(root, newest, known=settings, required=required)
     return {settings[key][0]: settings[key][1](field) for key, field in fields.items() if not field.is_null}
-
-
-def versioned(root: Field, newest: int, known: Collection[str], required: Collection[str]) -> dict[str, Field]:
-    """A file's entries but its version. That is read first, because a newer format has keys that this one lacks."""
-    for key, field in root.mapping().items():
-        if key.casefold() == "version":
-            check_version(field, newest)
-    fields = root.mapping(known=("version", *known), required=required)
-    return {key: field for key, field in fields.items() if key != "version"}
-
-
-def check_version(field: Field, newest: int) -> None:
-    if (version := field.integer(minimum=1)) > newest:
-        raise field.error(f"format version {version} is newer than this gitloop reads", "upgrade gitloop", "version")
 
 
 def _globs(field: Field) -> Globs:

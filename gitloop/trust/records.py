@@ -8,11 +8,13 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
 
-from gitloop.documents.yaml import Field, dump_yaml, load_yaml
+from gitloop.formats.fields import Field
+from gitloop.formats.versioning import versioned
+from gitloop.formats.yaml import load_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Entry
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.config import versioned
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 from hashlib import sha256
 
 from gitloop.cache import Cache
-from gitloop.documents.text import normalise
 from gitloop.errors import GitloopError
+from gitloop.formats.text import normalise
 from gitloop.git.repository import Repository
 
 NAMESPACE = "gitloop"

@@ -5,8 +5,8 @@ from codecs import BOM_UTF8
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from gitloop.documents.text import decode
 from gitloop.errors import Finding, GitloopError, nearest
+from gitloop.formats.text import decode
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.policy import SIGNERS_PATH, Policy
 from gitloop.trust.signatures import NAMESPACE, count_people

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 
-from gitloop.documents.digest import document_digest
-from gitloop.documents.markdown import parse_markdown
 from gitloop.graph.compiler import compile_graph
+from gitloop.markdown.digest import document_digest
+from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record

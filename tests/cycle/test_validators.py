@@ -8,7 +8,7 @@ import pytest
 from gitloop.cycle.feedback import Remark
 from gitloop.cycle.model import ArtefactType, Law, Validator
 from gitloop.cycle.validators import validate
-from gitloop.documents.globs import translate
+from gitloop.formats.globs import translate
 from gitloop.git.snapshot import Entry
 from gitloop.trust.coverage import Step
 from gitloop.trust.policy import Globs

@@ -4,7 +4,7 @@ from random import Random
 
 from markdown_it import MarkdownIt
 
-from gitloop.documents.blocks import parse_blocks
+from gitloop.markdown.parser import parse_blocks
 
 PREFIXES = ["", "", "", " ", "  ", "    ", "\t", "> ", ">", "- ", "* ", "+ ", "1. ", "2) ", "  - ", "> - "]
 LINES = [

@@ -1,7 +1,7 @@
 import pytest
 
-from gitloop.documents.checks import check_boxes, check_front_matter, check_sections, find_marker, lint
-from gitloop.documents.markdown import parse_markdown
+from gitloop.markdown.checks import check_boxes, check_front_matter, check_sections, find_marker, lint
+from gitloop.markdown.document import parse_markdown
 
 
 def parse(text):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitloop.documents.digest import document_digest
-from gitloop.documents.markdown import parse_markdown
 from gitloop.errors import InputError
+from gitloop.markdown.digest import document_digest
+from gitloop.markdown.document import parse_markdown
 
 MUTABLE = ["Review comments", "Verification results"]
 PLAN = """\

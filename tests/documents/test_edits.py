@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitloop.documents.checks import lint
-from gitloop.documents.digest import document_digest
-from gitloop.documents.edits import append_comment, set_front_matter
-from gitloop.documents.markdown import parse_markdown
 from gitloop.errors import InputError
+from gitloop.markdown.checks import lint
+from gitloop.markdown.digest import document_digest
+from gitloop.markdown.document import parse_markdown
+from gitloop.markdown.edits import append_comment, set_front_matter
 
 APPROVAL = {"status": "approved", "approvedBy": ["ana", "bo"]}
 SET = "status: approved\napprovedBy: [ana, bo]\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from gitloop.documents.markdown import parse_markdown
 from gitloop.errors import InputError
+from gitloop.markdown.document import parse_markdown
 
 
 def parse(text):

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from gitloop.documents.checks import check_sections, find_marker, lint
-from gitloop.documents.markdown import parse_markdown
+from gitloop.markdown.checks import check_sections, find_marker, lint
+from gitloop.markdown.document import parse_markdown
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 SPEC = {"status": "draft", "approvedBy": []}

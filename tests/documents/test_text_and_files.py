@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
-from gitloop.documents.text import decode, normalise
 from gitloop.errors import InputError
+from gitloop.formats.text import decode, normalise
 from gitloop.system.atomic_write import write_atomic
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitloop.documents.yaml import dump_yaml, load_yaml, parse_yaml
 from gitloop.errors import InputError
+from gitloop.formats.yaml import load_yaml, parse_yaml
+from gitloop.formats.yaml_writing import dump_yaml
 
 
 def field(source):

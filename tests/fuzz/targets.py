@@ -19,16 +19,16 @@ from gitloop.cycle.laws import parse_laws
 from gitloop.cycle.model import Validator
 from gitloop.cycle.pages import Pages
 from gitloop.cycle.shelf import Shelf
-from gitloop.documents import mermaid
-from gitloop.documents.digest import REVIEW_COMMENTS, document_digest
-from gitloop.documents.edits import append_comment, set_front_matter
-from gitloop.documents.markdown import parse_markdown
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import load_yaml
 from gitloop.enforce.push import parse_updates
+from gitloop.formats.text import decode
+from gitloop.formats.yaml import load_yaml
 from gitloop.graph.compiler import compile_graph
 from gitloop.graph.state import dump_state, parse_state
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown import mermaid
+from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
+from gitloop.markdown.document import parse_markdown
+from gitloop.markdown.edits import append_comment, set_front_matter
 from gitloop.resources import shipped
 from gitloop.system.process import Outcome
 from gitloop.trust.config import parse_policy

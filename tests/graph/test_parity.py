@@ -2,9 +2,9 @@
 
 import pytest
 
-from gitloop.documents.markdown import parse_markdown
 from gitloop.graph.compiler import compile_graph
 from gitloop.graph.model import alternatives
+from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from gitloop.documents.markdown import parse_markdown
+from gitloop.markdown.document import parse_markdown
 from tests.support import specs
 
 FOLDER = "docs/specs/login"

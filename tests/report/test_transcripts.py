@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from gitloop.documents.checks import lint
-from gitloop.documents.markdown import parse_markdown
+from gitloop.markdown.checks import lint
+from gitloop.markdown.document import parse_markdown
 from tests.support import specs
 
 

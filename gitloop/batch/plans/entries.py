@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from gitloop.documents.blocks import Block
-from gitloop.documents.markdown import BOX, Box, Document
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
+from gitloop.markdown.document import BOX, Box, Document
+from gitloop.markdown.parser import Block
 
 SUPERPOWERS, SPEC_KIT, OPENSPEC, GITLOOP = "superpowers", "spec-kit", "openspec", "gitloop"
 TASK_WORD = r"(?:task|задача|任务|任務|タスク|tarea|tâche|aufgabe)"

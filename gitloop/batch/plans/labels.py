@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitloop.batch.plans.entries import plain
-from gitloop.documents.blocks import Block
+from gitloop.markdown.parser import Block
 
 SPAN = re.compile(r"`([^`\n]+)`")
 FILES, RUN, EXPECTED, DEPENDS, CONSUMES, FENCE = "files", "run", "expected", "depends", "consumes", "fence"

@@ -12,8 +12,8 @@ from gitloop.batch.plans.grading import grade
 from gitloop.batch.plans.labels import CONSUMES, FENCE, SPAN, Statement, statements
 from gitloop.batch.plans.order import Numbering, Place, is_independent, plan_order, stated
 from gitloop.batch.plans.paths import Tree, is_file_name, listed_scope, read_scope
-from gitloop.documents.blocks import Block
-from gitloop.documents.markdown import Document, parse_markdown
+from gitloop.markdown.document import Document, parse_markdown
+from gitloop.markdown.parser import Block
 
 # Every slice repeats the text above the first task, and that under its own group's heading.
 _CONTEXT_CHARS = 12_000

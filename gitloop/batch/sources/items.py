@@ -8,10 +8,10 @@ from functools import cached_property
 from gitloop.batch.model import REFS, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, task_of
 from gitloop.batch.taken import branch_taken
-from gitloop.documents.front_matter import split_front_matter
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import Field
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.front_matter import split_front_matter
+from gitloop.formats.text import decode
 from gitloop.git import branches
 from gitloop.graph.desk import find_item
 from gitloop.graph.judge import Judge

@@ -13,8 +13,9 @@ from gitloop.agents.prompts import scout_prompt, split_prompt
 from gitloop.agents.roster import Roster
 from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, read_id, read_task, task_of, task_rows
-from gitloop.documents.yaml import Field, dump_yaml
 from gitloop.errors import InputError, Refusal
+from gitloop.formats.fields import Field
+from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.changes import diff
 from gitloop.git.index import staged_tree
 from gitloop.git.snapshot import Tree

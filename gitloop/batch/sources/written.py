@@ -12,9 +12,9 @@ from gitloop.batch.model import PLAN, Task
 from gitloop.batch.plans import Slice, parse_plan
 from gitloop.batch.sources.freshness import Freshness
 from gitloop.batch.sources.task_file import read_named
-from gitloop.documents.globs import translate
-from gitloop.documents.text import decode, normalise
 from gitloop.errors import GitloopError, nearest
+from gitloop.formats.globs import translate
+from gitloop.formats.text import decode, normalise
 from gitloop.git.changes import all_paths
 from gitloop.git.searching import files_naming
 from gitloop.graph.desk import Desk

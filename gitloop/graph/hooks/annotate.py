@@ -1,11 +1,11 @@
 """Effects that write a decision into the artifacts that it is about. What they write proves nothing."""
 
-from gitloop.documents.edits import append_comment, set_front_matter
 from gitloop.errors import Finding
 from gitloop.graph.approvals import tally
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.model import RETURNING
+from gitloop.markdown.edits import append_comment, set_front_matter
 
 
 @shipped_hook("record-feedback", params={"into": "artifacts"}, needs=("into",), effect=True)

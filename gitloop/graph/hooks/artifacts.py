@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable
 
-from gitloop.documents import checks
 from gitloop.errors import Finding, InputError
 from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import is_approved
 from gitloop.graph.item import Item
 from gitloop.graph.model import RETURNING, alternatives
+from gitloop.markdown import checks
 
 _CONTENT_CHECKS = ("sections", "frontMatter", "checkmarks", "locked")
 

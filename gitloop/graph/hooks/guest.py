@@ -1,7 +1,5 @@
 """The gates of the guest loops: a contribution's goal, and a review's brief and rounds."""
 
-from gitloop.documents import checks
-from gitloop.documents.prose import words
 from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
@@ -10,6 +8,8 @@ from gitloop.graph.context import HookContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import signers
 from gitloop.graph.item import Item
+from gitloop.markdown import checks
+from gitloop.markdown.prose import words
 from gitloop.trust.policy import Policy
 from gitloop.trust.records import Record, live
 

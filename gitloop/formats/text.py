@@ -1,5 +1,6 @@
 """Bytes to text: UTF-8, with or without a BOM, and nothing else."""
 
+import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from hashlib import sha256
 
@@ -42,3 +43,8 @@ def exact_digest(data: bytes) -> str:
 
 def _line_after(before: bytes) -> int:
     return before.count(b"\n") + 1
+
+
+def fence_for(text: str) -> str:
+    """A code fence that nothing in the text can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

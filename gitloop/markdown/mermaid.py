@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gitloop.documents.blocks import Block
-from gitloop.documents.markdown import Document
 from gitloop.errors import Finding, nearest
+from gitloop.markdown.document import Document
+from gitloop.markdown.parser import Block
 
 _TYPES = (
     *("flowchart", "sequenceDiagram", "classDiagram", "stateDiagram", "erDiagram", "gantt", "pie", "journey"),

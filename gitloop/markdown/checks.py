@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from gitloop.documents.blocks import Block
-from gitloop.documents.headings import heading_key
-from gitloop.documents.markdown import BOX, Document, Section
-from gitloop.documents.mermaid import lint
-from gitloop.documents.prose import visible, words
 from gitloop.errors import Finding
+from gitloop.markdown.document import BOX, Document, Section
+from gitloop.markdown.headings import heading_key
+from gitloop.markdown.mermaid import lint
+from gitloop.markdown.parser import Block
+from gitloop.markdown.prose import visible, words
 
 __all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker", "lint"]
 

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from gitloop.documents.yaml import Field, parse_yaml
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.yaml import parse_yaml
 
 _OPENING = re.compile(r"---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*\n", re.MULTILINE)

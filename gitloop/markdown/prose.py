@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from html import unescape
 from typing import Literal
 
-from gitloop.documents.blocks import Block
+from gitloop.markdown.parser import Block
 
 # Format and filler characters. Some of the fillers are letters to Unicode.
 INVISIBLE = re.compile(

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 
-from gitloop.documents.prose import INVISIBLE
+from gitloop.markdown.prose import INVISIBLE
 
 # No section has a name this long, and inline parsing is not linear.
 _LONGEST = 300

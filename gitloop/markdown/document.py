@@ -8,13 +8,14 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.documents.blocks import Block, parse_blocks
-from gitloop.documents.front_matter import FrontMatter, split_front_matter
-from gitloop.documents.headings import heading_key, rendered
-from gitloop.documents.prose import visible, words
-from gitloop.documents.text import decode
-from gitloop.documents.yaml import CONFLICT_MARKER, Field, conflict_error
+from gitloop.formats.fields import Field
+from gitloop.formats.front_matter import FrontMatter, split_front_matter
+from gitloop.formats.text import decode
+from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown.headings import heading_key, rendered
+from gitloop.markdown.parser import Block, parse_blocks
+from gitloop.markdown.prose import visible, words
 
 BOX = re.compile(r"\[([xX~-]| *)\](?=\s|$)")
 

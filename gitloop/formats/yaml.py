@@ -9,20 +9,15 @@ from typing import Any
 
 import yaml
 
-from gitloop.documents.fields import Field
-from gitloop.documents.text import decode
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.text import decode
 from gitloop.limits import DATA_BYTES, YAML_DEPTH
-
-__all__ = ["CONFLICT_MARKER", "Field", "conflict_error", "dump_inline", "dump_yaml", "load_yaml", "parse_yaml"]
 
 CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _QUOTE_IT = "put a value in quotes when it holds `: ` or starts with punctuation"
-_UNFOLDED = 2**31 - 1
-# YAML takes these for line ends or drops them, unless they are escaped.
-_NEEDS_ESCAPE = re.compile("[\r\x85\u2028\u2029\ufeff]")
 
 
 def load_yaml(data: bytes, path: str, limit: int = DATA_BYTES) -> Field:
@@ -125,42 +120,3 @@ class _Reader:
 
 def _end(event: Any) -> int:
     return int(event.end_mark.index)
-
-
-class _Representer(yaml.representer.SafeRepresenter):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def text(self, value: str) -> yaml.ScalarNode:
-        style = None
-        # A literal block that ends in blank lines would lose them to an editor that trims the end of the file.
-        if _NEEDS_ESCAPE.search(value) or CONFLICT_MARKER.match(value) or value.endswith("\n\n") or value == "\n":
-            style = '"'
-        elif "\n" in value:
-            style = "|"
-        # The C emitter takes only an exact `str`, which an enum's member is not.
-        return self.represent_scalar("tag:yaml.org,2002:str", str.__str__(value), style)
-
-
-_Representer.add_representer(str, _Representer.text)
-_Representer.add_multi_representer(str, _Representer.text)
-_Representer.add_multi_representer(tuple, _Representer.represent_list)
-_Representer.add_multi_representer(dict, _Representer.represent_dict)
-
-
-def dump_yaml(value: Any) -> str:
-    """Block-style YAML in insertion order, which `load_yaml` reads back whatever a checkout does to line ends."""
-    return _dump(value, flow=False)
-
-
-def dump_inline(value: str | list[str]) -> str:
-    """Text or a list of it, as it is written after `key: `."""
-    return _dump([value], flow=True).rstrip("\n")[1:-1]
-
-
-def _dump(value: Any, flow: bool) -> str:
-    node = _Representer(default_flow_style=flow, sort_keys=False).represent_data(value)
-    text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=_UNFOLDED)
-    if "\\U" in text:  # the C emitter escapes emoji; the Python one keeps them, but is several times slower
-        text = yaml.serialize(node, Dumper=yaml.SafeDumper, allow_unicode=True, width=_UNFOLDED)
-    return text

@@ -2,8 +2,8 @@
 
 import re
 
-from gitloop.documents.yaml import Field
 from gitloop.errors import GitloopError
+from gitloop.formats.fields import Field
 from gitloop.limits import GLOB_CHARACTERS, GLOB_GROUPS
 
 _GROUP = re.compile(r"\{|[?*+@!]\(")

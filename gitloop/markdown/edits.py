@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gitloop.documents.digest import REVIEW_COMMENTS, document_digest
-from gitloop.documents.fences import fence_for
-from gitloop.documents.markdown import Document, Section, parse_markdown
-from gitloop.documents.prose import pieces
-from gitloop.documents.yaml import Field, dump_inline
 from gitloop.errors import InputError
+from gitloop.formats.fields import Field
+from gitloop.formats.text import fence_for
+from gitloop.formats.yaml_writing import dump_inline
+from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
+from gitloop.markdown.document import Document, Section, parse_markdown
+from gitloop.markdown.prose import pieces
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _MARKUP = re.compile(r"[\\*`<\[\]]")
