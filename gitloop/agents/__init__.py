@@ -1,1 +1,1 @@
-"""Drives coding agents: what is said to them, how they are started, and how their work is judged."""
+"""Starts a coding agent, and reads its answer."""

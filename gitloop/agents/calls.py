@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from threading import Event
 from typing import Any, NamedTuple
 
-from gitloop.agents.roster import Agent
+from gitloop.agents.selector import Agent
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Repository
 from gitloop.system.clock import now

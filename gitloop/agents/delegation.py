@@ -13,7 +13,7 @@ _PARAMS = {"prompt": "text", "server": "text", "tool": "text", "arguments": "map
 def mcp_call(context: HookContext) -> HookResult:
     """No verdict rests on it, so a failure is a warning."""
     from gitloop.agents.calls import call_agent, log_path
-    from gitloop.agents.roster import Roster
+    from gitloop.agents.selector import Roster
 
     desk, item, params = context.desk, context.item, context.params
     if not (params.get("prompt") or params.get("tool")):

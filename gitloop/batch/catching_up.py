@@ -4,8 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gitloop.agents.calls import Answer, call_agent, log_path
-from gitloop.agents.prompts import conflict_prompt
-from gitloop.agents.roster import Roster
+from gitloop.agents.selector import Roster
 from gitloop.batch.charter import Charter
 from gitloop.batch.loop import GOAL
 from gitloop.cycle.ledger import Ledger
@@ -15,8 +14,10 @@ from gitloop.cycle.validators import Results, validate
 from gitloop.errors import Refusal
 from gitloop.formats.yaml import CONFLICT_MARKER
 from gitloop.git import rebasing
-from gitloop.git.index import conflicts, stage
+from gitloop.git.index import conflicts
+from gitloop.git.staging import stage
 from gitloop.graph.desk import Desk
+from gitloop.runner.prompts import conflict_prompt
 from gitloop.trust.layout import Address
 
 

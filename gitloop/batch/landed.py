@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError
-from gitloop.git import changes, replaying
+from gitloop.git import ancestry, changes, replaying
 from gitloop.git.changes import Delta
 from gitloop.git.replaying import Bench, Replayed
 from gitloop.git.repository import Oid, Repository
@@ -29,7 +29,7 @@ def prove(
         if not replaying.is_incomplete(repo):
             raise
         verdict = "unproven"
-    if verdict != "intact" and changes.is_shallow(repo):
+    if verdict != "intact" and ancestry.is_shallow(repo):
         verdict = "unproven"  # every other verdict rests on history
     return Proof(verdict in ("intact", "modified"), verdict)
 
@@ -51,17 +51,17 @@ def _span(repo: Repository, tip: Oid, base: Oid, fork: Oid | None) -> tuple[Oid,
     """The commit that the change is measured from and, if the branch merged that in, its tip before it did."""
     own = replaying.line(repo, tip, fork) if fork else {}
     rests_on_fork = fork == tip or any(parents[:1] == [fork] for parents in own.values())
-    if fork and (rests_on_fork or changes.is_ancestor(repo, fork, tip)):
+    if fork and (rests_on_fork or ancestry.is_ancestor(repo, fork, tip)):
         if merges := [parents for parents in own.values() if len(parents) > 1]:
             before, _ = replaying.merge_of(repo, tip, base) or (base, None)
             for first, *others in merges:
                 for other in others:
-                    if changes.is_ancestor(repo, other, before) and changes.is_ancestor(repo, fork, other):
+                    if ancestry.is_ancestor(repo, other, before) and ancestry.is_ancestor(repo, fork, other):
                         return other, first
         return fork, None
-    start = changes.merge_base(repo, base, [tip])
+    start = ancestry.merge_base(repo, base, [tip])
     if start == tip and (merge := replaying.merge_of(repo, tip, base)):
-        start = changes.merge_base(repo, merge[0], [tip])
+        start = ancestry.merge_base(repo, merge[0], [tip])
     return (start, None) if start else None
 
 
@@ -156,7 +156,7 @@ def _moved(change: _Change, later: Steps) -> dict[Oid, set[str]]:
     moved = {}
     for commit, step in later.items():
         if gone := {path for path, _, new in step if new is None}.intersection(names.values()):
-            renames = changes.renames(change.bench.repo, changes.parents(change.bench.repo, commit)[0], commit)
+            renames = changes.renames(change.bench.repo, ancestry.parents(change.bench.repo, commit)[0], commit)
             names |= {first: renames.get(name, first) for first, name in names.items() if name in gone}
         moved[commit] = {first for first, name in names.items() if name != first and name not in removed}
     return moved

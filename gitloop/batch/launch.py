@@ -24,11 +24,11 @@ from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import TASK_LOOP
 from gitloop.graph.objections import rejections_to_show
+from gitloop.keys.identity import Pen
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
-from gitloop.trust.pen import Pen
 from gitloop.trust.policy import is_inside, is_item_id
 from gitloop.trust.records import Binding, Record
 

@@ -8,7 +8,7 @@ from gitloop.batch.crew import Crew
 from gitloop.batch.ledger import FAILED, MERGED, PLANNED, PROVISIONED, Row
 from gitloop.batch.publishing import Publisher
 from gitloop.errors import GitloopError
-from gitloop.git import branches
+from gitloop.git import remote
 from gitloop.git.rebasing import is_rebasing
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
@@ -31,7 +31,7 @@ class Lookout:
     def base(self) -> Oid:
         """The base, fetched if that is due."""
         if time.monotonic() - self._fetched >= FETCH_EVERY:
-            if error := branches.fetch(self.repo, self.ledger.base):
+            if error := remote.fetch(self.repo, self.ledger.base):
                 self.run.decide("relay", f"{self.ledger.base} could not be fetched: {error}")
             self._fetched = time.monotonic()
         return self.relay.base(self.repo)

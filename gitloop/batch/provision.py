@@ -6,12 +6,12 @@ from pathlib import Path
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import Run
 from gitloop.errors import Refusal
-from gitloop.git import branches, changes, worktrees
+from gitloop.git import ancestry, branches, worktrees
 from gitloop.git.committing import commit_paths
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.graph.model import TASK_LOOP
 from gitloop.graph.walk import require_usable, walking
@@ -37,7 +37,7 @@ def _add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
     tip = branches.at_ref(repo, f"refs/heads/{row.branch}")
     files = Tree.of(repo, tip).files(Address(row.item).folder(policy))
     ours = not files.keys().isdisjoint(name for name in run.signed_files(row.item) if name.endswith("-batch.yaml"))
-    if tip and not ours and (held or not changes.is_ancestor(repo, tip, start)):
+    if tip and not ours and (held or not ancestry.is_ancestor(repo, tip, start)):
         raise Refusal("branch-exists", f"the branch {row.branch} was not made by this run", hint="rename it")
     if held:
         run.mark(row.item, worktree=held)  # a person has moved it

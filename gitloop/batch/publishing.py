@@ -7,7 +7,7 @@ from gitloop.batch.ledger import PARKED, READY, Row
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import Run
 from gitloop.errors import GitloopError
-from gitloop.git import branches, changes, pushing
+from gitloop.git import ancestry, branches, remote
 from gitloop.git.repository import Oid
 from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, Host, HostError, Light, Pull
 from gitloop.hosts.places import issue_of
@@ -75,7 +75,7 @@ class Publisher:
         base, upstream = self._ledger.base, branches.upstream(self._repo, self._ledger.base)
         if not (upstream and upstream.commit and upstream.name == f"origin/{base}"):
             raise HostError(f"{base} does not track origin/{base}; run `git branch -u origin/{base} {base}`")
-        if not changes.is_ancestor(self._repo, commit, upstream.commit):
+        if not ancestry.is_ancestor(self._repo, commit, upstream.commit):
             raise HostError(f"{base} has commits that origin lacks; push it first")
 
     def _found(self, row: Row) -> Pull | None:
@@ -84,17 +84,17 @@ class Publisher:
         return next((pull for pull in pulls if pull.state == OPEN or pull.head in row.pushed), None)
 
     def _push(self, row: Row) -> bool:
-        tip, there = self._relay.tip(self._repo, row), pushing.at_origin(self._repo, row.branch)
+        tip, there = self._relay.tip(self._repo, row), remote.at_origin(self._repo, row.branch)
         if tip is None or tip == there:
             return False
         below = self._relay.stacked_on(row)
         if below and not below.over and not below.pr:
             raise HostError(f"{below.id}, which it is stacked on, has no pull request yet")
-        if shared := changes.merge_base(self._repo, self._relay.base(self._repo), [tip]):
+        if shared := ancestry.merge_base(self._repo, self._relay.base(self._repo), [tip]):
             self.require_pushed(shared)
         # Noted first, so that a run killed during the push still knows the commit for its own.
         self._run.mark(row.item, pushed=[*dict.fromkeys([*row.pushed, tip])])
-        pushing.push(self._repo, row.branch, tip, there=there, ours=row.pushed)
+        remote.push(self._repo, row.branch, tip, there=there, ours=row.pushed)
         return True
 
     def _note(self, row: Row, pull: Pull | None) -> None:

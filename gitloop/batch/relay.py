@@ -6,7 +6,7 @@ from gitloop.batch.landed import prove
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import Run
 from gitloop.enforce.landing import newest_tip
-from gitloop.git import branches, changes
+from gitloop.git import ancestry, branches, changes, searching
 from gitloop.git.repository import Oid, Repository
 from gitloop.trust.layout import CHARTER
 from gitloop.trust.policy import Policy
@@ -32,8 +32,8 @@ class Relay:
 
     def fork(self, repo: Repository, row: Row, tip: Oid) -> Oid | None:
         """What the item's first commit rests on. None until it has one."""
-        first = changes.added_by(repo, tip, f"{self._policy.spec_dir}/{row.item}/{CHARTER}")
-        return changes.parents(repo, first)[0] if first else None
+        first = searching.added_by(repo, tip, f"{self._policy.spec_dir}/{row.item}/{CHARTER}")
+        return ancestry.parents(repo, first)[0] if first else None
 
     def why_not_landed(self, repo: Repository, row: Row, base: Oid) -> str | None:
         """Proved again whenever the branch or the base has moved, so a revert or a rewind is seen."""
@@ -58,10 +58,10 @@ class Relay:
         below = self.stacked_on(row)
         if not below or not (fork := self.fork(repo, row, tip)):
             return None
-        if below.over and not changes.is_ancestor(repo, fork, base):
+        if below.over and not ancestry.is_ancestor(repo, fork, base):
             return f"{below.id} has landed as other commits"
         head = repo.commit(below.head) if below.head else None
-        if not head or changes.is_ancestor(repo, head, tip) or not changes.is_ancestor(repo, fork, head):
+        if not head or ancestry.is_ancestor(repo, head, tip) or not ancestry.is_ancestor(repo, fork, head):
             return None
         reworked = any(not self._is_ours(below, path) for path in changes.touched(repo, fork, head))
         return f"{below.id} has changed beneath it" if reworked else None

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from threading import Event
 
-from gitloop.agents import runner
 from gitloop.batch import provision
 from gitloop.batch.catching_up import finish_rebase, reopen_if_red
 from gitloop.batch.charter import parse_charter
@@ -18,11 +17,12 @@ from gitloop.cycle.ledger import storable
 from gitloop.cycle.model import APPRAISE, FORGE, base_of
 from gitloop.cycle.progress import Progress
 from gitloop.errors import Finding, Refusal
-from gitloop.git import changes, rebasing
+from gitloop.git import ancestry, rebasing
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.worktrees import uncommitted
 from gitloop.graph.assignment import assignment
 from gitloop.graph.desk import Desk
+from gitloop.runner import run
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
 
@@ -42,7 +42,7 @@ class Worker:
         """A stacked branch is judged against the commit that it was stacked on, so its change is its own."""
         base, head = self.relay.base(self.repo), self._head()
         fork = self.relay.fork(self.repo, self.row, head) or head
-        return Desk(self.repo, base if changes.is_ancestor(self.repo, fork, base) else fork, progress=self._progress)
+        return Desk(self.repo, base if ancestry.is_ancestor(self.repo, fork, base) else fork, progress=self._progress)
 
     def prepare(self) -> Desk:
         if rebasing.is_rebasing(self.repo):
@@ -76,7 +76,7 @@ class Worker:
     def _converge(self, desk: Desk) -> None:
         """Runs the item to its gate, promoting a task at most once."""
         while True:
-            ending = runner.run(
+            ending = run.run(
                 desk, self.address, agent=self.ledger.agent, commits=self.ledger.commits, cancel=self._cancel
             )
             self._pay(desk, ending.tokens, ending.agent_runs)
@@ -105,14 +105,14 @@ class Worker:
         repo, head = self.repo, self._head()
         onto = self.relay.footing(repo, self.row)
         fork = self.relay.fork(repo, self.row, head) or head
-        if changes.is_ancestor(repo, onto, head):
+        if ancestry.is_ancestor(repo, onto, head):
             return desk
         if dirty := uncommitted(repo):
             raise Refusal("uncommitted-change", f"{dirty[0]} is not committed, so the branch cannot be rebased")
         self.run.mark(self.row.item, recheck=True)
         self._say(f"rebasing onto {onto[:12]}")
         # After a squash or a rebase of the branch below, its old commits are left behind.
-        rebasing.rebase(repo, onto, onto if changes.is_ancestor(repo, fork, onto) else fork)
+        rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
         self._finish_rebase(desk)
         self._converge(desk := self.desk())
         return desk

@@ -2,15 +2,15 @@
 
 import click
 
-from gitloop.agents import installing
 from gitloop.cli.agent_hook import run_agent_hook
 from gitloop.cli.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.errors import Finding
 from gitloop.graph.desk import setting_up
+from gitloop.install.coding_agents import files as agent_files
 from gitloop.report.data import findings_json
 
-_name_argument = click.argument("name", type=click.Choice(list(installing.AGENTS), case_sensitive=False))
+_name_argument = click.argument("name", type=click.Choice(list(agent_files.AGENTS), case_sensitive=False))
 
 
 @click.group("agent")
@@ -24,7 +24,7 @@ def agent() -> None:
 def install(terminal: Terminal, name: str) -> Reply:
     """Write instructions, a skill and, for Claude Code, hooks."""
     with setting_up(terminal.repo):
-        return _reply(name, *installing.install(terminal.desk().repo, name))
+        return _reply(name, *agent_files.install(terminal.desk().repo, name))
 
 
 @command("uninstall", "gitloop agent uninstall claude", group=agent)
@@ -32,7 +32,7 @@ def install(terminal: Terminal, name: str) -> Reply:
 def uninstall(terminal: Terminal, name: str) -> Reply:
     """Take out what `agent install` wrote. Your own text and settings stay."""
     with setting_up(terminal.repo):
-        return _reply(name, installing.uninstall(terminal.desk().repo, name), [])
+        return _reply(name, agent_files.uninstall(terminal.desk().repo, name), [])
 
 
 @click.command(
@@ -49,7 +49,7 @@ def agent_hook(arguments: tuple[str, ...]) -> None:
     run_agent_hook(arguments)
 
 
-def _reply(name: str, changes: list[installing.Changed], notices: list[Finding]) -> Reply:
+def _reply(name: str, changes: list[agent_files.Changed], notices: list[Finding]) -> Reply:
     rows = [f"{change.path}: {change.state}" for change in changes] or [f"nothing is installed for {name}"]
     rows += remark_rows([], notices)
     if any(change.state != "unchanged" for change in changes):

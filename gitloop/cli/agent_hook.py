@@ -40,7 +40,7 @@ def run_agent_hook(arguments: Sequence[str]) -> int:
 
 
 def _session_start(event: Message) -> Message | None:
-    from gitloop.agents.stop_gate import items_in_hand
+    from gitloop.agent_hooks.stop_gate import items_in_hand
     from gitloop.report.items import next_rows
 
     with _governed(event) as desk:
@@ -57,7 +57,7 @@ def _session_start(event: Message) -> Message | None:
 
 
 def _stop(event: Message) -> Message | None:
-    from gitloop.agents.stop_gate import count_block, holds_the_agent, items_in_hand
+    from gitloop.agent_hooks.stop_gate import count_block, holds_the_agent, items_in_hand
     from gitloop.cache import Cache
     from gitloop.report.items import next_rows
 
@@ -77,7 +77,7 @@ def _stop(event: Message) -> Message | None:
 
 
 def _pre_tool_use(event: Message) -> Message | None:
-    from gitloop.agents.tool_gate import command_intent, edit_intent, refusals
+    from gitloop.agent_hooks.tool_gate import command_intent, edit_intent, refusals
 
     if event["tool_name"] == "Bash":
         intent = command_intent(event["tool_input"]["command"], event["cwd"])

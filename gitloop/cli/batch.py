@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from gitloop.agents.roster import Roster
+from gitloop.agents.selector import Roster
 from gitloop.batch import cleaning, launch, runs
 from gitloop.batch.dispatch import Dispatcher
 from gitloop.batch.filing import draft_rows, file_issues
@@ -27,11 +27,11 @@ from gitloop.errors import GitloopError, Refusal
 from gitloop.graph.desk import Desk
 from gitloop.hosts.connection import NO_HOST, Connection, connect
 from gitloop.hosts.host import Host
+from gitloop.keys.identity import Pen, refuse_under_run
 from gitloop.report.batch import close_out_rows, run_json, status_rows
 from gitloop.report.battle_plan import battle_plan_json, battle_plan_rows
 from gitloop.report.proposals import rejection_rows
 from gitloop.report.text import error_rows, lines
-from gitloop.trust.pen import Pen, refuse_under_run
 
 PHRASE = "yes, forge them"
 _AMENDING = {"amend": "sets", "set": "sets", "drop": "drops", "edge": "edges"}

@@ -14,11 +14,11 @@ from gitloop.git.index import staged_tree
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import find_item
+from gitloop.graph.find_base import find_base
 from gitloop.graph.judge import Judge
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
 from gitloop.report.remarks import ruling_remarks
-from gitloop.trust.base import find_base
 
 
 @command("check", "gitloop check --base origin/main --run", formats=SERVICE_FORMATS)

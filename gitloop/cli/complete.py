@@ -12,9 +12,9 @@ from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import Claim, claim
 from gitloop.graph.desk import Desk
 from gitloop.graph.verdict import ItemVerdict
+from gitloop.keys.identity import refuse_under_run
 from gitloop.report.data import findings_json
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
-from gitloop.trust.pen import refuse_under_run
 
 
 @command("complete", "gitloop complete login --node design")

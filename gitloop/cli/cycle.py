@@ -7,8 +7,8 @@ from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_
 from gitloop.cli.upcoming import upcoming
 from gitloop.cycle import verbs
 from gitloop.cycle.flows import loop_names
-from gitloop.cycle.starter import add_flow, starters
 from gitloop.graph.model import FLOW
+from gitloop.install.starter_flow import add_flow, starters
 from gitloop.report.items import policy_row
 
 

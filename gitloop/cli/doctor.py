@@ -1,7 +1,7 @@
 """`doctor`."""
 
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.enforce.diagnosis import FAULT, OK, WARNING, diagnose
+from gitloop.install.doctor import FAULT, OK, WARNING, diagnose
 from gitloop.report.data import findings_json
 from gitloop.report.text import located
 

@@ -6,7 +6,7 @@ import click
 
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
 from gitloop.errors import Finding, GitloopError, InputError, nearest
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import find_item
 from gitloop.graph.lint import declared_graphs, lint_policy, policy_notices
 from gitloop.graph.registry import shipped_hooks

@@ -55,7 +55,7 @@ def judge_event(repo: Repository, event: str, arguments: Sequence[str]) -> "list
         updates = relayed_updates(repo, os.environ)
     rulings = list(judge_push(repo, updates, receiving=event == "pre-receive"))
     if event == "pre-push" and all(ruling.ok for _, ruling in rulings):
-        from gitloop.enforce.lfs import upload_objects
+        from gitloop.install.lfs import upload_objects
 
         upload_objects(repo, arguments, refs)
     return [(f"push to {name}", ruling) for name, ruling in rulings]

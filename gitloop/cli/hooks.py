@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import click
 
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.enforce import installation
-from gitloop.enforce.installation import Installation
 from gitloop.errors import Finding
 from gitloop.graph.desk import setting_up
+from gitloop.graph.find_base import PINNED_BRANCH
+from gitloop.install import git_hooks
+from gitloop.install.git_hooks import Installation
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
-from gitloop.trust.base import PINNED_BRANCH
 
 
 @click.group("hooks")
@@ -23,8 +23,8 @@ def hooks() -> None:
 def install(terminal: Terminal) -> Reply:
     """Have git run gitloop at each commit and push. Hooks that are there keep running."""
     with setting_up(terminal.repo):
-        done = installation.install(terminal.repo)
-        done.notices.extend(installation.pin_base(terminal.repo))
+        done = git_hooks.install(terminal.repo)
+        done.notices.extend(git_hooks.pin_base(terminal.repo))
     base = terminal.repo.settings.get(PINNED_BRANCH)
     rows = [*hook_rows(done), *([f"base branch: {base}"] if base else []), *remark_rows(done.findings, done.notices)]
     return Reply({**installation_json(done), "base": base}, rows, not done.findings)
@@ -34,7 +34,7 @@ def install(terminal: Terminal) -> Reply:
 def uninstall(terminal: Terminal) -> Reply:
     """Remove gitloop's hooks, and put back the earlier ones."""
     with setting_up(terminal.repo):
-        done = installation.uninstall(terminal.repo)
+        done = git_hooks.uninstall(terminal.repo)
     rows = [*hook_rows(done), *remark_rows(done.findings, done.notices)]
     return Reply(installation_json(done), rows, not done.findings)
 

@@ -7,11 +7,11 @@ import click
 
 from gitloop.cli.hooks import hook_rows, installation_json, remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.enforce.own_key import KeyRequest
-from gitloop.enforce.recipes import HOSTS
-from gitloop.enforce.setup import Request, SetUp, set_up
 from gitloop.errors import GitloopError
 from gitloop.graph.desk import setting_up
+from gitloop.install.ci_recipes import HOSTS
+from gitloop.install.first_key import KeyRequest
+from gitloop.install.init import Request, SetUp, set_up
 
 
 @command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")

@@ -2,11 +2,11 @@
 
 import click
 
-from gitloop.agents import runner
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
 from gitloop.cli.upcoming import upcoming
 from gitloop.report.data import findings_json
 from gitloop.report.text import finding_rows, hint_rows
+from gitloop.runner.run import run as run_item
 
 
 @command("run", "gitloop run login --agent claude")
@@ -28,7 +28,7 @@ def run(
     """Drive an item with agents until it is complete or needs a person."""
     desk = terminal.desk(base)
     address = desk.find(item, pr, pr_repo)
-    ending = runner.run(desk, address, agent=agent, model=model, commits=not no_commit)
+    ending = run_item(desk, address, agent=agent, model=model, commits=not no_commit)
     then = upcoming(desk.judge(), address)
     data = {
         "item": address.key,

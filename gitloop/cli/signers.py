@@ -7,16 +7,18 @@ from gitloop.cli.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.snapshot import Snapshot
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import setting_up
+from gitloop.graph.find_base import find_base
+from gitloop.keys.key_files import fingerprint, read_key
+from gitloop.keys.signers_file import doubtful_signers, short_of_quorum, with_signer, without_signer
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import findings_json, policy_json
 from gitloop.report.items import policy_row
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.base import THIS_CHANGE, find_base, has_policy, read_policy
-from gitloop.trust.keys import fingerprint, read_key
+from gitloop.trust.base import THIS_CHANGE, has_policy, read_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
-from gitloop.trust.signers import doubtful_signers, parse_signers, short_of_quorum, with_signer, without_signer
+from gitloop.trust.signers import parse_signers
 
 _STATES = {
     "active": "counts now",

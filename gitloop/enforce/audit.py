@@ -9,13 +9,14 @@ from gitloop.enforce.history import Replay
 from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms
 from gitloop.errors import Finding, GitloopError
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
+from gitloop.git.ancestry import subjects
 from gitloop.git.branches import Tip, local
-from gitloop.git.merging import subjects
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.trust.base import base_branch, branch_tip, named_tip
-from gitloop.trust.branch_tips import BranchTips
+from gitloop.graph.branch_tips import BranchTips
+from gitloop.graph.find_base import base_branch, named_tip
+from gitloop.trust.base import branch_tip
 
 # These name a path that was changed with no leave. Other findings in the same stretch often only follow from them.
 _ABOUT_A_PATH = ("unapproved-change", "record-altered")
@@ -64,8 +65,8 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
     start = named_tip(repo, since).commit if since else None
     commits = stretches = landed = unsigned = delegated = 0
     breaches, notices = [], []
-    if start is None and changes.is_shallow(repo):
-        raise changes.shallow_clone("the whole history")
+    if start is None and ancestry.is_shallow(repo):
+        raise ancestry.shallow_clone("the whole history")
     replay = Replay(repo.overlay, Terms(branch, BranchTips(repo, branch)), dated=True)
     line = Line.between(repo.overlay, start, tip.commit)
     position = {commit: number for number, commit in enumerate(line.commits, start=1)}
@@ -96,7 +97,7 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
 def _furthest(repo: Repository, branch: str) -> Tip | None:
     """The local branch when it has all of its upstream, so that what is about to be pushed is audited too."""
     own, base = local(repo, branch), branch_tip(repo, branch)
-    ahead = own and base and own.commit and base.commit and changes.is_ancestor(repo, base.commit, own.commit)
+    ahead = own and base and own.commit and base.commit and ancestry.is_ancestor(repo, base.commit, own.commit)
     return own if ahead else base
 
 

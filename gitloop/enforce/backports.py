@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from gitloop.cache import Cache
 from gitloop.enforce.ruling import Ruling
-from gitloop.git import changes
+from gitloop.git import ancestry
 from gitloop.git.repository import Oid
-from gitloop.trust.base import Base, base_at, protected_tips
+from gitloop.graph.find_base import protected_tips
+from gitloop.trust.base import Base, base_at
 
 
 def on_some_base(base: Base, heads: Sequence[Oid], rule: Callable[[Base], Ruling]) -> Ruling:
@@ -18,9 +19,9 @@ def on_some_base(base: Base, heads: Sequence[Oid], rule: Callable[[Base], Ruling
     if not (ruling.findings and base.policy.protected.written and base.commit and heads):
         return ruling
     repo = base.tree.repo
-    fork = changes.merge_base(repo, base.commit, heads)
+    fork = ancestry.merge_base(repo, base.commit, heads)
     for tip in protected_tips(base).values():
-        if fork and tip.commit and changes.is_ancestor(repo, fork, tip.commit):
+        if fork and tip.commit and ancestry.is_ancestor(repo, fork, tip.commit):
             other = rule(base_at(repo, base.branch, tip, base.policy_files, Cache(None)))
             if not other.findings:
                 return other

@@ -36,9 +36,10 @@ def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, test
     from gitloop.enforce.merge import Terms
     from gitloop.enforce.moves import judge_latest, judge_merge
     from gitloop.enforce.new_branches import judge_new_branch
-    from gitloop.git.changes import is_ancestor
-    from gitloop.trust.base import base_branch, branch_tip, find_base, has_policy, named_tip, protected_tips
-    from gitloop.trust.branch_tips import BranchTips
+    from gitloop.git.ancestry import is_ancestor
+    from gitloop.graph.branch_tips import BranchTips
+    from gitloop.graph.find_base import base_branch, find_base, named_tip, protected_tips
+    from gitloop.trust.base import branch_tip, has_policy
 
     if tip is None:
         raise GitloopError("nothing-judged", "there is no commit to check", hint="commit first, or use --staged")

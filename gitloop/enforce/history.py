@@ -12,7 +12,7 @@ from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms, merge_rule
 from gitloop.enforce.ruling import Ruling, combined
 from gitloop.errors import Finding, InputError
-from gitloop.git import changes
+from gitloop.git import ancestry
 from gitloop.git.branches import Tip
 from gitloop.git.merging import merge_trees, trial_commit
 from gitloop.git.repository import Oid, Repository, literal
@@ -122,7 +122,7 @@ class Replay:
         start, commits = line.before(first), line.commits[first : last + 1]
         terms = self._terms
         if self._dated:
-            times = (changes.commit_time(self._repo, commit) for commit in (start, commits[-1]) if commit)
+            times = (ancestry.commit_time(self._repo, commit) for commit in (start, commits[-1]) if commit)
             terms = terms._replace(landed_at=max(times))
         ruling = self._as_one_change(line, first, last, terms)
         sides = next((line.sides[commit] for commit in reversed(commits) if line.sides.get(commit)), ())
@@ -160,7 +160,7 @@ class Replay:
         so the side's own ancestry is given no credit.
         """
         sides_left = self._sides_left or iter(range(_MOST_SIDES))  # shared by the merges within this one
-        if changes.is_ancestor(self._repo, side, start) or next(sides_left, None) is None:
+        if ancestry.is_ancestor(self._repo, side, start) or next(sides_left, None) is None:
             return None
         theirs = Line.between(self._repo, start, side)
         if not any(theirs.closings):
@@ -192,8 +192,8 @@ class Replay:
 def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
     """Whether a branch has a closing record with a policy of its own making, and goes on from there."""
     repo, folders = base.tree.repo, map(literal, (POLICY_DIR, base.policy.cycles_dir))
-    own_commits = ("--full-history", "--no-merges", *changes.span(base.commit, [tip]))
-    if not changes.commits(repo, "-1", *own_commits, "--", *folders):
+    own_commits = ("--full-history", "--no-merges", *ancestry.span(base.commit, [tip]))
+    if not ancestry.commits(repo, "-1", *own_commits, "--", *folders):
         return False
     line = Line.between(repo, base.commit, tip)
     known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}
@@ -208,7 +208,7 @@ def adoption_in(line: Line) -> int | None:
 
 def merged(repo: Repository, base: Oid, tip: Oid) -> Oid | None:
     """A commit with the tree that merging would give; None on a conflict."""
-    if changes.is_ancestor(repo, base, tip):
+    if ancestry.is_ancestor(repo, base, tip):
         return tip
     result = merge_trees(repo, base, tip)
     return None if result.conflicts else trial_commit(repo, result.tree, [base, tip])

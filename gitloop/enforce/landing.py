@@ -9,19 +9,21 @@ from gitloop.enforce.merge import Terms
 from gitloop.enforce.moves import judge_advance, judge_merge
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError, Refusal, as_command, nearest
-from gitloop.git import branches, changes
+from gitloop.git import ancestry, branches
+from gitloop.git.ancestry import subjects
 from gitloop.git.branches import Tip
 from gitloop.git.checkout import export, lacks_submodule, matches_worktree
+from gitloop.git.committing import commit_tree
 from gitloop.git.fast_forward import fast_forward
-from gitloop.git.merging import commit_tree, merge_trees, subjects
+from gitloop.git.merging import merge_trees
 from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import holding, is_being_rebased, uncommitted
+from gitloop.graph.branch_tips import BranchTips
 from gitloop.graph.desk import Desk
+from gitloop.graph.find_base import base_branch, find_base
 from gitloop.graph.judge import Judge
 from gitloop.system.locks import locked
-from gitloop.trust.base import base_branch, find_base
-from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import BRANCH_PREFIX, Address
 
 
@@ -147,9 +149,9 @@ def _newest(repo: Repository, target: str, local: Tip | None, remote: Tip | None
             return found
         hint = "--base takes a local branch's name, such as main; fetch the branch, or create it"
         raise GitloopError("missing-base", f"there is no branch `{target}` to land on", hint=hint)
-    if changes.is_ancestor(repo, remote.commit, local.commit):
+    if ancestry.is_ancestor(repo, remote.commit, local.commit):
         return local
-    if changes.is_ancestor(repo, local.commit, remote.commit):
+    if ancestry.is_ancestor(repo, local.commit, remote.commit):
         return remote
     raise Refusal(
         "base-diverged", f"{target} and {remote.name} have diverged", hint=f"run `git pull` on {target} first"
@@ -158,7 +160,7 @@ def _newest(repo: Repository, target: str, local: Tip | None, remote: Tip | None
 
 def _up_to_date(repo: Repository, branch: str, onto: Tip, tip: Oid) -> Tree:
     assert onto.commit
-    changes.merge_base(repo, onto.commit, [tip])  # says so if the clone is too shallow to merge in
+    ancestry.merge_base(repo, onto.commit, [tip])  # says so if the clone is too shallow to merge in
     merged = merge_trees(repo, onto.commit, tip)
     if merged.conflicts:
         hint = f"run {as_command('git', 'merge', onto.name)} on {branch}, resolve it, and have the result approved"
@@ -183,6 +185,6 @@ def _squash_refused(ruling: Ruling, branch: str, target: str) -> Refusal:
 def _message(repo: Repository, branch: str, base: Oid, tip: Oid, squash: bool) -> str:
     if not squash:
         return f"Merge branch '{branch}'"
-    said = list(subjects(repo, changes.commits(repo, "--reverse", "--no-merges", tip, f"^{base}")).values())
+    said = list(subjects(repo, ancestry.commits(repo, "--reverse", "--no-merges", tip, f"^{base}")).values())
     listing = "".join(f"\n* {subject}" for subject in said)
     return said[0] if len(said) == 1 else f"Land {branch.removeprefix(BRANCH_PREFIX)}\n{listing}"

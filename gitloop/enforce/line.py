@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from gitloop.errors import InputError
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import FILE, Entry
@@ -33,13 +33,13 @@ class Line:
 
         Where `git pull` has made `start` a second parent, the line begins at that merge.
         """
-        parents = changes.with_parents(repo, "--first-parent", "--reverse", *options, *changes.span(start, [tip]))
+        parents = ancestry.with_parents(repo, "--first-parent", "--reverse", *options, *ancestry.span(start, [tip]))
         commits = list(parents)
         if not commits:
             return cls(repo, tip, [], {})
-        before = next(iter(changes.parents(repo, commits[0])), None)
+        before = next(iter(ancestry.parents(repo, commits[0])), None)
         if start and before != start:
-            descendants = set(changes.commits(repo, "--ancestry-path", tip, f"^{start}"))
+            descendants = set(ancestry.commits(repo, "--ancestry-path", tip, f"^{start}"))
             if tip in descendants:
                 before, commits = start, [commit for commit in commits if commit in descendants]
         previous = dict(zip(commits, [before, *commits], strict=False))
@@ -49,7 +49,7 @@ class Line:
     @classmethod
     def along(cls, repo: Repository, start: Oid | None, tip: Oid) -> "Line":
         """The first parents of `tip` after `start`, which is one of them. That is what an audit of `tip` walks."""
-        parents = changes.with_parents(repo, "--first-parent", "--reverse", *changes.span(start, [tip]))
+        parents = ancestry.with_parents(repo, "--first-parent", "--reverse", *ancestry.span(start, [tip]))
         return cls(repo, start, list(parents), {commit: own[1:] for commit, own in parents.items()})
 
     def __len__(self) -> int:

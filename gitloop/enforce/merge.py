@@ -15,16 +15,17 @@ from gitloop.enforce.commit import (
 )
 from gitloop.enforce.ruling import Ruling, per_path
 from gitloop.errors import Finding, InputError, as_command
+from gitloop.git.ancestry import is_shallow, shallow_clone
 from gitloop.git.branches import Tip
-from gitloop.git.changes import Delta, is_shallow, shallow_clone
+from gitloop.git.changes import Delta
 from gitloop.git.malformed import malformed_folders
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
+from gitloop.graph.branch_tips import BranchTips
 from gitloop.graph.judge import Judge
 from gitloop.graph.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
-from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import is_record_path, owner_of
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
 

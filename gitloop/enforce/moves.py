@@ -6,7 +6,7 @@ from gitloop.enforce.line import Line
 from gitloop.enforce.merge import Terms, merge_rule
 from gitloop.enforce.ruling import Ruling, per_path
 from gitloop.errors import Finding, as_command
-from gitloop.git import changes
+from gitloop.git import ancestry
 from gitloop.git.branches import Tip
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository
@@ -19,9 +19,9 @@ _RECENT = 500
 def judge_merge(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
     """What merging `tip` into the base would land."""
     repo = repo.overlay
-    if base.commit is None or changes.is_ancestor(repo, base.commit, tip):
+    if base.commit is None or ancestry.is_ancestor(repo, base.commit, tip):
         return _ahead(repo, base, Line.between(repo, base.commit, tip), tip, tip, terms)
-    fork = changes.merge_base(repo, base.commit, [tip])  # says so if the clone is too shallow to merge in
+    fork = ancestry.merge_base(repo, base.commit, [tip])  # says so if the clone is too shallow to merge in
     result = merged(repo, base.commit, tip)
     if result is None:
         return _conflicting(repo, base, tip, terms)
@@ -86,8 +86,8 @@ def _with_policy_first(ruling: Ruling, tip: Oid) -> Ruling:
     repo, passed = ruling.base.tree.repo, ruling.base.commit
     if passed is None or ruling.base.policy_from == ruling.base.name:
         return ruling
-    if not changes.is_ancestor(repo, passed, tip):
-        passed = changes.parents(repo, passed)[-1]  # it is a trial merge of that commit
+    if not ancestry.is_ancestor(repo, passed, tip):
+        passed = ancestry.parents(repo, passed)[-1]  # it is a trial merge of that commit
     hint = f"the commits up to {passed[:12]} pass, and change the policy: land them first, as with "
     hint += f"`gitloop land {passed[:12]}`, and then mend the rest"
     return ruling._replace(findings=tuple(finding._replace(hint=hint) for finding in ruling.findings))
@@ -102,7 +102,7 @@ def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms:
     # Only the base branch's own line counts: a side commit of a landed change can hold any policy.
     on_trunk = first_push
     if not first_push and trunk and trunk.commit:
-        on_trunk = changes.meeting_point(repo, commit, trunk.commit) == commit
+        on_trunk = ancestry.meeting_point(repo, commit, trunk.commit) == commit
     if not on_trunk and trunk and last_with_policy(repo, trunk.commit):
         # A branch from before the policy answers to the base branch's, not to one that the line brings.
         return merge_rule(repo, base, tip, terms)
@@ -114,9 +114,9 @@ def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms:
 def _would_confuse_an_audit(repo: Repository, line: Line, terms: Terms) -> bool:
     """After `git pull`, the old tip is a second parent, and the pusher's own commits become the branch's history."""
     old, new = line.start, line.commits[-1] if line.commits else None
-    if old is None or new is None or changes.parents(repo, line.commits[0])[0] == old:
+    if old is None or new is None or ancestry.parents(repo, line.commits[0])[0] == old:
         return False
-    fork = changes.meeting_point(repo, new, old)
+    fork = ancestry.meeting_point(repo, new, old)
     if fork is None or not has_policy(Tree.of(repo, fork)):
         return True
 

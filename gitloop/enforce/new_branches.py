@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from gitloop.enforce.commit import restoring
 from gitloop.enforce.history import Replay
 from gitloop.enforce.line import Line
+from gitloop.enforce.loosening import looser_settings
 from gitloop.enforce.merge import Terms, merge_rule
 from gitloop.enforce.moves import judge_advance
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, as_command
-from gitloop.git import changes
+from gitloop.git import ancestry
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import Base, has_policy
-from gitloop.trust.loosening import looser_settings
 from gitloop.trust.policy import POLICY_DIR
 
 
@@ -23,12 +23,12 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
     assert base.commit
     refusal = None
     for tip in (base.tip, *others):
-        if tip.commit and changes.is_ancestor(repo, tip.commit, commit):
+        if tip.commit and ancestry.is_ancestor(repo, tip.commit, commit):
             ruling = judge_advance(repo, tip, commit, terms, is_base=False)
             if ruling.ok or tip == base.tip:
                 return ruling
             refusal = ruling
-    fork = changes.meeting_point(repo, commit, base.commit)
+    fork = ancestry.meeting_point(repo, commit, base.commit)
     if fork is None or not _was_judged(repo.overlay, fork, base.commit, terms):
         message = f"{(fork or commit)[:12]} is not a commit that passed the merge rule on {base.name}"
         hint = f"start the branch at {base.name}, or at a commit that landed a change: "
@@ -51,8 +51,8 @@ def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
     """Whether a commit of the base's own line ends a stretch that passes, and owes nothing to a breach before it."""
     if not has_policy(Tree.of(repo, commit)):
         return False
-    if changes.is_shallow(repo):
-        raise changes.shallow_clone(f"the history of {commit[:12]}")
+    if ancestry.is_shallow(repo):
+        raise ancestry.shallow_clone(f"the history of {commit[:12]}")
     replay = Replay(repo, terms, dated=True)
     stretches = list(replay.stretches(Line.along(repo, None, tip)))
     place = next(index for index, stretch in enumerate(stretches) if commit in stretch.commits)

@@ -13,24 +13,14 @@ from gitloop.enforce.moves import judge_advance
 from gitloop.enforce.new_branches import judge_new_branch
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError
-from gitloop.git import branches, changes
+from gitloop.git import ancestry, branches, changes
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
+from gitloop.graph.branch_tips import BranchTips
+from gitloop.graph.find_base import PINNED_BRANCH, base_branch, find_base, protected_tips
 from gitloop.graph.judge import Judge
-from gitloop.trust.base import (
-    PINNED_BRANCH,
-    THIS_CHANGE,
-    Base,
-    base_at,
-    base_branch,
-    find_base,
-    has_policy,
-    last_with_policy,
-    protected_tips,
-    read_policy,
-)
-from gitloop.trust.branch_tips import BranchTips
+from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 
 _OID = r"(?:[0-9a-f]{40}|[0-9a-f]{64})"
 _LINES = {
@@ -117,7 +107,7 @@ def _protected(repo: Repository, base: Base, branch: str, update: Update, terms:
     if new is None:
         finding = Finding("branch-deleted", f"{branch} is protected, and cannot be deleted", hint="leave it in place")
         return Ruling("push", base, (finding,))
-    if old and not (known and changes.is_ancestor(repo, old, new)):
+    if old and not (known and ancestry.is_ancestor(repo, old, new)):
         hint = 'fetch and merge what is there; undo a landed change with a revert and `gitloop signoff -m "why"`'
         return Ruling(
             "push", base, (Finding("branch-rewound", f"this push would drop commits from {branch}", hint=hint),)
@@ -146,7 +136,7 @@ def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip
         return Judge(base, Tree.of(repo, commit), [commit], cache, runs_team_code=runs_team_code)
 
     def own(commit: Oid) -> list[changes.Delta]:
-        return changes.own_changes(Tree.of(repo, commit), [Tree.of(repo, p) for p in changes.parents(repo, commit)])
+        return changes.own_changes(Tree.of(repo, commit), [Tree.of(repo, p) for p in ancestry.parents(repo, commit)])
 
     judge = judge_at(tip)
     if not judge.change.commits:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from gitloop.enforce.push import Update
 from gitloop.errors import GitloopError
 from gitloop.git import branches
-from gitloop.git.changes import is_ancestor
+from gitloop.git.ancestry import is_ancestor
 from gitloop.git.repository import Repository
 
 

@@ -4,12 +4,14 @@ from gitloop.cache import Cache
 from gitloop.enforce.commit import commit_rule
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
+from gitloop.git.ancestry import begin_merge_bases, merge_base, next_parents
 from gitloop.git.branches import Tip
-from gitloop.git.changes import begin_merge_bases, merge_base, next_parents, own_changes
+from gitloop.git.changes import own_changes
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
+from gitloop.graph.find_base import find_base
 from gitloop.graph.judge import Judge
-from gitloop.trust.base import Base, branch_tip, find_base
+from gitloop.trust.base import Base, branch_tip
 
 NO_POLICY = Finding("no-policy", "no policy is committed yet, so nothing is enforced", hint="commit .gitloop/")
 
@@ -41,7 +43,7 @@ def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree:
     from gitloop.enforce.merge import Terms
     from gitloop.enforce.moves import judge_merge
     from gitloop.git.merging import trial_commit
-    from gitloop.trust.branch_tips import BranchTips
+    from gitloop.graph.branch_tips import BranchTips
 
     commit = trial_commit(repo.overlay, tree.oid, heads)
     terms = Terms(base_branch, BranchTips(repo, base_branch), pending=True)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from gitloop.git.repository import Oid, Repository
 
-_FETCH_SECONDS = 60
-
 
 class Tip(NamedTuple):
     """A revision as the user would name it, and its commit. An unborn branch has none."""
@@ -111,21 +109,5 @@ def is_valid_name(repo: Repository, branch: str) -> bool:
     return not branch.startswith("-") and repo.run("check-ref-format", f"refs/heads/{branch}").returncode == 0
 
 
-def switch_to_new(repo: Repository, branch: str) -> None:
-    repo.git("switch", "--quiet", "--no-track", "--create", branch)
-
-
 def names(repo: Repository) -> set[str]:
     return {*repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()}
-
-
-def fetch(repo: Repository, branch: str) -> str | None:
-    """Brings a branch's upstream up to date, if it has one. Gives the reason if that fails, and never asks."""
-    remote, ref = (repo.settings.get(f"branch.{branch}.{key}") for key in ("remote", "merge"))
-    if not (remote and ref) or remote == ".":
-        return None
-    from gitloop.system.process import run_command
-
-    command = ["git", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote, ref]
-    outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"}, with_ssh_agent=True)
-    return f"git fetch {outcome.describe(_FETCH_SECONDS)}" if outcome.code != 0 else None

@@ -9,7 +9,7 @@ from gitloop.git.changes import diff
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import SUBMODULE, Tree
 from gitloop.git.sparse import left_out
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.system.process import clean_environment
 
 _WHOLE = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false")

@@ -1,10 +1,10 @@
-"""A commit of some paths, through the user's hooks."""
+"""Makes commits for a branch."""
 
 from collections.abc import Sequence
 
 from gitloop.errors import Finding, Refusal
-from gitloop.git.index import PATHS_ON_STDIN, patiently
 from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
+from gitloop.git.staging import PATHS_ON_STDIN, patiently
 
 
 def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged: Oid | None = None) -> Oid | None:
@@ -27,3 +27,10 @@ def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged
         hint = "mend that, then run it again: the work is staged, and no step is repeated"
         raise Refusal("commit-failed", f"the commit `{message}` failed", hint=hint, causes=(cause,)) from None
     return repo.commit("HEAD")
+
+
+def commit_tree(repo: Repository, tree: Oid, parents: Sequence[Oid], message: str) -> Oid:
+    """A commit that no branch has yet. It is signed if the user's commits are."""
+    signed = repo.git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
+    options = [*(option for parent in parents for option in ("-p", parent)), *(["-S"] if signed else [])]
+    return Oid(repo.git("commit-tree", *options, tree, stdin=message.encode(errors="replace") + b"\n"))

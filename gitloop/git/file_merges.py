@@ -10,8 +10,8 @@ from typing import NamedTuple
 from zlib import compress
 
 from gitloop.git.merging import merge_trees
-from gitloop.git.replaying import throwaway_repository
 from gitloop.git.repository import Oid, Repository
+from gitloop.git.scratch import throwaway_repository
 from gitloop.git.snapshot import FILE, Tree
 
 _NAME = "file"

@@ -23,21 +23,8 @@ def merge_trees(repo: Repository, ours: Oid, theirs: Oid) -> Merged:
     return Merged(Oid(tree), paths or (["."] if result.returncode else []))
 
 
-def commit_tree(repo: Repository, tree: Oid, parents: Sequence[Oid], message: str) -> Oid:
-    """A commit that no branch has yet. It is signed if the user's commits are."""
-    signed = repo.git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
-    options = [*(option for parent in parents for option in ("-p", parent)), *(["-S"] if signed else [])]
-    return Oid(repo.git("commit-tree", *options, tree, stdin=message.encode(errors="replace") + b"\n"))
-
-
 def trial_commit(repo: Repository, tree: Oid, parents: Sequence[Oid]) -> Oid:
     """A commit that is only to be judged. Give it an overlay, where it is written and forgotten."""
     nobody = {f"GIT_{role}_{part}": "gitloop" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     options = (option for parent in parents for option in ("-p", parent))
     return Oid(repo.git("commit-tree", "--no-gpg-sign", *options, tree, env=nobody))
-
-
-def subjects(repo: Repository, commits: Sequence[Oid]) -> dict[Oid, str]:
-    """The first line of each commit's message."""
-    messages = {commit: repo.read(commit).partition(b"\n\n")[2] for commit in commits}
-    return {commit: text.partition(b"\n")[0].decode(errors="replace") for commit, text in messages.items()}

@@ -1,30 +1,18 @@
 """Replays a change on other trees, in a throwaway repository, and finds where in history to try it."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository, nul_separated
+from gitloop.git.scratch import throwaway_repository
 from gitloop.git.snapshot import Tree
 
-_SETTINGS = f"""\
-[core]
-attributesFile = {os.devnull}
-fsync = none
-ignoreCase = false
-[merge]
-directoryRenames = false
-[user]
-name = gitloop
-email = gitloop@localhost
-"""
 _MADE_HERE = re.compile(r"commit|cherry-pick|revert|am:|.*: Merge made by")
 _REBASED = re.compile(r".*\(finish\): \S+ onto ([0-9a-f]+)$")
 
@@ -76,33 +64,15 @@ def bench(repo: Repository) -> Iterator[Bench]:
         yield Bench(scratch)
 
 
-@contextmanager
-def throwaway_repository(repo: Repository) -> Iterator[Repository]:
-    """A bare repository that borrows another's objects, and has none of its settings, drivers or attributes."""
-    env = {name: value for name, value in repo.env.items() if not name.startswith("GIT_")}
-    env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-    with (
-        TemporaryDirectory(prefix="gitloop-") as folder,
-        Repository(folder, folder, folder, bare=True, env={**env, "GIT_DIR": folder}) as scratch,
-    ):
-        algorithm = repo.settings.get("extensions.objectformat", "sha1")
-        scratch.git("init", "--quiet", "--bare", "--template=", f"--object-format={algorithm}")
-        with open(f"{folder}/config", "a") as config:
-            config.write(_SETTINGS)
-        with open(f"{folder}/objects/info/alternates", "wb") as alternates:
-            alternates.write(os.fsencode(repo.env.get("GIT_OBJECT_DIRECTORY", f"{repo.common_dir}/objects")))
-        yield scratch
-
-
 def is_incomplete(repo: Repository) -> bool:
     """A shallow clone lacks commits. A partial one lacks objects, and fetches them as they are read."""
     marks = (key for key in repo.settings if re.fullmatch(r"extensions\.partialclone|remote\..*\.promisor", key))
-    return changes.is_shallow(repo) or any(repo.settings[key] != "false" for key in marks)
+    return ancestry.is_shallow(repo) or any(repo.settings[key] != "false" for key in marks)
 
 
 def line(repo: Repository, tip: Oid, since: Oid) -> dict[Oid, list[Oid]]:
     """The first-parent commits of `tip` that `since` lacks, newest first, each with its parents."""
-    return changes.with_parents(repo, "--first-parent", tip, f"^{since}")
+    return ancestry.with_parents(repo, "--first-parent", tip, f"^{since}")
 
 
 def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Delta]]:
@@ -115,7 +85,7 @@ def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Del
 
 def merge_of(repo: Repository, tip: Oid, base: Oid) -> tuple[Oid, Oid] | None:
     """The merge on the base's own line that brought `tip` in, after its first parent. A fast-forward has none."""
-    descendants = changes.with_parents(repo, "--ancestry-path", base, f"^{tip}")
+    descendants = ancestry.with_parents(repo, "--ancestry-path", base, f"^{tip}")
     merge, before = None, base
     while before in descendants:
         merge, before = before, descendants[before][0]

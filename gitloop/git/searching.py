@@ -32,3 +32,9 @@ def commits_with_blob(repo: Repository, tips: Sequence[Oid], path: str, blob: Oi
     plain = ("--format=%H", "--no-patch", "--no-renames", "--no-follow", "--no-show-signature")
     search = ("--diff-merges=first-parent", "--root", f"--find-object={blob}")
     return [Oid(line) for line in repo.git("log", *search, *plain, *options, *tips, "--", literal(path)).split()]
+
+
+def added_by(repo: Repository, tip: Oid, path: str) -> Oid | None:
+    """The commit of a branch's own line that last brought a file into being."""
+    options = ("--first-parent", "--diff-filter=A", "--no-renames", "--no-patch", "--no-show-signature", "--no-follow")
+    return Oid(repo.git("log", "-1", "--format=%H", *options, tip, "--", literal(path))) or None

@@ -67,3 +67,7 @@ def add(repo: Repository, path: str, branch: str, start: Oid | None) -> None:
 
 def remove(repo: Repository, path: str) -> None:
     repo.git("worktree", "remove", path, apart=True)
+
+
+def switch_to_new(repo: Repository, branch: str) -> None:
+    repo.git("switch", "--quiet", "--no-track", "--create", branch)

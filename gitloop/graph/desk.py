@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError, nearest
 from gitloop.git import branches
-from gitloop.git.changes import next_parents
-from gitloop.git.index import stage, staged_tree
+from gitloop.git.ancestry import next_parents
+from gitloop.git.index import staged_tree
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
-from gitloop.git.working import WorkingTree
+from gitloop.git.staging import stage
+from gitloop.git.working_tree import WorkingTree
+from gitloop.graph.find_base import base_for_head, find_base
 from gitloop.graph.judge import Judge
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.system.locks import locked
 from gitloop.system.process import UNDER_RUN
-from gitloop.trust.base import Base, base_for_head, find_base
+from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
 from gitloop.trust.policy import Policy
 

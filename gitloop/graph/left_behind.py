@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitloop.errors import InputError
-from gitloop.git import changes, searching
+from gitloop.git import ancestry, searching
 from gitloop.git.branches import Tip
 from gitloop.git.snapshot import Entry, Tree
+from gitloop.graph.branch_tips import BranchTips
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.trust.base import Base
-from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import RECORDS, Address, owner_of
 from gitloop.trust.records import Record
 
@@ -114,7 +114,7 @@ def _came_after(base: Base, path: str, version: Entry | None, other: Entry | Non
         searching.commits_with_blob(repo, [base.commit], path, one.oid, "-1", "--first-parent")
         for one in (version, other)
     )
-    return bool(ends) and (not other_ends or changes.is_ancestor(repo, other_ends[0], ends[0]))
+    return bool(ends) and (not other_ends or ancestry.is_ancestor(repo, other_ends[0], ends[0]))
 
 
 def _loop(item: Item) -> str | None:

@@ -10,12 +10,13 @@ from gitloop.graph.catalog import GRAPHS, PROMPTS, TEMPLATES, Catalog
 from gitloop.graph.drafts import artifact_slots, gated_sections
 from gitloop.graph.model import Graph, alternatives
 from gitloop.graph.registry import layer
+from gitloop.keys.signers_file import short_of_quorum
 from gitloop.limits import DATA_BYTES
 from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy
-from gitloop.trust.signers import parse_signers, short_of_quorum
+from gitloop.trust.signers import parse_signers
 
 
 def lint_policy(files: Snapshot) -> list[Finding]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from gitloop.git.snapshot import Tree
+from gitloop.graph.branch_tips import BranchTips
 from gitloop.graph.desk import Desk
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.branch_tips import BranchTips
 from gitloop.trust.layout import RECORDS, Address
 from gitloop.trust.records import Record
 

@@ -8,17 +8,18 @@ from ulid import ULID
 
 from gitloop.errors import Finding, GitloopError, Refusal, as_command
 from gitloop.git.changes import Delta
-from gitloop.git.index import stage, stage_folder, unstaged
+from gitloop.git.index import unstaged
 from gitloop.git.repository import GitError
-from gitloop.git.working import WorkingTree
+from gitloop.git.staging import stage, stage_folder
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.objections import bring_in, decisions_elsewhere, rejections_to_show
 from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.keys.identity import Pen
 from gitloop.system.clock import now
 from gitloop.trust.layout import Address, is_litter, owner_of
-from gitloop.trust.pen import Pen
 from gitloop.trust.records import Binding, Record
 
 

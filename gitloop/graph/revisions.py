@@ -7,7 +7,7 @@ from itertools import islice
 
 from gitloop.errors import GitloopError, InputError
 from gitloop.formats.text import normalise
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
 from gitloop.git.repository import Oid, literal
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
@@ -53,7 +53,7 @@ def _approved_text(judge: Judge, item: Item, record: Record, name: str) -> bytes
 
 def _versions(judge: Judge, path: str) -> Iterator[bytes]:
     repo, heads = judge.change.repo, judge.change.heads
-    commits = changes.commits(repo, "--max-count=50", *heads, "--", literal(path)) if heads else []
+    commits = ancestry.commits(repo, "--max-count=50", *heads, "--", literal(path)) if heads else []
     for _, delta in changes.history(repo, commits, path):
         if delta.new and (data := _blob(judge, delta.new.oid)) is not None:
             yield data

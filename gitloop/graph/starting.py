@@ -9,9 +9,9 @@ from pathlib import Path
 from ulid import ULID
 
 from gitloop.errors import GitloopError, Refusal, as_command
-from gitloop.git import branches
-from gitloop.git.index import restore
+from gitloop.git import branches, worktrees
 from gitloop.git.snapshot import Tree
+from gitloop.git.staging import restore
 from gitloop.graph.context import Hearing
 from gitloop.graph.decisions import approval_record, propose_approval
 from gitloop.graph.desk import Desk, branch_pull_request, find_item, setting_up
@@ -49,7 +49,7 @@ def start(desk: Desk, address: Address, loop: str | None, goal: str) -> Walk | P
 
     def prepare() -> None:
         if branch:
-            branches.switch_to_new(desk.repo, branch)
+            worktrees.switch_to_new(desk.repo, branch)
         if graph.guest:
             _keep_out_of_git(desk, item.folder)
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding
-from gitloop.git.changes import next_parents
-from gitloop.git.working import WorkingTree
+from gitloop.git.ancestry import next_parents
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.context import Hearing, HookContext
 from gitloop.graph.contract import HookResult
 from gitloop.graph.desk import Desk

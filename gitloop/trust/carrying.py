@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from gitloop.errors import InputError
-from gitloop.git import changes, searching
+from gitloop.git import ancestry, changes, searching
 from gitloop.git.file_merges import file_merger
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import EXECUTABLE, FILE, Entry, Tree
@@ -99,7 +99,7 @@ class Carrier:
             return self._content(blob)
         # A stacked branch starts from its parent's approved file, which a squash may have landed only in merged form.
         for step, commit in self._landed_edits(names, blob) if depth < _STACK_DEPTH else ():
-            first_parent = next(iter(changes.parents(self._repo, commit)), None)
+            first_parent = next(iter(ancestry.parents(self._repo, commit)), None)
             onto, result = (Tree.of(self._repo, one).entry(step.path) for one in (first_parent, commit))
             if not (step.old and onto and result and {onto.mode, result.mode} <= {FILE, EXECUTABLE}):
                 continue
@@ -119,7 +119,7 @@ class Carrier:
             return
         for name in searching.files_holding(base.tree, base.policy.spec_dir, blob):
             with contextlib.suppress(InputError):
-                if is_record_path(base.policy, name) and (commit := changes.added_by(self._repo, base.commit, name)):
+                if is_record_path(base.policy, name) and (commit := searching.added_by(self._repo, base.commit, name)):
                     record = parse_record(base.tree.read(name, RECORD_BYTES) or b"", name)
                     for step in record.binding.change or ():
                         if step.path in names and step.new and step.new.oid == blob:

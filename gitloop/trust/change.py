@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Snapshot, Tree
@@ -23,7 +23,7 @@ class Change:
     @cached_property
     def fork_commit(self) -> Oid | None:
         base = self.base.commit
-        return changes.merge_base(self.repo, base, self.heads) if base and self.heads else None
+        return ancestry.merge_base(self.repo, base, self.heads) if base and self.heads else None
 
     @cached_property
     def fork(self) -> Tree:
@@ -34,7 +34,7 @@ class Change:
         """Oldest first."""
         if not self.heads or list(self.heads) == [self.base.commit]:
             return []
-        return changes.commits(self.repo, "--reverse", "--topo-order", *changes.span(self.base.commit, self.heads))
+        return ancestry.commits(self.repo, "--reverse", "--topo-order", *ancestry.span(self.base.commit, self.heads))
 
     @cached_property
     def item_history(self) -> list[tuple[Oid, Delta]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gitloop.git import changes, searching
+from gitloop.git import ancestry, changes, searching
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Entry, Tree
 from gitloop.trust.change import Change
@@ -29,4 +29,4 @@ def _forks(change: Change, tip: Oid, path: str, version: Entry) -> Iterator[Oid]
     """The last and the first commit in which the base held that version."""
     for commit in searching.commits_with_blob(change.repo, [tip], path, version.oid, "-2", "--first-parent"):
         held = Tree.of(change.repo, commit).entry(path)
-        yield commit if held and held.oid == version.oid else changes.parents(change.repo, commit)[0]
+        yield commit if held and held.oid == version.oid else ancestry.parents(change.repo, commit)[0]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
-from gitloop.git import changes
+from gitloop.git import ancestry
 from gitloop.git.repository import literal
 from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
@@ -76,7 +76,7 @@ class Verifier:
         if self._base.commit is None:
             return []
         options = ("--first-parent", f"--max-count={_LISTINGS_TRIED}", self._base.commit)
-        edits = changes.commits(self._repo, *options, "--", literal(SIGNERS_PATH))
+        edits = ancestry.commits(self._repo, *options, "--", literal(SIGNERS_PATH))
         entries = (Tree.of(self._repo, commit).entry(SIGNERS_PATH) for commit in edits)
         return [self._repo.read(entry.oid) for entry in entries if entry and entry.mode in (FILE, EXECUTABLE)]
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gitloop.agents.bypasses import GITLOOP_VALUED, HUMAN_VERBS, SIGNING_OPTIONS
-from gitloop.agents.tool_gate import command_intent
+from gitloop.agent_hooks.bypasses import GITLOOP_VALUED, HUMAN_VERBS, SIGNING_OPTIONS
+from gitloop.agent_hooks.tool_gate import command_intent
 from gitloop.cli.app import _SECTIONS
 from gitloop.resources import shipped
 from tests.test_docs import commands, page

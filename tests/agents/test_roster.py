@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from gitloop.agents.answers import appraisal
-from gitloop.agents.roster import Roster
+from gitloop.agents.selector import Roster
 from gitloop.errors import GitloopError, InputError
+from gitloop.runner.answers import appraisal
 from gitloop.trust.policy import AgentSetting, Policy
 from tests.agents.test_flows import WRITES
 from tests.support.flows import Poem

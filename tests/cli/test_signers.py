@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from gitloop.errors import GitloopError
-from gitloop.trust.signers import with_signer, without_signer
+from gitloop.keys.signers_file import with_signer, without_signer
 
 SIGNERS = ".gitloop/allowed_signers"
 ALICE, BOB = "alice@example.com", "bob@example.com"

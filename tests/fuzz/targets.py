@@ -7,8 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-from gitloop.agents.answers import appraisal
-from gitloop.agents.tool_gate import command_intent
+from gitloop.agent_hooks.tool_gate import command_intent
 from gitloop.batch.charter import dump_charter, parse_charter
 from gitloop.batch.ledger import dump_ledger, parse_ledger
 from gitloop.batch.plans import parse_plan
@@ -24,16 +23,18 @@ from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml
 from gitloop.graph.compiler import compile_graph
 from gitloop.graph.state import dump_state, parse_state
+from gitloop.keys.signers_file import doubtful_signers, with_signer, without_signer
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown import mermaid
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.edits import append_comment, set_front_matter
 from gitloop.resources import shipped
+from gitloop.runner.answers import appraisal
 from gitloop.system.process import Outcome
 from gitloop.trust.config import parse_policy
 from gitloop.trust.records import dump_record, parse_record
-from gitloop.trust.signers import doubtful_signers, parse_signers, with_signer, without_signer
+from gitloop.trust.signers import parse_signers
 from tests.fuzz import seeds
 
 PATH = "some/tasks.md"

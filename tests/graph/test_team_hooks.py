@@ -7,7 +7,7 @@ import pytest
 
 from gitloop.errors import InputError
 from gitloop.git.repository import Repository
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.catalog import Catalog
 from gitloop.graph.lint import lint_policy
 from gitloop.graph.registry import shipped_hooks

@@ -7,10 +7,8 @@ from dataclasses import replace
 from threading import Event, Lock
 from typing import NamedTuple, TypeVar
 
-from gitloop.agents.answers import yaml_answer
 from gitloop.agents.calls import call_agent, log_path
-from gitloop.agents.prompts import scout_prompt, split_prompt
-from gitloop.agents.roster import Roster
+from gitloop.agents.selector import Roster
 from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, read_id, read_task, task_of, task_rows
 from gitloop.errors import InputError, Refusal
@@ -19,8 +17,10 @@ from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.changes import diff
 from gitloop.git.index import staged_tree
 from gitloop.git.snapshot import Tree
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import Desk
+from gitloop.runner.answers import yaml_answer
+from gitloop.runner.prompts import scout_prompt, split_prompt
 
 SPLITTING = "split"
 _LOGS = "_scouts"  # no item's id starts so

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gitloop.agents import json_edits
 from gitloop.errors import InputError
+from gitloop.install.coding_agents import json_edits
 
 SETTINGS = ".claude/settings.json"
 

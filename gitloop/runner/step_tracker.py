@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from threading import Event
 
 from gitloop.agents.calls import Answer, call_agent, log_path
-from gitloop.agents.guard import Guard
-from gitloop.agents.journal import Journal, drop_note, read_journal, write_note
-from gitloop.agents.roster import Agent, Roster
+from gitloop.agents.selector import Agent, Roster
 from gitloop.cycle.files import parse_history
 from gitloop.cycle.scope import changed_since
 from gitloop.enforce.staged import judge_staged
@@ -15,6 +13,8 @@ from gitloop.git.committing import commit_paths
 from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import Desk
 from gitloop.graph.judge import Judge
+from gitloop.runner.guard import Guard
+from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import HISTORY, Address
 

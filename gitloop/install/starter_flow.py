@@ -4,7 +4,7 @@ import os
 
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git.sparse import is_left_out
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import Desk
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped

@@ -5,9 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
 
-from gitloop.agents import prompts
-from gitloop.agents.answers import appraisal
-from gitloop.agents.workbench import Workbench, chosen_models
 from gitloop.cycle import scope, stages
 from gitloop.cycle.feedback import Remark
 from gitloop.cycle.model import APPRAISE, FORGE
@@ -16,6 +13,9 @@ from gitloop.errors import Finding, InputError, Refusal
 from gitloop.graph.claims import claim
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.runner import prompts
+from gitloop.runner.answers import appraisal
+from gitloop.runner.step_tracker import Workbench, chosen_models
 from gitloop.trust.layout import is_managed, is_record_path
 
 Findings = Sequence[Finding]

@@ -5,10 +5,10 @@ import re
 import subprocess
 from collections.abc import Sequence
 
-from gitloop.enforce import shims
-from gitloop.enforce.installation import own_folder
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
+from gitloop.install import shims
+from gitloop.install.git_hooks import own_folder
 
 
 def upload_objects(repo: Repository, arguments: Sequence[str], refs: bytes) -> None:

@@ -8,13 +8,13 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitloop.agents import claude_settings
-from gitloop.agents.claude_settings import SETTINGS
-from gitloop.agents.marked import Marked
 from gitloop.errors import Finding, InputError
 from gitloop.formats.text import decode
 from gitloop.git.repository import Repository
 from gitloop.git.sparse import require_on_disk
+from gitloop.install.coding_agents import claude_settings
+from gitloop.install.coding_agents.claude_settings import SETTINGS
+from gitloop.install.coding_agents.marked_block import Marked
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.resources import shipped
 from gitloop.system.atomic_write import write_atomic

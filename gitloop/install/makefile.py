@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitloop.enforce.commit import MAKEFILES
 from gitloop.errors import Finding
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.testing import RUNNING
 
 _MARK = "# >>> gitloop >>>"

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce import managers, shims
 from gitloop.errors import Finding, InputError
 from gitloop.git import settings
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
-from gitloop.git.working import WorkingTree
-from gitloop.trust.base import PINNED_BRANCH, base_branch, branch_tip, has_policy, read_policy
+from gitloop.git.working_tree import WorkingTree
+from gitloop.graph.find_base import PINNED_BRANCH, base_branch
+from gitloop.install import hook_managers, shims
+from gitloop.trust.base import branch_tip, has_policy, read_policy
 
 CONFIG_HOOKS_SINCE = (2, 54)
 
@@ -42,12 +43,14 @@ def install(repo: Repository) -> Installation:
     for event in events(repo):
         if (foreign or f"{_config_section(event)}.command" in repo.settings) and has_config_hooks(repo):
             done.hooks.append(_configure(repo, event))
-        elif managers.calling(repo, event, hook := (foreign or own_folder(repo)) / event) == managers.LEFTHOOK:
+        elif (
+            hook_managers.calling(repo, event, hook := (foreign or own_folder(repo)) / event) == hook_managers.LEFTHOOK
+        ):
             done.hooks.append(Hook(event, "unchanged", str(hook)))
         elif foreign is None:
             changed, notices = shims.place(own_folder(repo), event)
             done.notices.extend(notices)
-            done.notices.extend(manager.advice() for manager in managers.lacking(repo, event))
+            done.notices.extend(manager.advice() for manager in hook_managers.lacking(repo, event))
             path = shims.slot(own_folder(repo), event)
             done.hooks.append(Hook(event, "installed" if changed else "unchanged", str(path)))
         elif calls_gitloop(path := users_hook(foreign, event), event):
@@ -71,7 +74,7 @@ def uninstall(repo: Repository) -> Installation:
             done.hooks.append(Hook(event, "manual", str(path)))
             message = f"{path} is yours, and still calls gitloop"
             done.findings.append(Finding("hook-manual", message, hint=f"delete its line `gitloop hook {event}`"))
-        elif manager := managers.calling(repo, event, folder / event):
+        elif manager := hook_managers.calling(repo, event, folder / event):
             done.hooks.append(Hook(event, "manual", str(folder / event)))
             message = f"{manager} still calls gitloop at {event}"
             done.findings.append(Finding("hook-manual", message, hint="delete gitloop's entry from its configuration"))
@@ -151,7 +154,7 @@ def calls_gitloop(path: Path, event: str) -> bool:
 
 
 def line_to_add(repo: Repository, path: Path, event: str) -> Finding:
-    line = managers.shell_line(event)
+    line = hook_managers.shell_line(event)
     setting = repo.settings.get("core.hookspath")
     why = f"core.hooksPath is {setting}" if setting is not None else "the hooks folder is a link"
     message = f"{why}, and gitloop does not write there, so {event} is not checked"

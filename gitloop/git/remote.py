@@ -1,4 +1,4 @@
-"""Pushes a branch to `origin`, with no question asked."""
+"""Fetches and pushes, with no question asked."""
 
 from collections.abc import Container
 
@@ -33,3 +33,16 @@ def _remote(repo: Repository, verb: str, *arguments: str) -> str:
     if outcome.code != 0:
         raise GitError(verb, f"it {outcome.describe(_SECONDS)}\n{outcome.tail(6)}".encode())
     return outcome.output
+
+
+_FETCH_SECONDS = 60
+
+
+def fetch(repo: Repository, branch: str) -> str | None:
+    """Brings a branch's upstream up to date, if it has one. Gives the reason if that fails, and never asks."""
+    remote, ref = (repo.settings.get(f"branch.{branch}.{key}") for key in ("remote", "merge"))
+    if not (remote and ref) or remote == ".":
+        return None
+    command = ["git", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote, ref]
+    outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"}, with_ssh_agent=True)
+    return f"git fetch {outcome.describe(_FETCH_SECONDS)}" if outcome.code != 0 else None

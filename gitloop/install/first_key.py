@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitloop.errors import Finding, GitloopError, as_command
 from gitloop.git.repository import Repository
-from gitloop.trust import keys
+from gitloop.keys import key_files
 from gitloop.trust.policy import SIGNERS_PATH
 from gitloop.trust.signatures import KEY_SETTING, signing_key
 
@@ -24,7 +24,7 @@ class KeyRequest(NamedTuple):
 
 def key_path(repo: Repository, request: KeyRequest) -> str:
     if request.new:
-        path = keys.unused_key_path()
+        path = key_files.unused_key_path()
         if path.resolve().is_relative_to(repo.root):
             hint = "make one elsewhere with `ssh-keygen -t ed25519 -f PATH`, and name it with --key PATH"
             raise GitloopError("bad-key", f"a new key at {path} would be inside this repository", hint=hint)
@@ -33,7 +33,7 @@ def key_path(repo: Repository, request: KeyRequest) -> str:
     if key is None:
         hint = "use your SSH key with --key PATH, make one with --new-key, or go without signatures with --unsigned"
         raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
-    keys.read_key(key)
+    key_files.read_key(key)
     return key
 
 
@@ -41,22 +41,22 @@ def adopt_key(repo: Repository, request: KeyRequest, key: str) -> list[Finding]:
     if request.new:
         if not (request.ask or request.unattended):
             raise _no_passphrase("there is no terminal at which to give a new key a passphrase")
-        keys.make_key(Path(key), repo.settings.get("user.email", "gitloop"), ask=request.ask)
-        if keys.is_unencrypted(key) and not request.unattended:
+        key_files.make_key(Path(key), repo.settings.get("user.email", "gitloop"), ask=request.ask)
+        if key_files.is_unencrypted(key) and not request.unattended:
             for made in (key, f"{key}.pub"):
                 os.unlink(made)
             raise _no_passphrase("the new key was given no passphrase, and is deleted again")
     # A key from the person's own configuration stays there. The clone's is shared with whatever runs in it.
     if request.path or request.new:
         repo.configure(KEY_SETTING, key)
-    return [unprompted_key(key)] if request.new and keys.is_unencrypted(key) else []
+    return [unprompted_key(key)] if request.new and key_files.is_unencrypted(key) else []
 
 
 def why_not_offered(request: KeyRequest, path: str) -> Finding | None:
-    if request.unattended or not keys.signs_unattended(path):
+    if request.unattended or not key_files.signs_unattended(path):
         return None
     private = path.removesuffix(".pub")
-    if keys.is_unencrypted(path):
+    if key_files.is_unencrypted(path):
         how, mend = "has no passphrase", f"give it one with {as_command('ssh-keygen', '-p', '-f', private)}"
     else:
         how, mend = (

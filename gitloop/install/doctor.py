@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce import installation, managers, shims
-from gitloop.enforce.boundary import find_gate, missing_gate
-from gitloop.enforce.own_key import unlisted_key, unprompted_key
 from gitloop.errors import Finding, GitloopError
 from gitloop.git import settings
-from gitloop.git.changes import is_shallow
+from gitloop.git.ancestry import is_shallow
 from gitloop.git.repository import Repository
+from gitloop.graph.find_base import PINNED_BRANCH, find_base
 from gitloop.graph.lint import lint_policy, policy_notices
+from gitloop.install import git_hooks, hook_managers, shims
+from gitloop.install.first_key import unlisted_key, unprompted_key
+from gitloop.install.outside_check import find_gate, missing_gate
+from gitloop.keys import key_files
+from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
 from gitloop.limits import DATA_BYTES
-from gitloop.trust import keys
-from gitloop.trust.base import PINNED_BRANCH, THIS_CHANGE, Base, find_base, has_policy
+from gitloop.trust.base import THIS_CHANGE, Base, has_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
 from gitloop.trust.signatures import KEY_SETTING, signing_key
-from gitloop.trust.signers import Signer, doubtful_signers, parse_signers, short_of_quorum
+from gitloop.trust.signers import Signer, parse_signers
 
 OK, WARNING, FAULT = "ok", "warning", "fault"
 _OLDEST_GIT = (2, 38)
@@ -52,7 +54,7 @@ def _examined(part: Observations) -> Observations:
 
 
 def _against_base(repo: Repository) -> Observations:
-    base = find_base(repo, installation.at_hand(repo), Cache(None))
+    base = find_base(repo, git_hooks.at_hand(repo), Cache(None))
     for part in (_base, _gate, _settings, _signatures) if base.adopted else ():
         yield from _examined(part(repo, base))
 
@@ -72,7 +74,7 @@ def _git(repo: Repository) -> Observations:
 
 
 def _policy(repo: Repository) -> Observations:
-    files = installation.at_hand(repo)
+    files = git_hooks.at_hand(repo)
     if not has_policy(files):
         base = find_base(repo, files, Cache(None))
         if not base.adopted:
@@ -85,42 +87,40 @@ def _policy(repo: Repository) -> Observations:
 
 
 def _hooks(repo: Repository) -> Observations:
-    foreign = installation.foreign_folder(repo)
-    folder = foreign or installation.own_folder(repo)
-    for event in installation.events(repo):
+    foreign = git_hooks.foreign_folder(repo)
+    folder = foreign or git_hooks.own_folder(repo)
+    for event in git_hooks.events(repo):
         slot = shims.slot(folder, event)
-        if (configured := installation.configured_shim(repo, event)) and installation.has_config_hooks(repo):
+        if (configured := git_hooks.configured_shim(repo, event)) and git_hooks.has_config_hooks(repo):
             yield _shim(configured, event)
-        elif (manager := managers.calling(repo, event, folder / event)) and not shims.is_shim(slot):
+        elif (manager := hook_managers.calling(repo, event, folder / event)) and not shims.is_shim(slot):
             yield from _through(manager, folder / event, event)
         elif foreign is None:
             yield _shim(slot, event)
-            for lacking in managers.lacking(repo, event):
+            for lacking in hook_managers.lacking(repo, event):
                 # pre-commit keeps gitloop's hook running. The others put it out of action.
-                yield Observation(OK if lacking.name == managers.PRE_COMMIT else WARNING, lacking.advice())
-        elif installation.calls_gitloop(path := installation.users_hook(foreign, event), event):
-            absent = installation.husky_absent(foreign, event)
+                yield Observation(OK if lacking.name == hook_managers.PRE_COMMIT else WARNING, lacking.advice())
+        elif git_hooks.calls_gitloop(path := git_hooks.users_hook(foreign, event), event):
+            absent = git_hooks.husky_absent(foreign, event)
             yield Observation(FAULT, absent[0]) if absent else _on_path(path, event, OK)
         else:
-            finding = installation.line_to_add(repo, path, event)
-            yield Observation(
-                FAULT, finding._replace(hint=_INSTALL) if installation.has_config_hooks(repo) else finding
-            )
+            finding = git_hooks.line_to_add(repo, path, event)
+            yield Observation(FAULT, finding._replace(hint=_INSTALL) if git_hooks.has_config_hooks(repo) else finding)
 
 
 def _through(manager: str, hook: Path, event: str) -> Observations:
-    if manager == managers.LEFTHOOK and not shutil.which("gitloop"):
+    if manager == hook_managers.LEFTHOOK and not shutil.which("gitloop"):
         yield _on_path(hook, event, OK)
     else:
         yield _saw(OK, "hook", f"the {event} hook runs gitloop through {manager}")
-    if manager == managers.PRE_COMMIT and event == "pre-push":
+    if manager == hook_managers.PRE_COMMIT and event == "pre-push":
         message = "pre-commit tells gitloop of one ref in a push, and of no deletion"
         yield _saw(WARNING, "hook-manager", message, _INSTALL)
 
 
 def _shim(path: Path, event: str) -> Observation:
     if not shims.is_shim(path):
-        if installation.calls_gitloop(path, event):
+        if git_hooks.calls_gitloop(path, event):
             return _on_path(path, event, OK)
         return _saw(FAULT, "hook-missing", f"the {event} hook does not run gitloop", _INSTALL)
     if not os.access(path, os.X_OK):
@@ -148,7 +148,7 @@ def _base(repo: Repository, base: Base) -> Observations:
     if base.policy_from == THIS_CHANGE:
         yield _saw(WARNING, "set-up", f"the policy is not on {base.branch} yet", "commit it, and land it there")
     if pinned := repo.settings.get(PINNED_BRANCH):
-        yield from (Observation(WARNING, finding) for finding in installation.pin_findings(pinned, base.policy.base))
+        yield from (Observation(WARNING, finding) for finding in git_hooks.pin_findings(pinned, base.policy.base))
     else:
         hint = f"run `git config {PINNED_BRANCH} {shlex.quote(base.branch)}`"
         yield _saw(WARNING, "base-pin", "the base branch's name is not pinned in this clone", hint)
@@ -157,7 +157,7 @@ def _base(repo: Repository, base: Base) -> Observations:
 def _gate(repo: Repository, base: Base) -> Observations:
     if repo.bare:
         return  # its own hook is the gate
-    files = installation.at_hand(repo)
+    files = git_hooks.at_hand(repo)
     if gate := find_gate(repo, files):
         yield _saw(OK, "gate", f"{gate} runs gitloop")
     yield from (Observation(WARNING, finding) for finding in missing_gate(repo, files))
@@ -170,7 +170,7 @@ def _settings(repo: Repository, base: Base) -> Observations:
     if not policy.tests:
         yield _saw(WARNING, "no-tests", "the policy runs no tests", f"list commands under `tests` in {CONFIG_PATH}")
     names = ("requirements.md", "work-item-state.json", "records/record.yaml", "records/record.yaml.sig")
-    if ignored := sorted(installation.at_hand(repo).ignored([f"{policy.spec_dir}/ITEM/{name}" for name in names])):
+    if ignored := sorted(git_hooks.at_hand(repo).ignored([f"{policy.spec_dir}/ITEM/{name}" for name in names])):
         hint = f"drop the rule that `git check-ignore -v {shlex.quote(ignored[0])}` names"
         yield _saw(FAULT, "ignored-specs", f"git ignores {ignored[0]}, so a work item cannot be committed", hint)
 
@@ -183,10 +183,10 @@ def _signatures(repo: Repository, base: Base) -> Observations:
     signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     yield from (Observation(WARNING, finding) for finding in doubtful_signers(signers))
     yield from (Observation(FAULT, finding) for finding in short_of_quorum(signers, base.policy))
-    if not keys.can_sign():
+    if not key_files.can_sign():
         yield _saw(FAULT, "old-program", "this ssh-keygen cannot sign", "install OpenSSH 8.2 or later")
         return
-    yield _saw(OK, "ssh-keygen", f"ssh-keygen can sign ({keys.openssh_version()})")
+    yield _saw(OK, "ssh-keygen", f"ssh-keygen can sign ({key_files.openssh_version()})")
     if not repo.bare:
         yield from _own_key(repo, signers)
 
@@ -200,16 +200,16 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     if not os.path.isfile(path):
         yield _saw(FAULT, "bad-key", f"your signing key {path} is not there", hint)
         return
-    key = keys.read_key(path)
+    key = key_files.read_key(path)
     if names := [name for signer in signers if signer.key == key for name in signer.names]:
         yield _saw(OK, "key", f"your key is listed for {names[0]}")
     elif not any(signer.is_authority for signer in signers):
         yield Observation(WARNING, unlisted_key(repo, key))
     if key.startswith("sk-"):
         return  # a security key asks for a touch
-    if keys.is_unencrypted(path):
+    if key_files.is_unencrypted(path):
         yield Observation(WARNING, unprompted_key(path))
-    elif keys.is_in_agent(key):
+    elif key_files.is_in_agent(key):
         message = "your key is in ssh-agent, so an agent that runs as you could sign with it"
         yield _saw(
             WARNING, "unprompted-key", message, "load it with `ssh-add -c`, which asks each time, if you have not"

@@ -7,10 +7,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from gitloop.enforce.commit import GITHUB_RECIPE, GITLAB_INCLUDE, GITLAB_RECIPE
-from gitloop.enforce.makefile import Edit
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Repository
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
+from gitloop.install.makefile import Edit
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from gitloop.git import changes
+from gitloop.git import ancestry, changes
 from gitloop.git.branches import Tip, every_branch
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
@@ -36,7 +36,7 @@ class BranchTips:
     def _own_commits(self) -> list[Oid]:
         """Those of the base branch were looked at as they landed."""
         base = branch_tip(self._repo, self._base_branch)
-        revisions = changes.span(base.commit if base else None, [tip.commit for tip in self._tips if tip.commit])
+        revisions = ancestry.span(base.commit if base else None, [tip.commit for tip in self._tips if tip.commit])
         return [Oid(row) for row in self._repo.git("rev-list", "--stdin", stdin="\n".join(revisions).encode()).split()]
 
     def _index(self, policy: Policy) -> dict[str, dict[str | None, Tip]]:

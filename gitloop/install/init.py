@@ -7,25 +7,27 @@ from typing import NamedTuple
 
 from ulid import ULID
 
-from gitloop.enforce.boundary import missing_gate
-from gitloop.enforce.installation import Installation, install, pin_base
-from gitloop.enforce.makefile import Edit, plan_makefile
-from gitloop.enforce.own_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
-from gitloop.enforce.recipes import plan_recipe
 from gitloop.errors import Finding, GitloopError
 from gitloop.formats.yaml_writing import dump_inline
 from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
-from gitloop.git.working import WorkingTree
+from gitloop.git.working_tree import WorkingTree
+from gitloop.graph.find_base import PINNED_BRANCH
+from gitloop.install.ci_recipes import plan_recipe
+from gitloop.install.first_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
+from gitloop.install.git_hooks import Installation, install, pin_base
+from gitloop.install.makefile import Edit, plan_makefile
+from gitloop.install.outside_check import missing_gate
+from gitloop.keys import key_files
+from gitloop.keys.signers_file import check_name, with_signer
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust import keys
-from gitloop.trust.base import PINNED_BRANCH, branch_tip, has_policy
+from gitloop.trust.base import branch_tip, has_policy
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH
 from gitloop.trust.signatures import signing_key
-from gitloop.trust.signers import check_name, parse_signers, with_signer
+from gitloop.trust.signers import parse_signers
 
 _CONFIG = Template("""\
 # The policy. It is read from the base branch, so an edit counts once it is signed off and has landed.
@@ -113,12 +115,17 @@ def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | N
     _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, Edit) else [])])
     recipe, notices = _recipe(repo, request, base)
 
-    if key and not request.key.new and keys.read_key(key) not in listed and (why := why_not_offered(request.key, key)):
+    if (
+        key
+        and not request.key.new
+        and key_files.read_key(key) not in listed
+        and (why := why_not_offered(request.key, key))
+    ):
         raise GitloopError("unattended-key", why.message, hint=why.hint)
     notices += [makefile] if isinstance(makefile, Finding) else []
     if key:
         notices += adopt_key(repo, request.key, key)
-        signers = with_signer(signers, name, keys.read_key(key))
+        signers = with_signer(signers, name, key_files.read_key(key))
     # The policy is last: until it is there, running `init` again finishes the job.
     edits = [
         *([makefile] if isinstance(makefile, Edit) else []),
@@ -146,7 +153,7 @@ def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
     if key:
         notices += adopt_key(repo, request.key, key)
-        if signed and (public := keys.read_key(key)) not in (signer.key for signer in signers):
+        if signed and (public := key_files.read_key(key)) not in (signer.key for signer in signers):
             notices.append(why_not_offered(request.key, key) or unlisted_key(repo, public))
     for edit in recipe:
         write_atomic(WorkingTree(repo).locate(edit.path), edit.data)

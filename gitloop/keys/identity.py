@@ -4,14 +4,15 @@ import os
 
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
+from gitloop.keys.key_files import require_signing
+from gitloop.keys.signers_file import is_pattern
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
-from gitloop.trust.keys import require_signing
 from gitloop.trust.policy import SIGNERS_PATH
 from gitloop.trust.records import Record, dump_record
 from gitloop.trust.signatures import KEY_SETTING, public_key, sign, signing_key
-from gitloop.trust.signers import is_pattern, parse_signers
+from gitloop.trust.signers import parse_signers
 from gitloop.trust.verification import Verifier
 
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitloop.agents.bypasses import bypass, objections
-from gitloop.agents.invocations import Invocation, invocations, resolve, split_options
-from gitloop.agents.shell import Allowance
+from gitloop.agent_hooks.bypasses import bypass, objections
+from gitloop.agent_hooks.invocations import Invocation, invocations, resolve, split_options
+from gitloop.agent_hooks.shell import Allowance
 from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:

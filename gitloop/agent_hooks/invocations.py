@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitloop.agents.shell import Allowance, Command, Script, parse
+from gitloop.agent_hooks.shell import Allowance, Command, Script, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gitloop.agents.invocations import EXPORTS, Invocation, assignments, invocations, split_options
+from gitloop.agent_hooks.invocations import EXPORTS, Invocation, assignments, invocations, split_options
 from gitloop.errors import Finding
 
 HUMAN_VERBS = (

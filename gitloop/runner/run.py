@@ -6,11 +6,7 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
-from gitloop.agents import steps
-from gitloop.agents.guard import Guard
-from gitloop.agents.roster import Roster
-from gitloop.agents.steps import Findings
-from gitloop.agents.workbench import Workbench
+from gitloop.agents.selector import Roster
 from gitloop.cycle.claims import FINISHERS, reopen
 from gitloop.cycle.model import APPRAISE, FORGE, base_of
 from gitloop.cycle.progress import Progress
@@ -23,10 +19,14 @@ from gitloop.graph.judge import Judge
 from gitloop.graph.model import ESCALATED, RETURNING
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.graph.walk import require_usable, walking
+from gitloop.keys.identity import refuse_under_run
+from gitloop.runner import steps
+from gitloop.runner.guard import Guard
+from gitloop.runner.step_tracker import Workbench
+from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address
-from gitloop.trust.pen import refuse_under_run
 
 _ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from gitloop.enforce import shims
 from gitloop.errors import Finding
 from gitloop.git.repository import Repository
+from gitloop.install import shims
 
 PRE_COMMIT, LEFTHOOK, HUSKY = "pre-commit", "lefthook", "husky"
 _LEFTHOOK_FILES = [

@@ -1,0 +1,101 @@
+"""Commits, and how they descend from one another."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+
+from gitloop.errors import GitloopError
+from gitloop.git.repository import Oid, Repository
+
+
+def commits(repo: Repository, *arguments: str) -> list[Oid]:
+    return [Oid(line) for line in repo.git("rev-list", *arguments).split()]
+
+
+def with_parents(repo: Repository, *arguments: str) -> dict[Oid, list[Oid]]:
+    rows = (map(Oid, row.split()) for row in repo.git("rev-list", "--parents", *arguments).splitlines())
+    return {commit: parents for commit, *parents in rows}
+
+
+def span(base: Oid | None, tips: Sequence[Oid]) -> list[str]:
+    """`rev-list` arguments for the commits of `tips` that `base` lacks."""
+    return [*tips, *([f"^{base}"] if base else [])]
+
+
+def parents(repo: Repository, commit: Oid) -> list[Oid]:
+    header = repo.read(commit).partition(b"\n\n")[0]
+    found = [Oid(line[7:].decode()) for line in header.split(b"\n") if line.startswith(b"parent ")]
+    if not all(repo.info(parent) for parent in found):
+        raise shallow_clone(f"the parent of {commit[:12]}")
+    return found
+
+
+def commit_time(repo: Repository, commit: Oid) -> int:
+    return int(next(line for line in repo.read(commit).split(b"\n") if line.startswith(b"committer ")).split()[-2])
+
+
+def merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> list[Oid]:
+    """Where a change left the base: one commit, unless merges cross. Several heads are taken as their merge."""
+    return [base] if base in heads else [*_merge_bases(repo, base, *heads)]
+
+
+def begin_merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> None:
+    if heads and base not in heads:
+        repo.begin("merge-base", "--all", base, *heads)
+
+
+@lru_cache(maxsize=16)
+def _merge_bases(repo: Repository, base: Oid, *heads: Oid) -> list[Oid]:
+    found = repo.git("merge-base", "--all", base, *heads, accept=(0, 1))
+    if not found and is_shallow(repo):
+        raise shallow_clone("the commit where this change left the base")
+    return [Oid(line) for line in found.split()]
+
+
+def merge_base(repo: Repository, base: Oid, heads: Sequence[Oid]) -> Oid | None:
+    return next(iter(merge_bases(repo, base, heads)), None)
+
+
+def is_ancestor(repo: Repository, older: Oid, newer: Oid) -> bool:
+    return older == newer or repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
+
+
+def meeting_point(repo: Repository, one: Oid, other: Oid) -> Oid | None:
+    """The newest commit that two reach by first parents alone. A merge base may be any commit of a side branch."""
+    # Not --exclude-first-parent-only: it follows a second parent whenever it has met the first one already.
+    theirs = set(commits(repo, "--first-parent", other))
+    found = next((commit for commit in commits(repo, "--first-parent", one) if commit in theirs), None)
+    if found is None and is_shallow(repo):
+        raise shallow_clone(f"the commit at which {one[:12]} and {other[:12]} part")
+    return found
+
+
+def is_shallow(repo: Repository) -> bool:
+    return os.path.exists(f"{repo.common_dir}/shallow")
+
+
+def shallow_clone(missing: str) -> GitloopError:
+    hint = "run `git fetch --unshallow`; in CI, clone the whole history (fetch-depth: 0, or GIT_DEPTH: 0)"
+    return GitloopError("shallow-clone", f"this clone is too shallow to hold {missing}", hint=hint)
+
+
+def next_parents(repo: Repository) -> list[Oid]:
+    """The parents that a commit made now would have."""
+    head = repo.commit("HEAD")
+    return [*([head] if head else []), *_incoming_heads(repo)]
+
+
+def _incoming_heads(repo: Repository) -> list[Oid]:
+    """The other parents of the merge that is being committed."""
+    try:
+        with open(f"{repo.git_dir}/MERGE_HEAD") as file:
+            return [Oid(line) for line in file.read().split()]
+    except FileNotFoundError:
+        # pre-merge-commit runs before MERGE_HEAD is written; git names the heads in the environment.
+        return [Oid(name.removeprefix("GITHEAD_")) for name in repo.env if name.startswith("GITHEAD_")]
+
+
+def subjects(repo: Repository, commits: Sequence[Oid]) -> dict[Oid, str]:
+    """The first line of each commit's message."""
+    messages = {commit: repo.read(commit).partition(b"\n\n")[2] for commit in commits}
+    return {commit: text.partition(b"\n")[0].decode(errors="replace") for commit, text in messages.items()}

@@ -1,0 +1,1 @@
+"""`agent install`: what gitloop writes into a coding agent's guide and settings."""

@@ -1,0 +1,1 @@
+"""`run`: drives agents through an item, judges each step, and commits it."""
