@@ -10,7 +10,7 @@ from gitloop.agent_hooks.shell import Allowance
 from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:
-    from gitloop.graph.desk import Desk
+    from gitloop.graph.desk import Workspace
 
 _REMOVERS = ("rm", "unlink", "rmdir", "shred")
 _WRITERS = {"tee": "", "touch": "-r -d -t", "truncate": "-s -r", "chmod": "", "chown": ""}
@@ -44,8 +44,8 @@ def edit_intent(path: str, folder: str) -> Intent:
     return Intent([], [Write(os.path.normpath(os.path.join(folder, path)))])
 
 
-def refusals(intent: Intent, desk: "Desk") -> list[Finding]:
-    found = [*intent.findings, *(finding for write in intent.writes for finding in _judge_write(write, desk))]
+def refusals(intent: Intent, workspace: "Workspace") -> list[Finding]:
+    found = [*intent.findings, *(finding for write in intent.writes for finding in _judge_write(write, workspace))]
     return list(dict.fromkeys(found))
 
 
@@ -75,32 +75,32 @@ def _written(call: Invocation) -> Iterator[tuple[str, bool]]:
         yield arguments[0], True
 
 
-def _judge_write(write: Write, desk: "Desk") -> Iterator[Finding]:
+def _judge_write(write: Write, workspace: "Workspace") -> Iterator[Finding]:
     from gitloop.trust.layout import RECORDS, is_managed, is_record_path
 
     # A link counts both as itself and as the file that it leads to.
     itself = os.path.join(os.path.realpath(os.path.dirname(write.path)), os.path.basename(write.path))
     for path in dict.fromkeys((itself, itself if write.removes else os.path.realpath(itself))):
-        root = _worktree_of(path, desk)
+        root = _worktree_of(path, workspace)
         inside = os.path.relpath(path, root)
-        for git_dir in (desk.repo.common_dir, os.path.join(root, ".git")):
+        for git_dir in (workspace.repo.common_dir, os.path.join(root, ".git")):
             for name in _GIT_FILES:
                 if f"{path}/".startswith(f"{os.path.realpath(os.path.join(git_dir, name))}/"):
                     yield bypass(f"a change to .git/{name} can switch the git hooks off")
         if write.removes:
             # State is a cache, and deleting it is the mend for a broken one. Records are people's decisions.
-            records = inside.removesuffix("/*").endswith(f"/{RECORDS}") and desk.policy.item_of(inside)
-            managed = bool(records) or is_record_path(desk.policy, inside)
+            records = inside.removesuffix("/*").endswith(f"/{RECORDS}") and workspace.policy.item_of(inside)
+            managed = bool(records) or is_record_path(workspace.policy, inside)
         else:
-            managed = is_managed(desk.policy, inside)
+            managed = is_managed(workspace.policy, inside)
         if managed:
             hint = "use `gitloop complete` and `gitloop feedback`; a record comes from a person's own command"
             yield Finding("managed-file", f"only gitloop writes {inside}", inside, hint=hint)
 
 
-def _worktree_of(path: str, desk: "Desk") -> str:
+def _worktree_of(path: str, workspace: "Workspace") -> str:
     """An agent may reach into another worktree than the one that it stands in."""
     while path != (path := os.path.dirname(path)):
         if os.path.lexists(f"{path}/.git"):
-            return path if os.path.isdir(f"{path}/.gitloop") else desk.repo.root
-    return desk.repo.root
+            return path if os.path.isdir(f"{path}/.gitloop") else workspace.repo.root
+    return workspace.repo.root

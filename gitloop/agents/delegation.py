@@ -3,19 +3,19 @@
 import json
 
 from gitloop.errors import GitloopError
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 
 _PARAMS = {"prompt": "text", "server": "text", "tool": "text", "arguments": "mapping"}
 
 
 @shipped_hook("mcp-call", params=_PARAMS, effect=True)
-def mcp_call(context: HookContext) -> HookResult:
+def mcp_call(context: GateContext) -> HookResult:
     """No verdict rests on it, so a failure is a warning."""
     from gitloop.agents.calls import call_agent, log_path
     from gitloop.agents.selector import Roster
 
-    desk, item, params = context.desk, context.item, context.params
+    workspace, item, params = context.workspace, context.item, context.params
     if not (params.get("prompt") or params.get("tool")):
         return HookResult.ok(error="it has neither a `tool` nor a `prompt`")
     call = {key: params[key] for key in ("server", "tool", "arguments") if key in params}
@@ -27,9 +27,11 @@ def mcp_call(context: HookContext) -> HookResult:
     ]
     prompt = "\n\n".join(filter(None, lines)).replace("{{item}}", item.address.item) + "\n"
     try:
-        agent = Roster(desk.repo, desk.policy).agent("mcp-call")
+        agent = Roster(workspace.repo, workspace.policy).agent("mcp-call")
         facts = {"item": item.address.item, "node": context.node.id, "stage": "mcp-call"}
-        answer = call_agent(agent, desk.repo, prompt, log_path(desk.repo, item.address.key, "mcp-call"), facts)
+        answer = call_agent(
+            agent, workspace.repo, prompt, log_path(workspace.repo, item.address.key, "mcp-call"), facts
+        )
     except (GitloopError, OSError) as error:
         return HookResult.ok(error=str(error))
     return HookResult.ok(error=answer.failure.message if answer.failure else "")

@@ -14,7 +14,7 @@ from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
 from gitloop.graph.claims import claim
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.testing import run_tests
 from gitloop.hosts.host import GREEN, PENDING, Light
 from gitloop.trust.layout import Address
@@ -22,10 +22,10 @@ from gitloop.trust.records import dump_record
 
 
 def land_unattended(
-    desk: Desk, row: Row, base: Oid, target: str, publisher: Publisher | None
+    workspace: Workspace, row: Row, base: Oid, target: str, publisher: Publisher | None
 ) -> tuple[str | None, bool]:
     """Gives the check that failed, if one did, and whether the host has yet to decide it. Each call begins afresh."""
-    checklist = _Checklist(desk, row, base, target, publisher)
+    checklist = _Checklist(workspace, row, base, target, publisher)
     checks: list[tuple[str, Callable[[], str | None]]] = [
         ("it merges cleanly", checklist.merges),
         ("the tests pass", checklist.tests),
@@ -50,57 +50,65 @@ def land_unattended(
 
 
 class _Checklist:
-    def __init__(self, desk: Desk, row: Row, base: Oid, target: str, publisher: Publisher | None) -> None:
-        self.publisher, self.head, self.mergeable = publisher, desk.repo.commit("HEAD"), Light(PENDING)
+    def __init__(self, workspace: Workspace, row: Row, base: Oid, target: str, publisher: Publisher | None) -> None:
+        self.publisher, self.head, self.mergeable = publisher, workspace.repo.commit("HEAD"), Light(PENDING)
         self.undecided = False
-        self.desk, self.row, self.base, self.target, self.address = desk, row, base, target, Address(row.item)
+        self.workspace, self.row, self.base, self.target, self.address = workspace, row, base, target, Address(row.item)
 
     def merges(self) -> str | None:
-        repo = self.desk.repo
+        repo = self.workspace.repo
         if repo.branch() != self.row.branch or uncommitted(repo) or not (head := repo.commit("HEAD")):
             return "someone is at work in its worktree"
         conflicts = merge_trees(repo, self.base, head).conflicts
         return f"{conflicts[0]} conflicts" if conflicts else None
 
     def tests(self) -> str | None:
-        failures = run_tests(self.desk.policy, self.desk.repo.root, self.desk.progress)
+        failures = run_tests(self.workspace.policy, self.workspace.repo.root, self.workspace.progress)
         return failures[0].message if failures else None
 
     def converged(self) -> str | None:
-        judge = self.desk.judge()
+        judge = self.workspace.judge()
         verdict, item = judge.verdict(self.address), judge.item(self.address)
         if unmet := verdict.unmet(item.graph.position(verdict.closing_gate), forces=False):
             return unmet[0].findings[0].message
         return "findings were waived" if waived_ids(item) else None
 
     def unopposed(self) -> str | None:
-        if why := why_withheld(self.desk.judge().item(self.address)):
+        if why := why_withheld(self.workspace.judge().item(self.address)):
             return why
         if not self.publisher:
             return "its pull request cannot be read without the host" if self.row.pr else None
         return "; ".join(self.publisher.host.objections(self.publisher.publish(self.row).number))
 
     def in_scope(self) -> str | None:
-        judge = self.desk.judge()
+        judge = self.workspace.judge()
         return why_beyond(judge.item(self.address), judge.closings.bind(self.address))
 
     def goal(self) -> str | None:
-        findings = [one for _, results in goal_results(self.desk, self.row.item) for one in results.as_findings()]
+        findings = [one for _, results in goal_results(self.workspace, self.row.item) for one in results.as_findings()]
         return findings[0].message if findings else None
 
     def lands(self) -> str | None:
-        desk, judge = self.desk, self.desk.judge()
+        workspace, judge = self.workspace, self.workspace.judge()
         if self.publisher:
             self.publisher.require_pushed(self.base)
         item, steps = judge.item(self.address), judge.closings.bind(self.address)
         if not judge.verdict(self.address).complete and steps not in (r.binding.change for r in delegations(item)[0]):
             record = new_delegation(item, steps)
-            desk.write(item.path(record.file_name), dump_record(record))
-        if not (outcome := claim(desk, self.address)).accepted:
+            workspace.write(item.path(record.file_name), dump_record(record))
+        if not (outcome := claim(workspace, self.address)).accepted:
             return outcome.findings[0].message
-        commit_folder(desk.repo, item.folder, f"[{self.row.item}] delegated: the seven checks passed")
-        self.head, here = desk.repo.commit("HEAD"), not self.publisher
-        land(desk.repo, self.row.branch, self.target, squash=False, message="", progress=desk.progress, move=here)
+        commit_folder(workspace.repo, item.folder, f"[{self.row.item}] delegated: the seven checks passed")
+        self.head, here = workspace.repo.commit("HEAD"), not self.publisher
+        land(
+            workspace.repo,
+            self.row.branch,
+            self.target,
+            squash=False,
+            message="",
+            progress=workspace.progress,
+            move=here,
+        )
         return None
 
     def green(self) -> str | None:

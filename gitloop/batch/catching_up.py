@@ -16,20 +16,22 @@ from gitloop.formats.yaml import CONFLICT_MARKER
 from gitloop.git import rebasing
 from gitloop.git.index import conflicts
 from gitloop.git.staging import stage
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.runner.prompts import conflict_prompt
 from gitloop.trust.layout import Address
 
 
-def finish_rebase(desk: Desk, item: str, charter: Charter, agent: str, paid: Callable[[Answer], None]) -> None:
+def finish_rebase(
+    workspace: Workspace, item: str, charter: Charter, agent: str, paid: Callable[[Answer], None]
+) -> None:
     """An agent resolves each conflict. If it cannot, the rebase is left as it stands, for a person."""
-    repo = desk.repo
+    repo = workspace.repo
     while rebasing.is_rebasing(repo):
         if paths := conflicts(repo):
-            desk.progress(f"resolving a conflict in {', '.join(paths)}")
-            chosen = Roster(repo, desk.policy, agent).agent(FORGE, [charter.tasks[0].tier])
+            workspace.progress(f"resolving a conflict in {', '.join(paths)}")
+            chosen = Roster(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
             asked = [f"{duty.title}\n\n{duty.prompt}" for duty in charter.tasks]
-            prompt = conflict_prompt(desk.judge().catalog, item, asked, paths)
+            prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)
             paid(answer := call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item)))
             after = _contents(repo.root, paths)
@@ -42,23 +44,23 @@ def finish_rebase(desk: Desk, item: str, charter: Charter, agent: str, paid: Cal
         rebasing.carry_on(repo)
 
 
-def goal_results(desk: Desk, item: str) -> list[tuple[Progress, Results]]:
+def goal_results(workspace: Workspace, item: str) -> list[tuple[Progress, Results]]:
     """Runs the goal of each of an item's tasks."""
-    judge = desk.judge()
+    judge = workspace.judge()
     own = judge.item(Address(item))
     cycles = [Progress(judge, own, node) for node in own.graph.nodes.values() if node.cycle]
-    root, timeout = desk.repo.root, desk.policy.timeout
-    return [(one, validate(one.cycle.output, one.artefacts, root, timeout, desk.progress)) for one in cycles]
+    root, timeout = workspace.repo.root, workspace.policy.timeout
+    return [(one, validate(one.cycle.output, one.artefacts, root, timeout, workspace.progress)) for one in cycles]
 
 
-def reopen_if_red(desk: Desk, item: str) -> bool:
+def reopen_if_red(workspace: Workspace, item: str) -> bool:
     """A goal that fails becomes feedback, so the item cannot be approved until it passes."""
-    for progress, results in goal_results(desk, item):
+    for progress, results in goal_results(workspace, item):
         if results.faults:
             raise Refusal("stage-unfinished", f"{GOAL} is not finished", causes=tuple(results.faults))
         if results.remarks:
-            with desk.lock(Address(item)):
-                ledger = Ledger(desk, progress)
+            with workspace.lock(Address(item)):
+                ledger = Ledger(workspace, progress)
                 for remark in results.remarks:
                     ledger.raised(remark, GOAL)
                 ledger.save()

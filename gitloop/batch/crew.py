@@ -11,7 +11,7 @@ from gitloop.batch.runs import Run
 from gitloop.batch.worker import Worker
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.model import TASK_LOOP
 from gitloop.hosts import host as hosting
 from gitloop.system.process import clean_environment
@@ -20,9 +20,11 @@ from gitloop.system.process import clean_environment
 class Crew:
     """`say` hears of each step, by task, from any thread."""
 
-    def __init__(self, desk: Desk, run: Run, say: Callable[[str, str], None], host: hosting.Host | None) -> None:
-        self.desk, self.repo, self.run, self.ledger, self.say = desk, desk.repo, run, run.ledger, say
-        self.relay = Relay(run, desk.policy)
+    def __init__(
+        self, workspace: Workspace, run: Run, say: Callable[[str, str], None], host: hosting.Host | None
+    ) -> None:
+        self.workspace, self.repo, self.run, self.ledger, self.say = workspace, workspace.repo, run, run.ledger, say
+        self.relay = Relay(run, workspace.policy)
         self.publisher = Publisher(host, run, self.relay) if host else None
         self.cancel, self.wake = Event(), Event()
 
@@ -34,7 +36,7 @@ class Crew:
     def tell(self, row: Row, event: str, message: str) -> None:
         self.say(row.id, message.partition("\n")[0])
         details = {"run": self.run.id, "task": row.id, "branch": row.branch, "message": message}
-        for error in self.desk.events.publish_about(event, row.item, TASK_LOOP, **details):
+        for error in self.workspace.events.publish_about(event, row.item, TASK_LOOP, **details):
             self.say(row.id, f"notify: {error}")
 
     @contextlib.contextmanager

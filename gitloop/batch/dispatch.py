@@ -14,7 +14,7 @@ from gitloop.batch.runs import Run
 from gitloop.batch.vigil import Vigil
 from gitloop.batch.worker import Worker
 from gitloop.git.repository import Oid
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.hosts import host as hosting
 from gitloop.system.process import Cancelled, cancellable
 
@@ -27,13 +27,13 @@ class Dispatcher:
 
     def __init__(
         self,
-        desk: Desk,
+        workspace: Workspace,
         run: Run,
         say: Callable[[str, str], None],
         changed: Callable[[], None],
         host: hosting.Host | None = None,
     ) -> None:
-        crew = Crew(desk, run, say, host)
+        crew = Crew(workspace, run, say, host)
         self.crew, self.repo, self.run, self.ledger, self.relay = crew, crew.repo, crew.run, crew.ledger, crew.relay
         self._lookout = Lookout(crew)
         self._vigil = Vigil(crew, self._lookout)
@@ -136,7 +136,7 @@ class Dispatcher:
         if self.ledger.budget is None or os.path.isdir(row.worktree):
             return True
         runs = sum(AGENT_RUNS[one.depth] for item in (*self._working, row.item) for one in self.ledger.units[item])
-        return self.ledger.spent + runs * self.crew.desk.policy.tokens_per_run <= self.ledger.budget
+        return self.ledger.spent + runs * self.crew.workspace.policy.tokens_per_run <= self.ledger.budget
 
     def _submit(
         self, pool: ThreadPoolExecutor, jobs: dict[str, Future[None]], row: Row, job: Callable[[Worker], object]
@@ -153,6 +153,6 @@ class Dispatcher:
                     self.crew.tell(row, "batch.task_ready", f"ready on {row.branch}")
 
         with self.crew.failing(row):
-            add_worktree(self.run, self.crew.desk.policy, row, self.relay.footing(self.repo, row))
+            add_worktree(self.run, self.crew.workspace.policy, row, self.relay.footing(self.repo, row))
         jobs[row.item] = pool.submit(attempt if row.state != FAILED else lambda: None)
         jobs[row.item].add_done_callback(lambda _: self.crew.wake.set())

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from gitloop.errors import GitloopError
 from gitloop.git import ancestry, changes, replaying
 from gitloop.git.changes import Delta
-from gitloop.git.replaying import Bench, Replayed
+from gitloop.git.replaying import Replayed, ScratchRepository
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import Entry, Tree
+from gitloop.git.snapshot import Tree, TreeEntry
 
 Steps = dict[Oid, list[Delta]]
 
@@ -73,7 +73,7 @@ def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta
     if not steps and all(now.entry(path) == old for path, old, _ in deltas):
         return "absent"
 
-    with replaying.bench(repo) as bench:
+    with replaying.scratch_repository(repo) as bench:
         change = _Change(bench, start, deltas)
         if change.done_on(base).is_idle:
             return "intact"
@@ -95,7 +95,7 @@ def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta
         return _since_landing(change, later, drafts) or ("partial" if left_out else "modified")
 
 
-def _drafts(repo: Repository, start: Oid, tip: Oid, deltas: list[Delta]) -> set[tuple[str, Entry]]:
+def _drafts(repo: Repository, start: Oid, tip: Oid, deltas: list[Delta]) -> set[tuple[str, TreeEntry]]:
     """The versions of the change's files that the branch wrote and then wrote over."""
     final = {path: new for path, _, new in deltas}
     steps = replaying.steps(repo, replaying.line(repo, tip, start)).values()
@@ -117,7 +117,7 @@ def _touching(steps: Steps, deltas: list[Delta]) -> tuple[Steps, set[str]]:
 class _Change:
     """Some paths before and after, which can be done or undone on any commit."""
 
-    def __init__(self, bench: Bench, start: Oid | None, deltas: list[Delta]) -> None:
+    def __init__(self, bench: ScratchRepository, start: Oid | None, deltas: list[Delta]) -> None:
         self.bench, self.deltas = bench, deltas
         self._old = Tree.of(bench.repo, start)
         self._new = bench.edited(self._old, deltas)
@@ -129,7 +129,7 @@ class _Change:
         return self.bench.replay(self._new, self._old, Tree.of(self.bench.repo, commit))
 
 
-def _since_landing(change: _Change, later: Steps, drafts: set[tuple[str, Entry]]) -> str | None:
+def _since_landing(change: _Change, later: Steps, drafts: set[tuple[str, TreeEntry]]) -> str | None:
     """The newest commit that plainly holds the change, or plainly lacks some of it, decides."""
     moved = _moved(change, later)
     verdict = None

@@ -20,11 +20,11 @@ from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.formats.text import exact_digest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import TASK_LOOP
 from gitloop.graph.objections import rejections_to_show
-from gitloop.keys.identity import Pen
+from gitloop.keys.identity import SigningIdentity
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
@@ -35,31 +35,33 @@ from gitloop.trust.records import Binding, Record
 BATTLE_PLAN = "battle-plan.txt"
 
 
-def new_run_id(desk: Desk) -> str:
-    taken = run_ids(desk.repo)
+def new_run_id(workspace: Workspace) -> str:
+    taken = run_ids(workspace.repo)
     return next(name for _ in iter(int, 1) if (name := f"{date.today()}-{os.urandom(2).hex()}") not in taken)
 
 
-def units_of(desk: Desk, plan: Plan, run_id: str) -> dict[str, list[Placed]]:
+def units_of(workspace: Workspace, plan: Plan, run_id: str) -> dict[str, list[Placed]]:
     """The tasks by the item that each will be. Refuses a plan that would take over a branch."""
     by_worktree = defaultdict(list)
     for placed in plan.tasks:
         by_worktree[placed.worktree].append(placed)
-    units, taken = {}, branches.names(desk.repo)
+    units, taken = {}, branches.names(workspace.repo)
     for first, *others in by_worktree.values():
         item = (f"{run_id}-{first.task.id}" if first.task.synthetic else first.task.id) + ("-group" if others else "")
         if not is_item_id(item) or item in units:
             raise GitloopError("bad-item-id", f"`{item}` cannot be the id of a task's item", hint=ITEM_ID_HINT)
-        if Address(item).branch in taken and (refusal := branch_taken(desk.judge(), item)):
+        if Address(item).branch in taken and (refusal := branch_taken(workspace.judge(), item)):
             raise refusal
         units[item] = [first, *others]
     return units
 
 
-def launch(desk: Desk, pen: Pen, plan: Plan, run_id: str, shown: str, invocation: str) -> Run:
+def launch(
+    workspace: Workspace, identity: SigningIdentity, plan: Plan, run_id: str, shown: str, invocation: str
+) -> Run:
     """`shown` is the battle plan as the person saw it. The ledger is written last: without it there is no run."""
-    units, options = units_of(desk, plan, run_id), plan.options
-    home = Path(f"{desk.repo.root}-batch-{run_id}")
+    units, options = units_of(workspace, plan, run_id), plan.options
+    home = Path(f"{workspace.repo.root}-batch-{run_id}")
     item_of = {placed.task.id: item for item, unit in units.items() for placed in unit}
     switches = [name for name in ("afk", "stack", "strict", "rescout") if getattr(options, name)]
     ledger = Ledger(
@@ -70,7 +72,7 @@ def launch(desk: Desk, pen: Pen, plan: Plan, run_id: str, shown: str, invocation
             "forge": ["automode"] * options.automode,
         },
         grouping=UNIFIED if len(units) < len(plan.tasks) else SPLIT,
-        base=desk.base.branch,
+        base=workspace.base.branch,
         max=options.width,
         budget=options.budget,
         quiet_time=options.quiet_time,
@@ -81,16 +83,16 @@ def launch(desk: Desk, pen: Pen, plan: Plan, run_id: str, shown: str, invocation
         decisions=[{"at": "plan", "note": note} for note in plan.notes],
         edges=[edge.as_json() for edge in plan.edges],
     )
-    run = Run(desk.repo, ledger)
+    run = Run(workspace.repo, ledger)
     charters = {
         item: dump_charter(Charter(run_id, all(placed.delegated for placed in unit), tuple(map(_duty, unit))))
         for item, unit in units.items()
     }
-    judge = desk.judge()
+    judge = workspace.judge()
     starts = [r.id for item in units for r in judge.item(Address(item)).trusted if r.kind in ("start", "batch")]
     said = "unreviewed (--automode)" if options.automode else "yes, forge them"
     text = shown.encode(errors="replace")
-    for name, data in _signed(desk, pen, run_id, charters, {BATTLE_PLAN: text}, said, starts).items():
+    for name, data in _signed(workspace, identity, run_id, charters, {BATTLE_PLAN: text}, said, starts).items():
         write_atomic(run.folder / name, data)
     write_atomic(run.folder / BATTLE_PLAN, text)
     for item, data in charters.items():
@@ -111,15 +113,17 @@ def failed_task(run: Run, task: str) -> Row:
     return row
 
 
-def rejections(desk: Desk, row: Row) -> list[Record]:
+def rejections(workspace: Workspace, row: Row) -> list[Record]:
     """Those on a task's branch, for the person who is asked to sign for it again."""
-    tip = branches.at_ref(desk.repo, f"refs/heads/{row.branch}")
+    tip = branches.at_ref(workspace.repo, f"refs/heads/{row.branch}")
     if tip is None:
         return []
-    return rejections_to_show(Judge(desk.base, Tree.of(desk.repo, tip), [tip], desk.cache), Address(row.item))
+    return rejections_to_show(
+        Judge(workspace.base, Tree.of(workspace.repo, tip), [tip], workspace.cache), Address(row.item)
+    )
 
 
-def retry(desk: Desk, pen: Pen, run: Run, row: Row, more_files: Sequence[str]) -> None:
+def retry(workspace: Workspace, identity: SigningIdentity, run: Run, row: Row, more_files: Sequence[str]) -> None:
     """Signs an item's charter again, with one more pass for a task, and perhaps more files."""
     if stray := next((path for path in more_files if not is_inside(path.removesuffix("/"))), None):
         raise GitloopError("usage", f"`{stray}` is not a path from the repository's root", hint="write src/app.py")
@@ -133,17 +137,17 @@ def retry(desk: Desk, pen: Pen, run: Run, row: Row, more_files: Sequence[str]) -
     ]
     data = dump_charter(replace(charter, tasks=tuple(duties)))
     known = re.findall(rf"(?m)^{RECORDS}/(\w+)-batch\.yaml$", "\n".join(run.signed_files(row.item)))
-    for name, content in _signed(desk, pen, run.id, {row.item: data}, {}, f"retry {row.id}", known).items():
+    for name, content in _signed(workspace, identity, run.id, {row.item: data}, {}, f"retry {row.id}", known).items():
         write_atomic(path.parent / name, content)
     write_atomic(path, data)
     row.files = files
     run.mark(row.item, state=PLANNED, note="", failed_from="")
-    run.decide("retry", f"{pen.name} gave {row.id} another pass" + "".join(f", and {path}" for path in more_files))
+    run.decide("retry", f"{identity.name} gave {row.id} another pass" + "".join(f", and {path}" for path in more_files))
 
 
 def _signed(
-    desk: Desk,
-    pen: Pen,
+    workspace: Workspace,
+    identity: SigningIdentity,
     run_id: str,
     charters: Mapping[str, bytes],
     more: Mapping[str, bytes],
@@ -154,8 +158,8 @@ def _signed(
         raise GitloopError("too-large", f"the task of {large} is past the limit of 4 MiB", hint="shorten its prompt")
     documents = {**{f"{item}/{CHARTER}": data for item, data in charters.items()}, **more}
     binding = Binding({name: exact_digest(data) for name, data in documents.items()})
-    record = Record(str(ULID()), "batch", desk.policy.id, run_id, TASK_LOOP, "task", pen.name, now(), comment)
-    return pen.files(replace(record, binding=binding, supersedes=tuple(supersedes)), desk.judge().verifier)
+    record = Record(str(ULID()), "batch", workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment)
+    return identity.files(replace(record, binding=binding, supersedes=tuple(supersedes)), workspace.judge().verifier)
 
 
 def _duty(placed: Placed) -> Duty:

@@ -45,7 +45,7 @@ class Lookout:
             return
         if row.state == PLANNED or not os.path.isdir(row.worktree):
             return
-        records = os.path.join(row.worktree, Address(row.item).folder(self.crew.desk.policy), RECORDS)
+        records = os.path.join(row.worktree, Address(row.item).folder(self.crew.workspace.policy), RECORDS)
         tip = self.relay.tip(self.repo, row)
         below = self.relay.stacked_on(row)
         seen = (
@@ -65,14 +65,14 @@ class Lookout:
         with self.crew.worker(row) as worker:
             if tip is None or is_rebasing(worker.repo):
                 return None
-            verdict = worker.desk().judge().verdict(worker.address)
+            verdict = worker.workspace().judge().verdict(worker.address)
             node, actor, _ = assignment(verdict)
             if node is None or verdict.loop != TASK_LOOP:
                 return None
             if row.state == FAILED:
-                if node.opens and actor == "agent" and row.note.startswith("[cycle-limit]"):
+                if node.cycle_paths and actor == "agent" and row.note.startswith("[cycle-limit]"):
                     return "a person has let its cycle go on"
-                mended = not node.opens and row.note.startswith(_CYCLE_FAILURES)
+                mended = not node.cycle_paths and row.note.startswith(_CYCLE_FAILURES)
                 return "a person has brought it to its gate" if mended else None
             if actor == "agent" and verdict.node(verdict.closing_gate).outcome == "changes-requested":
                 return "a person asked for changes"

@@ -12,9 +12,9 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.model import TASK_LOOP
-from gitloop.graph.walk import require_usable, walking
+from gitloop.graph.walk import moving_pointer, require_usable
 from gitloop.system.locks import locked
 from gitloop.system.process import run_command
 from gitloop.trust.layout import STATE, Address
@@ -23,7 +23,7 @@ from gitloop.trust.policy import Policy
 
 def add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
     """One at a time, over all runs: two could take one branch, and git can stumble over a half-added worktree."""
-    with locked(str(run.folder.parent), "a task's worktree", patience=3600):
+    with locked(str(run.folder.parent), "a task's worktree", wait_seconds=3600):
         _add_worktree(run, policy, row, start)
 
 
@@ -48,42 +48,42 @@ def _add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
         worktrees.add(repo, row.worktree, row.branch, None if tip else start)
 
 
-def set_up(desk: Desk) -> None:
+def set_up(workspace: Workspace) -> None:
     """Runs the policy's `setup` commands, once in a worktree's life."""
-    mark, policy = Path(desk.repo.git_dir, "gitloop", "set-up"), desk.policy
+    mark, policy = Path(workspace.repo.git_dir, "gitloop", "set-up"), workspace.policy
     if mark.exists():
         return
     for command in policy.setup:
-        desk.progress(f"running {command}")
-        if (outcome := run_command(command, desk.repo.root, policy.timeout)).code != 0:
+        workspace.progress(f"running {command}")
+        if (outcome := run_command(command, workspace.repo.root, policy.timeout)).code != 0:
             raise Refusal("setup-failed", f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip())
     mark.parent.mkdir(exist_ok=True)
     mark.touch()
 
 
-def start_item(run: Run, desk: Desk, row: Row) -> None:
+def start_item(run: Run, workspace: Workspace, row: Row) -> None:
     address = Address(row.item)
-    folder, signed = address.folder(desk.policy), run.signed_files(row.item)
-    state = desk.judge().item(address, TASK_LOOP).state
+    folder, signed = address.folder(workspace.policy), run.signed_files(row.item)
+    state = workspace.judge().item(address, TASK_LOOP).state
     started = state is not None and state.loop == TASK_LOOP
 
     def write() -> None:
         for name, data in signed.items():
-            desk.write(f"{folder}/{name}", data)
+            workspace.write(f"{folder}/{name}", data)
         if state and not started:
-            require_on_disk(desk.repo, f"{folder}/{STATE}")
-            os.unlink(os.path.join(desk.repo.root, folder, STATE))  # the batch record has changed its loop
-        require_usable(desk.judge().verdict(address))
+            require_on_disk(workspace.repo, f"{folder}/{STATE}")
+            os.unlink(os.path.join(workspace.repo.root, folder, STATE))  # the batch record has changed its loop
+        require_usable(workspace.judge().verdict(address))
 
-    head = Tree.of(desk.repo, desk.repo.commit("HEAD"))
+    head = Tree.of(workspace.repo, workspace.repo.commit("HEAD"))
     if started and all(head.read(f"{folder}/{name}", len(data) * 2) == data for name, data in signed.items()):
         return
-    with walking(desk, address, write):
+    with moving_pointer(workspace, address, write):
         pass
     if run.ledger.commits:
         verb = "retry" if head.files(folder).keys() & signed.keys() else "start"
         title = " ".join("".join(c if c.isprintable() else " " for c in row.title).split())
-        commit_folder(desk.repo, folder, f"[{row.item}] {verb}: {title}")
+        commit_folder(workspace.repo, folder, f"[{row.item}] {verb}: {title}")
 
 
 def commit_folder(repo: Repository, folder: str, message: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from gitloop.batch.ledger import Ledger, dump_ledger, parse_ledger
 from gitloop.errors import GitloopError, InputError
-from gitloop.git.repository import Repository, bequeathing
+from gitloop.git.repository import Repository, pass_lock_to_git
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
@@ -133,7 +133,11 @@ def holding_run(found: Run) -> Iterator[Run]:
         hint = "put the folder back if you have a copy; else go on with `gitloop run` in each task's worktree"
         raise InputError("bad-ledger", "the run's signed files are gone", path=str(found.folder), hint=hint)
     what = f"the run {found.id}"
-    with locked(str(found.folder), what, patience=0), locked(f"{found.folder}/items", what) as lock, bequeathing(lock):
+    with (
+        locked(str(found.folder), what, wait_seconds=0),
+        locked(f"{found.folder}/items", what) as lock,
+        pass_lock_to_git(lock),
+    ):
         yield read_run(found.repo, found.id)
 
 

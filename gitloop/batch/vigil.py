@@ -40,7 +40,7 @@ class Vigil:
         elif unchanged and now < tried + max(self.ledger.quiet_time, FETCH_EVERY):
             return False
         with self.crew.worker(row) as worker:
-            why, undecided = land_unattended(worker.desk(), row, base, self.ledger.base, self.publisher)
+            why, undecided = land_unattended(worker.workspace(), row, base, self.ledger.base, self.publisher)
         self._tried[row.item] = (time.time(), self.relay.tip(self.repo, row), base)
         if why is None:
             self.run.decide("afk", f"{row.id} was landed unattended, after the seven checks")

@@ -21,7 +21,7 @@ from gitloop.git import ancestry, rebasing
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.worktrees import uncommitted
 from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.runner import run
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
@@ -38,25 +38,27 @@ class Worker:
         path = run.charter_path(row.item)
         self.charter = parse_charter(path.read_bytes(), str(path))
 
-    def desk(self) -> Desk:
+    def workspace(self) -> Workspace:
         """A stacked branch is judged against the commit that it was stacked on, so its change is its own."""
         base, head = self.relay.base(self.repo), self._head()
         fork = self.relay.fork(self.repo, self.row, head) or head
-        return Desk(self.repo, base if ancestry.is_ancestor(self.repo, fork, base) else fork, progress=self._progress)
+        return Workspace(
+            self.repo, base if ancestry.is_ancestor(self.repo, fork, base) else fork, progress=self._progress
+        )
 
-    def prepare(self) -> Desk:
+    def prepare(self) -> Workspace:
         if rebasing.is_rebasing(self.repo):
-            self._finish_rebase(self.desk())
-        desk = self.desk()
-        provision.set_up(desk)
-        provision.start_item(self.run, desk, self.row)
+            self._finish_rebase(self.workspace())
+        workspace = self.workspace()
+        provision.set_up(workspace)
+        provision.start_item(self.run, workspace, self.row)
         self.run.mark(self.row.item, state=PROVISIONED, note="", at_fault="")
-        return desk
+        return workspace
 
     def work(self) -> None:
-        item, desk = self.row.item, self.prepare()
+        item, workspace = self.row.item, self.prepare()
         self.run.mark(item, state=RUNNING, head="")
-        self._converge(desk)
+        self._converge(workspace)
         if not self.ledger.commits:
             self.run.mark(item, state=DONE, note="its work is in its worktree, and is not committed")
             return
@@ -64,27 +66,27 @@ class Worker:
         if below and not (below.awaits_merge or below.over):
             self.run.mark(item, state=PARKED, built=True, note=f"waits to be put on {below.id}")
             return
-        desk = self._catch_up(desk)
+        workspace = self._catch_up(workspace)
         # In a group, a later task may have broken the goal of an earlier one.
-        while (self.row.recheck or self.charter.tasks[1:]) and reopen_if_red(desk, item):
-            self._converge(desk)
+        while (self.row.recheck or self.charter.tasks[1:]) and reopen_if_red(workspace, item):
+            self._converge(workspace)
         state = PARKED if self.ledger.dependents[item] else READY
         self.run.mark(
             item, state=state, built=False, recheck=False, head=self._head(), ready_at=int(time.time()), note=""
         )
 
-    def _converge(self, desk: Desk) -> None:
+    def _converge(self, workspace: Workspace) -> None:
         """Runs the item to its gate, promoting a task at most once."""
         while True:
             ending = run.run(
-                desk, self.address, agent=self.ledger.agent, commits=self.ledger.commits, cancel=self._cancel
+                workspace, self.address, agent=self.ledger.agent, commits=self.ledger.commits, cancel=self._cancel
             )
-            self._pay(desk, ending.tokens, ending.agent_runs)
+            self._pay(workspace, ending.tokens, ending.agent_runs)
             if self._cancel.is_set():
                 raise Cancelled
             if ending.result != "stopped":
                 return
-            judge = desk.judge()
+            judge = workspace.judge()
             item, node = judge.item(self.address), assignment(ending.verdict).node
             duty = next((duty for duty in self.charter.tasks if node and duty.cycle == node.id), None)
             live = Progress(judge, item, item.graph.nodes[duty.cycle]).live if duty else []
@@ -94,36 +96,38 @@ class Worker:
                 self.run.mark(self.row.item, at_fault=duty.id if duty else "")
                 raise Refusal(first.rule, first.message, causes=causes)
             promotion = Promotion(any(one.source == GOAL for one in live), _said(causes or [first]))
-            with desk.lock(self.address):
-                desk.write(item.path(PROMOTIONS), dump_promotions({**made, duty.id: promotion}))
+            with workspace.lock(self.address):
+                workspace.write(item.path(PROMOTIONS), dump_promotions({**made, duty.id: promotion}))
             row, now = self.ledger.by_id[duty.id], promoted(duty, promotion)
             row.tier, row.depth, row.promoted = now.tier, now.depth, f"from {duty.tier} \u00d7 {duty.depth}"
             self._say(said := f"promoted to {now.tier} \u00d7 {now.depth}")
             self.run.decide("promotion", f"{duty.id} was {said}: {promotion.failure.splitlines()[0]}")
 
-    def _catch_up(self, desk: Desk) -> Desk:
+    def _catch_up(self, workspace: Workspace) -> Workspace:
         repo, head = self.repo, self._head()
         onto = self.relay.footing(repo, self.row)
         fork = self.relay.fork(repo, self.row, head) or head
         if ancestry.is_ancestor(repo, onto, head):
-            return desk
+            return workspace
         if dirty := uncommitted(repo):
             raise Refusal("uncommitted-change", f"{dirty[0]} is not committed, so the branch cannot be rebased")
         self.run.mark(self.row.item, recheck=True)
         self._say(f"rebasing onto {onto[:12]}")
         # After a squash or a rebase of the branch below, its old commits are left behind.
         rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
-        self._finish_rebase(desk)
-        self._converge(desk := self.desk())
-        return desk
+        self._finish_rebase(workspace)
+        self._converge(workspace := self.workspace())
+        return workspace
 
-    def _finish_rebase(self, desk: Desk) -> None:
+    def _finish_rebase(self, workspace: Workspace) -> None:
         agent = self.ledger.agent
-        finish_rebase(desk, self.row.item, self.charter, agent, lambda answer: self._pay(desk, answer.tokens, 1))
+        finish_rebase(
+            workspace, self.row.item, self.charter, agent, lambda answer: self._pay(workspace, answer.tokens, 1)
+        )
 
-    def _pay(self, desk: Desk, tokens: int | None, runs: int) -> None:
+    def _pay(self, workspace: Workspace, tokens: int | None, runs: int) -> None:
         if runs:
-            self.row.tokens += tokens if tokens is not None else runs * desk.policy.tokens_per_run
+            self.row.tokens += tokens if tokens is not None else runs * workspace.policy.tokens_per_run
             self.run.save()
 
     def _progress(self, message: str) -> None:

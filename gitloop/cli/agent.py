@@ -24,7 +24,7 @@ def agent() -> None:
 def install(terminal: Terminal, name: str) -> Reply:
     """Write instructions, a skill and, for Claude Code, hooks."""
     with setting_up(terminal.repo):
-        return _reply(name, *agent_files.install(terminal.desk().repo, name))
+        return _reply(name, *agent_files.install(terminal.workspace().repo, name))
 
 
 @command("uninstall", "gitloop agent uninstall claude", group=agent)
@@ -32,7 +32,7 @@ def install(terminal: Terminal, name: str) -> Reply:
 def uninstall(terminal: Terminal, name: str) -> Reply:
     """Take out what `agent install` wrote. Your own text and settings stay."""
     with setting_up(terminal.repo):
-        return _reply(name, agent_files.uninstall(terminal.desk().repo, name), [])
+        return _reply(name, agent_files.uninstall(terminal.workspace().repo, name), [])
 
 
 @click.command(

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gitloop.limits import OUTPUT_BYTES
 
 if TYPE_CHECKING:
-    from gitloop.graph.desk import Desk
+    from gitloop.graph.desk import Workspace
 
 Message = dict[str, Any]
 
@@ -43,10 +43,10 @@ def _session_start(event: Message) -> Message | None:
     from gitloop.agent_hooks.stop_gate import items_in_hand
     from gitloop.report.items import next_rows
 
-    with _governed(event) as desk:
-        if desk is None or _under_run():
+    with _governed(event) as workspace:
+        if workspace is None or _under_run():
             return None
-        judge = desk.judge()
+        judge = workspace.judge()
         items = [judge.verdict(address) for address in items_in_hand(judge)[:_ITEMS_SHOWN]]
     rows = [row for item in items for row in next_rows(item)]
     idle = "No work item is in hand. Before you change code, run `gitloop start ITEM`; `gitloop status` lists items."
@@ -64,13 +64,13 @@ def _stop(event: Message) -> Message | None:
     # In plan mode the agent may write nothing, so it can mend nothing.
     if _under_run() or event.get("permission_mode") == "plan":
         return None
-    with _governed(event, recompute=True) as desk:
-        if desk is None:
+    with _governed(event, recompute=True) as workspace:
+        if workspace is None:
             return None
-        judge = desk.judge()
+        judge = workspace.judge()
         held = next(filter(holds_the_agent, map(judge.verdict, items_in_hand(judge))), None)
         first = event.get("stop_hook_active") is False
-        if not held or not count_block(Cache(desk.repo.common_dir), str(event.get("session_id")), first=first):
+        if not held or not count_block(Cache(workspace.repo.common_dir), str(event.get("session_id")), first=first):
             return None
     rows = ["gitloop: a gate that you can mend is unmet. Mend it, or tell the user why you stop.", *next_rows(held)]
     return {"decision": "block", "reason": _text(rows)}
@@ -88,8 +88,8 @@ def _pre_tool_use(event: Message) -> Message | None:
     # Most commands end here, before any git call.
     if not (intent.findings or intent.writes):
         return None
-    with _governed(event) as desk:
-        findings = refusals(intent, desk) if desk else []
+    with _governed(event) as workspace:
+        findings = refusals(intent, workspace) if workspace else []
     if not findings:
         return None  # `allow` would skip the user's own permission prompt
     from gitloop.report.text import finding_rows, hint_rows
@@ -107,14 +107,14 @@ EVENTS: dict[str, Callable[[Message], Message | None]] = {
 
 
 @contextlib.contextmanager
-def _governed(event: Message, *, recompute: bool = False) -> Iterator["Desk | None"]:
+def _governed(event: Message, *, recompute: bool = False) -> Iterator["Workspace | None"]:
     """The worktree that the agent is in, if it has a policy."""
     from gitloop.git.repository import Repository
-    from gitloop.graph.desk import Desk
+    from gitloop.graph.desk import Workspace
 
     with Repository.discover(event["cwd"]) as repo:
-        desk = Desk(repo, recompute=recompute)
-        yield desk if desk.base.adopted else None
+        workspace = Workspace(repo, recompute=recompute)
+        yield workspace if workspace.base.adopted else None
 
 
 def _under_run() -> bool:

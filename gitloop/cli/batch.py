@@ -24,10 +24,10 @@ from gitloop.cli.output import show
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, yes_option
 from gitloop.cycle.model import FORGE
 from gitloop.errors import GitloopError, Refusal
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.hosts.connection import NO_HOST, Connection, connect
 from gitloop.hosts.host import Host
-from gitloop.keys.identity import Pen, refuse_under_run
+from gitloop.keys.identity import SigningIdentity, refuse_under_run
 from gitloop.report.batch import close_out_rows, run_json, status_rows
 from gitloop.report.battle_plan import battle_plan_json, battle_plan_rows
 from gitloop.report.proposals import rejection_rows
@@ -86,10 +86,10 @@ def _plan_rows(made: Plan) -> list[str]:
 def plan(terminal: Terminal, **given: Any) -> Reply:
     """Print the battle plan, and write nothing."""
     sources, options, amendments = request_of(given, dry=True)
-    desk = _desk(terminal)
+    workspace = _workspace(terminal)
     connection = _connect(terminal, given["no_host"])
     options = _hosted(options, connection.host)
-    made = make_plan(gather(desk, sources, options, connection), options, amendments, desk.policy)
+    made = make_plan(gather(workspace, sources, options, connection), options, amendments, workspace.policy)
     return Reply(battle_plan_json(made), _plan_rows(made))
 
 
@@ -100,30 +100,32 @@ def plan(terminal: Terminal, **given: Any) -> Reply:
 def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) -> Reply:
     """Show the battle plan, sign it, and run its tasks."""
     sources, options, amendments = request_of(given, dry=False)
-    desk = _desk(terminal)
-    pen = Pen(desk.repo, desk.base, guest=False)
-    Roster(desk.repo, desk.policy, options.agent).agent(FORGE)
-    if options.afk and not desk.policy.afk:
+    workspace = _workspace(terminal)
+    identity = SigningIdentity(workspace.repo, workspace.base, guest=False)
+    Roster(workspace.repo, workspace.policy, options.agent).agent(FORGE)
+    if options.afk and not workspace.policy.afk:
         raise Refusal("afk-off", "the policy does not allow --afk", hint="land `afk: true` in .gitloop/config.yaml")
-    run_id = launch.new_run_id(desk)
+    run_id = launch.new_run_id(workspace)
     connection = _connect(terminal, given["no_host"])
     options = _hosted(options, host := connection.host)
-    made = _approved(terminal, desk, run_id, gather(desk, sources, options, connection), options, amendments, confirm)
+    made = _approved(
+        terminal, workspace, run_id, gather(workspace, sources, options, connection), options, amendments, confirm
+    )
     shown = _plan_rows(made)
     if host and options.file_issues:
         made = file_issues(host, made, terminal.progress)
     if not options.host:
         _leave_host_alone()
     invocation = shlex.join(["gitloop", *sys.argv[1:]])
-    with runs.holding_run(launch.launch(desk, pen, made, run_id, lines(shown), invocation)) as run:
+    with runs.holding_run(launch.launch(workspace, identity, made, run_id, lines(shown), invocation)) as run:
         terminal.progress(f"run {run_id} is signed; after a stop, `gitloop batch resume` goes on with it")
-        reply = _drive(desk, run, host if options.host else None, watch)
+        reply = _drive(workspace, run, host if options.host else None, watch)
     return reply._replace(data={**reply.data, "plan": battle_plan_json(made)})
 
 
 def _approved(
     terminal: Terminal,
-    desk: Desk,
+    workspace: Workspace,
     run_id: str,
     gathered: Gathered,
     options: Options,
@@ -131,9 +133,9 @@ def _approved(
     confirm: str | None,
 ) -> Plan:
     """Only the phrase approves. An amendment makes a new plan, which is shown and asked about again."""
-    made = make_plan(gathered, options, amendments, desk.policy)
+    made = make_plan(gathered, options, amendments, workspace.policy)
     while True:
-        launch.units_of(desk, made, run_id)
+        launch.units_of(workspace, made, run_id)
         show([*_plan_rows(made), ""], error=terminal.format == "json")
         if options.automode:
             return made
@@ -147,7 +149,7 @@ def _approved(
         kind = _AMENDING[verb]
         amended = replace(amendments, **{kind: (*getattr(amendments, kind), rest.strip())})
         try:
-            made, amendments = make_plan(gathered, options, amended, desk.policy), amended
+            made, amendments = make_plan(gathered, options, amended, workspace.policy), amended
         except GitloopError as error:
             show(error_rows(error), error=True)
 
@@ -162,13 +164,13 @@ def resume(
     terminal: Terminal, run_id: str | None, width: int | None, budget: int | None, watch: bool, no_host: bool
 ) -> Reply:
     """Check a run against git, and go on with it."""
-    desk = _desk(terminal)
-    with runs.holding_run(runs.find_run(desk.repo, run_id)) as run:
+    workspace = _workspace(terminal)
+    with runs.holding_run(runs.find_run(workspace.repo, run_id)) as run:
         run.ledger.max, run.ledger.budget = width or run.ledger.max, budget or run.ledger.budget
         for row in run.ledger.tasks if budget else ():
             row.deferred = ""
         run.save()
-        return _drive(desk, run, _host_of(terminal, run, no_host), watch)
+        return _drive(workspace, run, _host_of(terminal, run, no_host), watch)
 
 
 @command("retry", "gitloop batch retry 42 --add-file src/lexer.py", group=batch)
@@ -179,22 +181,22 @@ def resume(
 @no_host_option
 def retry(terminal: Terminal, task: str, run_id: str | None, files: tuple[str, ...], yes: bool, no_host: bool) -> Reply:
     """Sign one more pass for a task that failed, and resume."""
-    desk = _desk(terminal)
-    pen = Pen(desk.repo, desk.base, guest=False)
-    with runs.holding_run(runs.find_run(desk.repo, run_id)) as run:
+    workspace = _workspace(terminal)
+    identity = SigningIdentity(workspace.repo, workspace.base, guest=False)
+    with runs.holding_run(runs.find_run(workspace.repo, run_id)) as run:
         row = launch.failed_task(run, task)
-        rows = [f"{pen.name} is about to give {task} one more pass", *(f"  and let it change {f}" for f in files)]
-        rows += rejection_rows(launch.rejections(desk, row))
+        rows = [f"{identity.name} is about to give {task} one more pass", *(f"  and let it change {f}" for f in files)]
+        rows += rejection_rows(launch.rejections(workspace, row))
         terminal.confirm([*rows, *["  --afk may still land it unattended"] * row.delegated], "Sign it?", yes)
-        launch.retry(desk, pen, run, row, files)
-        return _drive(desk, run, _host_of(terminal, run, no_host), watch=False)
+        launch.retry(workspace, identity, run, row, files)
+        return _drive(workspace, run, _host_of(terminal, run, no_host), watch=False)
 
 
 @command("status", "gitloop batch status", group=batch)
 @_run_argument
 def status(terminal: Terminal, run_id: str | None) -> Reply:
     """Show each task as the ledger has it."""
-    ledgers = [run.ledger for run in runs.candidates(_desk(terminal).repo, run_id)]
+    ledgers = [run.ledger for run in runs.candidates(_workspace(terminal).repo, run_id)]
     return Reply({"runs": list(map(run_json, ledgers))}, [row for ledger in ledgers for row in status_rows(ledger)])
 
 
@@ -202,7 +204,7 @@ def status(terminal: Terminal, run_id: str | None) -> Reply:
 @_run_argument
 def report(terminal: Terminal, run_id: str | None) -> Reply:
     """Print a run's close-out."""
-    ledger = runs.find_run(_desk(terminal).repo, run_id).ledger
+    ledger = runs.find_run(_workspace(terminal).repo, run_id).ledger
     return Reply(run_json(ledger), close_out_rows(ledger))
 
 
@@ -210,28 +212,28 @@ def report(terminal: Terminal, run_id: str | None) -> Reply:
 @_run_argument
 def clean(terminal: Terminal, run_id: str | None) -> Reply:
     """Remove the worktrees that have landed and hold nothing else."""
-    desk = _desk(terminal)
+    workspace = _workspace(terminal)
     results: dict[str, str | None] = {}
-    for name in [run_id] if run_id else runs.run_ids(desk.repo):
-        with runs.holding_run(runs.read_run(desk.repo, name)) as run:
-            results |= cleaning.clean(run, desk.policy)
+    for name in [run_id] if run_id else runs.run_ids(workspace.repo):
+        with runs.holding_run(runs.read_run(workspace.repo, name)) as run:
+            results |= cleaning.clean(run, workspace.policy)
     kept = [{"worktree": path, "reason": why} for path, why in results.items() if why]
     rows = [f"kept {path}: {why}" if why else f"removed {path}" for path, why in results.items()]
     data = {"removed": [path for path, why in results.items() if not why], "kept": kept}
     return Reply(data, rows or ["no batch has a worktree"])
 
 
-def _desk(terminal: Terminal) -> Desk:
+def _workspace(terminal: Terminal) -> Workspace:
     refuse_under_run(terminal.repo, "steer a batch")
     runs.note_presence(terminal.repo)
-    return terminal.desk()
+    return terminal.workspace()
 
 
-def _drive(desk: Desk, run: Run, host: Host | None, watch: bool) -> Reply:
+def _drive(workspace: Workspace, run: Run, host: Host | None, watch: bool) -> Reply:
     view = LiveView(run.ledger)
     try:
         with closing(view):
-            Dispatcher(desk, run, view.say, view.draw, host).drive(watch=watch)
+            Dispatcher(workspace, run, view.say, view.draw, host).drive(watch=watch)
     except KeyboardInterrupt:
         show([*status_rows(run.ledger), f"stopped; `gitloop batch resume {run.id}` goes on from here"], error=True)
         raise

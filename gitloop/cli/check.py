@@ -73,7 +73,7 @@ def check(
             tree, heads = rule.result, [found.commit, *heads]
         judge = Judge(found, tree, heads, cache, tests_run=run)
     else:
-        rule, judge = None, terminal.desk(recompute=recompute).judge(tests_run=run)
+        rule, judge = None, terminal.workspace(recompute=recompute).judge(tests_run=run)
     named = items or (() if everything or rule else (None,))
     addresses = judge.addresses() if everything else [find_item(judge, item, pr, pr_repo) for item in named]
     if rule:

@@ -10,7 +10,7 @@ from gitloop.cli.upcoming import upcoming
 from gitloop.errors import GitloopError
 from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import Claim, claim
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.keys.identity import refuse_under_run
 from gitloop.report.data import findings_json
@@ -39,18 +39,18 @@ def complete(
 ) -> Reply:
     """Claim that the current node, or a cycle's current stage, is done. Its gates decide."""
     refuse_under_run(terminal.repo, "complete")
-    desk = terminal.desk(base)
-    address = desk.find(item, pr, pr_repo)
-    verdict = desk.judge().verdict(address)
+    workspace = terminal.workspace(base)
+    address = workspace.find(item, pr, pr_repo)
+    verdict = workspace.judge().verdict(address)
     due = assignment(verdict).node
     # At a person's stage this is their decision. An agent's claim, with no one there to ask, just waits.
     meant = due and node in (None, due.id) and stage in (None, due.stage, due.stage.partition(":")[0])
     if due and meant and awaits_appraisal(verdict) and (yes or sys.stdin.isatty()):
-        sign_appraisal(terminal, desk, address, message, yes, target)
+        sign_appraisal(terminal, workspace, address, message, yes, target)
         outcome = Claim(due.id, "advanced", stage=due.stage)
     else:
-        outcome = _claim(desk, verdict, node, stage, target, message)
-    judge = desk.judge()
+        outcome = _claim(workspace, verdict, node, stage, target, message)
+    judge = workspace.judge()
     verdict, then = judge.verdict(address), upcoming(judge, address)
     data = {
         "item": address.key,
@@ -80,14 +80,14 @@ def complete(
 
 
 def _claim(
-    desk: Desk, verdict: ItemVerdict, node: str | None, stage: str | None, target: str | None, summary: str
+    workspace: Workspace, verdict: ItemVerdict, node: str | None, stage: str | None, target: str | None, summary: str
 ) -> Claim:
     due, actor, _ = assignment(verdict)
     at_stage = bool(due and due.stage and actor == "agent" and verdict.pointer and node in (None, due.id))
     if not (at_stage or stage or target):
-        return claim(desk, verdict.address, node)
-    if not any(one.opens for one in verdict.nodes):
+        return claim(workspace, verdict.address, node)
+    if not any(one.cycle_paths for one in verdict.nodes):
         raise GitloopError("usage", f"{verdict.id} walks no cycle", hint="leave out --stage and --to")
     from gitloop.cycle.claims import claim_in_cycle
 
-    return claim_in_cycle(desk, verdict.address, node, stage, target, summary)
+    return claim_in_cycle(workspace, verdict.address, node, stage, target, summary)

@@ -27,8 +27,8 @@ def extend(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, passes: int, reason: str, yes: bool
 ) -> Reply:
     """Sign for more forge passes. This also takes up a stopped cycle."""
-    desk = terminal.desk()
-    return sign(terminal, verbs.propose_extension(desk, desk.find(item, pr, pr_repo), passes, reason), yes)
+    workspace = terminal.workspace()
+    return sign(terminal, verbs.propose_extension(workspace, workspace.find(item, pr, pr_repo), passes, reason), yes)
 
 
 @command("accept", 'gitloop cycle accept fog --reason "Good enough for a draft"', group=cycle)
@@ -37,8 +37,8 @@ def extend(
 @yes_option
 def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign for the artefacts as they are, and waive the live feedback. The validators must pass."""
-    desk = terminal.signing_desk(None, yes)
-    return sign(terminal, verbs.propose_acceptance(desk, desk.find(item, pr, pr_repo), reason), yes)
+    workspace = terminal.signing_workspace(None, yes)
+    return sign(terminal, verbs.propose_acceptance(workspace, workspace.find(item, pr, pr_repo), reason), yes)
 
 
 @command("stop", 'gitloop cycle stop fog --reason "The goal was wrong"', group=cycle)
@@ -47,8 +47,8 @@ def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | 
 @yes_option
 def stop(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign that the cycle ends unfinished. Nothing is deleted."""
-    desk = terminal.desk()
-    return sign(terminal, verbs.propose_stop(desk, desk.find(item, pr, pr_repo), reason), yes)
+    workspace = terminal.workspace()
+    return sign(terminal, verbs.propose_stop(workspace, workspace.find(item, pr, pr_repo), reason), yes)
 
 
 @command("retry", "gitloop cycle retry fog", group=cycle)
@@ -56,9 +56,9 @@ def stop(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
 @click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
 def retry(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None) -> Reply:
     """Clear the failed mark, once its cause is mended."""
-    desk = terminal.desk()
-    address = desk.find(item, pr, pr_repo)
-    failure, then = verbs.retry(desk, address), upcoming(desk.judge(), address)
+    workspace = terminal.workspace()
+    address = workspace.find(item, pr, pr_repo)
+    failure, then = verbs.retry(workspace, address), upcoming(workspace.judge(), address)
     return Reply({"item": address.key, "cleared": failure, "next": then.data}, [f"cleared: {failure}", *then.rows])
 
 
@@ -74,7 +74,7 @@ def flow() -> None:
 @click.option("--lint", "linters", multiple=True, metavar="CMD", help="A linter, if not the one that gitloop finds.")
 def add(terminal: Terminal, name: str, tests: tuple[str, ...], linters: tuple[str, ...]) -> Reply:
     """Write a starter flow's definitions, which are then yours to edit."""
-    written, commands = add_flow(terminal.desk(), name, tests, linters)
+    written, commands = add_flow(terminal.workspace(), name, tests, linters)
     rows = [*(f"wrote {path}" for path in written), *(f"validator: {command}" for command in commands)]
     rows.append('next: a flow is policy, so stage these, sign them off (`gitloop signoff -m "why"`) and land them')
     rows.append(f'then: `gitloop start ITEM --flow {name} --goal "what to do"`, and `gitloop run`')
@@ -84,7 +84,7 @@ def add(terminal: Terminal, name: str, tests: tuple[str, ...], linters: tuple[st
 @command("list", "gitloop flow list", group=flow)
 def list_flows(terminal: Terminal) -> Reply:
     """List the flows that the base has, with their cycles."""
-    judge = terminal.desk().judge()
+    judge = terminal.workspace().judge()
     graphs = [judge.catalog.declaration(name) for name in loop_names(judge.catalog)]
     flows = [{"id": g.name.removeprefix(FLOW), "name": g.description, "cycles": [*g.cycles]} for g in graphs]
     rows = [f"{one['id']}  {one['name']} ({', '.join(one['cycles'])})" for one in flows]

@@ -9,8 +9,8 @@ from gitloop.cli.output import show
 from gitloop.cli.signing import awaits_appraisal, refuse_at_appraisal, sign, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
 from gitloop.graph import decisions, starting, steering
-from gitloop.graph.desk import Desk
-from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.desk import Workspace
+from gitloop.graph.proposals import Proposal, SigningSession
 from gitloop.trust.layout import Address
 
 
@@ -35,16 +35,16 @@ def select(
     **settings: str | None,
 ) -> Reply:
     """Choose which phases an item walks. With no flags, from a checklist."""
-    desk = terminal.desk()
-    sitting = Sitting(desk, desk.find(item, pr, pr_repo))
+    workspace = terminal.workspace()
+    session = SigningSession(workspace, workspace.find(item, pr, pr_repo))
     if not (skip or opt_in or yes) and sys.stdin.isatty():
-        skip, opt_in = _checklist(terminal, sitting)
+        skip, opt_in = _checklist(terminal, session)
     given = {key: value for key, value in settings.items() if value}
-    return sign(terminal, steering.propose_selection(sitting, _split(skip), _split(opt_in), given, message), yes)
+    return sign(terminal, steering.propose_selection(session, _split(skip), _split(opt_in), given, message), yes)
 
 
 def _decision(
-    name: str, summary: str, example: str, propose: Callable[[Desk, Address, str | None, str], Proposal]
+    name: str, summary: str, example: str, propose: Callable[[Workspace, Address, str | None, str], Proposal]
 ) -> click.Command:
     @command(name, example, help=summary)
     @item_options
@@ -62,13 +62,13 @@ def _decision(
         base: str | None,
         yes: bool,
     ) -> Reply:
-        desk = terminal.signing_desk(base, yes)
-        address = desk.find(item, pr, pr_repo)
-        if name == "approve" and not node and awaits_appraisal(desk.judge().verdict(address)):
-            return sign_appraisal(terminal, desk, address, message, yes)
+        workspace = terminal.signing_workspace(base, yes)
+        address = workspace.find(item, pr, pr_repo)
+        if name == "approve" and not node and awaits_appraisal(workspace.judge().verdict(address)):
+            return sign_appraisal(terminal, workspace, address, message, yes)
         if name == "reject" and not node:
-            refuse_at_appraisal(desk.judge().verdict(address))
-        return sign(terminal, propose(desk, address, node, message), yes)
+            refuse_at_appraisal(workspace.judge().verdict(address))
+        return sign(terminal, propose(workspace, address, node, message), yes)
 
     return decide
 
@@ -93,21 +93,21 @@ attest = _decision(
 @yes_option
 def signoff(terminal: Terminal, message: str, base: str | None, yes: bool) -> Reply:
     """Approve a small change in one step: what is staged or committed."""
-    return sign(terminal, starting.propose_signoff(terminal.signing_desk(base, yes), message), yes)
+    return sign(terminal, starting.propose_signoff(terminal.signing_workspace(base, yes), message), yes)
 
 
 def _split(names: Sequence[str]) -> list[str]:
     return [part.strip() for name in names for part in name.split(",") if part.strip()]
 
 
-def _checklist(terminal: Terminal, sitting: Sitting) -> tuple[list[str], list[str]]:
-    nodes, sets = steering.choices(sitting), sitting.graph.skip_sets
+def _checklist(terminal: Terminal, session: SigningSession) -> tuple[list[str], list[str]]:
+    nodes, sets = steering.choices(session), session.graph.skip_sets
     on = {node.id: not node.opt_in for node in nodes}
     numbered = {str(number): (node.id,) for number, node in enumerate(nodes, start=1)}
     tokens = {**numbered, **{node.id: (node.id,) for node in nodes}, **sets}
     width = max((len(node.id) for node in nodes), default=0)
     while nodes:
-        rows = [f"Which phases does {sitting.address.key} walk?"]
+        rows = [f"Which phases does {session.address.key} walk?"]
         for number, node in enumerate(nodes, start=1):
             optional = " (off unless ticked)" if node.opt_in else ""
             rows.append(

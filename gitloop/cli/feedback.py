@@ -10,7 +10,7 @@ from gitloop.cycle import verbs
 from gitloop.cycle.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, Remark
 from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.graph.desk import find_item
-from gitloop.graph.proposals import seal
+from gitloop.graph.proposals import sign_and_write
 from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
 from gitloop.report.proposals import proposal_rows
@@ -31,7 +31,7 @@ def list_items(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, states: Sequence[str], file: str | None
 ) -> Reply:
     """List the feedback of every cycle, oldest first."""
-    judge = terminal.desk().judge()
+    judge = terminal.workspace().judge()
     found = judge.item(find_item(judge, item, pr, pr_repo))
     path, waived = file and _from_the_root(terminal, file), waived_ids(found)
     items = [one for one in all_feedback(found)[0] if one.state in (states or [one.state]) and path in (None, one.file)]
@@ -49,9 +49,9 @@ def add(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, file: str, tag: str, text: str, yes: bool
 ) -> Reply:
     """Raise an item in the current stage."""
-    desk = terminal.desk()
-    address = desk.find(item, pr, pr_repo)
-    moved, known = verbs.add_feedback(desk, address, Remark(_from_the_root(terminal, file), tag, text))
+    workspace = terminal.workspace()
+    address = workspace.find(item, pr, pr_repo)
+    moved, known = verbs.add_feedback(workspace, address, Remark(_from_the_root(terminal, file), tag, text))
     data, name = _applied(terminal, address, moved, yes), moved[0][0].id
     return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
 
@@ -62,11 +62,11 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
     @click.option("--reason", "-m", default="", metavar="TEXT", help="Why.")
     @yes_option
     def move(terminal: Terminal, names: tuple[str, ...], reason: str, yes: bool) -> Reply:
-        desk = terminal.desk()
-        judge = desk.judge()
+        workspace = terminal.workspace()
+        judge = workspace.judge()
         item = names[0] if names[1:] and judge.has_item(names[0]) else None
         address = find_item(judge, item)
-        moved = verbs.move_feedback(desk, address, names[1:] if item else names, state, reason)
+        moved = verbs.move_feedback(workspace, address, names[1:] if item else names, state, reason)
         return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
 
     return move
@@ -82,7 +82,7 @@ def _applied(terminal: Terminal, address: Address, moved: verbs.Moved, yes: bool
     items, proposal = moved
     if proposal:
         terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
-        seal(proposal)
+        sign_and_write(proposal)
     return {"item": address.key, "items": [feedback_json(item) for item in items]}
 
 

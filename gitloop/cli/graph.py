@@ -28,8 +28,8 @@ def graph() -> None:
 @click.option("--loop", metavar="NAME", help="A loop, where an item has the same name.")
 def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, loop: str | None) -> Reply:
     """Show an item's loop with its verdicts, or a loop by name."""
-    desk = terminal.desk()
-    judge, statuses = desk.judge(), {}
+    workspace = terminal.workspace()
+    judge, statuses = workspace.judge(), {}
     if loop or (item and not pr and not judge.has_item(item)):
         try:
             name = judge.catalog.resolve(loop or item or "")
@@ -53,7 +53,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
 @command("list", "gitloop graph list", group=graph)
 def list_loops(terminal: Terminal) -> Reply:
     """List the loops that the base has."""
-    judge = terminal.desk().judge()
+    judge = terminal.workspace().judge()
     catalog, default = judge.catalog, None
     graphs, findings = declared_graphs(catalog)
     with contextlib.suppress(InputError):  # it is among the findings
@@ -76,7 +76,7 @@ def list_loops(terminal: Terminal) -> Reply:
 @command("lint", "gitloop graph lint", group=graph)
 def lint(terminal: Terminal) -> Reply:
     """Check the policy in the working tree, before it lands."""
-    files = WorkingTree(terminal.desk().repo)
+    files = WorkingTree(terminal.workspace().repo)
     findings, notices = lint_policy(files), policy_notices(files)
     rows = [*notice_rows(notices), *hint_rows(notices), *([] if findings else ["the policy in the working tree loads"])]
     return _with_findings({"notices": findings_json(notices)}, rows, findings)
@@ -85,7 +85,7 @@ def lint(terminal: Terminal) -> Reply:
 @command("hooks", "gitloop graph hooks", group=graph)
 def hooks(terminal: Terminal) -> Reply:
     """List the shipped hooks, the team's, and where those are attached."""
-    judge = terminal.desk().judge()
+    judge = terminal.workspace().judge()
     catalog = judge.catalog
     graphs, findings = declared_graphs(catalog)
     declared = []
@@ -111,9 +111,9 @@ def hooks(terminal: Terminal) -> Reply:
 @item_options
 def try_out(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None) -> Reply:
     """Run the working tree's x- hooks on an item, before they land. No gate counts the result."""
-    desk = terminal.desk()
-    address = desk.find(item, pr, pr_repo)
-    trials, notices = try_hooks(desk, address)
+    workspace = terminal.workspace()
+    address = workspace.find(item, pr, pr_repo)
+    trials, notices = try_hooks(workspace, address)
     data = {"item": address.key, "hooks": [trial_json(trial) for trial in trials], "notices": findings_json(notices)}
     rows = trial_rows(trials) or [f"no x- hook is on an exit of the loop that {address.key} walks"]
     return Reply(data, [*rows, *notice_rows(notices)], bool(trials) and not any(t.result.objects for t in trials))

@@ -16,17 +16,17 @@ from gitloop.report.items import policy_row
 @click.option("--events", is_flag=True, help="This clone's event log, for every item unless one is named.")
 def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, events: bool) -> Reply:
     """Show an item's history: its moves, and who decided what."""
-    desk = terminal.desk()
+    workspace = terminal.workspace()
     if events:
-        key = desk.find(item, pr, pr_repo).key if item or pr else None
-        found = [event for event in desk.events.read() if key in (None, event.get("item"))]
+        key = workspace.find(item, pr, pr_repo).key if item or pr else None
+        found = [event for event in workspace.events.read() if key in (None, event.get("item"))]
         return Reply({"events": found}, [_event_row(event) for event in found] or ["no events in this clone"])
-    judge = desk.judge()
+    judge = workspace.judge()
     address = find_item(judge, item, pr, pr_repo)
     subject, landed = judge.item(address), judge.landed(address)
-    entries = history_json(subject, subject.filed)
+    entries = history_json(subject, subject.record_files)
     rows = [row for entry in entries for row in _entry_rows(entry, landed)]
-    return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(desk.base)])
+    return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(workspace.base)])
 
 
 def _entry_rows(entry: Json, landed: bool) -> list[str]:
@@ -35,9 +35,9 @@ def _entry_rows(entry: Json, landed: bool) -> list[str]:
         return [f"{when}  {entry['from'] + ' -> ' if entry['from'] else ''}{entry['to']} ({entry['outcome']})"]
     if entry["type"] == "completion":
         return [f"{when}  {entry['node']} was claimed again"] if entry["result"] == "replayed" else []
-    doubt = "" if entry["trusted"] else " (not verified by today's keys)" if landed else "  [untrusted-record]"
+    problem = "" if entry["trusted"] else " (not verified by today's keys)" if landed else "  [untrusted-record]"
     comment = [f"    | {line}" for line in entry["comment"].split("\n") if entry["comment"]]
-    return [f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}{doubt}", *comment]
+    return [f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}{problem}", *comment]
 
 
 def _event_row(event: dict[str, Any]) -> str:

@@ -50,7 +50,7 @@ def neighbours(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 
 
 def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> tuple[Memory, Sequence[str]]:
-    judge = terminal.desk().judge()
+    judge = terminal.workspace().judge()
     has_item = len(names) > most or (len(names) > least and judge.has_item(names[0]))
     rest = names[1:] if has_item else names
     if not least <= len(rest) <= most:

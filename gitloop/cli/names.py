@@ -9,7 +9,7 @@ import click
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address, branch_item
 from gitloop.trust.policy import is_item_id
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from gitloop.graph.model import Graph
 
-Source = Callable[[Desk, click.Context], Iterable[str]]
+Source = Callable[[Workspace, click.Context], Iterable[str]]
 
 
 def offer_names(command: click.Command) -> None:
@@ -40,33 +40,33 @@ class _Named(click.types.StringParamType):
         names: list[str] = []
         # A message would land in the middle of the line that is being typed.
         with contextlib.suppress(GitloopError, OSError), Repository.discover() as repo:
-            desk = Desk(repo)
-            names = [name for source in self._sources for name in source(desk, ctx)]
+            workspace = Workspace(repo)
+            names = [name for source in self._sources for name in source(workspace, ctx)]
         # bash puts a name on the command line unquoted.
         plain = (name for name in dict.fromkeys(names) if re.fullmatch(r"\w[\w.:/-]*", name))
         return [CompletionItem(name) for name in plain if name.startswith(incomplete)]
 
 
-def _items(desk: Desk, context: click.Context) -> list[str]:
-    return list(filter(is_item_id, desk.judge().snapshot.folders(desk.policy.spec_dir)))
+def _items(workspace: Workspace, context: click.Context) -> list[str]:
+    return list(filter(is_item_id, workspace.judge().snapshot.folders(workspace.policy.spec_dir)))
 
 
-def _loops(desk: Desk, context: click.Context) -> list[str]:
-    names = desk.judge().catalog.names
+def _loops(workspace: Workspace, context: click.Context) -> list[str]:
+    names = workspace.judge().catalog.names
     return [*(found[1] for name in names if (found := re.fullmatch("pdlc-(.+)-loop", name))), *names]
 
 
-def _runs(desk: Desk, context: click.Context) -> list[str]:
+def _runs(workspace: Workspace, context: click.Context) -> list[str]:
     from gitloop.batch.runs import run_ids
 
-    return run_ids(desk.repo)
+    return run_ids(workspace.repo)
 
 
-def _graph(desk: Desk, context: click.Context) -> "Graph":
+def _graph(workspace: Workspace, context: click.Context) -> "Graph":
     """The loop of the item on the line, else of the branch's item, else the default one."""
-    judge, items = desk.judge(), _items(desk, context)
+    judge, items = workspace.judge(), _items(workspace, context)
     # While an option lacks its value, click leaves the arguments unparsed.
-    given = [context.params.get("item"), *context.args, branch_item(desk.repo.branch())]
+    given = [context.params.get("item"), *context.args, branch_item(workspace.repo.branch())]
     item = next((name for name in given if name in items), None)
     state = judge.item(Address(item)).state if item else None
     return judge.catalog.declaration(judge.catalog.resolve(state.loop) if state else judge.catalog.default_loop)
@@ -76,6 +76,6 @@ _SOURCES: dict[str, Source] = {
     "ITEM": _items,
     "LOOP": _loops,
     "RUN": _runs,
-    "NODE": lambda desk, context: _graph(desk, context).nodes,
-    "SET": lambda desk, context: _graph(desk, context).skip_sets,
+    "NODE": lambda workspace, context: _graph(workspace, context).nodes,
+    "SET": lambda workspace, context: _graph(workspace, context).skip_sets,
 }

@@ -18,7 +18,7 @@ _LANDED_SHOWN = _BRANCHES_SHOWN = 10
 @base_option
 def next_step(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, base: str | None) -> Reply:
     """Say where an item stands, and what it needs now."""
-    judge = terminal.desk(base).judge()
+    judge = terminal.workspace(base).judge()
     return upcoming(judge, find_item(judge, item, pr, pr_repo))
 
 
@@ -30,7 +30,7 @@ def status(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, base: str | None, everything: bool
 ) -> Reply:
     """List the items by phase, or one item's gates."""
-    judge = terminal.desk(base).judge()
+    judge = terminal.workspace(base).judge()
     data = {"policy": policy_json(judge.base)}
     if item or pr or pr_repo:
         verdict = judge.verdict(find_item(judge, item, pr, pr_repo))

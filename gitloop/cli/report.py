@@ -22,12 +22,12 @@ from gitloop.system.atomic_write import write_atomic
 @base_option
 def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
     """Write one HTML page of every item and batch."""
-    desk = terminal.desk(base)
-    path = None if output == "-" else Path(output or f"{desk.repo.git_dir}/gitloop/report.html").absolute()
+    workspace = terminal.workspace(base)
+    path = None if output == "-" else Path(output or f"{workspace.repo.git_dir}/gitloop/report.html").absolute()
     if path and not _is_ours(path):
         message = f"{path} is there already, and is not a gitloop report"
         raise GitloopError("not-a-report", message, hint="name another file with -o, or move that one away")
-    content = report_json(desk, base)
+    content = report_json(workspace, base)
     html, items, batches = page(content), len(content["items"]), len(content["batches"])
     data = {"path": path and str(path), "items": items, "batches": batches}
     if path is None:

@@ -26,10 +26,10 @@ def run(
     base: str | None,
 ) -> Reply:
     """Drive an item with agents until it is complete or needs a person."""
-    desk = terminal.desk(base)
-    address = desk.find(item, pr, pr_repo)
-    ending = run_item(desk, address, agent=agent, model=model, commits=not no_commit)
-    then = upcoming(desk.judge(), address)
+    workspace = terminal.workspace(base)
+    address = workspace.find(item, pr, pr_repo)
+    ending = run_item(workspace, address, agent=agent, model=model, commits=not no_commit)
+    then = upcoming(workspace.judge(), address)
     data = {
         "item": address.key,
         "result": ending.result,

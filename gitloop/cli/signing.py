@@ -4,10 +4,10 @@ from gitloop.cli.terminal import Reply, Terminal
 from gitloop.cli.upcoming import upcoming
 from gitloop.errors import Refusal
 from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import Desk
-from gitloop.graph.proposals import Proposal, seal
+from gitloop.graph.desk import Workspace
+from gitloop.graph.proposals import Proposal, sign_and_write
 from gitloop.graph.verdict import ItemVerdict
-from gitloop.graph.walk import Walk
+from gitloop.graph.walk import PointerMove
 from gitloop.report.data import findings_json
 from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import notice_rows
@@ -16,10 +16,10 @@ from gitloop.trust.layout import Address
 
 def sign(terminal: Terminal, proposal: Proposal, yes: bool, done: str | None = None) -> Reply:
     terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
-    walk = seal(proposal)
-    record, folder = proposal.records[-1], proposal.sitting.item.folder
+    move = sign_and_write(proposal)
+    record, folder = proposal.records[-1], proposal.session.item.folder
     path = f"{folder}/{record.file_name}"
-    reply = moved(walk, done or f"{'staged' if walk.desk.on_index else 'wrote'} {path}")
+    reply = moved(move, done or f"{'staged' if move.workspace.on_index else 'wrote'} {path}")
     data = {"node": record.node, "record": path, "signer": record.signer, "notices": findings_json(proposal.notices)}
     return Reply({**reply.data, **data}, reply.rows)
 
@@ -39,28 +39,28 @@ def refuse_at_appraisal(verdict: ItemVerdict) -> None:
 
 
 def sign_appraisal(
-    terminal: Terminal, desk: Desk, address: Address, comment: str, yes: bool, target: str | None = None
+    terminal: Terminal, workspace: Workspace, address: Address, comment: str, yes: bool, target: str | None = None
 ) -> Reply:
     """Ends a cycle's human-appraise stage."""
     from gitloop.cycle.claims import move_on
     from gitloop.cycle.verbs import propose_review
 
-    proposal = propose_review(desk, address, comment)
+    proposal = propose_review(workspace, address, comment)
     reply = sign(terminal, proposal, yes)
-    move_on(desk, address, proposal.records[-1].node, target)
-    judge = desk.judge()
+    move_on(workspace, address, proposal.records[-1].node, target)
+    judge = workspace.judge()
     then = upcoming(judge, address)
     data = {**reply.data, "pointer": judge.verdict(address).pointer, "next": then.data}
     return Reply(data, [reply.rows[0], *then.rows])
 
 
-def moved(walk: Walk, done: str) -> Reply:
-    judge = walk.desk.judge()
-    verdict, then = judge.verdict(walk.item.address), upcoming(judge, walk.item.address)
+def moved(move: PointerMove, done: str) -> Reply:
+    judge = move.workspace.judge()
+    verdict, then = judge.verdict(move.item.address), upcoming(judge, move.item.address)
     data = {
         "item": verdict.id,
         "loop": verdict.loop,
         "pointer": verdict.pointer,
-        "warnings": findings_json(walk.warnings),
+        "warnings": findings_json(move.warnings),
     }
-    return Reply({**data, "next": then.data}, [done, *notice_rows(walk.warnings, "warning"), *then.rows])
+    return Reply({**data, "next": then.data}, [done, *notice_rows(move.warnings, "warning"), *then.rows])

@@ -16,8 +16,8 @@ _reason = click.option("--reason", required=True, callback=said, metavar="TEXT",
 @yes_option
 def goal(terminal: Terminal, item: str | None, message: str, criteria: tuple[str, ...], yes: bool) -> Reply:
     """State a contribution's goal and its success criteria."""
-    desk = terminal.desk()
-    return sign(terminal, steering.propose_goal(desk, desk.find(item), message, _filled(criteria)), yes)
+    workspace = terminal.workspace()
+    return sign(terminal, steering.propose_goal(workspace, workspace.find(item), message, _filled(criteria)), yes)
 
 
 @command("brief", 'gitloop brief --question "Is the retry safe?" --angle security')
@@ -30,10 +30,10 @@ def goal(terminal: Terminal, item: str | None, message: str, criteria: tuple[str
 @yes_option
 def brief(terminal: Terminal, item: str | None, message: str, yes: bool, **parts: tuple[str, ...]) -> Reply:
     """Say what a review should answer."""
-    desk = terminal.desk()
+    workspace = terminal.workspace()
     lists = {key: _filled(parts[key]) for key in ("questions", "angles", "validations")}
     proposal = steering.propose_brief(
-        desk, desk.find(item), message, {**lists, "pullRequests": _filled(parts["pulls"])}
+        workspace, workspace.find(item), message, {**lists, "pullRequests": _filled(parts["pulls"])}
     )
     return sign(terminal, proposal, yes)
 
@@ -55,9 +55,9 @@ def skip(
     yes: bool,
 ) -> Reply:
     """Skip nodes that the item has not reached yet."""
-    desk = terminal.desk()
+    workspace = terminal.workspace()
     names = _filled(tuple(",".join(nodes).split(",")))
-    return sign(terminal, steering.propose_skip(desk, desk.find(item, pr, pr_repo), names, reason), yes)
+    return sign(terminal, steering.propose_skip(workspace, workspace.find(item, pr, pr_repo), names, reason), yes)
 
 
 @command("force", 'gitloop force login --to implementation --reason "A spike"')
@@ -69,8 +69,8 @@ def force(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, target: str, reason: str, yes: bool
 ) -> Reply:
     """Move the pointer past gates. They stay unmet, so it cannot land."""
-    desk = terminal.desk()
-    return sign(terminal, steering.propose_force(desk, desk.find(item, pr, pr_repo), target, reason), yes)
+    workspace = terminal.workspace()
+    return sign(terminal, steering.propose_force(workspace, workspace.find(item, pr, pr_repo), target, reason), yes)
 
 
 @command("cleanup", "gitloop cleanup login --outcome cancelled")
@@ -81,14 +81,14 @@ def cleanup(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, outcome: str | None, yes: bool
 ) -> Reply:
     """Archive an item, finished or not. No file or branch is removed."""
-    desk = terminal.desk()
-    address = desk.find(item, pr, pr_repo)
-    if outcome := steering.cleanup_outcome(desk, address, outcome):
+    workspace = terminal.workspace()
+    address = workspace.find(item, pr, pr_repo)
+    if outcome := steering.cleanup_outcome(workspace, address, outcome):
         terminal.confirm([f"{address.key} will be archived as {outcome}; no file is removed"], "Archive it?", yes)
-        walk = steering.clean_up(desk, address, outcome)
-        reply = moved(walk, f"archived {address.key} as {walk.state.archived}")
-        return Reply({**reply.data, "outcome": walk.state.archived, "changed": True}, reply.rows[:-1])
-    outcome = desk.judge().verdict(address).archived or None
+        move = steering.clean_up(workspace, address, outcome)
+        reply = moved(move, f"archived {address.key} as {move.state.archived}")
+        return Reply({**reply.data, "outcome": move.state.archived, "changed": True}, reply.rows[:-1])
+    outcome = workspace.judge().verdict(address).archived or None
     why = f"is archived already, as {outcome}" if outcome else "was never started"
     return Reply({"item": address.key, "outcome": outcome, "changed": False, "warnings": []}, [f"{address.key} {why}"])
 

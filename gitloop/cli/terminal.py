@@ -15,7 +15,7 @@ from gitloop.cli.names import offer_names
 from gitloop.cli.output import as_failure, emit, show
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.report.data import SCHEMA, Json, findings_json
 from gitloop.report.remarks import ERROR, Remark
 from gitloop.report.text import error_rows
@@ -43,10 +43,10 @@ class Terminal:
     def repo(self) -> Repository:
         return self._cleanups.enter_context(Repository.discover())
 
-    def desk(self, base: str | None = None, *, recompute: bool = False) -> Desk:
-        return Desk(self.repo, base, recompute=recompute, progress=self.progress)
+    def workspace(self, base: str | None = None, *, recompute: bool = False) -> Workspace:
+        return Workspace(self.repo, base, recompute=recompute, progress=self.progress)
 
-    def signing_desk(self, base: str | None, yes: bool) -> Desk:
+    def signing_workspace(self, base: str | None, yes: bool) -> Workspace:
         """For a command that signs. The author's code runs only once the person with the key has agreed to it."""
         agreed: set[str] = set()
 
@@ -56,7 +56,7 @@ class Terminal:
                 self.confirm([*rows, *(f"  {command}" for command in commands)], "Run it?", yes)
                 agreed.update(commands)
 
-        return Desk(self.repo, base, progress=self.progress, before_running=before_running)
+        return Workspace(self.repo, base, progress=self.progress, before_running=before_running)
 
     def progress(self, message: str) -> None:
         show([f"gitloop: {message}"], error=True)

@@ -38,9 +38,9 @@ def start(
     if (flow and loop) or (cycle and not flow):
         raise GitloopError("usage", "--flow stands in for --loop, and --cycle goes with --flow", hint="see --help")
     loop = FLOW + flow + (f"/{cycle}" if cycle else "") if flow else loop
-    desk, branch = terminal.desk(), terminal.repo.branch()
-    address = starting.address_to_start(desk, item, pr, pr_repo)
-    result = starting.start(desk, address, loop, goal)
+    workspace, branch = terminal.workspace(), terminal.repo.branch()
+    address = starting.address_to_start(workspace, item, pr, pr_repo)
+    result = starting.start(workspace, address, loop, goal)
     if isinstance(result, Proposal):
         reply = sign(terminal, result, yes, f"started {address.key}")
     else:
@@ -55,14 +55,14 @@ def start(
 @click.argument("artifact", required=False)
 def draft(terminal: Terminal, item: str | None, artifact: str | None, pr: int | None, pr_repo: str | None) -> Reply:
     """Write an artifact's template; by default, the one that is due."""
-    desk = terminal.desk()
-    judge = desk.judge()
+    workspace = terminal.workspace()
+    judge = workspace.judge()
     # With one argument, it is the item only if there is such an item.
     if item and artifact is None and not judge.has_item(item):
         item, artifact = None, item
     address = find_item(judge, item, pr, pr_repo)
     due = assignment(judge.verdict(address)).node
-    written, notices = write_drafts(desk, address, artifact, due.id if due else None)
+    written, notices = write_drafts(workspace, address, artifact, due.id if due else None)
     data = {"item": address.key, "written": written, "notices": findings_json(notices)}
     return Reply(data, [*(f"wrote {path}" for path in written), *notice_rows(notices)])
 
@@ -72,15 +72,15 @@ def draft(terminal: Terminal, item: str | None, artifact: str | None, pr: int | 
 @click.option("--clear", is_flag=True, help="Declare none.")
 def repos(terminal: Terminal, names: tuple[str, ...], clear: bool) -> Reply:
     """Declare the other repositories that an item spans, or list them."""
-    desk = terminal.desk()
+    workspace = terminal.workspace()
     item = names[0] if names and is_item_id(names[0]) else None
-    address, declared = desk.find(item).outer, names[1:] if item else names
+    address, declared = workspace.find(item).outer, names[1:] if item else names
     if declared and clear:
         raise GitloopError("usage", "--clear takes no repositories", hint="give one or the other")
     state = (
-        steering.declare_repositories(desk, address, declared).state
+        steering.declare_repositories(workspace, address, declared).state
         if declared or clear
-        else desk.judge().item(address).state
+        else workspace.judge().item(address).state
     )
     listed = list(state.repos if state else ())
     return Reply({"item": address.key, "repos": listed}, listed or [f"{address.key} declares no other repository"])

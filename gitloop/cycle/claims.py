@@ -9,10 +9,10 @@ from gitloop.cycle.progress import Progress
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import Claim, claim
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import CLEANUP
-from gitloop.graph.walk import require_usable, walking
+from gitloop.graph.walk import moving_pointer, require_usable
 from gitloop.trust.layout import Address
 
 FINISHERS = {
@@ -38,10 +38,10 @@ def at_cycle(judge: Judge, address: Address) -> Progress:
 
 
 def claim_in_cycle(
-    desk: Desk, address: Address, node: str | None, named: str | None, target: str | None, summary: str
+    workspace: Workspace, address: Address, node: str | None, named: str | None, target: str | None, summary: str
 ) -> Claim:
     """`named` is the stage that the caller means, so that a repeated claim ends no later one."""
-    judge = desk.judge()
+    judge = workspace.judge()
     due, actor, _ = assignment(judge.verdict(address))
     stage = due.stage if due and node in (None, due.id) else ""
     try:
@@ -54,7 +54,7 @@ def claim_in_cycle(
         if named in (last, base_of(last)):
             verdict = judge.verdict(address)
             if progress.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
-                claim(desk, address, verdict.pointer)  # the first claim was cut short before it left the node
+                claim(workspace, address, verdict.pointer)  # the first claim was cut short before it left the node
             return Claim(node, "replayed", stage=last)
         finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
         return Claim(node, "refused", (finding,), stage=named)
@@ -64,49 +64,49 @@ def claim_in_cycle(
     if target:
         _require_target(progress, target)
     if stage and actor != "agent":
-        return claim(desk, address, node)
+        return claim(workspace, address, node)
     try:
         if stage:
-            FINISHERS[base_of(stage)](desk, stages.require_at(reopen(desk, progress), stage), summary)
-        return move_on(desk, address, node, target)._replace(stage=stage)
+            FINISHERS[base_of(stage)](workspace, stages.require_at(reopen(workspace, progress), stage), summary)
+        return move_on(workspace, address, node, target)._replace(stage=stage)
     except Refusal as refusal:
         return Claim(node, "blocked", refusal.causes or (refusal.finding,), stage=stage)
 
 
-def reopen(desk: Desk, progress: Progress) -> Progress:
+def reopen(workspace: Workspace, progress: Progress) -> Progress:
     """Takes the pointer back to a cycle whose artefacts have changed since it was left. Gives it as it then stands."""
     state, address = progress.item.state, progress.item.address
     if not state or state.pointer == progress.node.id:
         return progress
-    with walking(desk, address) as walk:
-        walk.enter(progress.node.id, "reopened")
-    judge = desk.judge()
+    with moving_pointer(workspace, address) as move:
+        move.enter(progress.node.id, "reopened")
+    judge = workspace.judge()
     return Progress(judge, judge.item(address), progress.node)
 
 
-def move_on(desk: Desk, address: Address, node: str, target: str | None = None) -> Claim:
+def move_on(workspace: Workspace, address: Address, node: str, target: str | None = None) -> Claim:
     """After a stage: leaves the node if that was the cycle's last."""
-    judge = desk.judge()
+    judge = workspace.judge()
     verdict = judge.verdict(address).node(node)
     if target and not verdict.stage:
-        choose_target(desk, address, node, target)
+        choose_target(workspace, address, node, target)
     elif not verdict.met:
         early = f"{node} has {verdict.stage} to come, and takes --to only with its last stage"
         return Claim(node, "advanced", warnings=(Finding("target-unchosen", early),) if target else ())
-    outcome = claim(desk, address, node)
+    outcome = claim(workspace, address, node)
     return outcome if outcome.result != "replayed" else outcome._replace(result="advanced")
 
 
-def choose_target(desk: Desk, address: Address, node: str, target: str) -> None:
-    with desk.lock(address):
-        judge = desk.judge()
+def choose_target(workspace: Workspace, address: Address, node: str, target: str) -> None:
+    with workspace.lock(address):
+        judge = workspace.judge()
         item = judge.item(address)
         progress = Progress(judge, item, item.graph.nodes[node])
         _require_target(progress, target)
         if missing := missing_inputs(Progress(judge, item, item.graph.nodes[target])):
             raise Refusal("input-missing", f"{target} cannot begin", causes=(missing,))
         if progress.cycle.targets[1:] and progress.target != target:
-            Ledger(desk, progress).choose(target)
+            Ledger(workspace, progress).choose(target)
 
 
 def _require_target(progress: Progress, target: str) -> None:

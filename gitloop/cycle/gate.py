@@ -5,23 +5,23 @@ from gitloop.cycle.model import HUMAN, base_of
 from gitloop.cycle.progress import STOPPED, Progress
 from gitloop.cycle.router import DONE
 from gitloop.errors import Finding
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.model import CYCLE_BEGIN, CYCLE_DONE, TO
 from gitloop.trust.layout import WORK
 
 
 @shipped_hook(CYCLE_BEGIN, effect=True)
-def cycle_begin(context: HookContext) -> HookResult:
-    begin(context.desk, context.item.address, context.node)
+def cycle_begin(context: GateContext) -> HookResult:
+    begin(context.workspace, context.item.address, context.node)
     return HookResult.ok()
 
 
 @shipped_hook(CYCLE_DONE)
-def cycle_done(context: HookContext) -> HookResult:
-    hearing = context.hearing
-    hearing.needs_code = True
-    progress = Progress(hearing.judge, context.item, context.node, with_code=hearing.with_code)
+def cycle_done(context: GateContext) -> HookResult:
+    evaluation = context.evaluation
+    evaluation.needs_code = True
+    progress = Progress(evaluation.judge, context.item, context.node, with_code=evaluation.with_code)
     cycle, arguments = progress.cycle, context.item.address.arguments
     if failure := progress.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {arguments}`"

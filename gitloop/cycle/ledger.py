@@ -15,7 +15,7 @@ from gitloop.cycle.files import SORT, Entry, dump_feedback, dump_history, dump_w
 from gitloop.cycle.model import FORGE, base_of
 from gitloop.cycle.progress import Progress
 from gitloop.errors import GitloopError
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.model import FLOW, TO, Node
 from gitloop.limits import DATA_BYTES, FEEDBACK_CHARACTERS
 from gitloop.system.clock import now, timestamp
@@ -23,8 +23,8 @@ from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
 
 
 class Ledger:
-    def __init__(self, desk: Desk, progress: Progress) -> None:
-        self._desk, self._progress, self._item = desk, progress, progress.item
+    def __init__(self, workspace: Workspace, progress: Progress) -> None:
+        self._workspace, self._progress, self._item = workspace, progress, progress.item
         self._feedback = {item.id: item for item in progress.feedback}
         self.time = _later_than_all(progress)
 
@@ -64,7 +64,7 @@ class Ledger:
             records=tuple(records) or None,
         )
         self._append(replace(self._entry(SORT, f"route {stage}", 0), route=stage), own)
-        self._desk.events.log("cycle.stage_finished", self._item, cycle=progress.cycle.id, stage=stage)
+        self._workspace.events.log("cycle.stage_finished", self._item, cycle=progress.cycle.id, stage=stage)
 
     def choose(self, target: str) -> None:
         self._append(replace(self._entry(SORT, f"route {TO}{target}", 0), route=TO + target))
@@ -74,7 +74,7 @@ class Ledger:
         item, path = self._item, self._item.path(WORK)
         goal = item.state.goal if item.state else ""
         flow = item.loop.removeprefix(FLOW).partition("/")[0]
-        self._write(WORK, dump_work(self._desk.read(path), path, flow, self._progress.cycle, goal, failure))
+        self._write(WORK, dump_work(self._workspace.read(path), path, flow, self._progress.cycle, goal, failure))
 
     def _entry(self, stage: str, comment: str, offset: int) -> Entry:
         progress = self._progress
@@ -90,29 +90,29 @@ class Ledger:
         if len(data) > DATA_BYTES:
             hint = "nothing was written; make the validators report less, or go on in a new item"
             raise GitloopError("too-large", "the file would pass the limit of 4 MiB", path=path, hint=hint)
-        self._desk.write(path, data)
+        self._workspace.write(path, data)
 
 
-def note_baseline(desk: Desk, address: Address, node: Node, came_from: str) -> None:
+def note_baseline(workspace: Workspace, address: Address, node: Node, came_from: str) -> None:
     """Notes what the stages will not answer for. From one cycle to the next the note stands as it is."""
-    judge = desk.judge(on_disk=True)
+    judge = workspace.judge(on_disk=True)
     item = judge.item(address)
     if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
         progress = Progress(judge, item, node)
         # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
         baseline = scope.take_baseline(judge, item, progress.artefacts if progress.history else ())
-        desk.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
+        workspace.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
 
 
-def begin(desk: Desk, address: Address, node: Node) -> None:
+def begin(workspace: Workspace, address: Address, node: Node) -> None:
     """Writes the files that show a cycle which has been entered."""
-    with desk.lock(address):
-        judge = desk.judge(on_disk=True)
+    with workspace.lock(address):
+        judge = workspace.judge(on_disk=True)
         progress = Progress(judge, judge.item(address), node)
-        ledger = Ledger(desk, progress)
+        ledger = Ledger(workspace, progress)
         ledger.save()
         ledger.show(progress.failure)
-        desk.stage_writes()
+        workspace.stage_writes()
 
 
 def storable(text: str) -> str:

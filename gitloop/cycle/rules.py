@@ -48,7 +48,7 @@ def shrinkage(path: str, before: bytes, now: bytes) -> list[Finding]:
 
 def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[Progress]:
     """Those that claim to have passed their validators."""
-    passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.opens and node.status == "pass"]
+    passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status == "pass"]
     found = [Progress(judge, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
     return [progress for progress in found if QUENCH in map(base_of, progress.cycle.stages)]
 

@@ -13,12 +13,12 @@ from gitloop.cycle.router import first_forge
 from gitloop.cycle.shelf import shelf_of
 from gitloop.cycle.validators import validate
 from gitloop.errors import Finding, Refusal
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 
 
-def finish_forge(desk: Desk, seen: Progress, summary: str, *, answer_all: bool = False) -> None:
+def finish_forge(workspace: Workspace, seen: Progress, summary: str, *, answer_all: bool = False) -> None:
     """With `answer_all`, an edit is the answer to every item left open. The stage that raised each still judges it."""
-    with _still_at(desk, seen) as (progress, ledger):
+    with _still_at(workspace, seen) as (progress, ledger):
         stage, patterns = seen.route.stage, ", ".join(progress.cycle.output.patterns.written)
         if not progress.artefacts:
             message = f"no file of the type {progress.cycle.output.id} differs from the base"
@@ -39,17 +39,19 @@ def finish_forge(desk: Desk, seen: Progress, summary: str, *, answer_all: bool =
         ledger.finish(stage, summary, [record.id for record in progress.unanswered])
 
 
-def finish_quench(desk: Desk, seen: Progress, summary: str) -> None:
+def finish_quench(workspace: Workspace, seen: Progress, summary: str) -> None:
     require_in_scope(seen)
-    results = validate(seen.cycle.output, seen.artefacts, desk.repo.root, desk.policy.timeout, desk.progress)
+    results = validate(
+        seen.cycle.output, seen.artefacts, workspace.repo.root, workspace.policy.timeout, workspace.progress
+    )
     if results.faults:
         raise _unfinished(seen.route.stage, results.faults)
-    file_review(desk, seen, results.remarks, summary)
+    file_review(workspace, seen, results.remarks, summary)
 
 
-def file_review(desk: Desk, seen: Progress, remarks: Sequence[Remark], summary: str) -> None:
+def file_review(workspace: Workspace, seen: Progress, remarks: Sequence[Remark], summary: str) -> None:
     """Ends a stage with all that it found. That also settles the items which it raised before."""
-    with _still_at(desk, seen) as (progress, ledger):
+    with _still_at(workspace, seen) as (progress, ledger):
         stage = seen.route.stage
         verdicts, new = reconcile(remarks, progress.live, stage)
         for item, state, reason in verdicts:
@@ -60,29 +62,29 @@ def file_review(desk: Desk, seen: Progress, remarks: Sequence[Remark], summary: 
         ledger.finish(stage, summary or (f"{found} finding{'s' if found > 1 else ''}" if found else "no findings"))
 
 
-def finish_appraise(desk: Desk, seen: Progress, summary: str) -> None:
+def finish_appraise(workspace: Workspace, seen: Progress, summary: str) -> None:
     """By hand: the reviewer has filed its findings, and settled its earlier ones, with `feedback`."""
-    with _still_at(desk, seen) as (progress, ledger):
+    with _still_at(workspace, seen) as (progress, ledger):
         require_settled(progress)
         ledger.finish(seen.route.stage, summary)
 
 
-def finish_assay(desk: Desk, seen: Progress, summary: str) -> None:
+def finish_assay(workspace: Workspace, seen: Progress, summary: str) -> None:
     require_in_scope(seen)
     memory = Memory(seen.item, shelf_of(seen.item.catalog).vocabulary)
     for extractor in seen.cycle.extractors:
-        desk.progress(f"running {extractor.command}")
+        workspace.progress(f"running {extractor.command}")
         try:
-            files = memory.extract(extractor, desk.repo.root)
+            files = memory.extract(extractor, workspace.repo.root)
         except ValueError as error:
             reason = f"the extractor {extractor.name}: {error}"
-            with desk.lock(seen.item.address):
-                Ledger(desk, seen).show(failure=reason)
+            with workspace.lock(seen.item.address):
+                Ledger(workspace, seen).show(failure=reason)
             hint = f"mend the cause, then run `gitloop cycle retry {seen.item.address.arguments}`"
             raise _unfinished(seen.route.stage, [Finding("cycle-failed", reason, hint=hint)]) from None
         for path, data in files.items():
-            desk.write(path, data)
-    with _still_at(desk, seen) as (_, ledger):
+            workspace.write(path, data)
+    with _still_at(workspace, seen) as (_, ledger):
         ledger.finish(seen.route.stage, summary or ", ".join(extractor.name for extractor in seen.cycle.extractors))
 
 
@@ -126,18 +128,18 @@ def require_in_scope(progress: Progress) -> None:
 
 
 @contextlib.contextmanager
-def _still_at(desk: Desk, seen: Progress) -> Iterator[tuple[Progress, Ledger]]:
+def _still_at(workspace: Workspace, seen: Progress) -> Iterator[tuple[Progress, Ledger]]:
     """Validators and appraisers work without the lock, so what they judged is compared with what is there now."""
     stage = seen.route.stage
-    with desk.lock(seen.item.address):
-        judge = desk.judge()
+    with workspace.lock(seen.item.address):
+        judge = workspace.judge()
         progress = Progress(judge, judge.item(seen.item.address), seen.node)
         if progress.entries != seen.entries:
             raise _overtaken(stage)
         if base_of(stage) != FORGE and (edited := scope.changed_since(seen.change, progress.change)):
             raise _unfinished(stage, scope.violations(stage, edited))
         require_in_scope(progress)
-        yield progress, Ledger(desk, progress)
+        yield progress, Ledger(workspace, progress)
 
 
 def _pointing_at(items: Sequence[Feedback], what: str, hint: str) -> list[Finding]:

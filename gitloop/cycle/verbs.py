@@ -12,10 +12,10 @@ from gitloop.cycle.progress import Progress
 from gitloop.cycle.stages import require_at, require_in_scope, require_settled
 from gitloop.cycle.validators import validate
 from gitloop.errors import GitloopError, Refusal
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.model import ESCALATED
-from gitloop.graph.proposals import Proposal, Sitting
-from gitloop.graph.walk import Walk
+from gitloop.graph.proposals import Proposal, SigningSession
+from gitloop.graph.walk import PointerMove
 from gitloop.limits import FEEDBACK_CHARACTERS
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Record
@@ -24,13 +24,13 @@ Moved = tuple[list[Feedback], Proposal | None]
 """The items as a verb leaves them. At a person's stage that is only once the proposal is signed."""
 
 
-def add_feedback(desk: Desk, address: Address, remark: Remark) -> tuple[Moved, bool]:
+def add_feedback(workspace: Workspace, address: Address, remark: Remark) -> tuple[Moved, bool]:
     """Also says whether a live item said the same already."""
     if len(remark.text) > FEEDBACK_CHARACTERS:
         message = f"the text is past the limit of {FEEDBACK_CHARACTERS:,} characters"
         raise GitloopError("too-large", message, hint="shorten it, or make several items of it")
-    with desk.lock(address):
-        progress = _in_a_stage(desk, address)
+    with workspace.lock(address):
+        progress = _in_a_stage(workspace, address)
         stage = progress.route.stage
         tag = remark.tag or ("human" if base_of(stage) == HUMAN else "")
         if why := why_not_raised(stage, tag):
@@ -38,65 +38,69 @@ def add_feedback(desk: Desk, address: Address, remark: Remark) -> tuple[Moved, b
         remark = Remark(*map(storable, remark._replace(tag=tag)))
         if known := duplicate_of(remark, progress.live):
             return ([known], None), True
-        ledger = Ledger(desk, progress)
-        return _filed(desk, progress, ledger, [ledger.raised(remark, stage)]), False
+        ledger = Ledger(workspace, progress)
+        return _filed(workspace, progress, ledger, [ledger.raised(remark, stage)]), False
 
 
-def move_feedback(desk: Desk, address: Address, names: Sequence[str], state: str, reason: str) -> Moved:
+def move_feedback(workspace: Workspace, address: Address, names: Sequence[str], state: str, reason: str) -> Moved:
     """All of the items move, or none does."""
-    with desk.lock(address):
-        progress = _in_a_stage(desk, address)
-        stage, ledger = progress.route.stage, Ledger(desk, progress)
+    with workspace.lock(address):
+        progress = _in_a_stage(workspace, address)
+        stage, ledger = progress.route.stage, Ledger(workspace, progress)
         items = {item.id: item for item in (_named(progress, name) for name in names)}
         for item in items.values():
             if why := why_not_moved(item.source, item.state, stage, state, reason):
                 hint = f"{progress.cycle.id} is at {stage}; see `gitloop next {address.arguments}`"
                 raise Refusal("illegal-feedback", f"{item.id} cannot be marked {state}: {why}", hint=hint)
-        return _filed(desk, progress, ledger, [ledger.moved(item, state, stage, reason) for item in items.values()])
+        return _filed(
+            workspace, progress, ledger, [ledger.moved(item, state, stage, reason) for item in items.values()]
+        )
 
 
-def propose_review(desk: Desk, address: Address, comment: str) -> Proposal:
+def propose_review(workspace: Workspace, address: Address, comment: str) -> Proposal:
     """Ends a person's stage. It is their word on the artefacts as they are."""
-    progress = require_at(at_cycle(desk.judge(), address), HUMAN)
+    progress = require_at(at_cycle(workspace.judge(), address), HUMAN)
     stage = progress.route.stage
     require_settled(progress)
     require_in_scope(progress)
-    sitting = Sitting(desk, progress.item.address, staged=False)
+    session = SigningSession(workspace, progress.item.address, staged=False)
     data = {"action": signed.REVIEWED, "stage": stage, "digest": progress.digest, "seq": str(len(progress.entries) + 1)}
-    record = _record(sitting, progress, comment, data, binding=Binding(change=tuple(progress.artefacts)))
+    record = _record(session, progress, comment, data, binding=Binding(change=tuple(progress.artefacts)))
 
-    def follow(walk: Walk) -> None:
-        now = Progress(walk.judge, walk.item, progress.node)
+    def follow(move: PointerMove) -> None:
+        now = Progress(move.judge, move.item, progress.node)
         if (now.entries, now.digest) == (progress.entries, progress.digest):
-            Ledger(desk, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
+            Ledger(workspace, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
 
     def prepare() -> None:
-        reopen(desk, progress)
+        reopen(workspace, progress)
 
-    title = f"end {stage} of {sitting.address.key}"
-    return Proposal(title, sitting, (record,), follow, _listed(progress.live, "stays"), prepare=prepare)
+    title = f"end {stage} of {session.address.key}"
+    return Proposal(title, session, (record,), follow, _listed(progress.live, "stays"), prepare=prepare)
 
 
-def propose_extension(desk: Desk, address: Address, passes: int, comment: str) -> Proposal:
-    progress = at_cycle(desk.judge(), address)
+def propose_extension(workspace: Workspace, address: Address, passes: int, comment: str) -> Proposal:
+    progress = at_cycle(workspace.judge(), address)
     title = f"give {progress.cycle.id} {passes} more pass{'es' if passes > 1 else ''}, {progress.limit + passes} in all"
-    return _ruling(desk, progress, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
+    return _ruling(workspace, progress, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
 
 
-def propose_stop(desk: Desk, address: Address, comment: str) -> Proposal:
-    progress = at_cycle(desk.judge(), address)
-    return _ruling(desk, progress, f"stop {progress.cycle.id}", comment or "no reason given", {"action": signed.STOP})
+def propose_stop(workspace: Workspace, address: Address, comment: str) -> Proposal:
+    progress = at_cycle(workspace.judge(), address)
+    return _ruling(
+        workspace, progress, f"stop {progress.cycle.id}", comment or "no reason given", {"action": signed.STOP}
+    )
 
 
-def propose_acceptance(desk: Desk, address: Address, reason: str) -> Proposal:
+def propose_acceptance(workspace: Workspace, address: Address, reason: str) -> Proposal:
     """Opinions can be waived and validators cannot, so they are run here, on what is being accepted."""
-    progress = at_cycle(desk.judge(), address)
+    progress = at_cycle(workspace.judge(), address)
     if not progress.artefacts:
         raise Refusal("no-artefacts", f"{progress.cycle.id} has made nothing to accept", hint="stop it instead")
     if QUENCH in map(base_of, progress.cycle.stages):
-        desk.before_running([validator.command for validator in progress.cycle.output.validators])
+        workspace.before_running([validator.command for validator in progress.cycle.output.validators])
         results = validate(
-            progress.cycle.output, progress.artefacts, desk.repo.root, desk.policy.timeout, desk.progress
+            progress.cycle.output, progress.artefacts, workspace.repo.root, workspace.policy.timeout, workspace.progress
         )
         if causes := results.as_findings():
             hint = f"give it more passes with `gitloop cycle extend {address.arguments}`, or mend it by hand"
@@ -106,22 +110,22 @@ def propose_acceptance(desk: Desk, address: Address, reason: str) -> Proposal:
     answers = [record.id for record in progress.unanswered]
     data = {"action": signed.ACCEPT, "waived": [item.id for item in waived], "answers": answers}
     title, binding = f"accept {progress.cycle.id} as it is", Binding(change=tuple(progress.artefacts))
-    return _ruling(desk, progress, title, reason, data, binding, _listed(waived, "waives"))
+    return _ruling(workspace, progress, title, reason, data, binding, _listed(waived, "waives"))
 
 
-def retry(desk: Desk, address: Address) -> str:
+def retry(workspace: Workspace, address: Address) -> str:
     """Clears the failed mark, and gives the reason that it had."""
-    with desk.lock(address):
-        progress = at_cycle(desk.judge(), address)
+    with workspace.lock(address):
+        progress = at_cycle(workspace.judge(), address)
         if not (failure := progress.failure):
             hint = f"see `gitloop next {address.arguments}`"
             raise Refusal("wrong-stage", f"{progress.cycle.id} has not failed", hint=hint)
-        Ledger(desk, progress).show()
+        Ledger(workspace, progress).show()
         return failure
 
 
-def _in_a_stage(desk: Desk, address: Address) -> Progress:
-    judge = desk.judge()
+def _in_a_stage(workspace: Workspace, address: Address) -> Progress:
+    judge = workspace.judge()
     progress = at_cycle(judge, address)
     verdict = judge.verdict(address).node(progress.node.id)
     if base_of(verdict.stage) not in BASES:
@@ -131,22 +135,22 @@ def _in_a_stage(desk: Desk, address: Address) -> Progress:
     return progress
 
 
-def _filed(desk: Desk, progress: Progress, ledger: Ledger, items: list[Feedback]) -> Moved:
+def _filed(workspace: Workspace, progress: Progress, ledger: Ledger, items: list[Feedback]) -> Moved:
     if base_of(progress.route.stage) != HUMAN:
         ledger.save()
         return items, None
-    sitting = Sitting(desk, progress.item.address, staged=False)
-    records = tuple(_record(sitting, progress, item.history[0].reason, signed.move_data(item)) for item in items)
+    session = SigningSession(workspace, progress.item.address, staged=False)
+    records = tuple(_record(session, progress, item.history[0].reason, signed.move_data(item)) for item in items)
 
-    def follow(walk: Walk) -> None:
-        Ledger(desk, Progress(walk.judge, walk.item, progress.node)).save()
+    def follow(move: PointerMove) -> None:
+        Ledger(workspace, Progress(move.judge, move.item, progress.node)).save()
 
-    title = f"mark feedback of {sitting.address.key} as {items[0].state}"
-    return items, Proposal(title, sitting, records, follow, _listed(items, "is"))
+    title = f"mark feedback of {session.address.key} as {items[0].state}"
+    return items, Proposal(title, session, records, follow, _listed(items, "is"))
 
 
 def _ruling(
-    desk: Desk,
+    workspace: Workspace,
     progress: Progress,
     title: str,
     comment: str,
@@ -157,20 +161,20 @@ def _ruling(
     if failure := progress.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {progress.item.address.arguments}`"
         raise Refusal("cycle-failed", f"{progress.cycle.id} failed: {failure}", hint=hint)
-    sitting = Sitting(desk, progress.item.address, staged=False)
-    data = {**data, "time": Ledger(desk, progress).time}
-    record = _record(sitting, progress, comment, data, binding=binding, supersedes=progress.rulings)
+    session = SigningSession(workspace, progress.item.address, staged=False)
+    data = {**data, "time": Ledger(workspace, progress).time}
+    record = _record(session, progress, comment, data, binding=binding, supersedes=progress.rulings)
 
-    def follow(walk: Walk) -> None:
-        if walk.state.pointer == ESCALATED:
-            walk.jump(progress.node.id, data["action"], record.id)
-        walk.advance(progress.node.id)
+    def follow(move: PointerMove) -> None:
+        if move.state.pointer == ESCALATED:
+            move.jump(progress.node.id, data["action"], record.id)
+        move.advance(progress.node.id)
 
-    return Proposal(title, sitting, (record,), follow, details)
+    return Proposal(title, session, (record,), follow, details)
 
 
-def _record(sitting: Sitting, progress: Progress, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
-    return sitting.record(signed.KIND, progress.node.id, comment, data={**data, "cycle": progress.cycle.id}, **more)
+def _record(session: SigningSession, progress: Progress, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
+    return session.record(signed.KIND, progress.node.id, comment, data={**data, "cycle": progress.cycle.id}, **more)
 
 
 def _listed(items: Sequence[Feedback], verb: str) -> tuple[str, ...]:

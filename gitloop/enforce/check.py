@@ -87,7 +87,7 @@ def run_commands(
     from gitloop.graph.registry import layer
     from gitloop.graph.testing import run_tests
 
-    has_cycles = any(node.opens for item in ruling.items for node in item.nodes)
+    has_cycles = any(node.cycle_paths for item in ruling.items for node in item.nodes)
     cycles = layer("cycle.rules").finished_cycles(judge, ruling.items) if has_cycles else []
     if not (ruling.base.policy.tests or cycles):
         return None

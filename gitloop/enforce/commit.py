@@ -9,7 +9,7 @@ from gitloop.git.repository import Oid
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.base import THIS_CHANGE
-from gitloop.trust.layout import Address, branch_item, is_ledger_path, is_record_path, owner_of
+from gitloop.trust.layout import Address, branch_item, is_append_only, is_record_path, owner_of
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 GITHUB_RECIPE, GITLAB_RECIPE, GITLAB_INCLUDE = ".github/workflows/gitloop.yml", ".gitlab-ci.yml", ".gitlab/gitloop.yml"
@@ -20,7 +20,7 @@ SIGNOFF_HINT = 'for a small change, a person runs `gitloop signoff -m "why"`; fo
 def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
     """`own` is what the commit brings that none of its parents had."""
     policy = judge.policy
-    verdicts = standings(judge, branch)
+    verdicts = verdicts_in_hand(judge, branch)
     paths = needing_an_item(judge, [delta.path for delta in own if is_code(judge, delta)])
     code = code_findings(judge, paths, verdicts, branch)
     free = policy.free_branches.match(branch or "") and all(finding.rule == "no-work-item" for finding in code)
@@ -42,10 +42,10 @@ def is_code(judge: Judge, delta: Delta) -> bool:
     return judge.has_landed_over(owner[0]) and not is_altered_record and delta.new != judge.base.tree.entry(delta.path)
 
 
-def standings(judge: Judge, branch: str | None) -> list[ItemVerdict]:
+def verdicts_in_hand(judge: Judge, branch: str | None) -> list[ItemVerdict]:
     named = Address(item) if (item := branch_item(branch)) else None
     own = [named] if named and named not in judge.carried and judge.exists(named) else []
-    return [judge.standing(address) for address in (*own, *judge.carried)]
+    return [judge.verdict_without_code(address) for address in (*own, *judge.carried)]
 
 
 def responsible(verdicts: Sequence[ItemVerdict], branch: str | None) -> list[ItemVerdict]:
@@ -74,7 +74,7 @@ def code_findings(
     items = responsible(verdicts, branch)
     if not paths or any(item.opens_code(forces=forces) for item in items):
         return []
-    cycling = [item for item in items if any(node.opens for node in item.nodes)]
+    cycling = [item for item in items if any(node.cycle_paths for node in item.nodes)]
     paths = [p for p in paths if judge.policy.is_policy(p) or not any(v.opens_path(p, forces=forces) for v in cycling)]
     if not paths:
         return []
@@ -86,7 +86,7 @@ def code_findings(
         said = f"changes code, but {item.id} cannot be read"
         return [*per_path("code-before-gate", paths, lambda path: f"{path} {said}", None), *item.findings]
     gate = item.unmet(item.code_position, forces=forces)[0]
-    if gate.opens or (cycling and gate.id == item.closing_gate):
+    if gate.cycle_paths or (cycling and gate.id == item.closing_gate):
         said = f"is not a path of any cycle that {item.id} has reached"
         hint = "leave it out of this commit; a cycle writes only the `file-patterns` of its artefact type"
         return per_path("code-before-gate", paths, lambda path: f"{path} {said}", hint)
@@ -123,7 +123,7 @@ def integrity_findings(
             message = f"{verdict.id} is past {node.id}, but that gate is blocked"
             findings += [Finding("gate-blocked", message), *node.findings]
     findings += _altered_records(judge)
-    if grown := [d for d in (*deltas, *earlier) if is_ledger_path(judge.policy, d.path)]:
+    if grown := [d for d in (*deltas, *earlier) if is_append_only(judge.policy, d.path)]:
         from gitloop.graph.registry import layer
 
         findings += layer("cycle.rules").growth_findings(judge, grown, committed=committed)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gitloop.enforce.line import Line
 from gitloop.enforce.ruling import Ruling
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import Entry
+from gitloop.git.snapshot import TreeEntry
 from gitloop.trust.layout import is_record_path
 
 REACH = 8
@@ -94,7 +94,7 @@ def _edited(line: Line, stretch: Stretch) -> set[str]:
     return {path for index in range(stretch.first, stretch.last + 1) for path in line.edits[index]}
 
 
-def _versions(line: Line, index: int, paths: Collection[str]) -> set[tuple[str, Entry | None]]:
+def _versions(line: Line, index: int, paths: Collection[str]) -> set[tuple[str, TreeEntry | None]]:
     return {(path, new) for path, _, new in line.edits[index].values() if path in paths}
 
 

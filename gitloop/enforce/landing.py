@@ -20,7 +20,7 @@ from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import holding, is_being_rebased, uncommitted
 from gitloop.graph.branch_tips import BranchTips
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.find_base import base_branch, find_base
 from gitloop.graph.judge import Judge
 from gitloop.system.locks import locked
@@ -51,7 +51,7 @@ def branch_of(repo: Repository, name: str | None, pr: int | None) -> str:
         tip = branches.resolve(repo, candidate)
         if tip and (candidate.endswith(wanted) or not pr or _has_loop(repo, tip, Address(name, pr))):
             return candidate
-    if current and Address(name, pr) in Desk(repo).judge().carried:
+    if current and Address(name, pr) in Workspace(repo).judge().carried:
         return current
     known = sorted(branches.names(repo))
     message = f"there is no branch {wanted}" + (", or other with that pull request's loop" if pr else f" or {name}")
@@ -90,7 +90,7 @@ def land(
             "uncommitted-change", f"only commits land, and {branch} has more", hint="commit them", causes=causes
         )
     # One landing at a time, so that each is tested on top of the last.
-    with locked(f"{repo.common_dir}/objects", "a landing", patience=3600):
+    with locked(f"{repo.common_dir}/objects", "a landing", wait_seconds=3600):
         local, remote = branches.local(repo, target), branches.upstream(repo, target)
         onto = _newest(repo, target, local, remote)
         assert onto.commit

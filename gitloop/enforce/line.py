@@ -8,7 +8,7 @@ from gitloop.errors import InputError
 from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import FILE, Entry
+from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.limits import RECORD_BYTES
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
@@ -99,7 +99,7 @@ class Line:
                 steps += parse_record(self.repo.read(blob), path).binding.change or ()
         return steps
 
-    def _closes(self, path: str, entry: Entry) -> bool:
+    def _closes(self, path: str, entry: TreeEntry) -> bool:
         if entry.mode != FILE or not (path.endswith(".yaml") and path.rpartition("/")[0].endswith(f"/{RECORDS}")):
             return False
         info = self.repo.info(entry.oid)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.enforce.backports import on_some_base
-from gitloop.enforce.commit import commit_rule, is_code, needing_an_item, responsible, standings
+from gitloop.enforce.commit import commit_rule, is_code, needing_an_item, responsible, verdicts_in_hand
 from gitloop.enforce.merge import Terms
 from gitloop.enforce.moves import judge_advance
 from gitloop.enforce.new_branches import judge_new_branch
@@ -142,7 +142,7 @@ def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip
     if not judge.change.commits:
         return Ruling("commit", base)
     ruling = commit_rule(judge, own(tip), branch)
-    if ruling.findings or any(item.opens_code() for item in responsible(standings(judge, branch), branch)):
+    if ruling.findings or any(item.opens_code() for item in responsible(verdicts_in_hand(judge, branch), branch)):
         return ruling
     # The tip may only edit a spec. Code that came before it must have been allowed when it was committed.
     guarded = {*needing_an_item(judge, [delta.path for delta in judge.change.deltas() if is_code(judge, delta)])}

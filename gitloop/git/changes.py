@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitloop.git.ancestry import commits
 from gitloop.git.repository import Oid, Repository, literal
-from gitloop.git.snapshot import Entry, Tree
+from gitloop.git.snapshot import Tree, TreeEntry
 
 _RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 
@@ -16,8 +16,8 @@ class Delta(NamedTuple):
     """One path, before and after. None is a path that is absent."""
 
     path: str
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
 def diff(old: Tree, new: Tree) -> list[Delta]:
@@ -54,7 +54,7 @@ def own_changes(tree: Tree, parents: Sequence[Tree]) -> list[Delta]:
     return [delta for delta in diff(first, tree) if all(other.entry(delta.path) != delta.new for other in others)]
 
 
-def history(repo: Repository, revisions: Sequence[Oid], path: str, *options: str) -> Iterator[tuple[Oid, Delta]]:
+def commit_deltas(repo: Repository, revisions: Sequence[Oid], path: str, *options: str) -> Iterator[tuple[Oid, Delta]]:
     """What each of some commits did under a path (the whole tree, if it is empty), in the order given."""
     scope = ("--", literal(path)) if path else ()
     return _differences(repo, revisions, *(options or ("-m",)), *scope)
@@ -81,7 +81,7 @@ def _differences(repo: Repository, rows: Sequence[str], *options: str) -> Iterat
 def touched(repo: Repository, fork: Oid, tip: Oid) -> set[str]:
     """The paths that a branch's own commits changed. What it merged in is left out."""
     own = commits(repo, "--first-parent", "--no-merges", tip, f"^{fork}")
-    return {delta.path for _, delta in history(repo, own, "")}
+    return {delta.path for _, delta in commit_deltas(repo, own, "")}
 
 
 def _delta(status: str, path: str) -> Delta:
@@ -89,5 +89,5 @@ def _delta(status: str, path: str) -> Delta:
     return Delta(path, _entry(old_mode, old), _entry(new_mode, new))
 
 
-def _entry(mode: str, oid: str) -> Entry | None:
-    return None if mode == "000000" else Entry(mode, Oid(oid))
+def _entry(mode: str, oid: str) -> TreeEntry | None:
+    return None if mode == "000000" else TreeEntry(mode, Oid(oid))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitloop.errors import Finding, Refusal
 from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
-from gitloop.git.staging import PATHS_ON_STDIN, patiently
+from gitloop.git.staging import PATHS_ON_STDIN, run_retrying_lock
 
 
 def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged: Oid | None = None) -> Oid | None:
@@ -16,10 +16,10 @@ def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged
         return None
     names, pathspecs = nul_separated([*paths]), nul_separated([literal(path) for path in paths])
     staging = ("--add", "--remove", "--replace", "--ignore-skip-worktree-entries")
-    patiently(repo, "update-index", *staging, "-z", "--stdin", stdin=names)
+    run_retrying_lock(repo, "update-index", *staging, "-z", "--stdin", stdin=names)
     try:
         options = ("--quiet", "--only", f"--message={message}", *PATHS_ON_STDIN)
-        patiently(repo, "commit", *options, stdin=pathspecs, env={"GITLOOP_JUDGED_TREE": judged or ""})
+        run_retrying_lock(repo, "commit", *options, stdin=pathspecs, env={"GITLOOP_JUDGED_TREE": judged or ""})
     except GitError as error:
         if not {*paths} & {*repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")}:
             return None  # a commit that outlived a killed run got there first

@@ -15,7 +15,7 @@ def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reaso
     """For a branch that is still at `old`. git refuses to overwrite any file that has an edit, or is not tracked."""
     worktree = holding(repo, branch)
     if worktree is None:
-        repo.git("update-ref", "-m", reason, f"refs/heads/{branch}", new, old or "", apart=True)
+        repo.git("update-ref", "-m", reason, f"refs/heads/{branch}", new, old or "", detached=True)
         return
     # merge writes the files before it finds that the ref is locked, and does not care where the branch was.
     repo.git("update-ref", "--stdin", stdin=os.fsencode(f"verify refs/heads/{branch} {old or ''}\n"))
@@ -25,7 +25,7 @@ def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reaso
     try:
         before.keep()
         no_options = ("-c", f"branch.{branch}.mergeOptions=")
-        worktree.git(*no_options, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason}, apart=True)
+        worktree.git(*no_options, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason}, detached=True)
     except GitError:
         if repo.commit(f"refs/heads/{branch}") != new:
             before.put_back()
@@ -75,7 +75,7 @@ class _Before:
             else:
                 unlinked.append(str(file.relative_to(self._root)))
         if unlinked:
-            self._worktree.git("checkout-index", "-z", "--stdin", stdin=nul_separated(unlinked), apart=True)
+            self._worktree.git("checkout-index", "-z", "--stdin", stdin=nul_separated(unlinked), detached=True)
 
     def forget(self) -> None:
         shutil.rmtree(self._store, ignore_errors=True)

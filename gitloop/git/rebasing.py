@@ -23,6 +23,6 @@ def carry_on(repo: Repository) -> None:
 
 
 def _run(repo: Repository, *options: str) -> None:
-    result = repo.run(*_PLAIN, "rebase", *options, env={"GIT_EDITOR": "true"}, apart=True)
+    result = repo.run(*_PLAIN, "rebase", *options, env={"GIT_EDITOR": "true"}, detached=True)
     if result.returncode and not conflicts(repo):
         raise GitError("rebase", result.stderr or result.stdout)

@@ -28,7 +28,7 @@ class Replayed(NamedTuple):
         return not (self.changed or self.conflicts)
 
 
-class Bench:
+class ScratchRepository:
     """Replays, in a throwaway repository."""
 
     def __init__(self, repo: Repository) -> None:
@@ -59,9 +59,9 @@ class Bench:
 
 
 @contextmanager
-def bench(repo: Repository) -> Iterator[Bench]:
+def scratch_repository(repo: Repository) -> Iterator[ScratchRepository]:
     with throwaway_repository(repo) as scratch:
-        yield Bench(scratch)
+        yield ScratchRepository(scratch)
 
 
 def is_incomplete(repo: Repository) -> bool:
@@ -78,7 +78,7 @@ def line(repo: Repository, tip: Oid, since: Oid) -> dict[Oid, list[Oid]]:
 def steps(repo: Repository, commits: dict[Oid, list[Oid]]) -> dict[Oid, list[Delta]]:
     """What each commit of a line changed against its first parent, oldest first."""
     found: dict[Oid, list[Delta]] = {}
-    for commit, delta in changes.history(repo, [*reversed(commits)], "", "--diff-merges=first-parent"):
+    for commit, delta in changes.commit_deltas(repo, [*reversed(commits)], "", "--diff-merges=first-parent"):
         found.setdefault(commit, []).append(delta)
     return found
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, NewType
 from gitloop.errors import CANNOT_WRITE, GitloopError
 
 Oid = NewType("Oid", str)
-_BEQUEATHED: list[int] = []
+_LOCKS_FOR_GIT: list[int] = []
 _CANNOT_WRITE = ("No space left", "quota exceeded", "File too large", "write error", " to write ", "couldn't write")
 _CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 _SETTINGS, _BRANCH = ("config", "--list", "-z"), ("symbolic-ref", "-q", "HEAD")
@@ -67,9 +67,9 @@ class Repository:
         self.cleanups.close()
 
     def run(
-        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, apart: bool = False
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, detached: bool = False
     ) -> subprocess.CompletedProcess[bytes]:
-        """With `apart`, a signal to gitloop's process group does not reach git."""
+        """With `detached`, a signal to gitloop's process group does not reach git."""
         if begun := self._begun.pop(args, None):
             out, err = begun.communicate()
             return subprocess.CompletedProcess(args, begun.returncode, out, err)
@@ -80,8 +80,8 @@ class Repository:
                 env={**self.env, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
                 input=stdin,
                 capture_output=True,
-                start_new_session=apart,
-                pass_fds=_BEQUEATHED if apart else (),
+                start_new_session=detached,
+                pass_fds=_LOCKS_FOR_GIT if detached else (),
             )
         except FileNotFoundError:
             raise GitloopError("missing-program", "git is not on PATH", hint="install git 2.38 or later") from None
@@ -103,10 +103,10 @@ class Repository:
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
         accept: Container[int] = (0,),
-        apart: bool = False,
+        detached: bool = False,
     ) -> str:
         """What the command printed, without the last line end."""
-        result = self.run(*args, stdin=stdin, env=env, apart=apart)
+        result = self.run(*args, stdin=stdin, env=env, detached=detached)
         if result.returncode not in accept:
             raise failure(_verb(args), result.stderr)
         return os.fsdecode(result.stdout).removesuffix("\n")
@@ -218,13 +218,13 @@ class Repository:
 
 
 @contextlib.contextmanager
-def bequeathing(lock: int) -> Iterator[None]:
-    """A git command that runs `apart` shares this lock, so it is held for as long as one outlives gitloop."""
-    _BEQUEATHED.append(lock)
+def pass_lock_to_git(lock: int) -> Iterator[None]:
+    """A git command that runs `detached` shares this lock, so it is held for as long as one outlives gitloop."""
+    _LOCKS_FOR_GIT.append(lock)
     try:
         yield
     finally:
-        _BEQUEATHED.remove(lock)
+        _LOCKS_FOR_GIT.remove(lock)
 
 
 def failure(verb: str, stderr: bytes) -> GitloopError:

@@ -15,7 +15,7 @@ from gitloop.limits import MIB
 FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """What a path holds."""
 
     mode: str
@@ -84,7 +84,7 @@ class Tree(Snapshot):
             raise missing_object(f"the tree of {commit[:12]}")
         return cls(repo, info.oid if info else repo.empty_tree)
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> TreeEntry | None:
         """The file, link or submodule at a path."""
         found = self._find(path)
         return None if found is None or found.mode == FOLDER else found
@@ -100,7 +100,7 @@ class Tree(Snapshot):
             prefix, tree = pending.pop()
             for name, (mode, oid) in self._list(tree).items():
                 if mode == b"40000":
-                    pending.append((f"{prefix}{os.fsdecode(name)}/", Entry(FOLDER, Oid(oid.hex()))))
+                    pending.append((f"{prefix}{os.fsdecode(name)}/", TreeEntry(FOLDER, Oid(oid.hex()))))
                 elif not name.startswith(b"."):
                     found[prefix + os.fsdecode(name)] = mode.decode()
         return found
@@ -138,20 +138,20 @@ class Tree(Snapshot):
     def through(self, repo: Repository) -> "Tree":
         return Tree(repo, self.oid)
 
-    def _find(self, path: str) -> Entry | None:
+    def _find(self, path: str) -> TreeEntry | None:
         entry, arrived = self._towards(path)
         return entry if arrived else None
 
-    def _towards(self, path: str) -> tuple[Entry, bool]:
+    def _towards(self, path: str) -> tuple[TreeEntry, bool]:
         """The last entry that there is on the way to a path, and whether it is the path's own."""
-        entry = Entry(FOLDER, self.oid)
+        entry = TreeEntry(FOLDER, self.oid)
         for name in os.fsencode(path).split(b"/"):
             if (child := self._list(entry).get(name)) is None:
                 return entry, False
-            entry = Entry(child[0].decode(), Oid(child[1].hex()))
+            entry = TreeEntry(child[0].decode(), Oid(child[1].hex()))
         return entry, True
 
-    def _list(self, tree: Entry | None) -> dict[bytes, tuple[bytes, bytes]]:
+    def _list(self, tree: TreeEntry | None) -> dict[bytes, tuple[bytes, bytes]]:
         return parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
 
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Oid, Repository, literal
-from gitloop.git.snapshot import FOLDER, Entry, Tree
+from gitloop.git.snapshot import FOLDER, Tree, TreeEntry
 
 
 def is_sparse(repo: Repository) -> bool:
@@ -28,7 +28,7 @@ def require_on_disk(repo: Repository, path: str) -> None:
         raise GitloopError("left-out", "this sparse checkout leaves the file off the disk", path=path, hint=hint)
 
 
-def left_out(repo: Repository, top: str = "") -> list[tuple[str, Entry]]:
+def left_out(repo: Repository, top: str = "") -> list[tuple[str, TreeEntry]]:
     """All of them, or those under one name in the root. A sparse index holds a whole folder as one entry."""
     rows = repo.fields("ls-files", "-z", "-t", "--stage", "--sparse", "--", literal(top)) if is_sparse(repo) else []
     found = []
@@ -36,7 +36,7 @@ def left_out(repo: Repository, top: str = "") -> list[tuple[str, Entry]]:
         if row.startswith("S "):
             facts, _, path = row.partition("\t")
             _, mode, oid, _ = facts.split()
-            found.append((path.removesuffix("/"), Entry(mode.lstrip("0"), Oid(oid))))
+            found.append((path.removesuffix("/"), TreeEntry(mode.lstrip("0"), Oid(oid))))
     return found
 
 
@@ -51,9 +51,9 @@ class LeftOut(Tree):
                 path, _, name = path.rpartition("/")
                 listing = self._listings.setdefault(folder := _made_up(path), {})
                 listing[os.fsencode(name)] = (entry.mode.encode(), bytes.fromhex(entry.oid))
-                entry = Entry(FOLDER, folder)
+                entry = TreeEntry(FOLDER, folder)
 
-    def _list(self, tree: Entry | None) -> dict[bytes, tuple[bytes, bytes]]:
+    def _list(self, tree: TreeEntry | None) -> dict[bytes, tuple[bytes, bytes]]:
         return self._listings[tree.oid] if tree and tree.oid in self._listings else super()._list(tree)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
 from gitloop.git.sparse import is_left_out
 
-_LOCK_PATIENCE = 20.0
+_LOCK_WAIT_SECONDS = 20.0
 
 PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
@@ -34,10 +34,10 @@ def restore(repo: Repository, commit: Oid, paths: Sequence[str]) -> None:
         _write_index(repo, "restore", *options, *PATHS_ON_STDIN, paths=paths)
 
 
-def patiently(repo: Repository, *args: str, stdin: bytes, env: Mapping[str, str] | None = None) -> None:
+def run_retrying_lock(repo: Repository, *args: str, stdin: bytes, env: Mapping[str, str] | None = None) -> None:
     """Runs a command that locks the index. It waits its turn, and would outlive gitloop to release the lock."""
-    deadline = time.monotonic() + _LOCK_PATIENCE
-    while (result := repo.run(*args, stdin=stdin, env=env, apart=True)).returncode:
+    deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+    while (result := repo.run(*args, stdin=stdin, env=env, detached=True)).returncode:
         error = GitError(args[0], result.stderr or result.stdout)
         held = "index.lock" in error.detail and not error.cannot_write
         if not held or time.monotonic() > deadline or not os.access(repo.git_dir, os.W_OK):
@@ -46,4 +46,4 @@ def patiently(repo: Repository, *args: str, stdin: bytes, env: Mapping[str, str]
 
 
 def _write_index(repo: Repository, *args: str, paths: Sequence[str]) -> None:
-    patiently(repo, *args, stdin=nul_separated([literal(path) for path in paths]))
+    run_retrying_lock(repo, *args, stdin=nul_separated([literal(path) for path in paths]))

@@ -62,11 +62,11 @@ def add(repo: Repository, path: str, branch: str, start: Oid | None) -> None:
     """With `start`, the branch is new. Without, it is in no worktree that is still on the disk."""
     # git still lists a worktree whose folder was deleted. --force takes over that entry, and touches no file.
     where = ("--no-track", "-b", branch, path, start) if start else (path, branch)
-    repo.git("worktree", "add", "--quiet", "--force", *where, apart=True)
+    repo.git("worktree", "add", "--quiet", "--force", *where, detached=True)
 
 
 def remove(repo: Repository, path: str) -> None:
-    repo.git("worktree", "remove", path, apart=True)
+    repo.git("worktree", "remove", path, detached=True)
 
 
 def switch_to_new(repo: Repository, branch: str) -> None:

@@ -30,8 +30,8 @@ def assignment(verdict: ItemVerdict) -> Assignment:
         if verdict.complete:
             return Assignment(node, "nobody", "")
         node = verdict.node(verdict.current)  # it was forced past
-    if node.ask:
-        return Assignment(node, "human", node.ask)
+    if node.awaited_command:
+        return Assignment(node, "human", node.awaited_command)
     if node.stage:
         return Assignment(node, "agent", f"gitloop complete {arguments} --stage {node.stage.partition(':')[0]}")
     if node.verb and node.status == "wait":

@@ -48,7 +48,7 @@ class BranchTips:
                 seen.add(version)
                 for item, folder in tree.folder_ids(policy.spec_dir).items():
                     items.setdefault(item, {}).setdefault(folder, tip)
-        edits = changes.history(self._repo, self._own_commits if self._tips else [], policy.spec_dir)
+        edits = changes.commit_deltas(self._repo, self._own_commits if self._tips else [], policy.spec_dir)
         recorded = ((commit, policy.item_of(d.path)) for commit, d in edits if d.new and f"/{RECORDS}/" in d.path)
         for commit, owner in dict.fromkeys(recorded):
             if owner:

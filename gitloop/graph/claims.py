@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
-from gitloop.graph.context import Hearing, HookContext
-from gitloop.graph.desk import Desk
+from gitloop.graph.context import Evaluation, GateContext
+from gitloop.graph.desk import Workspace
 from gitloop.graph.evaluation import run_hook
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import CLEANUP, ESCALATED, Graph
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
-from gitloop.graph.walk import Walk, require_usable, walking
+from gitloop.graph.walk import PointerMove, moving_pointer, require_usable
 from gitloop.trust.layout import Address
 
 
@@ -26,8 +26,8 @@ class Claim(NamedTuple):
         return self.result in ("advanced", "replayed", "complete")
 
 
-def claim(desk: Desk, address: Address, node: str | None = None) -> Claim:
-    judge = desk.judge()
+def claim(workspace: Workspace, address: Address, node: str | None = None) -> Claim:
+    judge = workspace.judge()
     verdict = judge.verdict(address)
     if verdict.landed:
         return Claim(node or verdict.pointer, "complete")
@@ -38,16 +38,16 @@ def claim(desk: Desk, address: Address, node: str | None = None) -> Claim:
         _require_claimable(verdict, graph, node)
     except Refusal as refusal:
         return Claim(node or verdict.pointer, "refused", refusal.causes or (refusal.finding,))
-    _, refreshed = refresh(desk, address, max(graph.position(node), verdict.position) + 1, judge)
-    with walking(desk, address) as walk:
+    _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
+    with moving_pointer(workspace, address) as move:
         if failed := next((n for n in refreshed.nodes if any(f.rule == "tests-failed" for f in n.findings)), None):
-            outcome = _held_by(walk, node, failed)
+            outcome = _held_by(move, node, failed)
         else:
-            outcome = _settle(walk, node)
-    return outcome._replace(warnings=tuple(walk.warnings))
+            outcome = _settle(move, node)
+    return outcome._replace(warnings=tuple(move.warnings))
 
 
-def refresh(desk: Desk, address: Address, before: int, judge: Judge) -> tuple[Judge, ItemVerdict]:
+def refresh(workspace: Workspace, address: Address, before: int, judge: Judge) -> tuple[Judge, ItemVerdict]:
     """Brings the receipts of the first few nodes up to date, as far as the gates before each are met."""
     verdict = judge.verdict(address)
     for node in list(judge.item(address).graph.nodes.values())[:before]:
@@ -55,13 +55,13 @@ def refresh(desk: Desk, address: Address, before: int, judge: Judge) -> tuple[Ju
             now = verdict.node(node.id)
             if not (call.code and call.code.refresh and (now.status == "pass" or now.hook == call.hook)):
                 continue
-            context = HookContext(Hearing(judge, judge.item(address), True), node, call.params, writer=desk)
-            writes = desk.writes
+            context = GateContext(Evaluation(judge, judge.item(address), True), node, call.params, writer=workspace)
+            writes = workspace.writes
             if (result := run_hook(call.hook, call.code.refresh, context)).objects:
                 failed = now._replace(status="block", findings=result.findings, forced=False)
                 return judge, verdict._replace(nodes=tuple(failed if n.id == node.id else n for n in verdict.nodes))
-            if desk.writes != writes:
-                judge = desk.judge()
+            if workspace.writes != writes:
+                judge = workspace.judge()
                 verdict = judge.verdict(address)
         if not (verdict.node(node.id).met or verdict.node(node.id).forced):
             break
@@ -87,31 +87,31 @@ def _require_claimable(verdict: ItemVerdict, graph: Graph, node: str) -> None:
         raise Refusal("wrong-node", message, hint=f"see `gitloop next {arguments}`")
 
 
-def _settle(walk: Walk, node: str) -> Claim:
-    verdict, graph, before = walk.verdict, walk.graph, walk.state
+def _settle(move: PointerMove, node: str) -> Claim:
+    verdict, graph, before = move.verdict, move.graph, move.state
     position = graph.position(node)
     if position < graph.position(before.pointer):
-        walk.note_claim(node, "replayed")
+        move.note_claim(node, "replayed")
         return Claim(node, "replayed")
     unmet = verdict.unmet(position)
     if sent_back := next(
         (n for n in unmet if n.outcome != "stale" and n.record and not before.has_routed(n.record)), None
     ):
-        walk.send_back(sent_back)  # a rejection that arrived by a merge
+        move.send_back(sent_back)  # a rejection that arrived by a merge
         return Claim(node, "returned", sent_back.findings)
-    walk.advance(node)
-    if graph.position(walk.state.pointer) > position:
-        walk.note_claim(node, "advanced")
+    move.advance(node)
+    if graph.position(move.state.pointer) > position:
+        move.note_claim(node, "advanced")
         return Claim(node, "advanced")
-    if graph.position(walk.state.pointer) < graph.position(before.pointer):
+    if graph.position(move.state.pointer) < graph.position(before.pointer):
         return Claim(node, "returned", verdict.node(before.pointer).findings)
     holder = next(iter(unmet or verdict.unmet(position + 1, forces=False)[-1:]), None)
-    return _held_by(walk, node, holder) if holder else Claim(node, "complete")
+    return _held_by(move, node, holder) if holder else Claim(node, "complete")
 
 
-def _held_by(walk: Walk, node: str, holder: NodeVerdict) -> Claim:
+def _held_by(move: PointerMove, node: str, holder: NodeVerdict) -> Claim:
     result = "blocked" if holder.status == "block" else "waiting"
-    walk.log(f"graph.{result}", node=holder.id, hook=holder.hook, rules=[finding.rule for finding in holder.findings])
+    move.log(f"graph.{result}", node=holder.id, hook=holder.hook, rules=[finding.rule for finding in holder.findings])
     # The end of a walk that was forced has no findings of its own.
-    causes = holder.findings or tuple(f for n in walk.verdict.nodes for f in n.findings)
+    causes = holder.findings or tuple(f for n in move.verdict.nodes for f in n.findings)
     return Claim(node, result, causes)

@@ -42,7 +42,7 @@ class Closings:
         with edits.assuming(address, tuple(steps)):
             return self._uncovered(edits, address, named)
 
-    def drift(self, address: Address, steps: Sequence[Step]) -> list[str]:
+    def paths_changed_since(self, address: Address, steps: Sequence[Step]) -> list[str]:
         """Those unexplained paths that this item answers for.
 
         A closed item answers for the paths that it bound. It answers for paths that no one bound, too, unless the

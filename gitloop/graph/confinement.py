@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from gitloop.errors import Finding, InputError
 from gitloop.graph import team_context
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import STATUSES, Hook, HookResult
 
 TeamFunction = Callable[[team_context.HookContext], HookResult]
@@ -20,9 +20,9 @@ _ONE_AT_A_TIME = threading.RLock()
 def confined(name: str, function: TeamFunction, path: str, line: int) -> Hook:
     """A team's hook can object. It cannot route, write, or put anything in the command's own output."""
 
-    def run(context: HookContext) -> HookResult:
+    def run(context: GateContext) -> HookResult:
         # Nothing says what else it reads, so no key could tell when its answer changes.
-        context.hearing.cacheable = False
+        context.evaluation.cacheable = False
         try:
             with set_apart():
                 result = function(team_context.HookContext(context))

@@ -8,14 +8,14 @@ from gitloop.errors import Finding
 from gitloop.trust.coverage import Step
 
 if TYPE_CHECKING:
-    from gitloop.graph.desk import Desk
+    from gitloop.graph.desk import Workspace
     from gitloop.graph.item import Item
     from gitloop.graph.judge import Judge
     from gitloop.graph.model import Node
 
 
 @dataclass
-class Hearing:
+class Evaluation:
     """One judgement of one item, and what it turned out to depend on."""
 
     judge: "Judge"
@@ -28,21 +28,21 @@ class Hearing:
 
 
 @dataclass(frozen=True)
-class HookContext:
-    hearing: Hearing
+class GateContext:
+    evaluation: Evaluation
     node: "Node"
     params: Mapping[str, Any]
     boundary: str = "exit"
     outcome: str = ""
     """How the node is being left. Only effects have it."""
-    writer: "Desk | None" = None
+    writer: "Workspace | None" = None
 
     @property
     def item(self) -> "Item":
-        return self.hearing.item
+        return self.evaluation.item
 
     @property
-    def desk(self) -> "Desk":
+    def workspace(self) -> "Workspace":
         assert self.writer, "a verdict writes nothing"
         return self.writer
 
@@ -50,11 +50,11 @@ class HookContext:
         return f"`gitloop {verb} {self.item.address.arguments}`"
 
     def notice(self, rule: str, message: str) -> None:
-        self.hearing.notices.append(Finding(rule, message))
+        self.evaluation.notices.append(Finding(rule, message))
 
-    def drift(self, steps: Sequence[Step]) -> list[str]:
+    def paths_changed_since(self, steps: Sequence[Step]) -> list[str]:
         """The paths on which this item's code is not what `steps` bound."""
-        self.hearing.needs_code = True
-        if not self.hearing.with_code or self.item.address.pr_repo:
+        self.evaluation.needs_code = True
+        if not self.evaluation.with_code or self.item.address.pr_repo:
             return []
-        return self.hearing.judge.closings.drift(self.item.address, steps)
+        return self.evaluation.judge.closings.paths_changed_since(self.item.address, steps)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gitloop.errors import Finding
 
 if TYPE_CHECKING:
-    from gitloop.graph.context import HookContext
+    from gitloop.graph.context import GateContext
 
 STATUSES = ("pass", "block", "wait", "skip")
 
@@ -55,7 +55,7 @@ class HookResult:
         return tuple(m if isinstance(m, Finding) else Finding(self.hook, str(m)) for m in messages)
 
 
-HookFunction = Callable[["HookContext"], HookResult]
+HookFunction = Callable[["GateContext"], HookResult]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Hook:
     refresh: HookFunction | None = None
     """Brings its receipt up to date before a claim or a decision."""
 
-    def __call__(self, context: "HookContext") -> HookResult:
+    def __call__(self, context: "GateContext") -> HookResult:
         return self.run(context)
 
 

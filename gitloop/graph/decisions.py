@@ -7,148 +7,152 @@ from typing import Any
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.graph.claims import known_node, refresh
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.hooks.guest import edits_on
 from gitloop.graph.model import RETURNING
-from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.proposals import Proposal, SigningSession
 from gitloop.graph.revisions import edits_since
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
-from gitloop.graph.walk import Walk, require_open
+from gitloop.graph.walk import PointerMove, require_open
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Record, standing_approvals
 
 
-def propose_approval(desk: Desk, address: Address, node: str | None, comment: str) -> Proposal:
-    sitting = Sitting(desk, address)
-    gate = _waiting_gate(sitting, "approve", node)
-    notices = _reach(sitting, gate, binds_change=gate == sitting.graph.closing_gate)
-    item, record = sitting.item, approval_record(sitting, gate, comment)
+def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    gate = _waiting_gate(session, "approve", node)
+    notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
+    item, record = session.item, approval_record(session, gate, comment)
     earlier = standing_approvals(item.decisions(gate, "approve", "reject"))
     own = [other for other in earlier if other.signer == record.signer] or earlier
-    details = edits_since(sitting.judge, item, own[-1], record) if own else []
-    return Proposal(f"approve {gate} of {address.key}", sitting, (record,), _passing(gate), tuple(details), notices)
+    details = edits_since(session.judge, item, own[-1], record) if own else []
+    return Proposal(f"approve {gate} of {address.key}", session, (record,), _passing(gate), tuple(details), notices)
 
 
-def approval_record(sitting: Sitting, gate: str, comment: str) -> Record:
-    item, judge = sitting.item, sitting.judge
-    closes, documents = gate == sitting.graph.closing_gate, item.binding(gate)
+def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
+    item, judge = session.item, session.judge
+    closes, documents = gate == session.graph.closing_gate, item.binding(gate)
     # Never another person's approval: that would undo a quorum.
-    known = [r for r in item.decisions(gate, "approve", "reject") if r.kind == "reject" or r.signer == sitting.pen.name]
+    known = [
+        r for r in item.decisions(gate, "approve", "reject") if r.kind == "reject" or r.signer == session.identity.name
+    ]
     binding = Binding(documents, judge.closings.bind(item.address) if closes else None)
     tree = judge.snapshot
     entries = {name: tree.entry(item.path(name)) for name in documents} if isinstance(tree, Tree) else {}
     # The blob ids bind nothing. They let a later `approve` find the text, to show what changed.
     data = {"blobs": {name: entry.oid for name, entry in entries.items() if entry}} if entries else {}
-    return sitting.record("approve", gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
+    return session.record("approve", gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 
-def propose_rejection(desk: Desk, address: Address, node: str | None, comment: str) -> Proposal:
-    sitting = Sitting(desk, address)
-    item, gate = sitting.item, _rejectable_gate(sitting, node)
-    sitting.require_admitted(gate)
+def propose_rejection(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    item, gate = session.item, _rejectable_gate(session, node)
+    session.require_admitted(gate)
     documents = {}
     with contextlib.suppress(InputError):  # a document that cannot be read can still be rejected
         documents = item.binding(gate)
     reviews = [
         name
-        for other in sitting.graph.nodes.values()
+        for other in session.graph.nodes.values()
         for call in other.exit
         if call.hook == "validate-artifacts" and call.params.get("review")
         for name in item.present(*(call.params.get("validates") or other.produces))
     ]
     data: dict[str, Any] = {"evidence": {name: item.exact_digest(name) for name in reviews}}
     known = item.decisions(gate, "approve", "reject")
-    if any(call.hook == "no-code-change" for other in sitting.graph.nodes.values() for call in other.exit):
-        data |= code_under_review(sitting)
+    if any(call.hook == "no-code-change" for other in session.graph.nodes.values() for call in other.exit):
+        data |= code_under_review(session)
         known += [record for record in item.records if record.data.get("tree") and record not in known]
-    record = sitting.record("reject", gate, comment, binding=Binding(documents), supersedes=known, data=data)
+    record = session.record("reject", gate, comment, binding=Binding(documents), supersedes=known, data=data)
 
-    def follow(walk: Walk) -> None:
-        if walk.verdict.node(gate).outcome in RETURNING:
-            walk.send_back(walk.verdict.node(gate))
+    def follow(move: PointerMove) -> None:
+        if move.verdict.node(gate).outcome in RETURNING:
+            move.send_back(move.verdict.node(gate))
 
-    return Proposal(f"ask for changes at {gate} of {address.key}", sitting, (record,), follow)
+    return Proposal(f"ask for changes at {gate} of {address.key}", session, (record,), follow)
 
 
-def propose_attestation(desk: Desk, address: Address, node: str | None, comment: str) -> Proposal:
-    sitting = Sitting(desk, address)
-    gate = _waiting_gate(sitting, "attest", node)
-    decider = sitting.graph.nodes[gate].decider
+def propose_attestation(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    gate = _waiting_gate(session, "attest", node)
+    decider = session.graph.nodes[gate].decider
     on_change = bool(decider and decider.params.get("change"))
-    notices = _reach(sitting, gate, binds_change=on_change)
-    item = sitting.item
-    binding = Binding(item.binding(gate), sitting.judge.closings.bind(address) if on_change else None)
-    own = [record for record in item.decisions(gate, "attest") if record.signer == sitting.pen.name]
-    record = sitting.record("attest", gate, comment, binding=binding, supersedes=own)
+    notices = _reach(session, gate, binds_change=on_change)
+    item = session.item
+    binding = Binding(item.binding(gate), session.judge.closings.bind(address) if on_change else None)
+    own = [record for record in item.decisions(gate, "attest") if record.signer == session.identity.name]
+    record = session.record("attest", gate, comment, binding=binding, supersedes=own)
     title = f"attest that you understood the {'change' if on_change else 'spec'} of {address.key}"
-    return Proposal(title, sitting, (record,), _passing(gate), notices=notices)
+    return Proposal(title, session, (record,), _passing(gate), notices=notices)
 
 
-def code_under_review(sitting: Sitting) -> dict[str, Any]:
+def code_under_review(session: SigningSession) -> dict[str, Any]:
     """What a review round must leave as it is: the commit's tree, and what was edited or untracked already."""
-    repo, snapshot = sitting.desk.repo, sitting.judge.snapshot
+    repo, snapshot = session.workspace.repo, session.judge.snapshot
     tree = Tree.of(repo, repo.commit("HEAD"))
-    edited = edits_on(tree, snapshot.code(), sitting.desk.policy)
+    edited = edits_on(tree, snapshot.code(), session.workspace.policy)
     return {"tree": tree.oid, "edited": edited, "untracked": sorted(snapshot.untracked())}
 
 
-def _passing(gate: str) -> Callable[[Walk], None]:
-    def follow(walk: Walk) -> None:
-        verdict = walk.verdict.node(gate)
+def _passing(gate: str) -> Callable[[PointerMove], None]:
+    def follow(move: PointerMove) -> None:
+        verdict = move.verdict.node(gate)
         # Short of the quorum nothing but the record is written, so that two reviewers' commits merge cleanly.
         if not verdict.met:
             return
-        if walk.verdict.position > walk.graph.position(gate):
-            walk.run_effects(walk.graph.nodes[gate], verdict.outcome)
-        walk.advance(gate)
+        if move.verdict.position > move.graph.position(gate):
+            move.run_effects(move.graph.nodes[gate], verdict.outcome)
+        move.advance(gate)
 
     return follow
 
 
-def _reach(sitting: Sitting, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:
+def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:
     """Refuses unless every gate before this one is met, after rerunning the tests if their receipt is stale."""
-    sitting.require_admitted(gate)
-    notices = sitting.require_staged_code() if binds_change and not sitting.address.pr_repo else []
-    position = sitting.graph.position(gate)
-    judge, verdict = refresh(sitting.desk, sitting.address, position, sitting.judge)
-    sitting.look(judge)
+    session.require_admitted(gate)
+    notices = session.require_staged_code() if binds_change and not session.address.pr_repo else []
+    position = session.graph.position(gate)
+    judge, verdict = refresh(session.workspace, session.address, position, session.judge)
+    session.reload(judge)
     if unmet := verdict.unmet(position):
         message = f"{verdict.id} has not reached {gate}: {unmet[0].id} is unmet"
-        raise Refusal("gate-not-reached", message, causes=(*unmet[0].findings, *(notices if unmet[0].opens else ())))
+        raise Refusal(
+            "gate-not-reached", message, causes=(*unmet[0].findings, *(notices if unmet[0].cycle_paths else ()))
+        )
     forced = verdict.unmet(position, forces=False)
     return (*notices, *(Finding("forced", f"{node.id} was forced past, and is still unmet") for node in forced))
 
 
-def _waiting_gate(sitting: Sitting, verb: str, named: str | None) -> str:
-    judge = sitting.judge
-    verdict = judge.verdict(sitting.address)
-    gates = _gates(sitting, verdict, verb, named)
+def _waiting_gate(session: SigningSession, verb: str, named: str | None) -> str:
+    judge = session.judge
+    verdict = judge.verdict(session.address)
+    gates = _gates(session, verdict, verb, named)
     if waiting := [gate for gate in gates if named or gate.status == "wait"]:
         return waiting[0].id
     if gates and gates[-1].id == verdict.closing_gate and judge.closings.uncovered():
         return gates[-1].id
-    hint = f"see `gitloop next {sitting.address.arguments}`; to add your name to a gate that has passed, give --node"
+    hint = f"see `gitloop next {session.address.arguments}`; to add your name to a gate that has passed, give --node"
     raise Refusal("nothing-to-sign", f"no gate of {verdict.id} is waiting for `{verb}`", hint=hint)
 
 
-def _rejectable_gate(sitting: Sitting, named: str | None) -> str:
+def _rejectable_gate(session: SigningSession, named: str | None) -> str:
     """The earliest waiting gate that has been reached, else the last one passed."""
-    verdict = sitting.judge.verdict(sitting.address)
+    verdict = session.judge.verdict(session.address)
     unmet = next((node for node in verdict.unmet(len(verdict.nodes)) if node.hook != "verify-tests"), None)
-    limit = max(verdict.position, sitting.graph.position(unmet.id) if unmet else len(verdict.nodes))
-    gates = _gates(sitting, verdict, "approve", named)
-    if reached := [gate for gate in gates if sitting.graph.position(gate.id) <= limit]:
+    limit = max(verdict.position, session.graph.position(unmet.id) if unmet else len(verdict.nodes))
+    gates = _gates(session, verdict, "approve", named)
+    if reached := [gate for gate in gates if session.graph.position(gate.id) <= limit]:
         return next((gate for gate in reached if gate.status == "wait"), reached[-1]).id
     message = f"{verdict.id} has not reached {named or 'a gate to reject'}"
     raise Refusal("gate-not-reached", message, causes=unmet.findings if unmet else ())
 
 
-def _gates(sitting: Sitting, verdict: ItemVerdict, verb: str, named: str | None) -> list[NodeVerdict]:
+def _gates(session: SigningSession, verdict: ItemVerdict, verb: str, named: str | None) -> list[NodeVerdict]:
     require_open(verdict)
     gates = [node for node in verdict.nodes if node.verb == verb and node.status != "skip"]
     if named is None:
         return gates
-    node = verdict.node(known_node(sitting.graph, named))
+    node = verdict.node(known_node(session.graph, named))
     if node not in gates:
         why = node.note if node.verb == verb else f"it takes `gitloop {node.verb or 'complete'}`"
         raise Refusal("wrong-node", f"{named} is not a gate for this decision: {why}")

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gitloop.graph.events import Events
 
 
-class Desk:
+class Workspace:
     def __init__(
         self,
         repo: Repository,
@@ -199,7 +199,7 @@ def _implied_item(judge: Judge) -> str:
         if not address.pr and STATE in judge.snapshot.files(address.folder(judge.policy)) and not judge.landed(address)
     ]
     if len(items) > 1:
-        verdicts = [(address, judge.standing(address)) for address in items]
+        verdicts = [(address, judge.verdict_without_code(address)) for address in items]
         unarchived = [(address, verdict) for address, verdict in verdicts if not verdict.archived] or verdicts
         items = [address for address, verdict in unarchived if not verdict.complete]
         items = items or [address for address, _ in unarchived]

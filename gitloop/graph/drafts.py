@@ -3,7 +3,7 @@
 import re
 
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.hooks.guest import template_fields
 from gitloop.graph.item import Item
 from gitloop.graph.model import Graph, alternatives
@@ -12,10 +12,10 @@ from gitloop.trust.layout import Address
 
 
 def write_drafts(
-    desk: Desk, address: Address, artifact: str | None, node: str | None
+    workspace: Workspace, address: Address, artifact: str | None, node: str | None
 ) -> tuple[list[str], list[Finding]]:
     """One artifact by name, or those of a node. A file that is there is never overwritten."""
-    judge = desk.judge()
+    judge = workspace.judge()
     verdict, item = judge.verdict(address), judge.item(address)
     require_usable(verdict)
     slots = artifact_slots(item.graph)
@@ -33,7 +33,7 @@ def write_drafts(
             path = item.path(present[0])
             notices.append(Finding("artifact-exists", f"{path} is already there, and was left as it is", path))
         else:
-            desk.write(item.path(name), template_for(item, slot, name))
+            workspace.write(item.path(name), template_for(item, slot, name))
             written.append(item.path(name))
     return written, notices
 

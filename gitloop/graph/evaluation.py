@@ -4,7 +4,7 @@ import errno
 from dataclasses import replace
 
 from gitloop.errors import Finding, GitloopError, InputError, nearest
-from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.context import Evaluation, GateContext
 from gitloop.graph.contract import STATUSES, HookFunction, HookResult
 from gitloop.graph.item import Item
 from gitloop.graph.model import CLEANUP, CYCLE_DONE, ESCALATED, Node, alternatives
@@ -17,26 +17,26 @@ from gitloop.trust.records import live
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def evaluate(hearing: Hearing) -> ItemVerdict:
-    item = hearing.item
+def evaluate(evaluation: Evaluation) -> ItemVerdict:
+    item = evaluation.item
     verdict = ItemVerdict(item.address, "", item.folder, state_found=STATE in item.files)
     verdict = verdict._replace(closed=has_closing_record(item.snapshot, item.folder))
-    doubts = [doubt for _, doubt in item.filed if doubt]
+    untrusted = [problem for _, problem in item.record_files if problem]
     try:
         graph = item.graph
     except InputError as error:
-        return verdict._replace(findings=(error.finding,), notices=tuple(doubts))
+        return verdict._replace(findings=(error.finding,), notices=tuple(untrusted))
     state, problems = _state(item)
     if item.address.pr and not any(record.kind == "start" for record in item.records):
         hint = f"a person runs `gitloop start {item.address.arguments}`"
         problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
     pointer = state.pointer if state else ""
-    nodes = _along_the_walk(item, pointer, [_judge(hearing, node) for node in graph.nodes.values()])
+    nodes = _along_the_walk(item, pointer, [_judge(evaluation, node) for node in graph.nodes.values()])
     return verdict._replace(
         loop=graph.name,
         nodes=nodes,
         findings=tuple(problems),
-        notices=tuple(dict.fromkeys([*doubts, *item.inert_skips, *hearing.notices])),
+        notices=tuple(dict.fromkeys([*untrusted, *item.inert_skips, *evaluation.notices])),
         pointer=pointer,
         position=graph.position(resting_place(state, item)) if state else 0,
         code_position=graph.position(graph.first_code_node),
@@ -46,7 +46,7 @@ def evaluate(hearing: Hearing) -> ItemVerdict:
         archived=(state.archived or "unknown") if state and state.pointer == CLEANUP else "",
         brief=tuple(_brief(item, state)),
         # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
-        needs_code=hearing.needs_code or verdict.closed,
+        needs_code=evaluation.needs_code or verdict.closed,
     )
 
 
@@ -56,7 +56,7 @@ def resting_place(state: State, item: Item) -> str:
     return next((n for n in places if n in item.graph.nodes and n not in (CLEANUP, ESCALATED)), item.graph.start)
 
 
-def run_hook(name: str, function: HookFunction, context: HookContext) -> HookResult:
+def run_hook(name: str, function: HookFunction, context: GateContext) -> HookResult:
     """A hook that raises, or answers with anything but a result, blocks."""
     try:
         result = function(context)
@@ -69,15 +69,15 @@ def run_hook(name: str, function: HookFunction, context: HookContext) -> HookRes
     except (Exception, SystemExit) as error:
         if isinstance(error, OSError) and (context.writer or error.errno in _NO_ROOM) and not name.startswith("x-"):
             raise  # the disk is at fault, and there is no hook to mend
-        context.hearing.cacheable = False
+        context.evaluation.cacheable = False
         message = f"the hook {name} raised {type(error).__name__}: {error}"
         finding = Finding("hook-failed", message, hint="mend the hook on the base branch")
         result = HookResult.block(finding, retriable=False)
     return replace(result, hook=name)
 
 
-def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
-    item = hearing.item
+def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
+    item = evaluation.item
     verdict = NodeVerdict(node.id, "pass", outcome="pass", forced=node.id in item.forced, actor=node.actor)
     verdict = verdict._replace(
         verb=node.verb, description=node.description, command=node.command, terminal=node.terminal
@@ -86,23 +86,23 @@ def _judge(hearing: Hearing, node: Node) -> NodeVerdict:
         return verdict._replace(status="skip", note=item.skips[node.id], outcome="skipped", declared=True)
     verdict = verdict._replace(artifacts=_artifacts(item, node))
     if node.cycle:
-        verdict = verdict._replace(opens=item.graph.cycles[node.cycle].output.patterns.expressions)
+        verdict = verdict._replace(cycle_paths=item.graph.cycles[node.cycle].output.patterns.expressions)
     if node.optional and not item.present(*node.produces):
         return verdict._replace(status="skip", note=f"optional, and there is no {node.produces[0]}", outcome="skipped")
     for call in node.exit:
         assert call.code
         if call.code.effect:
             continue
-        result = run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params))
+        result = run_hook(call.hook, call.code.run, GateContext(evaluation, node, call.params))
         if "outcome" in result.data:
             verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
         if call.hook == "verify-tests":
             verdict = verdict._replace(by_receipt=result.status == "pass")
         if call.hook == CYCLE_DONE:
-            verdict = verdict._replace(stage=result.data.get("stage", ""), ask=result.data.get("ask", ""))
+            verdict = verdict._replace(stage=result.data.get("stage", ""), awaited_command=result.data.get("ask", ""))
         if result.objects:
-            doubts = [doubt for claim, doubt in item.filed if doubt and claim and claim.node == node.id]
-            findings = (*result.findings, *doubts)
+            untrusted = [problem for claim, problem in item.record_files if problem and claim and claim.node == node.id]
+            findings = (*result.findings, *untrusted)
             return verdict._replace(status=result.status, findings=findings, hook=call.hook, retriable=result.retriable)
         if result.status == "pass" and result.messages and not verdict.note:
             verdict = verdict._replace(note=result.findings[0].message)

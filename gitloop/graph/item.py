@@ -16,7 +16,7 @@ from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
 from gitloop.trust.policy import GateRule
 from gitloop.trust.records import Record, live
-from gitloop.trust.verification import Filed, Verifier
+from gitloop.trust.verification import RecordFile, Verifier
 
 if TYPE_CHECKING:
     from gitloop.markdown.document import Document
@@ -58,12 +58,12 @@ class Item:
         return f"it is only a cache: restore it with git, or delete it and run `gitloop start {self.address.arguments}`"
 
     @cached_property
-    def filed(self) -> list[Filed]:
+    def record_files(self) -> list[RecordFile]:
         return self._verifier.records(self.snapshot, self.address)
 
     @cached_property
     def trusted(self) -> list[Record]:
-        return [record for record, doubt in self.filed if record and not doubt]
+        return [record for record, problem in self.record_files if record and not problem]
 
     @cached_property
     def loop(self) -> str:

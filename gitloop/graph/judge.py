@@ -94,17 +94,21 @@ class Judge:
         return self.landed(address) or self.landed(address.outer)
 
     def verdict(self, address: Address) -> ItemVerdict:
-        standing = self.standing(address)
-        return self._remembered(address, with_code=True) if standing.needs_code else standing
+        without_code = self.verdict_without_code(address)
+        return self._remembered(address, with_code=True) if without_code.needs_code else without_code
 
-    def standing(self, address: Address) -> ItemVerdict:
+    def verdict_without_code(self, address: Address) -> ItemVerdict:
         """The verdict if the code is as receipts and records bound it. It rests on the item's folder alone."""
         return self._remembered(address, with_code=False)
 
     def recall(self, address: Address) -> ItemVerdict | None:
         """The verdict, if the cache has it."""
-        standing = self._recall(self._key(address, with_code=False))
-        return self._recall(self._key(address, with_code=True)) if standing and standing.needs_code else standing
+        without_code = self._recall(self._key(address, with_code=False))
+        return (
+            self._recall(self._key(address, with_code=True))
+            if without_code and without_code.needs_code
+            else without_code
+        )
 
     def through(self, repo: Repository) -> "Judge":
         """The same judge, with another door to the same repository."""
@@ -194,15 +198,15 @@ class Judge:
             return ItemVerdict(address, "", folder, findings=(finding,)), False
         if self.landed(address):
             return self._landed_verdict(address, folder), True
-        from gitloop.graph.context import Hearing
+        from gitloop.graph.context import Evaluation
         from gitloop.graph.evaluation import evaluate
 
-        hearing = Hearing(self, self.item(address), with_code)
-        verdict = evaluate(hearing)
+        evaluation = Evaluation(self, self.item(address), with_code)
+        verdict = evaluate(evaluation)
         # A guest's records rest on the user's own key, and an expiry date on the clock. Neither is in the key.
         by_own_key = verdict.guest or any(notice.rule == "untrusted-record" for notice in verdict.notices)
-        by_clock = (with_code or bool(hearing.item.filed)) and self.verifier.keyring.depends_on_time
-        return verdict, hearing.cacheable and not (by_own_key or by_clock or verdict.findings)
+        by_clock = (with_code or bool(evaluation.item.record_files)) and self.verifier.keyring.depends_on_time
+        return verdict, evaluation.cacheable and not (by_own_key or by_clock or verdict.findings)
 
     def _landed_verdict(self, address: Address, folder: str) -> ItemVerdict:
         """A landed item is not judged again as code and keys move on. Its state only says what it was."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitloop.errors import InputError
 from gitloop.git import ancestry, searching
 from gitloop.git.branches import Tip
-from gitloop.git.snapshot import Entry, Tree
+from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.graph.branch_tips import BranchTips
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
@@ -68,13 +68,13 @@ def _missing_records(judge: Judge, item: Item, holders: Sequence[Tip]) -> Iterat
             if (files := _files(tree, path)) in seen:
                 continue
             seen.add(files)
-            record, doubt = judge.verifier.examine(tree, item.address, path)
-            if record and not doubt and record.id not in known:
+            record, problem = judge.verifier.examine(tree, item.address, path)
+            if record and not problem and record.id not in known:
                 known.add(record.id)
                 yield record, path, holder
 
 
-def _files(tree: Tree, path: str) -> tuple[Entry | None, Entry | None]:
+def _files(tree: Tree, path: str) -> tuple[TreeEntry | None, TreeEntry | None]:
     return tree.entry(path), tree.entry(f"{path}.sig")
 
 
@@ -106,7 +106,7 @@ def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
     return any(not _came_after(base, step.path, step.old, starts[step.path]) for step in moved)
 
 
-def _came_after(base: Base, path: str, version: Entry | None, other: Entry | None) -> bool:
+def _came_after(base: Base, path: str, version: TreeEntry | None, other: TreeEntry | None) -> bool:
     now, repo = base.tree.entry(path), base.tree.repo
     if now in (version, other) or not (version and other and base.commit):
         return now != other

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitloop.git.snapshot import Tree
 from gitloop.graph.branch_tips import BranchTips
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.left_behind import LeftBehind, is_binding, left_behind
@@ -13,8 +13,8 @@ from gitloop.trust.layout import RECORDS, Address
 from gitloop.trust.records import Record
 
 
-def decisions_elsewhere(desk: Desk, judge: Judge, item: Item) -> list[LeftBehind]:
-    return left_behind(judge, BranchTips(desk.repo, desk.base.branch), _in_flight(judge, item.address))
+def decisions_elsewhere(workspace: Workspace, judge: Judge, item: Item) -> list[LeftBehind]:
+    return left_behind(judge, BranchTips(workspace.repo, workspace.base.branch), _in_flight(judge, item.address))
 
 
 def rejections_to_show(judge: Judge, address: Address, elsewhere: Sequence[LeftBehind] = ()) -> list[Record]:
@@ -27,7 +27,9 @@ def rejections_to_show(judge: Judge, address: Address, elsewhere: Sequence[LeftB
     return sorted((record for record in records if record.kind == "reject"), key=lambda record: record.id)
 
 
-def bring_in(desk: Desk, judge: Judge, item: Item, elsewhere: Sequence[LeftBehind], *, only_rejections: bool) -> bool:
+def bring_in(
+    workspace: Workspace, judge: Judge, item: Item, elsewhere: Sequence[LeftBehind], *, only_rejections: bool
+) -> bool:
     """Stages the item's own, as it cannot land without them, and says whether there were any."""
     wanted = [
         decision
@@ -36,12 +38,12 @@ def bring_in(desk: Desk, judge: Judge, item: Item, elsewhere: Sequence[LeftBehin
         if decision.record.kind == "reject" or not only_rejections
     ]
     for record, address, path, holder, _ in wanted:
-        files = Tree.of(desk.repo, holder.commit) if holder.commit else judge.snapshot
-        with desk.hold(address):
+        files = Tree.of(workspace.repo, holder.commit) if holder.commit else judge.snapshot
+        with workspace.hold(address):
             for suffix in (".sig", ""):
                 if (data := files.read(path + suffix, RECORD_BYTES)) is not None:
-                    desk.write(f"{item.folder}/{record.file_name}{suffix}", data)
-        desk.progress(f"staged {record.signer}'s `{record.kind}` at {record.node}, which {holder.name} holds")
+                    workspace.write(f"{item.folder}/{record.file_name}{suffix}", data)
+        workspace.progress(f"staged {record.signer}'s `{record.kind}` at {record.node}, which {holder.name} holds")
     return bool(wanted)
 
 

@@ -54,7 +54,7 @@ def _approved_text(judge: Judge, item: Item, record: Record, name: str) -> bytes
 def _versions(judge: Judge, path: str) -> Iterator[bytes]:
     repo, heads = judge.change.repo, judge.change.heads
     commits = ancestry.commits(repo, "--max-count=50", *heads, "--", literal(path)) if heads else []
-    for _, delta in changes.history(repo, commits, path):
+    for _, delta in changes.commit_deltas(repo, commits, path):
         if delta.new and (data := _blob(judge, delta.new.oid)) is not None:
             yield data
 

@@ -7,28 +7,28 @@ from dataclasses import replace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.graph.claims import known_node
 from gitloop.graph.decisions import code_under_review
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.hooks.guest import earlier_answers
 from gitloop.graph.model import CLEANUP, ESCALATED, Node
-from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.proposals import Proposal, SigningSession
 from gitloop.graph.selection import why_kept
 from gitloop.graph.verdict import ItemVerdict
-from gitloop.graph.walk import Walk, require_open, require_usable, walking
+from gitloop.graph.walk import PointerMove, moving_pointer, require_open, require_usable
 from gitloop.trust.layout import Address, is_repository_name
 
 
-def choices(sitting: Sitting) -> list[Node]:
+def choices(session: SigningSession) -> list[Node]:
     """The nodes that this person may switch on or off."""
-    policy, graph = sitting.desk.policy, sitting.graph
-    return [node for node in graph.nodes.values() if not why_kept(policy, graph, node, sitting.pen.name)]
+    policy, graph = session.workspace.policy, session.graph
+    return [node for node in graph.nodes.values() if not why_kept(policy, graph, node, session.identity.name)]
 
 
 def propose_selection(
-    sitting: Sitting, skip: Sequence[str], opt_in: Sequence[str], settings: Mapping[str, str], comment: str
+    session: SigningSession, skip: Sequence[str], opt_in: Sequence[str], settings: Mapping[str, str], comment: str
 ) -> Proposal:
-    graph, item = sitting.graph, sitting.item
-    gate = _gate_for(sitting, "select")
-    skipped = _skippable(sitting, skip)
+    graph, item = session.graph, session.item
+    gate = _gate_for(session, "select")
+    skipped = _skippable(session, skip)
     for name in opt_in:
         if not graph.nodes[known_node(graph, name)].opt_in or name in skipped:
             why = "is also given to --skip" if name in skipped else "is not opt-in: it runs unless it is skipped"
@@ -39,94 +39,94 @@ def propose_selection(
     data = {"walk": walked, "skip": skipped, "with": list(opt_in), "offered": offered, **settings}
     earlier = [record for record in item.records if record.kind in ("select", "skip")]
     closes = graph.closing_gate in skipped
-    record = sitting.record("select", gate, comment, supersedes=earlier, closes=closes, data=data)
+    record = session.record("select", gate, comment, supersedes=earlier, closes=closes, data=data)
     details = [f"walks: {', '.join(walked)}", f"skips: {', '.join(skipped) or 'nothing'}"]
     details += [f"not selected: {', '.join(off)}"] if off else []
     details += [f"{key}: {value}" for key, value in settings.items()]
     details += [_CLOSES] if closes else []
 
-    def follow(walk: Walk) -> None:
+    def follow(move: PointerMove) -> None:
         if skipped:
-            walk.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
+            move.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
         if opt_in:
-            walk.log("graph.opt_ins_selected", nodes=list(opt_in), signer=record.signer)
+            move.log("graph.opt_ins_selected", nodes=list(opt_in), signer=record.signer)
         # A node that was passed over and is now wanted takes the pointer back to it.
-        revived = [n.id for n in walk.verdict.nodes[: walk.verdict.position] if n.id in item.skips and not n.met]
+        revived = [n.id for n in move.verdict.nodes[: move.verdict.position] if n.id in item.skips and not n.met]
         if revived:
-            walk.enter(revived[0], "selected")
-        walk.advance()
+            move.enter(revived[0], "selected")
+        move.advance()
 
-    return Proposal(f"select the phases of {item.address.key}", sitting, (record,), follow, tuple(details))
+    return Proposal(f"select the phases of {item.address.key}", session, (record,), follow, tuple(details))
 
 
-def propose_skip(desk: Desk, address: Address, tokens: Sequence[str], reason: str) -> Proposal:
-    sitting = Sitting(desk, address)
-    require_open(sitting.judge.verdict(address))
-    if not (skipped := _skippable(sitting, tokens)):
+def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], reason: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    require_open(session.judge.verdict(address))
+    if not (skipped := _skippable(session, tokens)):
         raise GitloopError("usage", "no node is named", hint="give --node a node or a skip set")
-    closes = sitting.graph.closing_gate in skipped
-    record = sitting.record("skip", skipped[0], reason, closes=closes, data={"skip": skipped})
+    closes = session.graph.closing_gate in skipped
+    record = session.record("skip", skipped[0], reason, closes=closes, data={"skip": skipped})
 
-    def follow(walk: Walk) -> None:
-        walk.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
+    def follow(move: PointerMove) -> None:
+        move.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
 
     return Proposal(
-        f"skip {', '.join(skipped)} in {address.key}", sitting, (record,), follow, (_CLOSES,) if closes else ()
+        f"skip {', '.join(skipped)} in {address.key}", session, (record,), follow, (_CLOSES,) if closes else ()
     )
 
 
-def propose_force(desk: Desk, address: Address, target: str, reason: str) -> Proposal:
+def propose_force(workspace: Workspace, address: Address, target: str, reason: str) -> Proposal:
     """A force moves the pointer. The gates that it passes keep their verdicts, which the merge rule asks for."""
-    sitting = Sitting(desk, address)
-    if known_node(sitting.graph, target) in (CLEANUP, ESCALATED):
+    session = SigningSession(workspace, address)
+    if known_node(session.graph, target) in (CLEANUP, ESCALATED):
         raise GitloopError("usage", f"`{target}` is not on the walk", hint="close an item with `gitloop cleanup`")
-    verdict = sitting.judge.verdict(address)
-    bypassed = [node.id for node in verdict.unmet(sitting.graph.position(target), forces=False)]
-    rejections = [record.id for node in bypassed for record in sitting.item.rejections(node)]
+    verdict = session.judge.verdict(address)
+    bypassed = [node.id for node in verdict.unmet(session.graph.position(target), forces=False)]
+    rejections = [record.id for node in bypassed for record in session.item.rejections(node)]
     data = {"from": verdict.pointer, "bypassed": bypassed, "rejections": rejections}
     # It names every gate that is bypassed from here on, so a force back to a gate closes that gate again.
-    earlier = [record for record in sitting.item.records if record.kind == "force"]
-    record = sitting.record("force", target, reason, supersedes=earlier, data=data)
+    earlier = [record for record in session.item.records if record.kind == "force"]
+    record = session.record("force", target, reason, supersedes=earlier, data=data)
     hint = "a bypassed gate stops no commit, but the change cannot land until it is met"
     notices = tuple(Finding("forced", f"{node} is bypassed, and stays unmet", hint=hint) for node in bypassed)
 
-    def follow(walk: Walk) -> None:
-        facts = {"node": walk.state.pointer, "to": target, "bypassed": bypassed, "signer": record.signer}
-        walk.jump(target, "forced", record.id)
-        walk.publish("graph.forced", level="warning", **facts, reason=record.comment)
+    def follow(move: PointerMove) -> None:
+        facts = {"node": move.state.pointer, "to": target, "bypassed": bypassed, "signer": record.signer}
+        move.jump(target, "forced", record.id)
+        move.publish("graph.forced", level="warning", **facts, reason=record.comment)
 
-    return Proposal(f"force {address.key} to {target}", sitting, (record,), follow, notices=notices)
+    return Proposal(f"force {address.key} to {target}", session, (record,), follow, notices=notices)
 
 
-def propose_goal(desk: Desk, address: Address, goal: str, criteria: Sequence[str]) -> Proposal:
-    sitting = Sitting(desk, address)
-    goal = goal or (sitting.item.state.goal if sitting.item.state else "")
+def propose_goal(workspace: Workspace, address: Address, goal: str, criteria: Sequence[str]) -> Proposal:
+    session = SigningSession(workspace, address)
+    goal = goal or (session.item.state.goal if session.item.state else "")
     if not goal.strip() or not criteria:
         hint = 'gitloop goal -m "what is wanted" --criterion "how to tell"'
         raise GitloopError("usage", "a goal needs its text and at least one success criterion", hint=hint)
-    return _statement(sitting, "goal", goal, {"criteria": list(criteria)})
+    return _statement(session, "goal", goal, {"criteria": list(criteria)})
 
 
-def propose_brief(desk: Desk, address: Address, comment: str, parts: Mapping[str, Sequence[str]]) -> Proposal:
+def propose_brief(workspace: Workspace, address: Address, comment: str, parts: Mapping[str, Sequence[str]]) -> Proposal:
     if not any(parts[key] for key in ("questions", "angles", "validations")):
         hint = "give --question, --angle or --validation; pull requests alone are not a brief"
         raise GitloopError("usage", "the brief asks for nothing", hint=hint)
-    sitting = Sitting(desk, address)
-    return _statement(sitting, "brief", comment, {key: list(texts) for key, texts in parts.items()})
+    session = SigningSession(workspace, address)
+    return _statement(session, "brief", comment, {key: list(texts) for key, texts in parts.items()})
 
 
-def declare_repositories(desk: Desk, address: Address, names: Sequence[str]) -> Walk:
+def declare_repositories(workspace: Workspace, address: Address, names: Sequence[str]) -> PointerMove:
     if bad := [name for name in names if not is_repository_name(name)]:
         raise GitloopError("bad-repository", f"`{bad[0]}` is not a repository name", hint="write it as OWNER/REPO")
-    require_pull_requests(desk.judge().verdict(address))
+    require_pull_requests(workspace.judge().verdict(address))
     spellings: dict[str, str] = {}
     for name in names:
-        require_another_repository(desk, name, "declare only the others")
+        require_another_repository(workspace, name, "declare only the others")
         spellings.setdefault(name.lower(), name)
-    with walking(desk, address) as walk:
-        walk.state = replace(walk.state, repos=tuple(spellings.values()))
-        walk.log("graph.repos_declared", repos=list(walk.state.repos))
-    return walk
+    with moving_pointer(workspace, address) as move:
+        move.state = replace(move.state, repos=tuple(spellings.values()))
+        move.log("graph.repos_declared", repos=list(move.state.repos))
+    return move
 
 
 def require_pull_requests(outer: ItemVerdict) -> None:
@@ -137,16 +137,16 @@ def require_pull_requests(outer: ItemVerdict) -> None:
         raise Refusal("guest-loop", f"{outer.id} is a guest, and has no pull request loops", hint=hint)
 
 
-def require_another_repository(desk: Desk, name: str, hint: str) -> None:
+def require_another_repository(workspace: Workspace, name: str, hint: str) -> None:
     """A loop that is filed under a repository's name runs no tests and covers no code here."""
-    origin = desk.repo.settings.get("remote.origin.url", "")
+    origin = workspace.repo.settings.get("remote.origin.url", "")
     if name and re.search(rf"[:/]{re.escape(name)}(\.git)?/?\Z", origin, re.IGNORECASE):
         raise GitloopError("bad-repository", f"{name} is this repository", hint=hint)
 
 
-def cleanup_outcome(desk: Desk, address: Address, outcome: str | None) -> str | None:
+def cleanup_outcome(workspace: Workspace, address: Address, outcome: str | None) -> str | None:
     """The outcome with which an item would be archived, or None if there is nothing to do."""
-    judge = desk.judge()
+    judge = workspace.judge()
     verdict = judge.verdict(address)
     if verdict.archived or not verdict.state_found:
         return None
@@ -159,56 +159,56 @@ def cleanup_outcome(desk: Desk, address: Address, outcome: str | None) -> str | 
     return outcome or ("completed" if verdict.complete else "cancelled")
 
 
-def clean_up(desk: Desk, address: Address, outcome: str) -> Walk:
+def clean_up(workspace: Workspace, address: Address, outcome: str) -> PointerMove:
     """Closes an item as it stands. No gate is bypassed, so nothing is signed."""
-    with walking(desk, address) as walk:
-        if walk.state.pointer != CLEANUP:  # another command may have got here while this one asked
-            walk.enter(CLEANUP, "cleanup")
-            walk.state = replace(walk.state, archived=outcome)
-            walk.log("graph.cleaned", outcome=outcome)
-    return walk
+    with moving_pointer(workspace, address) as move:
+        if move.state.pointer != CLEANUP:  # another command may have got here while this one asked
+            move.enter(CLEANUP, "cleanup")
+            move.state = replace(move.state, archived=outcome)
+            move.log("graph.cleaned", outcome=outcome)
+    return move
 
 
 _CLOSES = "the last gate is skipped, so this record lets the item's change land once, unseen"
 
 
-def _statement(sitting: Sitting, kind: str, comment: str, lists: dict[str, list[str]]) -> Proposal:
-    gate = _gate_for(sitting, kind)
-    earlier = [record for record in sitting.item.records if record.kind == kind or record.data.get("tree")]
-    data = {**lists, **({**code_under_review(sitting), **earlier_answers(sitting.item)} if kind == "brief" else {})}
-    record = sitting.record(kind, gate, comment, supersedes=earlier, data=data)
+def _statement(session: SigningSession, kind: str, comment: str, lists: dict[str, list[str]]) -> Proposal:
+    gate = _gate_for(session, kind)
+    earlier = [record for record in session.item.records if record.kind == kind or record.data.get("tree")]
+    data = {**lists, **({**code_under_review(session), **earlier_answers(session.item)} if kind == "brief" else {})}
+    record = session.record(kind, gate, comment, supersedes=earlier, data=data)
     labels = {"criteria": "criterion", "pullRequests": "pull request"}
     details = tuple(f"{labels.get(key, key[:-1])}: {text}" for key, texts in lists.items() for text in texts)
-    return Proposal(f"state the {kind} of {sitting.address.key}", sitting, (record,), Walk.advance, details)
+    return Proposal(f"state the {kind} of {session.address.key}", session, (record,), PointerMove.advance, details)
 
 
-def _gate_for(sitting: Sitting, verb: str) -> str:
-    gate = next((node.id for node in sitting.graph.nodes.values() if node.verb == verb), None)
+def _gate_for(session: SigningSession, verb: str) -> str:
+    gate = next((node.id for node in session.graph.nodes.values() if node.verb == verb), None)
     if gate is None:
-        hint = f"see `gitloop next {sitting.address.arguments}`"
-        raise Refusal("wrong-loop", f"{sitting.graph.name} has no gate for `{verb}`", hint=hint)
-    verdict = sitting.judge.verdict(sitting.address)
+        hint = f"see `gitloop next {session.address.arguments}`"
+        raise Refusal("wrong-loop", f"{session.graph.name} has no gate for `{verb}`", hint=hint)
+    verdict = session.judge.verdict(session.address)
     require_open(verdict)
-    sitting.require_admitted(gate)
-    if unmet := verdict.unmet(sitting.graph.position(gate)):
+    session.require_admitted(gate)
+    if unmet := verdict.unmet(session.graph.position(gate)):
         raise Refusal("gate-not-reached", f"{unmet[0].id} comes before {gate}", causes=unmet[0].findings)
     return gate
 
 
-def _skippable(sitting: Sitting, tokens: Sequence[str]) -> list[str]:
+def _skippable(session: SigningSession, tokens: Sequence[str]) -> list[str]:
     """The nodes that some names of nodes and sets stand for. A skip is a plan, not an amnesty."""
-    graph, item = sitting.graph, sitting.item
+    graph, item = session.graph, session.item
     names: set[str] = set()
     for token in tokens:
         if token not in graph.skip_sets and token not in graph.nodes:
-            hint = nearest(token, [*graph.skip_sets, *(node.id for node in choices(sitting))])
+            hint = nearest(token, [*graph.skip_sets, *(node.id for node in choices(session))])
             raise GitloopError("unknown-node", f"{graph.name} has no node or skip set `{token}`", hint=hint)
         names.update(graph.skip_sets.get(token, (token,)))
     # A node that a selection passed over was never entered, so a new selection may leave it out again.
     entered = item.state.entered if item.state else set()
     causes = []
     for node in (node for node in graph.nodes.values() if node.id in names):
-        reason = why_kept(sitting.desk.policy, graph, node, sitting.pen.name)
+        reason = why_kept(session.workspace.policy, graph, node, session.identity.name)
         if reason is None and node.id in entered and node.id not in item.skips:
             reason = "the item has already reached it"
         elif reason is None and node.id in item.forced and node.id not in item.skips:

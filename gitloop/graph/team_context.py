@@ -14,8 +14,8 @@ from gitloop.trust.policy import Policy, is_document, is_inside
 class HookContext:
     """One work item, as the snapshot under judgement has it: the working tree, the index or a commit."""
 
-    def __init__(self, whole: context.HookContext) -> None:
-        self._item, self._change = whole.item, whole.hearing.judge.change
+    def __init__(self, whole: context.GateContext) -> None:
+        self._item, self._change = whole.item, whole.evaluation.judge.change
         self.work_item: str = whole.item.address.item
         """The item's id."""
         self.folder: str = whole.item.folder

@@ -6,9 +6,9 @@ from gitloop.cache import Cache
 from gitloop.errors import Finding
 from gitloop.git.ancestry import next_parents
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.context import Evaluation, GateContext
 from gitloop.graph.contract import HookResult
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.evaluation import run_hook
 from gitloop.graph.judge import Judge
 from gitloop.trust.base import has_policy, read_policy
@@ -20,17 +20,17 @@ class Trial(NamedTuple):
     result: HookResult
 
 
-def try_hooks(desk: Desk, address: Address) -> tuple[list[Trial], list[Finding]]:
+def try_hooks(workspace: Workspace, address: Address) -> tuple[list[Trial], list[Finding]]:
     """Runs every `x-` exit hook of the item's loop, whatever the gates before it say. Entry hooks act, so none runs."""
-    files, base = WorkingTree(desk.repo), desk.base
+    files, base = WorkingTree(workspace.repo), workspace.base
     if has_policy(files):
         base = base._replace(policy=read_policy(files, Cache(None)), policy_files=files)
-    judge = Judge(base, files, next_parents(desk.repo), Cache(None))
-    hearing = Hearing(judge, judge.item(address), True)
+    judge = Judge(base, files, next_parents(workspace.repo), Cache(None))
+    evaluation = Evaluation(judge, judge.item(address), True)
     trials = [
-        Trial(node.id, run_hook(call.hook, call.code.run, HookContext(hearing, node, call.params)))
-        for node in hearing.item.graph.nodes.values()
+        Trial(node.id, run_hook(call.hook, call.code.run, GateContext(evaluation, node, call.params)))
+        for node in evaluation.item.graph.nodes.values()
         for call in node.exit
         if call.code and call.hook.startswith("x-")
     ]
-    return trials, hearing.notices
+    return trials, evaluation.notices

@@ -46,9 +46,9 @@ class NodeVerdict(NamedTuple):
     artifacts: tuple[Artifact, ...] = ()
     stage: str = ""
     """The stage that its cycle is at."""
-    opens: tuple[str, ...] = ()
+    cycle_paths: tuple[str, ...] = ()
     """Regular expressions for the paths that its cycle writes."""
-    ask: str = ""
+    awaited_command: str = ""
     """The command that its cycle waits for from a person."""
     by_receipt: bool = False
     """Its tests were not run: a receipt says that they passed."""
@@ -94,7 +94,7 @@ class ItemVerdict(NamedTuple):
             nodes=tuple(
                 node._replace(
                     findings=_findings(node.findings),
-                    opens=tuple(node.opens),
+                    cycle_paths=tuple(node.cycle_paths),
                     artifacts=tuple(Artifact(*rest, tuple(sections)) for *rest, sections in node.artifacts),  # type: ignore[call-arg,arg-type]
                 )
                 for node in nodes
@@ -143,7 +143,7 @@ class ItemVerdict(NamedTuple):
         return self.opens_code(forces=forces) or any(
             node.status != "skip" and self._opens_at(position, forces)
             for position, node in enumerate(self.nodes)
-            if Globs((), node.opens).match(path)
+            if Globs((), node.cycle_paths).match(path)
         )
 
     def _opens_at(self, position: int, forces: bool) -> bool:

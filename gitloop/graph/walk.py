@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from gitloop.errors import Finding, Refusal
-from gitloop.graph.context import Hearing, HookContext
-from gitloop.graph.desk import Desk
+from gitloop.graph.context import Evaluation, GateContext
+from gitloop.graph.desk import Workspace
 from gitloop.graph.evaluation import run_hook
 from gitloop.graph.model import CLEANUP, RETURNING, Call, Node
 from gitloop.graph.registry import layer
@@ -18,9 +18,9 @@ from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 
 
-class Walk:
-    def __init__(self, desk: Desk, address: Address) -> None:
-        self.desk, self.judge = desk, desk.judge()
+class PointerMove:
+    def __init__(self, workspace: Workspace, address: Address) -> None:
+        self.workspace, self.judge = workspace, workspace.judge()
         self.item = self.judge.item(address)
         self.graph = self.item.graph
         self.verdict = self.judge.verdict(address)
@@ -28,7 +28,7 @@ class Walk:
         self._path = f"{self.item.folder}/{STATE}"
         self._afterwards: list[Callable[[], object]] = []
         # From the disk, not the snapshot: the index may be behind what another command wrote.
-        data = desk.read(self._path)
+        data = workspace.read(self._path)
         self._found = parse_state(data, self._path) if data else None
         self.state = self._found or State(address.key, self.graph.name, "")
         if self._found is None:
@@ -58,7 +58,7 @@ class Walk:
         self.run_effects(self.graph.nodes[gate.id], gate.outcome)
         target = self.graph.after(gate.id, gate.outcome)
         if target and self.graph.cycles_only:
-            target = [node.id for node in self.verdict.nodes if node.walked and node.opens][-1]
+            target = [node.id for node in self.verdict.nodes if node.walked and node.cycle_paths][-1]
         if target:
             self.enter(target, gate.outcome, gate.record)
             self.advance()
@@ -82,18 +82,18 @@ class Walk:
             self.state = replace(self.state, phase=node.phase)
         if node.cycle:
             # Before the state: a cycle that is entered without its baseline has to answer for all the earlier work.
-            layer("cycle.ledger").note_baseline(self.desk, self.item.address, node, source)
+            layer("cycle.ledger").note_baseline(self.workspace, self.item.address, node, source)
         self._afterwards += [self._later(node, call) for call in node.entry]
         if node.terminal and target in self.graph.main_walk:
             self.log("graph.completed", node=target)
 
     def jump(self, target: str, outcome: str, record: str = "") -> None:
         """Moves the pointer and does nothing else: no entry chain, and no change of phase."""
-        move = Transition(self.state.pointer, target, outcome, now(), record)
+        transition = Transition(self.state.pointer, target, outcome, now(), record)
         if self.state.pointer == CLEANUP:
             # An item that is taken up again keeps neither its outcome nor the phase of an archived one.
             self.state = replace(self.state, archived="", phase=self.graph.phase_at(target))
-        self.state = replace(self.state, pointer=target, attempts={}, transitions=(*self.state.transitions, move))
+        self.state = replace(self.state, pointer=target, attempts={}, transitions=(*self.state.transitions, transition))
 
     def note_claim(self, node: str, result: str) -> None:
         self.state = replace(self.state, completions=(*self.state.completions, Completion(node, result, now())))
@@ -104,21 +104,21 @@ class Walk:
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
 
     def log(self, event: str, **details: Any) -> None:
-        self._afterwards.append(lambda: self.desk.events.log(event, self.item, **details))
+        self._afterwards.append(lambda: self.workspace.events.log(event, self.item, **details))
 
     def publish(self, event: str, **details: Any) -> None:
         """An event for the log and for the `notify` commands."""
 
         def publish() -> None:
-            for error in self.desk.events.publish(event, self.item, **details):
+            for error in self.workspace.events.publish(event, self.item, **details):
                 self._degraded("notify", error)
 
         self._afterwards.append(publish)
 
     def save(self) -> None:
         if self.state != self._found:
-            self.desk.write(self._path, dump_state(self.state))
-        self.desk.stage_writes()
+            self.workspace.write(self._path, dump_state(self.state))
+        self.workspace.stage_writes()
 
     def announce(self) -> None:
         for action in self._afterwards:
@@ -132,9 +132,9 @@ class Walk:
         if number and phase and phase != (self._found and self._found.phase):
             from gitloop.hosts.labels import show_phase
 
-            if error := show_phase(self.desk.repo, number, phase):
-                self.desk.progress(f"warning: {error}")
-                self.desk.events.log("graph.hook_degraded", self.item, level="warning", hook="label", error=error)
+            if error := show_phase(self.workspace.repo, number, phase):
+                self.workspace.progress(f"warning: {error}")
+                self.workspace.events.log("graph.hook_degraded", self.item, level="warning", hook="label", error=error)
 
     def _sends_back(self, verdict: NodeVerdict) -> bool:
         returning = verdict.outcome in RETURNING and self.graph.after(verdict.id, verdict.outcome) is not None
@@ -150,7 +150,9 @@ class Walk:
 
     def _run(self, node: Node, call: Call, boundary: str, outcome: str) -> tuple[Finding, ...]:
         assert call.code
-        context = HookContext(Hearing(self.judge, self.item, True), node, call.params, boundary, outcome, self.desk)
+        context = GateContext(
+            Evaluation(self.judge, self.item, True), node, call.params, boundary, outcome, self.workspace
+        )
         result = run_hook(call.hook, call.code.run, context)
         if result.data.get("error"):
             self._degraded(call.hook, str(result.data["error"]))
@@ -159,18 +161,20 @@ class Walk:
     def _degraded(self, hook: str, error: str) -> None:
         warning = Finding("hook-degraded", f"{hook}: {error}")
         self.warnings += [] if warning in self.warnings else [warning]
-        self.desk.events.log("graph.hook_degraded", self.item, level="warning", hook=hook, error=error)
+        self.workspace.events.log("graph.hook_degraded", self.item, level="warning", hook=hook, error=error)
 
 
 @contextlib.contextmanager
-def walking(desk: Desk, address: Address, first: Callable[[], None] = lambda: None) -> Iterator[Walk]:
+def moving_pointer(
+    workspace: Workspace, address: Address, first: Callable[[], None] = lambda: None
+) -> Iterator[PointerMove]:
     """`first` writes what the walk should see. People are told last, once the state is safe and the lock is free."""
-    with desk.lock(address):
+    with workspace.lock(address):
         first()
-        walk = Walk(desk, address)
-        yield walk
-        walk.save()
-    walk.announce()
+        move = PointerMove(workspace, address)
+        yield move
+        move.save()
+    move.announce()
 
 
 def require_usable(verdict: ItemVerdict) -> None:

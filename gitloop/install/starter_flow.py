@@ -5,7 +5,7 @@ import os
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git.sparse import is_left_out
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped
 from gitloop.trust.base import has_policy, read_policy
@@ -16,14 +16,16 @@ def starters() -> list[str]:
     return sorted(path.name for path in (shipped("templates") / "flows").iterdir())
 
 
-def add_flow(desk: Desk, name: str, tests: tuple[str, ...], linters: tuple[str, ...]) -> tuple[list[str], list[str]]:
+def add_flow(
+    workspace: Workspace, name: str, tests: tuple[str, ...], linters: tuple[str, ...]
+) -> tuple[list[str], list[str]]:
     """The files written, and the commands that became validators. With no `tests`, the policy's are taken."""
-    tree = WorkingTree(desk.repo)
+    tree = WorkingTree(workspace.repo)
     if name not in starters():
         raise GitloopError("unknown-loop", f"no flow `{name}` is shipped", hint=nearest(name, starters()))
     if not has_policy(tree):
         raise GitloopError("no-policy", f"there is no {CONFIG_PATH} here", hint="run `gitloop init`")
-    policy = read_policy(tree, desk.cache)
+    policy = read_policy(tree, workspace.cache)
     tests, linters = tests or policy.tests, linters or _usual_linters(tree)
     if not tests:
         raise GitloopError("usage", "the policy names no tests to converge against", hint='give --test "pytest -q"')
@@ -40,13 +42,13 @@ def add_flow(desk: Desk, name: str, tests: tuple[str, ...], linters: tuple[str, 
         )
         for path in sorted(source.rglob("*.md"))
     }
-    there = [path for path in files if os.path.lexists(tree.locate(path)) or is_left_out(desk.repo, path)]
+    there = [path for path in files if os.path.lexists(tree.locate(path)) or is_left_out(workspace.repo, path)]
     # Some of the files, each just as it would be written, are what an interrupted `flow add` leaves.
-    edited = [path for path in there if desk.read(path) != files[path].encode(errors="replace")]
+    edited = [path for path in there if workspace.read(path) != files[path].encode(errors="replace")]
     if taken := there if len(there) == len(files) else edited:
         raise Refusal("flow-exists", f"{taken[0]} is already there, so nothing was written", hint="edit it instead")
     for path, text in files.items():
-        desk.write(path, text.encode(errors="replace"))
+        workspace.write(path, text.encode(errors="replace"))
     return [*files], [*tests, *linters]
 
 

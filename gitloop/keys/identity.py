@@ -23,7 +23,7 @@ def refuse_under_run(repo: Repository, verb: str) -> None:
         raise Refusal("under-run", f"an agent that `gitloop run` started may not {verb}", hint=hint)
 
 
-class Pen:
+class SigningIdentity:
     """Made before anything is shown or written, so that a person who cannot sign hears so first."""
 
     def __init__(self, repo: Repository, base: Base, *, guest: bool) -> None:

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from gitloop.errors import InputError
 from gitloop.graph.item import Item
 from gitloop.report.data import Json
-from gitloop.trust.verification import Filed
+from gitloop.trust.verification import RecordFile
 
 
-def history_json(subject: Item, filed: Iterable[Filed]) -> list[Json]:
+def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json]:
     entries: list[Json] = []
-    for record, doubt in filed:
+    for record, problem in record_files:
         if record:
             facts = {"kind": record.kind, "node": record.node, "signer": record.signer, "comment": record.comment}
-            entries.append({"type": "record", "at": record.time, "id": record.id, **facts, "trusted": doubt is None})
+            entries.append({"type": "record", "at": record.time, "id": record.id, **facts, "trusted": problem is None})
     with contextlib.suppress(InputError):  # the records are the history; unreadable state hides none of it
         for move in subject.state.transitions if subject.state else ():
             entries.append(

@@ -135,7 +135,7 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     if any(not artifact.exists for artifact in node.artifacts):
         optional = "; this step is optional, so to leave it out just go on" if node.status == "skip" else ""
         rows.append(f"hint: `gitloop draft {item.address.arguments}` writes the template{optional}")
-    rows += hint_rows(findings) if actor == "agent" else hint_rows(node.findings) if node.ask else []
+    rows += hint_rows(findings) if actor == "agent" else hint_rows(node.findings) if node.awaited_command else []
     return [*rows, f"next: {'a person runs ' if actor == 'human' else ''}`{command}`"]
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitloop.graph.proposals import Proposal, Sitting
+from gitloop.graph.proposals import Proposal, SigningSession
 from gitloop.report.text import finding_rows, hint_rows
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import Record
@@ -10,17 +10,17 @@ from gitloop.trust.records import Record
 
 def proposal_rows(proposal: Proposal) -> list[str]:
     """Every bound path is listed, however many there are: nothing is signed unseen."""
-    sitting, record = proposal.sitting, proposal.records[-1]
-    unsigned = " (signatures are off: attributed, not signed)" if sitting.desk.policy.signatures == "off" else ""
+    session, record = proposal.session, proposal.records[-1]
+    unsigned = " (signatures are off: attributed, not signed)" if session.workspace.policy.signatures == "off" else ""
     rows = [f"{record.signer} is about to {proposal.title}{unsigned}"]
     rows += [f"  comment: {line}" for line in record.comment.split("\n")[:1] if line]
     rows += [f"    | {line}" for line in record.comment.split("\n")[1:]]
-    rows += [f"  document  {sitting.item.path(name)}" for name in sorted(record.binding.documents)]
+    rows += [f"  document  {session.item.path(name)}" for name in sorted(record.binding.documents)]
     if record.binding.change is not None:
         rows += [f"  {_verb(step):<8}  {step.path}" for step in record.binding.change] or ["  no code changes"]
-        if record.binding.change and (fork := sitting.judge.change.fork_commit):
-            rows.append(f"  to read the change: {_how_to_read(sitting, record.binding.change, fork[:12])}")
-    rows += rejection_rows(sitting.rejections, record.supersedes if record.kind == "approve" else ())
+        if record.binding.change and (fork := session.judge.change.fork_commit):
+            rows.append(f"  to read the change: {_how_to_read(session, record.binding.change, fork[:12])}")
+    rows += rejection_rows(session.rejections, record.supersedes if record.kind == "approve" else ())
     rows += [row for detail in proposal.details for row in _detail_rows(detail)]
     return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
 
@@ -42,10 +42,10 @@ def _detail_rows(detail: str) -> list[str]:
     return [f"  {first}", *(f"    | {line}" for line in rest)]
 
 
-def _how_to_read(sitting: Sitting, change: Sequence[Step], fork: str) -> str:
-    if sitting.desk.on_index:
+def _how_to_read(session: SigningSession, change: Sequence[Step], fork: str) -> str:
+    if session.workspace.on_index:
         return f"git diff --cached {fork}"
-    untracked = sitting.judge.snapshot.untracked()
+    untracked = session.judge.snapshot.untracked()
     unseen = ", and open the added files: git does not track them all" * any(step.path in untracked for step in change)
     return f"git diff {fork}{unseen}"
 

@@ -13,7 +13,7 @@ from gitloop.cycle.files import parse_feedback
 from gitloop.cycle.rules import shrinkage
 from gitloop.errors import Finding, InputError, Refusal, as_command
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.limits import MEMORY_BYTES
 from gitloop.runner.journal import drop_note, read_note, write_note
 from gitloop.system.atomic_write import drop_unfinished, write_atomic
@@ -23,17 +23,17 @@ _BYTES_AS_TEXT = "latin-1"
 
 
 class Guard:
-    def __init__(self, desk: Desk, address: Address) -> None:
-        self._desk, self._address, self._note = desk, address, desk.note_path(address, "guard")
-        self._folder = address.folder(desk.policy)
-        self.branch = desk.repo.branch()
+    def __init__(self, workspace: Workspace, address: Address) -> None:
+        self._workspace, self._address, self._note = workspace, address, workspace.note_path(address, "guard")
+        self._folder = address.folder(workspace.policy)
+        self.branch = workspace.repo.branch()
 
     @contextlib.contextmanager
     def watching(self, stage: str) -> Iterator[list[Finding]]:
         """The list has the findings once the agent has ended."""
         findings: list[Finding] = []
         files = self._files()
-        head = self._desk.repo.commit("HEAD")
+        head = self._workspace.repo.commit("HEAD")
         write_note(self._note, {"branch": self.branch, "head": head, "stage": stage, "files": files})
         try:
             yield findings
@@ -43,7 +43,7 @@ class Guard:
             drop_note(self._note)
 
     def require_branch(self) -> None:
-        if (now := self._desk.repo.branch()) != self.branch:
+        if (now := self._workspace.repo.branch()) != self.branch:
             message = f"the run began on {self.branch or 'no branch'}, and the worktree is on {now or 'no branch'}"
             hint = f"run {as_command('git', 'switch', self.branch or '--detach')}, then run it again"
             raise Refusal("branch-changed", message, hint=hint)
@@ -54,16 +54,16 @@ class Guard:
         findings = []
         if isinstance(note, dict) and note.get("branch") != self.branch:
             return []
-        if isinstance(note, dict) and note.get("head", "") == self._desk.repo.commit("HEAD"):
+        if isinstance(note, dict) and note.get("head", "") == self._workspace.repo.commit("HEAD"):
             findings = self._restore(note["files"], note["stage"])
         drop_note(self._note)
-        with self._desk.lock(self._address):
-            drop_unfinished(WorkingTree(self._desk.repo).locate(self._folder))
+        with self._workspace.lock(self._address):
+            drop_unfinished(WorkingTree(self._workspace.repo).locate(self._folder))
         return findings
 
     def _files(self) -> dict[str, str | None]:
         """None for one that cannot be read. Records are not here: a person may add one at any time."""
-        tree, policy = WorkingTree(self._desk.repo), self._desk.policy
+        tree, policy = WorkingTree(self._workspace.repo), self._workspace.policy
         files: dict[str, str | None] = {}
         for path in (f"{self._folder}/{name}" for name in tree.files(self._folder)):
             if is_managed(policy, path) and not is_record_path(policy, path):
@@ -79,8 +79,8 @@ class Guard:
             old, new = before.get(path), now.get(path, "absent")
             if (path in before and old in (new, None)) or _answers_feedback(path, old, new, stage):
                 continue
-            full = os.path.join(WorkingTree(self._desk.repo).locate(os.path.dirname(path)), os.path.basename(path))
-            kept = log_path(self._desk.repo, self._address.key, f"refused-{os.path.basename(path)}")
+            full = os.path.join(WorkingTree(self._workspace.repo).locate(os.path.dirname(path)), os.path.basename(path))
+            kept = log_path(self._workspace.repo, self._address.key, f"refused-{os.path.basename(path)}")
             write_atomic(kept, (now.get(path) or "").encode(_BYTES_AS_TEXT))
             if old is None:
                 os.unlink(full)

@@ -6,7 +6,7 @@ import os
 from typing import Any, NamedTuple
 
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import Entry
+from gitloop.git.snapshot import TreeEntry
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.coverage import Step
 
@@ -50,5 +50,5 @@ def drop_note(path: str) -> None:
         os.unlink(path)
 
 
-def _entry(pair: Any) -> Entry | None:
-    return Entry(pair[0], Oid(pair[1])) if pair else None
+def _entry(pair: Any) -> TreeEntry | None:
+    return TreeEntry(pair[0], Oid(pair[1])) if pair else None

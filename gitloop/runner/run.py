@@ -14,11 +14,11 @@ from gitloop.cycle.stages import require_at
 from gitloop.errors import Finding, Refusal
 from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import claim
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import ESCALATED, RETURNING
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
-from gitloop.graph.walk import require_usable, walking
+from gitloop.graph.walk import moving_pointer, require_usable
 from gitloop.keys.identity import refuse_under_run
 from gitloop.runner import steps
 from gitloop.runner.guard import Guard
@@ -42,25 +42,31 @@ class Run(NamedTuple):
 
 
 def run(
-    desk: Desk, address: Address, *, agent: str = "", model: str = "", commits: bool = True, cancel: Event | None = None
+    workspace: Workspace,
+    address: Address,
+    *,
+    agent: str = "",
+    model: str = "",
+    commits: bool = True,
+    cancel: Event | None = None,
 ) -> Run:
     """Threads may call this at once, each with a worktree and a `Repository` of its own.
 
     Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
     """
-    refuse_under_run(desk.repo, "run")
-    os.makedirs(folder := os.path.dirname(desk.note_path(address, "step")), exist_ok=True)
-    with locked(folder, "this worktree, running its agents", patience=0):
-        guard = Guard(desk, address)
+    refuse_under_run(workspace.repo, "run")
+    os.makedirs(folder := os.path.dirname(workspace.note_path(address, "step")), exist_ok=True)
+    with locked(folder, "this worktree, running its agents", wait_seconds=0):
+        guard = Guard(workspace, address)
         for finding in guard.recover():
-            desk.progress(finding.message)
-        judge = desk.judge()
+            workspace.progress(finding.message)
+        judge = workspace.judge()
         verdict = judge.verdict(address)
         if not verdict.landed:
-            _require_runnable(desk, verdict, guard.branch, commits)
+            _require_runnable(workspace, verdict, guard.branch, commits)
         agent = agent or next((text for label, text in verdict.brief if label == "agent"), "")
-        roster = Roster(desk.repo, desk.policy, agent, model)
-        bench = Workbench(desk, address, roster, guard, commits=commits and not verdict.guest)
+        roster = Roster(workspace.repo, workspace.policy, agent, model)
+        bench = Workbench(workspace, address, roster, guard, commits=commits and not verdict.guest)
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
@@ -71,7 +77,7 @@ def run(
             findings = (Finding("cancelled", "the run was cancelled", hint="run it again: it goes on from the files"),)
         finally:
             bench.set_aside()
-    verdict = desk.judge().verdict(address) if findings else verdict
+    verdict = workspace.judge().verdict(address) if findings else verdict
     node = assignment(verdict).node
     if node and not findings and not verdict.complete:
         usual = verdict.pointer != ESCALATED and (node.verb or all(f.rule in _ORDINARY_WAITS for f in node.findings))
@@ -81,25 +87,25 @@ def run(
     return Run(result, verdict, findings, bench.commits, len(bench.answers), sum(counts) if counts else None)
 
 
-def _require_runnable(desk: Desk, verdict: ItemVerdict, branch: str | None, commits: bool) -> None:
+def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | None, commits: bool) -> None:
     require_usable(verdict)
     if not verdict.pointer:
         hint = f"run `gitloop start {verdict.address.arguments}`"
         raise Refusal("not-started", f"{verdict.id} has not been started", hint=hint)
-    if commits and not verdict.guest and desk.base.protects(branch):
+    if commits and not verdict.guest and workspace.base.protects(branch):
         hint = f"run `git switch -c {verdict.address.branch}`"
         raise Refusal("protected-branch", "`run` commits unapproved work, which this branch does not take", hint=hint)
 
 
 class _Runner:
     def __init__(self, bench: Workbench) -> None:
-        self.bench, self.desk, self.address = bench, bench.desk, bench.address
+        self.bench, self.workspace, self.address = bench, bench.workspace, bench.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
         """A judge costs several git commands, so each serves until something is written."""
         if passed := self.bench.uncommitted(judge):
             self._commit(passed.message, judge)
-            judge = self.desk.judge()
+            judge = self.workspace.judge()
         last = None
         while True:
             verdict = judge.verdict(self.address)
@@ -113,39 +119,42 @@ class _Runner:
                 self._stage(judge, verdict, node)
             else:
                 self._node(judge, verdict, node)
-            judge = self.desk.judge()
+            judge = self.workspace.judge()
 
     def _stage(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
         progress, stage = self._progress(judge, node), node.stage
         message = f"[{progress.cycle.id}] {stage}: {progress.route.reason if base_of(stage) == FORGE else verdict.id}"
         self.bench.open(judge, node.id, stage, message)
-        progress = require_at(reopen(self.desk, progress), stage)
+        progress = require_at(reopen(self.workspace, progress), stage)
         if base_of(stage) == FORGE:
             self._attempts(
                 node,
                 f"{stage}, {progress.route.reason}",
                 lambda findings: steps.forge(
-                    self.bench, self._progress(self.desk.judge(), node) if findings else progress, verdict, findings
+                    self.bench,
+                    self._progress(self.workspace.judge(), node) if findings else progress,
+                    verdict,
+                    findings,
                 ),
             )
         elif base_of(stage) == APPRAISE:
             seats = len(progress.cycle.output.seats)
-            self.desk.progress(f"{stage}, {seats} appraiser{'s' if seats > 1 else ''}")
+            self.workspace.progress(f"{stage}, {seats} appraiser{'s' if seats > 1 else ''}")
             steps.appraise(self.bench, progress, verdict)
         else:
-            self.desk.progress(stage)
+            self.workspace.progress(stage)
             try:
-                FINISHERS[base_of(stage)](self.desk, progress, "")
+                FINISHERS[base_of(stage)](self.workspace, progress, "")
             except Refusal:
                 self.bench.forget()
                 raise
-        judge = self.desk.judge()
+        judge = self.workspace.judge()
         if judge.verdict(self.address).node(node.id).met:
-            claim(self.desk, self.address, node.id)
-            judge = self.desk.judge()
+            claim(self.workspace, self.address, node.id)
+            judge = self.workspace.judge()
         comment = self._progress(judge, node).history[-1].comment
         if base_of(stage) != FORGE:
-            self.desk.progress(f"{stage}: {comment}")
+            self.workspace.progress(f"{stage}: {comment}")
         self._commit(f"[{progress.cycle.id}] {stage}: {comment}", judge)
 
     def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
@@ -154,7 +163,7 @@ class _Runner:
         assert item.state
         sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
         ungated = not node.artifacts and node.status != "skip" and node.id == verdict.pointer
-        anew = node.actor == "agent" and not node.opens and (sent_back or ungated)
+        anew = node.actor == "agent" and not node.cycle_paths and (sent_back or ungated)
         findings = () if anew else steps.claim_node(self.bench, node.id)
         if anew or findings:
             self._require_mendable(node)
@@ -165,24 +174,24 @@ class _Runner:
 
     def _attempts(self, node: NodeVerdict, title: str, attempt: Callable[[Findings], Findings]) -> None:
         """Each try hears what was wrong with the last. The count is in the state, so that a restart adds none."""
-        item = self.desk.judge().item(self.address)
+        item = self.workspace.judge().item(self.address)
         limit = item.graph.nodes[node.id].max_attempts
         findings: Findings = ()
         used = item.state.attempts.get(node.id, 0) if item.state else 0
         for number in range(used + 1, limit + 1):
-            self.desk.progress(title + (f" (attempt {number} of {limit})" if number > 1 else ""))
+            self.workspace.progress(title + (f" (attempt {number} of {limit})" if number > 1 else ""))
             if not (findings := tuple(attempt(findings))):
                 if number > 1:
                     self._count(node.id, 0)
                 return
-            self.desk.progress(findings[0].message.partition("\n")[0])
+            self.workspace.progress(findings[0].message.partition("\n")[0])
             self._count(node.id, number)
             self._require_mendable(node)
         self._escalate(node, f"{node.id} did not pass in {limit} attempt{'s' if limit > 1 else ''}", findings)
 
     def _require_mendable(self, node: NodeVerdict) -> None:
         """Stops where another attempt could change nothing."""
-        verdict = self.desk.judge().verdict(self.address)
+        verdict = self.workspace.judge().verdict(self.address)
         require_usable(verdict)
         due, actor, _ = assignment(verdict)
         now = verdict.node(node.id)
@@ -192,20 +201,20 @@ class _Runner:
             raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
 
     def _count(self, node: str, attempts: int) -> None:
-        with walking(self.desk, self.address) as walk:
-            walk.state = replace(walk.state, attempts={node: attempts} if attempts else {})
+        with moving_pointer(self.workspace, self.address) as move:
+            move.state = replace(move.state, attempts={node: attempts} if attempts else {})
 
     def _escalate(self, node: NodeVerdict, why: str, findings: Findings) -> None:
-        with walking(self.desk, self.address) as walk:
-            walk.state = replace(walk.state, attempts={})
-            if ESCALATED in walk.graph.nodes:
-                walk.enter(ESCALATED, "escalated")
+        with moving_pointer(self.workspace, self.address) as move:
+            move.state = replace(move.state, attempts={})
+            if ESCALATED in move.graph.nodes:
+                move.enter(ESCALATED, "escalated")
         hint = f"a person sends it back with `gitloop force {self.address.arguments} --to {node.id} --reason TEXT`"
-        raise Refusal("escalated", why, hint=hint if ESCALATED in walk.graph.nodes else None, causes=tuple(findings))
+        raise Refusal("escalated", why, hint=hint if ESCALATED in move.graph.nodes else None, causes=tuple(findings))
 
     def _commit(self, message: str, judge: Judge | None = None) -> None:
         """A cycle's artefacts go in whoever wrote them: the history says that they were reviewed."""
-        judge = judge or self.desk.judge()
+        judge = judge or self.workspace.judge()
         graph = judge.item(self.address).graph
         cycles = [Progress(judge, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle]
         reviewed = {step.path for progress in cycles for step in progress.recorded_artefacts}

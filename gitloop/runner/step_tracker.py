@@ -11,7 +11,7 @@ from gitloop.enforce.staged import judge_staged
 from gitloop.git.changes import diff
 from gitloop.git.committing import commit_paths
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.runner.guard import Guard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
@@ -20,19 +20,19 @@ from gitloop.trust.layout import HISTORY, Address
 
 
 class Workbench:
-    def __init__(self, desk: Desk, address: Address, roster: Roster, guard: Guard, *, commits: bool) -> None:
-        self.desk, self.address, self.roster, self.guard = desk, address, roster, guard
+    def __init__(self, workspace: Workspace, address: Address, roster: Roster, guard: Guard, *, commits: bool) -> None:
+        self.workspace, self.address, self.roster, self.guard = workspace, address, roster, guard
         self.answers: list[Answer] = []
         self.commits: list[str] = []
         self._makes_commits = commits
-        self._note = desk.note_path(address, "step")
+        self._note = workspace.note_path(address, "step")
         self.journal = read_journal(self._note)
 
     def open(self, judge: Judge, node: str, stage: str, message: str) -> None:
         """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
         earlier, now = self.journal, whole_change(judge)
         self.journal = Journal(
-            node, stage, self._ended(judge, node, stage), message, self.desk.repo.commit("HEAD"), now
+            node, stage, self._ended(judge, node, stage), message, self.workspace.repo.commit("HEAD"), now
         )
         if (
             earlier
@@ -47,14 +47,14 @@ class Workbench:
     def set_aside(self) -> None:
         """The run stops in the middle of a step."""
         if self.journal and self.journal.own is None:
-            judge = self.desk.judge()
+            judge = self.workspace.judge()
             unfinished = not self._has_ended(judge, self.journal)
             write_note(self._note, self.journal._replace(own=self.changed(judge), unfinished=unfinished))
 
     def uncommitted(self, judge: Judge) -> Journal | None:
         """A step that passed in an earlier run, which did not get to commit it."""
         journal = self.journal
-        if not journal or journal.unfinished or journal.head != self.desk.repo.commit("HEAD"):
+        if not journal or journal.unfinished or journal.head != self.workspace.repo.commit("HEAD"):
             return None
         passed = journal.stage or any(n.id == journal.node and n.met for n in judge.verdict(self.address).nodes)
         return journal if passed and self._has_ended(judge, journal) else None
@@ -66,7 +66,7 @@ class Workbench:
 
     def commit(self, judge: Judge, message: str, also: Callable[[str], bool] = lambda path: False) -> None:
         """Commits the step's own changes and the item's folder. Whatever else the user has lying about stays."""
-        repo, folder = self.desk.repo, self.address.folder(self.desk.policy)
+        repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
         if self._makes_commits:
             assert self.journal
             self.guard.require_branch()
@@ -75,7 +75,7 @@ class Workbench:
             dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
             paths = [path for path, *_ in dirty if path in changed or path.startswith(f"{folder}/") or also(path)]
             # The hook would start Python afresh, and load all that is loaded here.
-            allowed = paths and len(paths) == len(dirty) and judge_staged(repo, tree, self.desk.cache).ok
+            allowed = paths and len(paths) == len(dirty) and judge_staged(repo, tree, self.workspace.cache).ok
             if commit := commit_paths(repo, paths, message, judged=tree.oid if allowed else None):
                 self.commits.append(commit)
         self.forget()
@@ -87,9 +87,9 @@ class Workbench:
     def ask(
         self, agent: Agent, prompt: str, name: str, facts: Mapping[str, str], cancel: Event | None = None
     ) -> Answer:
-        log = log_path(self.desk.repo, self.address.key, name)
-        told = {"item": self.address.item, "folder": self.address.folder(self.desk.policy), **facts}
-        self.answers.append(answer := call_agent(agent, self.desk.repo, prompt, log, told, cancel))
+        log = log_path(self.workspace.repo, self.address.key, name)
+        told = {"item": self.address.item, "folder": self.address.folder(self.workspace.policy), **facts}
+        self.answers.append(answer := call_agent(agent, self.workspace.repo, prompt, log, told, cancel))
         return answer
 
     def _since(self, journal: Journal, judge: Judge) -> list[str]:

@@ -23,14 +23,14 @@ Findings = Sequence[Finding]
 
 def work_on_node(bench: Workbench, verdict: ItemVerdict, node: NodeVerdict, findings: Findings, anew: bool) -> Findings:
     """With `anew` the gates cannot tell whether the work was done, so something has to change."""
-    desk, policy = bench.desk, bench.desk.policy
-    item = desk.judge().item(bench.address)
+    workspace, policy = bench.workspace, bench.workspace.policy
+    item = workspace.judge().item(bench.address)
     declared = item.graph.nodes[node.id]
     agent = bench.roster.agent(declared.stage or node.id, chosen_models(verdict.brief))
     folder = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
     with bench.guard.watching("") as edits:
         answer = bench.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, {"node": node.id})
-    judge = desk.judge()
+    judge = workspace.judge()
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 
     def allowed(path: str) -> bool:
@@ -52,23 +52,23 @@ def work_on_node(bench: Workbench, verdict: ItemVerdict, node: NodeVerdict, find
 
 
 def claim_node(bench: Workbench, node: str) -> Findings:
-    outcome = claim(bench.desk, bench.address, node)
+    outcome = claim(bench.workspace, bench.address, node)
     if outcome.result != "replayed":
         return () if outcome.accepted or outcome.result == "returned" else outcome.findings
-    now = bench.desk.judge().verdict(bench.address).node(node)
+    now = bench.workspace.judge().verdict(bench.address).node(node)
     return () if now.met else now.findings
 
 
 def forge(bench: Workbench, progress: Progress, verdict: ItemVerdict, findings: Findings) -> Findings:
     stage, cycle = progress.route.stage, progress.cycle
     agent = bench.roster.agent(FORGE, _models(progress, verdict, FORGE))
-    if all(is_managed(bench.desk.policy, path) for path in bench.changed(progress.judge)):
+    if all(is_managed(bench.workspace.policy, path) for path in bench.changed(progress.judge)):
         stages.require_in_scope(progress)  # a stray that is there already is not the agent's to mend
     prompt = prompts.forge_prompt(progress, verdict, findings)
     with bench.guard.watching(stage) as edits:
         answer = bench.ask(agent, prompt, stage, {"node": progress.node.id, "stage": stage})
     own = {artifact.path for artifact in verdict.node(progress.node.id).artifacts}
-    judge, patterns = bench.desk.judge(), cycle.output.patterns.written
+    judge, patterns = bench.workspace.judge(), cycle.output.patterns.written
     strays = _strays(bench, judge, stage, lambda path: progress.may_write(path) or path in own, patterns)
     if faults := [*filter(None, [answer.failure]), *edits, *strays]:
         return faults
@@ -78,7 +78,9 @@ def forge(bench: Workbench, progress: Progress, verdict: ItemVerdict, findings: 
         hint = "do the work in the files; if there is none to do, a person ends the stage with `gitloop complete`"
         return [Finding("agent-idle", f"the agent changed nothing that matches {', '.join(patterns)}", hint=hint)]
     try:
-        stages.finish_forge(bench.desk, progress, f"pass {progress.passes + 1} of {progress.limit}", answer_all=True)
+        stages.finish_forge(
+            bench.workspace, progress, f"pass {progress.passes + 1} of {progress.limit}", answer_all=True
+        )
     except Refusal as refusal:
         return refusal.causes or (refusal.finding,)
     return ()
@@ -110,15 +112,15 @@ def appraise(bench: Workbench, progress: Progress, verdict: ItemVerdict) -> None
     with bench.guard.watching("") as edits, ThreadPoolExecutor(len(seats)) as pool:
         try:
             sittings = [pool.submit(copy_context().run, sit, number) for number in range(len(seats))]
-            results = [sitting.result() for sitting in sittings]
+            results = [session.result() for session in sittings]
         finally:
             cancel.set()
     faults = [result for result in results if isinstance(result, Finding)]
-    if faults := [*faults, *edits, *_strays(bench, bench.desk.judge(), stage, lambda path: False, ())]:
+    if faults := [*faults, *edits, *_strays(bench, bench.workspace.judge(), stage, lambda path: False, ())]:
         bench.forget()  # what the appraiser changed is not the stage's to commit
         raise Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(faults))
     remarks = [remark for result in results if isinstance(result, list) for remark in result]
-    stages.file_review(bench.desk, progress, remarks, "")
+    stages.file_review(bench.workspace, progress, remarks, "")
 
 
 def _models(progress: Progress, verdict: ItemVerdict, base: str) -> list[str]:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 
 from gitloop.errors import GitloopError
 
-_LOCK_PATIENCE = 30.0
+_LOCK_WAIT_SECONDS = 30.0
 
 
 @contextlib.contextmanager
-def locked(folder: str, what: str, patience: float = _LOCK_PATIENCE) -> Iterator[int]:
+def locked(folder: str, what: str, wait_seconds: float = _LOCK_WAIT_SECONDS) -> Iterator[int]:
     handle = os.open(folder, os.O_RDONLY)
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + wait_seconds
     try:
         while not _try_lock(handle):
             if time.monotonic() >= deadline:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from gitloop.git import changes
 from gitloop.git.changes import Delta
-from gitloop.git.snapshot import Entry, Tree
+from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.trust.carrying import Carrier
 from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step, across_rename, covers, next_step, replacing, unreplaced
@@ -105,7 +105,7 @@ class ApprovedEdits:
             for taken in product(*choices)
         ]
 
-    def _ends(self, path: str) -> tuple[Entry | None, Entry | None]:
+    def _ends(self, path: str) -> tuple[TreeEntry | None, TreeEntry | None]:
         if delta := self._guarded.get(path):
             return delta.old, delta.new
         return self._change.fork.entry(path), self._tip.entry(path)
@@ -120,11 +120,11 @@ class ApprovedEdits:
             self._chains((path,), steps, start, end) or self._chains_from_base(path, steps, end) for [steps] in readings
         )
 
-    def _chains_from_base(self, path: str, steps: Steps, end: Entry | None) -> bool:
+    def _chains_from_base(self, path: str, steps: Steps, end: TreeEntry | None) -> bool:
         base = self._change.base.tree
         return base.oid != self._change.fork.oid and self._chains((path,), steps, base.entry(path), end)
 
-    def _chains(self, names: tuple[str, ...], steps: Steps, start: Entry | None, end: Entry | None) -> bool:
+    def _chains(self, names: tuple[str, ...], steps: Steps, start: TreeEntry | None, end: TreeEntry | None) -> bool:
         if (key := (names, steps, start)) not in self._known:
             self._known[key] = covers(steps, start, end, partial(self._carrier.carry, names))
         return self._known[key]
@@ -163,5 +163,5 @@ class ApprovedEdits:
         return bool(readings)
 
 
-def _starts(by_item: Collection[list[Steps]]) -> list[Entry]:
+def _starts(by_item: Collection[list[Steps]]) -> list[TreeEntry]:
     return list(dict.fromkeys(step.old for versions in by_item for steps in versions for step in steps if step.old))

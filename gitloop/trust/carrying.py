@@ -13,7 +13,7 @@ from gitloop.errors import InputError
 from gitloop.git import ancestry, changes, searching
 from gitloop.git.file_merges import file_merger
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import EXECUTABLE, FILE, Entry, Tree
+from gitloop.git.snapshot import EXECUTABLE, FILE, Tree, TreeEntry
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import branch_tip
 from gitloop.trust.change import Change
@@ -36,23 +36,25 @@ class Carrier:
         self._made: dict[Oid, bytes] = {}
         """What merging and recovery gave, which no commit need hold."""
         self._held: dict[tuple[str, Oid], bool] = {}
-        self._tried: set[tuple[Entry | None, ...]] = set()
+        self._tried: set[tuple[TreeEntry | None, ...]] = set()
 
-    def carry(self, names: Names, old: Entry, new: Entry, onto: Entry, end: Entry | None) -> Iterator[Entry]:
+    def carry(
+        self, names: Names, old: TreeEntry, new: TreeEntry, onto: TreeEntry, end: TreeEntry | None
+    ) -> Iterator[TreeEntry]:
         """What a clean merge of an edit with `onto` gives. `end` is what the file finally holds."""
         if not (end and {old.mode, new.mode, onto.mode, end.mode} <= {FILE, EXECUTABLE}):
             return
         mode = onto.mode if old.mode == new.mode else new.mode
         if onto.oid in (old.oid, new.oid):
-            yield Entry(mode, new.oid)
+            yield TreeEntry(mode, new.oid)
         elif old.oid == new.oid:
-            yield Entry(mode, onto.oid)
+            yield TreeEntry(mode, onto.oid)
         else:
             for merged in self._merges(names, old, new, onto, end):
                 self._made[oid := self._repo.hash(merged)] = merged
-                yield Entry(mode, oid)
+                yield TreeEntry(mode, oid)
 
-    def _merges(self, names: Names, old: Entry, new: Entry, onto: Entry, end: Entry) -> Iterator[bytes]:
+    def _merges(self, names: Names, old: TreeEntry, new: TreeEntry, onto: TreeEntry, end: TreeEntry) -> Iterator[bytes]:
         before, other = self._signed_over(names, old.oid), self._content(onto.oid)
         if before is None or other is None:
             return
@@ -132,7 +134,7 @@ class Carrier:
     @cached_property
     def _versions_by_path(self) -> dict[str, dict[Oid, None]]:
         found: dict[str, dict[Oid, None]] = defaultdict(dict)
-        for _, (path, old, new) in changes.history(self._repo, self._change.commits, ""):
+        for _, (path, old, new) in changes.commit_deltas(self._repo, self._change.commits, ""):
             found[path].update((entry.oid, None) for entry in (old, new) if entry and entry.mode in (FILE, EXECUTABLE))
         return found
 

@@ -39,7 +39,7 @@ class Change:
     @cached_property
     def item_history(self) -> list[tuple[Oid, Delta]]:
         """What each of those commits did in the items' folders."""
-        return list(changes.history(self.repo, self.commits, self.base.policy.spec_dir))
+        return list(changes.commit_deltas(self.repo, self.commits, self.base.policy.spec_dir))
 
     def deltas(self, named: Collection[str] = ()) -> list[Delta]:
         tip = self.snapshot.code(named)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gitloop.git.snapshot import Entry
+from gitloop.git.snapshot import TreeEntry
 
 # The search is exponential at worst. Past this many tries on one path it gives up, and the path is not covered.
 _BUDGET = 5000
@@ -16,8 +16,8 @@ class Step(NamedTuple):
     """One approved edit. `replaces` names earlier steps on the path that the signer approved over."""
 
     path: str
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
     replaces: tuple[str, ...] = ()
 
     @property
@@ -31,7 +31,7 @@ class Step(NamedTuple):
         return f"{edit}+{sha256(' '.join(self.replaces).encode()).hexdigest()[:16]}"
 
 
-Carry = Callable[[Entry, Entry, Entry, Entry | None], Iterable[Entry]]
+Carry = Callable[[TreeEntry, TreeEntry, TreeEntry, TreeEntry | None], Iterable[TreeEntry]]
 """Given an edit's old and new file, another version, and the last version: each clean merge of the first three."""
 
 
@@ -40,7 +40,7 @@ def unreplaced(steps: Sequence[Step]) -> list[Step]:
     return [step for step in steps if step.name not in replaced] if replaced else list(steps)
 
 
-def in_force(steps: Sequence[Step], start: Entry | None) -> list[Step]:
+def in_force(steps: Sequence[Step], start: TreeEntry | None) -> list[Step]:
     """A path's steps without those that were replaced, or that led up to what the base already has."""
     kept = unreplaced(steps)
     ahead = _reachable(start, [(step.old, step.new) for step in kept])
@@ -48,7 +48,7 @@ def in_force(steps: Sequence[Step], start: Entry | None) -> list[Step]:
     return [step for step in kept if step.old in ahead or step.new not in behind]
 
 
-def covers(steps: Sequence[Step], start: Entry | None, end: Entry | None, carry: Carry) -> bool:
+def covers(steps: Sequence[Step], start: TreeEntry | None, end: TreeEntry | None, carry: Carry) -> bool:
     """Whether a path's steps, all of them, chain from `start` to `end`."""
     if len(steps) == 1 and (steps[0].old, steps[0].new) == (start, end):
         return True
@@ -62,12 +62,12 @@ def covers(steps: Sequence[Step], start: Entry | None, end: Entry | None, carry:
     return _Search(carry, end).reaches(start, tuple(first_things_first), ())
 
 
-def exact_ends(steps: Sequence[Step], start: Entry | None) -> list[Entry | None]:
+def exact_ends(steps: Sequence[Step], start: TreeEntry | None) -> list[TreeEntry | None]:
     """Where a path's steps lead if each starts where another ended. Empty if they do not chain so."""
     edits = [(step.old, step.new) for step in in_force(steps, start)]
     if not {old for old, _ in edits} <= _reachable(start, edits):
         return []
-    ends: list[Entry | None] = []
+    ends: list[TreeEntry | None] = []
     # Two items may bind the same edit, and then it needs to happen only once.
     for taken in (edits, set(edits)):
         arrivals = Counter([start, *(new for _, new in taken)])
@@ -77,7 +77,7 @@ def exact_ends(steps: Sequence[Step], start: Entry | None) -> list[Entry | None]
     return ends
 
 
-def next_step(earlier: Sequence[Step], path: str, start: Entry | None, end: Entry | None) -> Step:
+def next_step(earlier: Sequence[Step], path: str, start: TreeEntry | None, end: TreeEntry | None) -> Step:
     """The step that, with the earlier ones, covers a path."""
     for reached in exact_ends(earlier, start) if earlier else ():
         if end in exact_ends([*earlier, step := Step(path, reached, end)], start):
@@ -85,7 +85,7 @@ def next_step(earlier: Sequence[Step], path: str, start: Entry | None, end: Entr
     return replacing(earlier, path, start, end)
 
 
-def replacing(earlier: Iterable[Step], path: str, start: Entry | None, end: Entry | None) -> Step:
+def replacing(earlier: Iterable[Step], path: str, start: TreeEntry | None, end: TreeEntry | None) -> Step:
     """The step that covers a path by itself."""
     return Step(path, start, end, tuple(sorted({step.name for step in earlier})))
 
@@ -103,7 +103,9 @@ def across_rename(at_old: Sequence[Step], at_new: Sequence[Step]) -> list[Step] 
     return edits
 
 
-def _reachable(start: Entry | None, edits: Sequence[tuple[Entry | None, Entry | None]]) -> set[Entry | None]:
+def _reachable(
+    start: TreeEntry | None, edits: Sequence[tuple[TreeEntry | None, TreeEntry | None]]
+) -> set[TreeEntry | None]:
     onward = defaultdict(list)
     for old, new in edits:
         onward[old].append(new)
@@ -118,10 +120,10 @@ def _reachable(start: Entry | None, edits: Sequence[tuple[Entry | None, Entry | 
 class _Search:
     """Looks for an order of the steps in which each holds, exactly or carried over other work."""
 
-    def __init__(self, carry: Carry, end: Entry | None) -> None:
+    def __init__(self, carry: Carry, end: TreeEntry | None) -> None:
         self.carry, self.end, self.budget = carry, end, _BUDGET
 
-    def reaches(self, now: Entry | None, remaining: tuple[Step, ...], used: tuple[Step, ...]) -> bool:
+    def reaches(self, now: TreeEntry | None, remaining: tuple[Step, ...], used: tuple[Step, ...]) -> bool:
         if now == self.end and {(s.old, s.new) for s in remaining} <= {(s.old, s.new) for s in used}:
             return True
         for run, rest in _runs(remaining):
@@ -135,7 +137,7 @@ class _Search:
                 return True
         return False
 
-    def _outcomes(self, run: tuple[Step, ...], now: Entry | None) -> Iterable[Entry | None]:
+    def _outcomes(self, run: tuple[Step, ...], now: TreeEntry | None) -> Iterable[TreeEntry | None]:
         old, new = run[0].old, run[-1].new
         if old == now:
             return [new]

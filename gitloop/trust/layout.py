@@ -100,7 +100,7 @@ def is_delegation(name: str) -> bool:
     return name.startswith(f"{RECORDS}/") and name.endswith("-delegation.yaml")
 
 
-def is_ledger_path(policy: Policy, path: str) -> bool:
+def is_append_only(policy: Policy, path: str) -> bool:
     """Whether a file is a cycle's feedback or history, which only grow."""
     return path.endswith((f"/{FEEDBACK}", f"/{HISTORY}")) and policy.item_of(path) is not None
 

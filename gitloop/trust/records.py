@@ -13,7 +13,7 @@ from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import Entry
+from gitloop.git.snapshot import TreeEntry
 from gitloop.limits import RECORD_BYTES
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
@@ -157,13 +157,13 @@ def standing_approvals(decisions: Sequence[Record]) -> list[Record]:
     return [r for r in live(decisions) if r.kind == "approve" and rejections.issubset(r.supersedes)]
 
 
-def _dump_entry(entry: Entry | None) -> str:
+def _dump_entry(entry: TreeEntry | None) -> str:
     return " ".join(entry) if entry else "absent"
 
 
-def _parse_entry(text: Field) -> Entry | None:
+def _parse_entry(text: Field) -> TreeEntry | None:
     if text.text() == "absent":
         return None
     if not (found := re.fullmatch(r"(\d{6}) ([0-9a-f]{40}|[0-9a-f]{64})", text.text())):
         raise text.error("expected a mode and an object id, or `absent`")
-    return Entry(found[1], Oid(found[2]))
+    return TreeEntry(found[1], Oid(found[2]))

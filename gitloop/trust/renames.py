@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from gitloop.git import ancestry, changes, searching
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import Entry, Tree
+from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.trust.change import Change
 
 
-def renamed_on_base(change: Change, path: str, versions: Sequence[Entry]) -> Iterator[str]:
+def renamed_on_base(change: Change, path: str, versions: Sequence[TreeEntry]) -> Iterator[str]:
     """The names that git's merge would give a file, for a branch that left the base while it held one of `versions`.
 
     The base's own line decides, and not the place where the branch says that it left: a side commit of a landed change
@@ -25,7 +25,7 @@ def renamed_on_base(change: Change, path: str, versions: Sequence[Entry]) -> Ite
                 yield new
 
 
-def _forks(change: Change, tip: Oid, path: str, version: Entry) -> Iterator[Oid]:
+def _forks(change: Change, tip: Oid, path: str, version: TreeEntry) -> Iterator[Oid]:
     """The last and the first commit in which the base held that version."""
     for commit in searching.commits_with_blob(change.repo, [tip], path, version.oid, "-2", "--first-parent"):
         held = Tree.of(change.repo, commit).entry(path)

@@ -21,11 +21,11 @@ from gitloop.trust.signers import parse_signers
 _LISTINGS_TRIED = 100
 
 
-class Filed(NamedTuple):
+class RecordFile(NamedTuple):
     """A record's file. With a `doubt` it is inert; `record` is then only what the file claims, if it parses."""
 
     record: Record | None
-    doubt: Finding | None
+    problem: Finding | None
 
 
 class Verifier:
@@ -44,7 +44,7 @@ class Verifier:
         key = signing_key(self._repo)
         return Keyring(self._repo, f"* {public_key(key)}\n".encode(), self.cache) if key else None
 
-    def records(self, snapshot: Snapshot, address: Address) -> list[Filed]:
+    def records(self, snapshot: Snapshot, address: Address) -> list[RecordFile]:
         folder = address.folder(self._base.policy)
         names = sorted(f"{RECORDS}/{name}" for name in snapshot.files(f"{folder}/{RECORDS}") if name.endswith(".yaml"))
         return [self._read(snapshot, address, folder, name) for name in names if not is_delegation(name)]
@@ -80,14 +80,14 @@ class Verifier:
         entries = (Tree.of(self._repo, commit).entry(SIGNERS_PATH) for commit in edits)
         return [self._repo.read(entry.oid) for entry in entries if entry and entry.mode in (FILE, EXECUTABLE)]
 
-    def examine(self, snapshot: Snapshot, address: Address, path: str) -> Filed:
+    def examine(self, snapshot: Snapshot, address: Address, path: str) -> RecordFile:
         """Whether a file is a signed record of an item, whatever it is called."""
         try:
             data = snapshot.read(path, RECORD_BYTES) or b""
             signature = snapshot.read(f"{path}.sig", DATA_BYTES)
             record = parse_record(data, path)
         except InputError as error:
-            return Filed(None, _doubt(error.finding.message, error.finding.path, error.finding.line))
+            return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
         if record.repository != self._base.policy.id:
             why = "it was made in another repository"
         elif record.kind == "batch" and f"{address.key}/{CHARTER}" not in record.binding.documents:
@@ -95,22 +95,22 @@ class Verifier:
         elif record.kind != "batch" and record.item != address.key:
             why = f"it was made for the item `{record.item}`"
         elif self._base.policy.signatures == "off":
-            return Filed(replace(record, key=record.signer.casefold()), None)
+            return RecordFile(replace(record, key=record.signer.casefold()), None)
         elif signature is None:
             why = "it has no signature"
         elif key := self.key_of(record, data, signature):
-            return Filed(replace(record, key=key), None)
+            return RecordFile(replace(record, key=key), None)
         else:
             why = f"it was edited, or its key is not listed for {record.signer} on {self._base.policy_from}"
-        return Filed(record, _doubt(why, path))
+        return RecordFile(record, _problem(why, path))
 
-    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> Filed:
-        record, doubt = self.examine(snapshot, address, f"{folder}/{name}")
-        if record and not doubt and record.file_name != name:
-            doubt = _doubt("its file was renamed", f"{folder}/{name}")
-        return Filed(record, doubt)
+    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> RecordFile:
+        record, problem = self.examine(snapshot, address, f"{folder}/{name}")
+        if record and not problem and record.file_name != name:
+            problem = _problem("its file was renamed", f"{folder}/{name}")
+        return RecordFile(record, problem)
 
 
-def _doubt(why: str, path: str | None, line: int | None = None) -> Finding:
+def _problem(why: str, path: str | None, line: int | None = None) -> Finding:
     hint = f"a person listed in the base's {SIGNERS_PATH} decides again; a record that has not landed can be deleted"
     return Finding("untrusted-record", f"this record counts for nothing: {why}", path, line, hint)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.runner import run
 from gitloop.trust.layout import Address
 from tests.agents.test_flows import WRITES, exists, finished, scripted
@@ -87,7 +87,7 @@ def test_threads_run_in_worktrees_of_their_own_and_one_event_cancels_them(sandbo
 
     def drive(repo):
         with Repository.discover(str(repo.path)) as opened:
-            return run.run(Desk(opened), Address("fog"), cancel=cancel)
+            return run.run(Workspace(opened), Address("fog"), cancel=cancel)
 
     with ThreadPoolExecutor(3) as pool:
         runs = pool.map(drive, repos)

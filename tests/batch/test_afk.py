@@ -9,7 +9,7 @@ import pytest
 
 from gitloop.batch.delegation import new_delegation
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record
 from tests.support.batches import Yard, task
@@ -81,7 +81,7 @@ def forge_delegation(work, item, monkeypatch, **changes):
     with monkeypatch.context() as patch:
         patch.setattr(os, "environ", work.sandbox.env)
         with Repository.discover(str(work.path)) as repo:
-            judge = Desk(repo).judge()
+            judge = Workspace(repo).judge()
             record = new_delegation(judge.item(Address(item)), judge.closings.bind(Address(item)))
     record = replace(record, **changes)
     work.write(f"docs/specs/{item}/{record.file_name}", dump_record(record))

@@ -9,7 +9,7 @@ from gitloop.batch.model import NEEDS_SCOUT, Options, Question, Sources
 from gitloop.batch.sources import gather
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.limits import BATCH_TASKS
 from tests.support.flows import AGENT
 from tests.support.sandbox import Repo
@@ -59,7 +59,7 @@ class Project(Repo):
     def gather(self, **given):
         options = Options(**{key: given.pop(key) for key in [*given] if key in Options.__dataclass_fields__})
         with Repository.discover() as repo:
-            self.got = gather(Desk(repo), Sources(**{key: tuple(value) for key, value in given.items()}), options)
+            self.got = gather(Workspace(repo), Sources(**{key: tuple(value) for key, value in given.items()}), options)
         self.notes = "\n".join(self.got.notes)
         return {task.id: task for task in self.got.tasks}
 

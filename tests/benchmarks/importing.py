@@ -3,7 +3,7 @@
 from dataclasses import replace
 from hashlib import sha1
 
-from gitloop.git.snapshot import FILE, Entry
+from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
@@ -88,4 +88,4 @@ def _data(content):
 
 
 def _entry(content):
-    return None if content is None else Entry(FILE, sha1(b"blob %d\0%b" % (len(content), content)).hexdigest())
+    return None if content is None else TreeEntry(FILE, sha1(b"blob %d\0%b" % (len(content), content)).hexdigest())

@@ -9,12 +9,12 @@ from gitloop.cycle.feedback import Remark
 from gitloop.cycle.model import ArtefactType, Law, Validator
 from gitloop.cycle.validators import validate
 from gitloop.formats.globs import translate
-from gitloop.git.snapshot import Entry
+from gitloop.git.snapshot import TreeEntry
 from gitloop.trust.coverage import Step
 from gitloop.trust.policy import Globs
 from tests.support.flows import SHORT, Poem
 
-TAG, BLOB = "law:short:lines", Entry("100644", "0" * 40)
+TAG, BLOB = "law:short:lines", TreeEntry("100644", "0" * 40)
 NAMES = ["a b.md", "café.md", "it's.md", '"q".md', "$(touch made).md", "`touch made`;*.md", "{pattern}.md", "\\1\n.md"]
 ROW = '{"file": "a.md", "text": "long"}'
 

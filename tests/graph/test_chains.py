@@ -1,7 +1,7 @@
 """How a node's exit chain is judged, on a graph made for the purpose."""
 
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 
 FOLDER = "docs/specs/login"
@@ -32,7 +32,7 @@ def test_a_chain_passes_over_a_skip_stops_at_an_objection_and_reports_all_of_it(
     for name, text in {"a": "Nothing.", "e": "A trust boundary.", "f": "An abuse case."}.items():
         repo.write(f"{FOLDER}/{name}.md", f"# Title\n\n{text}\n")
     with Repository.discover(str(repo.path), sandbox.env) as opened:
-        unnamed = Desk(opened).judge().verdict(Address("login")).node("unnamed")
+        unnamed = Workspace(opened).judge().verdict(Address("login")).node("unnamed")
     assert (unnamed.status, unnamed.findings[0].rule, unnamed.retriable) == ("block", "bad-graph", False)
     (missing,) = repo.node("login", "chain")["findings"]
     assert (missing["rule"], missing["path"]) == ("artifact-missing", f"{FOLDER}/c.md")

@@ -6,7 +6,7 @@ import pytest
 
 from gitloop.cycle import claims
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 from tests.support.flows import SHORT, Poem
 
@@ -33,7 +33,7 @@ def judging(repo):
     """With an empty cache."""
     repo.remove(".git/gitloop/cache")
     with Repository.discover(str(repo.path), repo.sandbox.env) as opened:
-        yield Desk(opened).judge()
+        yield Workspace(opened).judge()
 
 
 def assert_the_cache_is_true(repo):
@@ -76,7 +76,7 @@ def test_code_that_changes_after_it_is_read(reviewed):
 
 def test_code_that_changes_before_it_is_read_and_then_changes_back(reviewed):
     with judging(reviewed) as judge:
-        judge.standing(FOG)
+        judge.verdict_without_code(FOG)
         assert judge.recall(FOG) is None
         reviewed.write("poems/fog.md", "Another poem\n")
         judge.verdict(FOG)

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.report.data import item_json
 from tests.support import flows, specs
 from tests.support.random_edits import DAMAGE, Editor, entries
@@ -56,9 +56,9 @@ def check(repo, *options):
 def on_the_index(repo):
     """What a person's verbs judge. `check --staged` takes code to be as it was bound, so it says less."""
     with Repository.discover(str(repo.path), repo.sandbox.env) as opened:
-        desk = Desk(opened)
-        desk.on_index = True
-        judge = desk.judge()
+        workspace = Workspace(opened)
+        workspace.on_index = True
+        judge = workspace.judge()
         return json.loads(json.dumps([item_json(judge.verdict(address)) for address in judge.addresses()]))
 
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitloop.git.snapshot import EXECUTABLE, FILE, Entry
+from gitloop.git.snapshot import EXECUTABLE, FILE, TreeEntry
 from gitloop.trust.coverage import Step, covers, next_step
 
-VERSIONS = [None, Entry(EXECUTABLE, "0" * 40), *(Entry(FILE, str(number) * 40) for number in range(6))]
-UNSEEN = Entry(FILE, "f" * 40)
+VERSIONS = [None, TreeEntry(EXECUTABLE, "0" * 40), *(TreeEntry(FILE, str(number) * 40) for number in range(6))]
+UNSEEN = TreeEntry(FILE, "f" * 40)
 versions = st.sampled_from(VERSIONS)
 walks = st.lists(versions, min_size=2, max_size=7).filter(lambda walk: all(a != b for a, b in pairwise(walk)))
 straight_walks = st.lists(versions, min_size=3, max_size=6, unique=True)

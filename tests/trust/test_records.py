@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitloop.git.snapshot import FILE, Entry
+from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import Binding, Record, dump_record, parse_record, standing_approvals
 from gitloop.trust.signatures import count_people
@@ -42,7 +42,7 @@ def test_a_rejection_beats_every_approval_that_does_not_know_it(made):
 
 @given(st.text() | st.just("\ncloses: true\n"), st.text(min_size=1), st.booleans())
 def test_a_record_reads_back_as_it_was_written(comment, path, closes):
-    step = Step(path, None, Entry(FILE, "a" * 40))
+    step = Step(path, None, TreeEntry(FILE, "a" * 40))
     written = record("1", comment=comment, closes=closes, binding=Binding({"design.md": "0"}, (step,)))
     assert parse_record(dump_record(written), "record.yaml") == written
 

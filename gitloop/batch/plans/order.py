@@ -27,7 +27,7 @@ class Place(NamedTuple):
     files: tuple[str, ...]
     independent: bool
     """The plan says that it needs no other task."""
-    apart: bool
+    detached: bool
     """The File Structure section lists its files, and shows no interface among them."""
 
 
@@ -90,20 +90,20 @@ def plan_order(places: Sequence[Place]) -> dict[str, tuple[str, ...]]:
     before: tuple[str, ...] = ()
     stage: list[str] = []
     writer: dict[str, str] = {}
-    parallel = apart = False
+    parallel = detached = False
     group = -1
     for entry, files, independent, is_apart in places:
         shared = tuple(dict.fromkeys(writer[path] for path in files if path in writer))
         same_group = entry.group_line == group
         free = independent and (same_group or not entry.is_box)
-        joins = free or (same_group and ((parallel and entry.parallel) or (apart and is_apart and not shared)))
+        joins = free or (same_group and ((parallel and entry.parallel) or (detached and is_apart and not shared)))
         if not joins:
-            before, stage, writer, shared, parallel, apart = tuple(stage), [], {}, (), True, True
+            before, stage, writer, shared, parallel, detached = tuple(stage), [], {}, (), True, True
         elif len(before) > _WIDEST_JOIN and len(stage) >= _WIDEST_JOIN and (entry.is_box or not free):
             # Two wide stages would need an edge for every pair, so the rest go through one member.
             before = next(((key,) for key in stage if follows[key][: len(before)] == before), before)
         follows[entry.key] = shared if free and not entry.is_box else tuple(dict.fromkeys(before + shared))
         stage.append(entry.key)
         writer |= dict.fromkeys(files, entry.key)
-        parallel, apart, group = parallel and entry.parallel, apart and is_apart, entry.group_line
+        parallel, detached, group = parallel and entry.parallel, detached and is_apart, entry.group_line
     return follows

@@ -42,17 +42,17 @@ class Scope:
     files: dict[str, bool] = field(default_factory=dict)
     """Whether the task makes each."""
     names: list[str] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    untrusted: list[str] = field(default_factory=list)
 
-    def doubt(self, line: int, why: str) -> None:
-        self.doubts.append(f"line {line}: {why}")
+    def problem(self, line: int, why: str) -> None:
+        self.untrusted.append(f"line {line}: {why}")
 
     def add(self, path: str, makes: bool, line: int) -> None:
         parts = re.split(r"[/{},]", path.casefold())
         if path[0] in "/~$" or ":" in path or ".." in parts or ".git" in parts:
-            self.doubt(line, f"`{path}` is outside the repository's files")
+            self.problem(line, f"`{path}` is outside the repository's files")
         elif re.search(r"[<>…]|\(\+|\.\.\.|\$\{|\{[^,{}]*\}", path.replace("[...", "[")):
-            self.doubt(line, f"`{path}` has a placeholder")
+            self.problem(line, f"`{path}` has a placeholder")
         elif path := re.sub(r"(?<![^/])\./|(?<=/)/", "", path):
             self.files[path] = self.files.get(path, False) or makes
 
@@ -93,7 +93,7 @@ def read_scope(entry: Entry, said: Sequence[Statement], tree: Tree, of_group: Sc
     if scope.files:
         for line, path in _mentioned(said, details=entry.is_box and not labelled):
             if not _is_listed(path, scope):
-                scope.doubt(line, f"the task names `{path}`, which is not in its file list")
+                scope.problem(line, f"the task names `{path}`, which is not in its file list")
     return scope
 
 
@@ -153,17 +153,17 @@ def _read_listed(one: Statement, scope: Scope, tree: Tree) -> None:
             pass
         elif bare and (tree.may_be_nested(word, "/" in previous) or _is_sibling(word, previous)):
             scope.names.append(word)
-            scope.doubt(one.line, f"`{word}` is given without its folder")
+            scope.problem(one.line, f"`{word}` is given without its folder")
         else:
             new = _NEW.match(one.text, end) or (previous and _MOVES_TO.search(lead[-8:]))
             scope.add(word, bool(new) or (makes and not _OLD.match(one.text, end)), one.line)
         previous = word if not bare or not previous else previous
     if not previous and not _READS.match(text):
-        scope.doubt(one.line, "an entry of the file list names no path")
+        scope.problem(one.line, "an entry of the file list names no path")
     elif not reads and (more := _OPEN_ENDED.search(SPAN.sub("", text))):
-        scope.doubt(one.line, f'the file list is open-ended ("{more[0]}")')
+        scope.problem(one.line, f'the file list is open-ended ("{more[0]}")')
     elif "`" in text and (more := re.search(r"\(\+ ?\.\w[\w.]*\)", one.text)):
-        scope.doubt(one.line, f"`{more[0]}` stands for a file that is not spelled out")
+        scope.problem(one.line, f"`{more[0]}` stands for a file that is not spelled out")
 
 
 def _is_sibling(name: str, previous: str) -> bool:
@@ -182,7 +182,7 @@ def _read_sentence(entry: Entry, scope: Scope, tree: Tree, labelled: bool) -> No
             bare.append(word)
         elif _is_path(word, bool(found[1]), tree):
             if folder and word.partition("/")[0] != folder.partition("/")[0]:
-                scope.doubt(entry.line, f"`{word}` may be meant to be inside `{folder}`")
+                scope.problem(entry.line, f"`{word}` may be meant to be inside `{folder}`")
             elif not entry.is_box:
                 scope.names.append(basename(word.rstrip("/")))
             else:
@@ -193,12 +193,12 @@ def _read_sentence(entry: Entry, scope: Scope, tree: Tree, labelled: bool) -> No
         if name not in known:
             scope.names.append(name)
             if scope.files and not labelled and not folder:
-                scope.doubt(entry.line, f"`{name}` is given without its folder")
+                scope.problem(entry.line, f"`{name}` is given without its folder")
     if scope.files and not labelled:
         if re.match(r"(?:run|verify|validate|confirm|review|check|audit)\b", text, re.I):
-            scope.doubt(entry.line, "the task checks its paths, and does not say what it changes")
+            scope.problem(entry.line, "the task checks its paths, and does not say what it changes")
         elif more := _OPEN_ENDED.search(SPAN.sub("", text)):
-            scope.doubt(entry.line, f'the task is open-ended ("{more[0]}")')
+            scope.problem(entry.line, f'the task is open-ended ("{more[0]}")')
 
 
 def _mentioned(said: Sequence[Statement], details: bool) -> Iterator[tuple[int, str]]:

@@ -112,13 +112,13 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
                 goal=read_goal(its),
                 difficulty=difficulty,
                 blast_radius=blast_radius,
-                vague=scope.doubts[0] if scope.doubts else "",
+                vague=scope.untrusted[0] if scope.untrusted else "",
                 names=() if files else tuple(dict.fromkeys([*scope.names, *symbols])),
             )
         )
         consumes = any(one.label == CONSUMES for one in its)
-        apart = bool(files) and standalone.issuperset(files) and not (scope.doubts or consumes or depends_on)
-        places.append(Place(entry, files, all_independent or is_independent(its), apart))
+        detached = bool(files) and standalone.issuperset(files) and not (scope.untrusted or consumes or depends_on)
+        places.append(Place(entry, files, all_independent or is_independent(its), detached))
         notes += [f"{path}, {note}" for note in unknown]
 
     owned = {block.line for entry in entries for block in entry.blocks}

@@ -26,7 +26,7 @@ from gitloop.batch.sources.scouts import Scouts
 from gitloop.batch.sources.task_file import TOO_MANY_HINT, read_task_files
 from gitloop.batch.sources.written import Library, noted
 from gitloop.errors import GitloopError, nearest
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.hosts.connection import Connection
 from gitloop.hosts.places import item_of, ref_of
 from gitloop.limits import BATCH_TASKS
@@ -34,13 +34,13 @@ from gitloop.limits import BATCH_TASKS
 __all__ = ["gather"]
 
 
-def gather(desk: Desk, sources: Sources, options: Options, connection: Connection | None = None) -> Gathered:
+def gather(workspace: Workspace, sources: Sources, options: Options, connection: Connection | None = None) -> Gathered:
     """Every source that needs no agent is read first, so a mistake in one costs no tokens."""
     if sources == Sources():
         hint = "name work items, or give --label, --milestone, --epic, --plan, --tasks or --goal"
         raise GitloopError("usage", "no work source is given", hint=hint)
     notes: list[str] = []
-    items, library, scouts = Items(desk.judge(), notes), Library(desk), Scouts(desk, options)
+    items, library, scouts = Items(workspace.judge(), notes), Library(workspace), Scouts(workspace, options)
     issues = Issues(connection or Connection())
     refs = dict.fromkeys(_refs(items, issues, sources, notes))
     for argument in sources.plans:
@@ -55,7 +55,7 @@ def gather(desk: Desk, sources: Sources, options: Options, connection: Connectio
     detector, tasks = Detector(library, options.automode, notes), []
     for name in refs | listed:
         if items.landed(name):
-            notes.append(f"{name} is left out: it has landed on {desk.base.name}")
+            notes.append(f"{name} is left out: it has landed on {workspace.base.name}")
             continue
         if issues.is_closed(name):
             notes.append(f"{name} is left out: its issue is closed")

@@ -23,14 +23,16 @@ _CANDIDATES_SHOWN = 8
 
 class Detector:
     def __init__(self, library: Library, automode: bool, notes: list[str]) -> None:
-        self._library, self._desk, self._automode, self._notes = library, library.desk, automode, notes
+        self._library, self._workspace, self._automode, self._notes = library, library.workspace, automode, notes
         self._unread: set[str] = set()
 
     def scoped(self, task: Task) -> Task:
         """The first hit wins: `--plan`, the item's own task list, the usual folders, and what a guide names."""
-        own = os.path.realpath(f"{self._desk.repo.root}/{Address(task.id).folder(self._desk.policy)}/tasks.md")
+        own = os.path.realpath(
+            f"{self._workspace.repo.root}/{Address(task.id).folder(self._workspace.policy)}/tasks.md"
+        )
         for file, keys in self._library.chosen.items():
-            is_own = file.path == shown_path(self._desk, own)
+            is_own = file.path == shown_path(self._workspace, own)
             if same := keys if is_own else keys & _slices_for(task.id, file):
                 origins = ", ".join(file.origin(piece) for piece in file.plan.slices if piece.key in same)
                 return noted(task, f"may be the same work as {origins}; if it is, --drop one")
@@ -56,19 +58,21 @@ class Detector:
             return noted(_merged(task, *hits[0], PLAN), assumption)
         if self._automode:
             return noted(task, f"{len(hits)} of {len(paths)} plans name it, so none is used")
-        names = [*dict.fromkeys([*(file.path for file, _ in hits), *(shown_path(self._desk, path) for path in paths)])]
+        names = [
+            *dict.fromkeys([*(file.path for file, _ in hits), *(shown_path(self._workspace, path) for path in paths)])
+        ]
         listed = ", ".join(names[:_CANDIDATES_SHOWN]) + (", …" if names[_CANDIDATES_SHOWN:] else "")
         question = Question(f"Which plan applies, of {listed}? (--plan runs one.)", "None: go by the scout's findings.")
         return replace(task, questions=(*task.questions, question))
 
     @cached_property
     def _usual(self) -> list[list[str]]:
-        return [matching(pattern, self._desk.repo.root) for pattern in _USUAL]
+        return [matching(pattern, self._workspace.repo.root) for pattern in _USUAL]
 
     @cached_property
     def _guided(self) -> list[str]:
         """The Markdown files at the places that a guide names, on a line that speaks of plans."""
-        root, found = self._desk.repo.root, []
+        root, found = self._workspace.repo.root, []
         for guide in (name for name in _GUIDES if os.path.isfile(f"{root}/{name}")):
             lines = read_named(f"{root}/{guide}", ARTIFACT_BYTES).decode(errors="replace").splitlines()
             words = (word for line in lines if _SPEAKS_OF_PLANS.search(line) for word in _WORD.findall(line))
@@ -88,7 +92,9 @@ class Detector:
                 return self._library.open(full)
             except InputError as error:
                 self._unread.add(full)
-                self._notes.append(f"{shown_path(self._desk, full)} is not used as a plan: {error.finding.message}")
+                self._notes.append(
+                    f"{shown_path(self._workspace, full)} is not used as a plan: {error.finding.message}"
+                )
         return None
 
 

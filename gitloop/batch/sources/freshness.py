@@ -7,7 +7,7 @@ from gitloop.git import branches
 from gitloop.git.changes import diff
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.trust.policy import is_inside
 
 UNVERIFIED = "freshness unverified: plan not yet committed"
@@ -16,8 +16,8 @@ UNVERIFIED = "freshness unverified: plan not yet committed"
 class Freshness:
     """Is told of a plan's tasks in their order. `stated` is the commit that the plan says it was written for."""
 
-    def __init__(self, desk: Desk, path: str, stated: str | None) -> None:
-        repo, self._base = desk.repo, desk.base
+    def __init__(self, workspace: Workspace, path: str, stated: str | None) -> None:
+        repo, self._base = workspace.repo, workspace.base
         self.notes: list[str] = []
         stamp = branches.resolve(repo, stated) if stated else None
         if stated and not stamp:

@@ -67,7 +67,7 @@ class Items:
             parts.append(f"## {path}\n\n{body.strip()}")
             titles += re.findall(r"\A\s*# +(.+)", body)
         if self._is_started(name):
-            parts[:0] = [f"{label}: {text}" for label, text in self._judge.standing(Address(name)).brief]
+            parts[:0] = [f"{label}: {text}" for label, text in self._judge.verdict_without_code(Address(name)).brief]
         # A template's heading says only what kind of file it is: `Design: login`.
         title = next((title.strip() for title in titles if not title.strip().endswith(f": {name}")), name)
         task = task_of(name, fields)

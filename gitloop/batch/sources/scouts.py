@@ -18,7 +18,7 @@ from gitloop.git.changes import diff
 from gitloop.git.index import staged_tree
 from gitloop.git.snapshot import Tree
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.runner.answers import yaml_answer
 from gitloop.runner.prompts import scout_prompt, split_prompt
 
@@ -40,13 +40,13 @@ class _Checkout(NamedTuple):
 
 
 class Scouts:
-    def __init__(self, desk: Desk, options: Options) -> None:
-        self._desk, self._options = desk, options
+    def __init__(self, workspace: Workspace, options: Options) -> None:
+        self._workspace, self._options = workspace, options
         self.tokens = 0
 
     def split(self, goals: Sequence[str]) -> list[list[Task]]:
         """Each goal's tasks, under the ids that the agent gave them."""
-        catalog = self._desk.judge().catalog
+        catalog = self._workspace.judge().catalog
         errands = [
             _Errand(f"goal-{number}", f"--goal {goal[:200]}", split_prompt(catalog, goal))
             for number, goal in enumerate(goals, 1)
@@ -54,7 +54,7 @@ class Scouts:
         return self._send(SPLITTING, errands, _parts)
 
     def scout(self, wanted: Sequence[Task], everyone: Sequence[Task]) -> dict[str, Task]:
-        catalog, others = self._desk.judge().catalog, [f"{task.id}: {task.title}" for task in everyone]
+        catalog, others = self._workspace.judge().catalog, [f"{task.id}: {task.title}" for task in everyone]
         errands = [
             _Errand(
                 task.id,
@@ -70,9 +70,9 @@ class Scouts:
         """The first that goes wrong stops the rest. Nothing is put back: the change might be a person's."""
         if not errands:
             return []
-        repo, policy = self._desk.repo, self._desk.policy
+        repo, policy = self._workspace.repo, self._workspace.policy
         agent = Roster(repo, policy, self._options.agent).agent(stage, read_only=True)
-        self._desk.progress(f"{stage}: asking the agent about {', '.join(errand.id for errand in errands)}")
+        self._workspace.progress(f"{stage}: asking the agent about {', '.join(errand.id for errand in errands)}")
         before, cancel, lock = self._checkout(), Event(), Lock()
         out: dict[str, str] = {}
         faults: list[Refusal] = []
@@ -119,7 +119,7 @@ class Scouts:
         return [found for done in runs if (found := done.result()) is not None]
 
     def _checkout(self) -> _Checkout:
-        repo, disk = self._desk.repo, WorkingTree(self._desk.repo)
+        repo, disk = self._workspace.repo, WorkingTree(self._workspace.repo)
         return _Checkout((repo.branch(), repo.commit("HEAD")), staged_tree(repo), disk.code(disk.untracked()))
 
 

@@ -17,7 +17,7 @@ from gitloop.formats.globs import translate
 from gitloop.formats.text import decode, normalise
 from gitloop.git.changes import all_paths
 from gitloop.git.searching import files_naming
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.policy import is_inside
 
@@ -40,9 +40,9 @@ def matching(pattern: str, folder: str) -> list[str]:
 class PlanFile:
     """`path` is from the repository's root, unless the plan lies outside. A task's id is `path#key`."""
 
-    def __init__(self, desk: Desk, full: str) -> None:
-        self._desk, self._full = desk, full
-        self.path = shown_path(desk, full)
+    def __init__(self, workspace: Workspace, full: str) -> None:
+        self._workspace, self._full = workspace, full
+        self.path = shown_path(workspace, full)
         self.plan = parse_plan(read_named(full, ARTIFACT_BYTES), self.path)
 
     def origin(self, piece: Slice) -> str:
@@ -50,7 +50,7 @@ class PlanFile:
 
     def tasks(self, keys: Collection[str]) -> list[Task]:
         """Those of the slices that are not ticked. The plan's order holds across a slice that is left out."""
-        freshness = Freshness(self._desk, self.path, self.plan.base)
+        freshness = Freshness(self._workspace, self.path, self.plan.base)
         slices = {piece.key: piece for piece in self.plan.slices}
         ids = {key: f"{self.path}#{key}" for key, piece in slices.items() if key in keys and not piece.done}
         before: dict[str, tuple[str, ...]] = {}
@@ -89,9 +89,9 @@ class PlanFile:
         parts = []
         for name in _COMPANIONS if os.path.basename(self.path).lower() == "tasks.md" else ():
             if os.path.isfile(full := os.path.join(os.path.dirname(self._full), name)):
-                path, data = shown_path(self._desk, full), normalise(read_named(full, ARTIFACT_BYTES))
-                entry = self._desk.base.tree.entry(path)
-                same = entry and entry.oid == self._desk.repo.hash(data)
+                path, data = shown_path(self._workspace, full), normalise(read_named(full, ARTIFACT_BYTES))
+                entry = self._workspace.base.tree.entry(path)
+                same = entry and entry.oid == self._workspace.repo.hash(data)
                 parts.append(f"Read {path} too." if same else f"### {path}\n\n{decode(data, path, ARTIFACT_BYTES)}")
         if len(text := "\n\n".join(parts)) > _CONTEXT_CHARACTERS:
             text = f"{text[:_CONTEXT_CHARACTERS]}\n\nThe rest is left out here: read the files beside {self._full}."
@@ -108,8 +108,10 @@ class PlanFile:
         if files:
             return task if stale else replace(task, files=files)
         named = [path for name in piece.names for path in self._by_name.get(name, ())]
-        held = [path for path in files_naming(self._desk.base.tree, piece.names) if not path.lower().endswith(".md")]
-        policy = self._desk.policy
+        held = [
+            path for path in files_naming(self._workspace.base.tree, piece.names) if not path.lower().endswith(".md")
+        ]
+        policy = self._workspace.policy
         found = sorted(path for path in {*named, *held} if not (policy.is_policy(path) or policy.item_of(path)))
         if not found or found[_HYDRATED_FILES:] or not all(map(is_inside, found)):
             return noted(task, "its plan names no file" + (f", and a search finds {len(found)}" if found else ""))
@@ -118,7 +120,7 @@ class PlanFile:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
-        for path in all_paths(self._desk.base.tree):
+        for path in all_paths(self._workspace.base.tree):
             paths[path.rpartition("/")[2]].append(path)
         return paths
 
@@ -126,14 +128,14 @@ class PlanFile:
 class Library:
     """Reads each plan once, and remembers which slices `--plan` asked for."""
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.chosen: dict[PlanFile, set[str]] = {}
         self._read: dict[str, PlanFile] = {}
 
     def open(self, full: str) -> PlanFile:
         if full not in self._read:
-            self._read[full] = PlanFile(self.desk, full)
+            self._read[full] = PlanFile(self.workspace, full)
         return self._read[full]
 
     def choose(self, argument: str) -> bool:
@@ -164,8 +166,8 @@ class Library:
         return tasks
 
 
-def shown_path(desk: Desk, full: str) -> str:
-    return full.removeprefix(f"{os.path.realpath(desk.repo.root)}/")
+def shown_path(workspace: Workspace, full: str) -> str:
+    return full.removeprefix(f"{os.path.realpath(workspace.repo.root)}/")
 
 
 def noted(task: Task, *notes: str) -> Task:

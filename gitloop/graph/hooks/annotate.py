@@ -2,28 +2,28 @@
 
 from gitloop.errors import Finding
 from gitloop.graph.approvals import tally
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.model import RETURNING
 from gitloop.markdown.edits import append_comment, set_front_matter
 
 
 @shipped_hook("record-feedback", params={"into": "artifacts"}, needs=("into",), effect=True)
-def record_feedback(context: HookContext) -> HookResult:
+def record_feedback(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
     records = item.rejections(gate) if context.outcome in RETURNING else tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
         path = item.path(name)
-        data = context.desk.read(path)
+        data = context.workspace.read(path)
         for record in records:
             if record.comment.strip():
                 data = append_comment(data, path, record.signer, record.comment)
-        context.desk.write(path, data)
+        context.workspace.write(path, data)
     return HookResult.ok()
 
 
 @shipped_hook("lock-artifacts", params={"artifacts": "artifacts"}, needs=("artifacts",), effect=True)
-def lock_artifacts(context: HookContext) -> HookResult:
+def lock_artifacts(context: GateContext) -> HookResult:
     item = context.item
     approvers = sorted({record.signer for record in tally(item, context.node.id).approvals})
     if context.outcome in RETURNING or not approvers:
@@ -36,5 +36,5 @@ def lock_artifacts(context: HookContext) -> HookResult:
             )
         for path in map(item.path, names):
             values = {"status": "approved", "approvedBy": approvers}
-            context.desk.write(path, set_front_matter(context.desk.read(path), path, values))
+            context.workspace.write(path, set_front_matter(context.workspace.read(path), path, values))
     return HookResult.ok()

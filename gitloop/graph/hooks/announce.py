@@ -1,15 +1,15 @@
 """Effects that tell people something. Each is an event in the log, which the policy's `notify` commands also get."""
 
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import Hook, HookResult, shipped_hook
 
 
 def _announcer(name: str, event: str) -> Hook:
     @shipped_hook(name, params={"event": "text", "roles": "texts", "artifact": "artifacts"}, effect=True)
-    def announce(context: HookContext) -> HookResult:
+    def announce(context: GateContext) -> HookResult:
         node, item = context.node, context.item
         slots = context.params.get("artifact") or node.approves
-        errors = context.desk.events.publish(
+        errors = context.workspace.events.publish(
             context.params.get("event", event),
             item,
             node=node.id,

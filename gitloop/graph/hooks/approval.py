@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitloop.errors import Finding
 from gitloop.graph.approvals import Tally, tally
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.item import Item
 from gitloop.graph.selection import selections
@@ -13,7 +13,7 @@ from gitloop.trust.signatures import count_people
 
 
 @shipped_hook("classify-phase-selection", verb="select", outcomes=("selected",))
-def classify_phase_selection(context: HookContext) -> HookResult:
+def classify_phase_selection(context: GateContext) -> HookResult:
     if chosen := selections(context.item.policy, context.item.graph, context.item.records):
         return HookResult.ok(f"selected by {signers(chosen)}", outcome="selected")
     hint = f"a person runs {context.command('select')}"
@@ -26,12 +26,12 @@ def classify_phase_selection(context: HookContext) -> HookResult:
     verb="approve",
     outcomes=("approved", "approved-with-comments", "changes-requested"),
 )
-def classify_feedback(context: HookContext) -> HookResult:
+def classify_feedback(context: GateContext) -> HookResult:
     return _classify(context, "approved", "approved-with-comments", "changes-requested")
 
 
 @shipped_hook("classify-adhoc-reply", params={"artifacts": "artifacts"}, verb="approve", outcomes=("done", "more-work"))
-def classify_adhoc_reply(context: HookContext) -> HookResult:
+def classify_adhoc_reply(context: GateContext) -> HookResult:
     return _classify(context, "done", "done", "more-work")
 
 
@@ -41,15 +41,17 @@ def is_approved(item: Item, name: str) -> bool:
     return any(name in item.binding(gate) and tally(item, gate).has_quorum for gate in gates)
 
 
-def gate_tally(context: HookContext) -> Tally:
-    return tally(context.item, context.node.id, lambda r: not (r.closes and context.drift(r.binding.change or ())))
+def gate_tally(context: GateContext) -> Tally:
+    return tally(
+        context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.binding.change or ()))
+    )
 
 
 def signers(records: Sequence[Record]) -> str:
     return ", ".join(dict.fromkeys(record.signer for record in records))
 
 
-def short_of_quorum(context: HookContext, rule: str, records: Sequence[Record]) -> Finding:
+def short_of_quorum(context: GateContext, rule: str, records: Sequence[Record]) -> Finding:
     gate = context.item.rule(context.node.id)
     have = count_people((record.signer, record.key) for record in records)
     need = f"{gate.quorum} people" if gate.quorum > 1 else "a person"
@@ -58,7 +60,7 @@ def short_of_quorum(context: HookContext, rule: str, records: Sequence[Record]) 
     return Finding(rule, message, hint=f"{'another' if have else 'a'} person runs {context.command(context.node.verb)}")
 
 
-def _classify(context: HookContext, approved: str, commented: str, rejected: str) -> HookResult:
+def _classify(context: GateContext, approved: str, commented: str, rejected: str) -> HookResult:
     item, gate = context.item, context.node.id
     if rejections := item.rejections(gate):
         hint = f"rework it, then a person runs {context.command('approve')}"
@@ -81,7 +83,7 @@ def _classify(context: HookContext, approved: str, commented: str, rejected: str
     return HookResult.wait(*findings, *faults)
 
 
-def _what_changed(context: HookContext, record: Record) -> list[Finding]:
+def _what_changed(context: GateContext, record: Record) -> list[Finding]:
     item, then = context.item, record.binding.documents
     now = item.binding(context.node.id)
     hint = f"a person reviews the edit with {context.command('approve')}"
@@ -91,7 +93,7 @@ def _what_changed(context: HookContext, record: Record) -> list[Finding]:
         if then.get(name) != now.get(name)
     }
     if record.closes and not changes:
-        changes = dict.fromkeys(context.drift(record.binding.change or ()), "changed")
+        changes = dict.fromkeys(context.paths_changed_since(record.binding.change or ()), "changed")
     return [
         Finding("stale-approval", f"{path} was {how} after its approval", path, hint=hint)
         for path, how in changes.items()

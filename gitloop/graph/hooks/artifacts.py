@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from gitloop.errors import Finding, InputError
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import is_approved
 from gitloop.graph.item import Item
@@ -26,7 +26,7 @@ _CONTENT_CHECKS = ("sections", "frontMatter", "checkmarks", "locked")
         "review": "flag",
     },
 )
-def validate_artifacts(context: HookContext) -> HookResult:
+def validate_artifacts(context: GateContext) -> HookResult:
     item, params = context.item, context.params
     if not all(map(item.is_planned_absence, params.get("onlyWhenSkipped", ()))):
         return HookResult.skip("it applies only when its artifact was skipped")
@@ -53,7 +53,7 @@ def validate_artifacts(context: HookContext) -> HookResult:
 
 
 @shipped_hook("lint-artifacts", params={"validates": "artifacts"})
-def lint_artifacts(context: HookContext) -> HookResult:
+def lint_artifacts(context: GateContext) -> HookResult:
     item = context.item
     names = item.present(*(context.params.get("validates") or context.node.produces))
     return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
@@ -62,7 +62,7 @@ def lint_artifacts(context: HookContext) -> HookResult:
 @shipped_hook(
     "enforces-boundaries-from", params={"upstream": "artifacts", "markers": "texts"}, needs=("upstream", "markers")
 )
-def enforces_boundaries_from(context: HookContext) -> HookResult:
+def enforces_boundaries_from(context: GateContext) -> HookResult:
     """Whatever marker the upstream artifact raises, this node's artifact must answer."""
     item = context.item
     upstream = item.present(*context.params["upstream"])
@@ -97,7 +97,7 @@ def _each(names: Iterable[str], check: Callable[[str], list[Finding]]) -> list[F
     return findings
 
 
-def _slot_findings(context: HookContext, slot: str) -> list[Finding]:
+def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
     item, names = context.item, alternatives(slot)
     present = item.present(slot)
     if len(present) > 1:
@@ -114,7 +114,7 @@ def _slot_findings(context: HookContext, slot: str) -> list[Finding]:
     return [Finding("artifact-missing", message, item.path(names[0]), hint=hint)]
 
 
-def _content_findings(context: HookContext, name: str) -> list[Finding]:
+def _content_findings(context: GateContext, name: str) -> list[Finding]:
     item, params = context.item, context.params
     document, template = item.document(name), item.catalog.template_outline(name, item.address.item)
     findings = checks.check_sections(document, params.get("sections", ()), template, params.get("placeholders", ()))
@@ -124,7 +124,7 @@ def _content_findings(context: HookContext, name: str) -> list[Finding]:
     return findings + (_reopened(context, name) if params.get("review") else [])
 
 
-def _reopened(context: HookContext, name: str) -> list[Finding]:
+def _reopened(context: GateContext, name: str) -> list[Finding]:
     """A rejection reopens each review on the way back to its gate whose evidence has not changed since."""
     item, graph = context.item, context.item.graph
     for (gate, outcome), target in graph.edges.items():

@@ -4,7 +4,7 @@ from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
 from gitloop.graph.approvals import tally
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import signers
 from gitloop.graph.item import Item
@@ -17,7 +17,7 @@ BRIEF_PARTS = {"questions": "Question", "angles": "Angle", "validations": "Valid
 
 
 @shipped_hook("classify-goal", verb="goal", outcomes=("defined",))
-def classify_goal(context: HookContext) -> HookResult:
+def classify_goal(context: GateContext) -> HookResult:
     if goals := live(context.item.decisions(context.node.id, "goal")):
         return HookResult.ok(f"stated by {signers(goals)}", outcome="defined")
     hint = f"a person runs `gitloop goal {context.item.address.arguments} -m GOAL --criterion TEXT`"
@@ -25,7 +25,7 @@ def classify_goal(context: HookContext) -> HookResult:
 
 
 @shipped_hook("classify-review-brief", verb="brief", outcomes=("briefed",))
-def classify_review_brief(context: HookContext) -> HookResult:
+def classify_review_brief(context: GateContext) -> HookResult:
     if briefs := live(context.item.decisions(context.node.id, "brief")):
         return HookResult.ok(f"briefed by {signers(briefs)}", outcome="briefed")
     hint = f"a person runs `gitloop brief {context.item.address.arguments} --question TEXT`"
@@ -33,7 +33,7 @@ def classify_review_brief(context: HookContext) -> HookResult:
 
 
 @shipped_hook("lists-criteria")
-def lists_criteria(context: HookContext) -> HookResult:
+def lists_criteria(context: GateContext) -> HookResult:
     """Each signed criterion is a box, so ticking every box cannot leave one out."""
     item, findings = context.item, []
     for name in item.present(*context.node.produces):
@@ -48,7 +48,7 @@ def lists_criteria(context: HookContext) -> HookResult:
 
 
 @shipped_hook("answers-brief", params={"validates": "artifacts"}, needs=("validates",))
-def answers_brief(context: HookContext) -> HookResult:
+def answers_brief(context: GateContext) -> HookResult:
     """Each point of the brief has a section of its own, with an answer that was not there before the brief."""
     item, findings = context.item, []
     headings = [heading for heading, _ in _brief_points(item)]
@@ -63,13 +63,13 @@ def answers_brief(context: HookContext) -> HookResult:
 
 
 @shipped_hook("no-code-change")
-def no_code_change(context: HookContext) -> HookResult:
+def no_code_change(context: GateContext) -> HookResult:
     """The code is as it was when a person last asked for a round. Once they accept the review, it may move on."""
     item, repo = context.item, context.item.snapshot.repo
     asked = live([record for record in item.records if record.data.get("tree")])
     if not asked or _accepted(item, context.node.id):
         return HookResult.skip("no round is open")
-    context.hearing.cacheable = False
+    context.evaluation.cacheable = False
     tree = repo.info(asked[-1].data["tree"])
     code = item.snapshot.code(item.snapshot.untracked() - set(asked[-1].texts("untracked")))
     edits = edits_on(Tree(repo, tree.oid) if tree else Tree.of(repo, None), code, item.policy)

@@ -3,14 +3,14 @@
 import contextlib
 
 from gitloop.errors import Finding, InputError
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.trust.layout import STATE, inner_loops, is_repository_name
 
 
 @shipped_hook("await-inner-loops")
-def await_inner_loops(context: HookContext) -> HookResult:
-    item, hearing = context.item, context.hearing
+def await_inner_loops(context: GateContext) -> HookResult:
+    item, evaluation = context.item, context.evaluation
     if item.address.pr:
         return HookResult.skip("a pull request has no inner loops")
     declared: tuple[str, ...] = ()
@@ -20,17 +20,23 @@ def await_inner_loops(context: HookContext) -> HookResult:
         hint = f"declare them again with `gitloop repos {item.address.item} OWNER/REPO…`"
         message = f"`{bad[0]}` is not a repository name, so no loop could ever answer for it"
         return HookResult.block(Finding("bad-repository", message, f"{item.folder}/{STATE}", hint=hint))
-    loops = [loop for loop in inner_loops(item.snapshot, item.policy, item.address.item) if hearing.judge.exists(loop)]
+    loops = [
+        loop for loop in inner_loops(item.snapshot, item.policy, item.address.item) if evaluation.judge.exists(loop)
+    ]
     findings = []
     for address in loops:
-        inner = hearing.judge.verdict(address) if hearing.with_code else hearing.judge.standing(address)
-        hearing.needs_code |= inner.needs_code
-        hearing.cacheable &= inner.landed
+        inner = (
+            evaluation.judge.verdict(address)
+            if evaluation.with_code
+            else evaluation.judge.verdict_without_code(address)
+        )
+        evaluation.needs_code |= inner.needs_code
+        evaluation.cacheable &= inner.landed
         if not inner.complete:
             where = f"cannot be read: {inner.findings[0].message}" if inner.findings else f"is at {inner.current}"
             message = f"pull request {address.pr_repo}#{address.pr} {where}"
             hint, folder = f"see `gitloop next {address.arguments}`", address.folder(item.policy)
-            if not hearing.judge.base.tree.files(folder):
+            if not evaluation.judge.base.tree.files(folder):
                 hint += f"; if it was abandoned, delete {folder}/"
             findings.append(Finding("inner-loop-open", message, hint=hint))
     started = {loop.pr_repo.casefold() for loop in loops}

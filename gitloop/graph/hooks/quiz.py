@@ -4,21 +4,21 @@ import contextlib
 
 from gitloop.errors import Finding, InputError
 from gitloop.graph.approvals import has_quorum
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.hooks.approval import short_of_quorum, signers
 from gitloop.graph.receipts import read_receipt, write_receipt
 from gitloop.trust.records import Record, live
 
 
-def _stamp(context: HookContext) -> HookResult:
+def _stamp(context: GateContext) -> HookResult:
     if not _is_outdated(context):
         write_receipt(context, context.node.id, _digests(context))
     return HookResult.ok()
 
 
 @shipped_hook("explainer-postdates-spec", params={"spec": "artifacts"}, needs=("spec",), refresh=_stamp)
-def explainer_postdates_spec(context: HookContext) -> HookResult:
+def explainer_postdates_spec(context: GateContext) -> HookResult:
     """It waits and does not block, so that the edit to the spec can still be committed for its reviewer."""
     if not _is_outdated(context):
         return HookResult.ok()
@@ -30,7 +30,7 @@ def explainer_postdates_spec(context: HookContext) -> HookResult:
 @shipped_hook(
     "quiz-attested", params={"artifacts": "artifacts", "change": "flag"}, verb="attest", outcomes=("attested", "stale")
 )
-def quiz_attested(context: HookContext) -> HookResult:
+def quiz_attested(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
     attested = live(item.decisions(gate, "attest"))
     current = [record for record in attested if _holds(context, record)]
@@ -44,20 +44,20 @@ def quiz_attested(context: HookContext) -> HookResult:
     return HookResult.wait(finding, outcome="stale", record=attested[-1].id)
 
 
-def _holds(context: HookContext, record: Record) -> bool:
+def _holds(context: GateContext, record: Record) -> bool:
     if record.binding.documents != context.item.binding(context.node.id):
         return False
     steps = record.binding.change
-    return not context.params.get("change") or (steps is not None and not context.drift(steps))
+    return not context.params.get("change") or (steps is not None and not context.paths_changed_since(steps))
 
 
-def _digests(context: HookContext) -> dict[str, dict[str, str]]:
+def _digests(context: GateContext) -> dict[str, dict[str, str]]:
     item = context.item
     own = item.present(*context.node.produces, *context.node.parameter("validates"))
     return {"spec": item.document_binding(context.params["spec"]), "explainer": {n: item.exact_digest(n) for n in own}}
 
 
-def _is_outdated(context: HookContext) -> bool:
+def _is_outdated(context: GateContext) -> bool:
     """The spec moved on and the explainer did not."""
     receipt = None
     with contextlib.suppress(InputError):

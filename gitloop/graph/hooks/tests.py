@@ -1,7 +1,7 @@
 """The gate on the policy's tests. A verdict reads a receipt; only a claim or a decision runs anything."""
 
 from gitloop.errors import Finding, InputError
-from gitloop.graph.context import HookContext
+from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult, shipped_hook
 from gitloop.graph.receipts import read_receipt, write_receipt
 from gitloop.graph.testing import run_tests
@@ -11,31 +11,31 @@ from gitloop.trust.records import dump_steps, parse_steps
 _RECEIPT = "tests"
 
 
-def _rerun(context: HookContext) -> HookResult:
-    item, desk = context.item, context.desk
+def _rerun(context: GateContext) -> HookResult:
+    item, workspace = context.item, context.workspace
     if not _applies(context):
         return HookResult.skip()
     tested = _tested(context)
-    if tested is not None and not context.hearing.judge.closings.unexplained(item.address, tested):
+    if tested is not None and not context.evaluation.judge.closings.unexplained(item.address, tested):
         return HookResult.ok()
-    desk.before_running(item.policy.tests)
-    if failures := run_tests(item.policy, desk.repo.root, desk.progress):
+    workspace.before_running(item.policy.tests)
+    if failures := run_tests(item.policy, workspace.repo.root, workspace.progress):
         return HookResult.block(*failures)
     # Bound after the run, so that files which the tests themselves write do not make the receipt stale at once.
-    judge = desk.judge()
+    judge = workspace.judge()
     steps = judge.closings.bind(item.address, judge.snapshot.untracked())
     write_receipt(context, _RECEIPT, {"commands": list(item.policy.tests), "change": dump_steps(steps)})
     return HookResult.ok()
 
 
 @shipped_hook("verify-tests", refresh=_rerun)
-def verify_tests(context: HookContext) -> HookResult:
-    if not _applies(context) or context.hearing.judge.tests_run:
+def verify_tests(context: GateContext) -> HookResult:
+    if not _applies(context) or context.evaluation.judge.tests_run:
         return HookResult.skip("there are no tests for this hook to answer for")
     hint = f"{context.command('complete')} runs them"
     if (tested := _tested(context)) is None:
         return HookResult.wait(Finding("stale-tests", "the policy's tests have not passed for this item", hint=hint))
-    if paths := context.drift(tested):
+    if paths := context.paths_changed_since(tested):
         message = (
             paths[0] + (f" and {len(paths) - 1} more" if paths[1:] else "") + " changed after the tests last passed"
         )
@@ -43,12 +43,12 @@ def verify_tests(context: HookContext) -> HookResult:
     return HookResult.ok()
 
 
-def _applies(context: HookContext) -> bool:
+def _applies(context: GateContext) -> bool:
     """A pull request in another repository has its code, and its tests, there."""
     return bool(context.item.policy.tests) and not context.item.address.pr_repo
 
 
-def _tested(context: HookContext) -> tuple[Step, ...] | None:
+def _tested(context: GateContext) -> tuple[Step, ...] | None:
     """The change on which today's commands passed. A receipt that cannot be read is none: a rerun replaces it."""
     try:
         receipt = read_receipt(context, _RECEIPT, "commands", "change")

@@ -12,7 +12,7 @@ from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import worktrees
-from gitloop.graph.desk import Desk
+from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import PHASES
 from gitloop.report.batch import retry_command, task_standing
@@ -24,10 +24,10 @@ from gitloop.system.process import clean_environment
 from gitloop.trust.layout import Address, branch_item
 
 
-def report_json(desk: Desk, base: str | None) -> Json:
-    repo, judge = desk.repo, desk.judge()
+def report_json(workspace: Workspace, base: str | None) -> Json:
+    repo, judge = workspace.repo, workspace.judge()
     items = [dossier(judge, address, Place()) for address in judge.addresses()]
-    items += _on_branches(desk, base, judge, {item["id"] for item in items})
+    items += _on_branches(workspace, base, judge, {item["id"] for item in items})
     return {
         "repository": os.path.basename(repo.root),
         "branch": repo.branch(),
@@ -41,9 +41,9 @@ def report_json(desk: Desk, base: str | None) -> Json:
     }
 
 
-def _on_branches(desk: Desk, base: str | None, here: Judge, known: set[str]) -> Iterator[Json]:
+def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set[str]) -> Iterator[Json]:
     """Most items in flight are on a branch of their own. Each is judged in its worktree, else at its tip."""
-    repo = desk.repo
+    repo = workspace.repo
     folders = {worktree.branch: worktree.path for worktree in worktrees(repo)}
     for branch in sorted(branches.names(repo) - {repo.branch() or ""}):
         name = branch_item(branch)
@@ -55,10 +55,10 @@ def _on_branches(desk: Desk, base: str | None, here: Judge, known: set[str]) -> 
         try:
             if folder:
                 with Repository.discover(folder, clean_environment()) as there:
-                    yield from _family(Desk(there, base).judge(), name, place)
+                    yield from _family(Workspace(there, base).judge(), name, place)
             elif (tip := branches.local(repo, branch)) and tip.commit:
                 tree = Tree.of(repo, tip.commit)
-                judge = Judge(desk.base, tree, [tip.commit], desk.cache, catalog=lambda: here.catalog)
+                judge = Judge(workspace.base, tree, [tip.commit], workspace.cache, catalog=lambda: here.catalog)
                 yield from _family(judge, name, place)
         except (GitloopError, OSError) as error:
             yield unreadable(Address(name), place, error)

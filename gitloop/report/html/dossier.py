@@ -10,7 +10,7 @@ from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.graph.approvals import delegations
 from gitloop.graph.assignment import assignment
-from gitloop.graph.context import Hearing, HookContext
+from gitloop.graph.context import Evaluation, GateContext
 from gitloop.graph.hooks.approval import gate_tally
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
@@ -22,7 +22,7 @@ from gitloop.report.history import history_json
 from gitloop.report.items import group, standing
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
 from gitloop.trust.records import Record, parse_record, standing_approvals
-from gitloop.trust.verification import Filed
+from gitloop.trust.verification import RecordFile
 
 _DECISIONS = ("approve", "reject", "attest", "force", "delegation")
 
@@ -43,13 +43,13 @@ def dossier(judge: Judge, address: Address, place: Place) -> Json:
     if not (verdict.nodes or verdict.landed):
         return content
     item, faults = judge.item(address), []
-    filed = list(_as_landed(judge, item)) if verdict.landed else item.filed
+    record_files = list(_as_landed(judge, item)) if verdict.landed else item.record_files
     parts: dict[str, Callable[[], Any]] = {
-        "goal": lambda: content["goal"] or _goal(item, filed),
+        "goal": lambda: content["goal"] or _goal(item, record_files),
         "edges": lambda: [] if verdict.landed else [[*start, end] for start, end in item.graph.edges.items()],
-        "approvals": lambda: _approvals(judge, item, verdict, filed),
+        "approvals": lambda: _approvals(judge, item, verdict, record_files),
         "feedback": lambda: _feedback(item) if FEEDBACK in item.files else [],
-        "history": lambda: history_json(item, filed),
+        "history": lambda: history_json(item, record_files),
         "stages": lambda: _stages(item),
     }
     for name, read in parts.items():
@@ -87,31 +87,33 @@ def _outline(verdict: ItemVerdict, place: Place) -> Json:
     }
 
 
-def _as_landed(judge: Judge, item: Item) -> Iterator[Filed]:
+def _as_landed(judge: Judge, item: Item) -> Iterator[RecordFile]:
     """The base's records, as they read. Today's keys say nothing of them: `audit` verifies each under its own."""
     tree, folder = judge.base.tree, f"{item.folder}/{RECORDS}"
     for path in sorted(f"{folder}/{name}" for name in tree.files(folder) if name.endswith(".yaml")):
         try:
-            yield Filed(parse_record(tree.read(path, DATA_BYTES) or b"", path), None)
+            yield RecordFile(parse_record(tree.read(path, DATA_BYTES) or b"", path), None)
         except InputError as error:
-            yield Filed(None, error.finding)
+            yield RecordFile(None, error.finding)
 
 
-def _goal(item: Item, filed: list[Filed]) -> str:
+def _goal(item: Item, record_files: list[RecordFile]) -> str:
     """For an item with no goal in its brief: the titles of its tasks, its state's goal, or its closing comment."""
     if CHARTER in item.files:
         return "; ".join(duty.title for duty in item.parsed(CHARTER, parse_charter).tasks)
     with contextlib.suppress(InputError):  # the verdict reports the state
         if item.state and item.state.goal:
             return item.state.goal
-    return next((record.comment for record, doubt in reversed(filed) if record and record.closes and not doubt), "")
+    return next(
+        (record.comment for record, problem in reversed(record_files) if record and record.closes and not problem), ""
+    )
 
 
-def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, filed: list[Filed]) -> list[Json]:
+def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: list[RecordFile]) -> list[Json]:
     known = {} if verdict.landed else dict(_standings(judge, item))
     rows = [
-        _approval(record, "untrusted" if doubt else "landed" if verdict.landed else known.get(record.id), doubt)
-        for record, doubt in filed
+        _approval(record, "untrusted" if problem else "landed" if verdict.landed else known.get(record.id), problem)
+        for record, problem in record_files
         if record and record.kind in _DECISIONS
     ]
     if gate := verdict.closing_gate:
@@ -128,16 +130,16 @@ def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
             yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
             yield from ((r.id, "unanswered") for r in item.rejections(node.id))
             yield from ((r.id, "stale") for r in standing_approvals(decisions))
-            counting = gate_tally(HookContext(Hearing(judge, item, True), node, {})).approvals
+            counting = gate_tally(GateContext(Evaluation(judge, item, True), node, {})).approvals
             yield from ((r.id, "current") for r in counting)
 
 
-def _approval(record: Record, state: str | None, doubt: Finding | None = None) -> Json:
+def _approval(record: Record, state: str | None, problem: Finding | None = None) -> Json:
     return {
         **{key: getattr(record, key) for key in ("kind", "node", "signer", "comment")},
         "at": record.time,
         "state": state or "inert",
-        "doubt": doubt and doubt.message,
+        "doubt": problem and problem.message,
         "bound": [*sorted(record.binding.documents), *(step.path for step in record.binding.change or ())],
     }
 
