@@ -118,7 +118,7 @@ def _setting(key: str, value: str, call: Invocation) -> Iterator[Finding]:
 
 
 def _within(line: str, call: Invocation) -> Iterator[Finding]:
-    return (finding for inner in invocations(line, call.folder, call.allowance) for finding in objections(inner))
+    return (finding for inner in invocations(line, call.folder, call.budget) for finding in objections(inner))
 
 
 def _gitloop(arguments: list[str]) -> Iterator[Finding]:

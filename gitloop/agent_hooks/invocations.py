@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitloop.agent_hooks.shell import Allowance, Command, Script, parse
+from gitloop.agent_hooks.shell import Command, ParseBudget, Script, parse
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
@@ -40,7 +40,7 @@ class Invocation(NamedTuple):
     environment: dict[str, str]
     """The variables that the line sets for it."""
     folder: str
-    allowance: Allowance
+    budget: ParseBudget
     outputs: Sequence[str] = ()
 
 
@@ -48,15 +48,15 @@ class Invocation(NamedTuple):
 class _Shell:
     folder: str
     variables: dict[str, str]
-    allowance: Allowance
+    budget: ParseBudget
 
     def child(self) -> "_Shell":
-        self.allowance.spend(len(self.variables) + len(self.folder) // 100)
-        return _Shell(self.folder, dict(self.variables), self.allowance)
+        self.budget.spend(len(self.variables) + len(self.folder) // 100)
+        return _Shell(self.folder, dict(self.variables), self.budget)
 
 
-def invocations(line: str, folder: str, allowance: Allowance) -> Iterator[Invocation]:
-    return _read(line, _Shell(folder, {}, allowance))
+def invocations(line: str, folder: str, budget: ParseBudget) -> Iterator[Invocation]:
+    return _read(line, _Shell(folder, {}, budget))
 
 
 def split_options(words: Sequence[str], valued: str, *, mixed: bool) -> tuple[list[tuple[str, str]], list[str]]:
@@ -100,7 +100,7 @@ def resolve(folder: str, word: str) -> str:
 
 def _read(line: str, shell: _Shell) -> Iterator[Invocation]:
     # A shell drops a NUL that it reads, and no path can hold one.
-    return _run(parse(line.replace("\0", ""), shell.allowance), shell)
+    return _run(parse(line.replace("\0", ""), shell.budget), shell)
 
 
 def _run(script: Script, shell: _Shell) -> Iterator[Invocation]:
@@ -109,7 +109,7 @@ def _run(script: Script, shell: _Shell) -> Iterator[Invocation]:
             yield from _run(step, shell.child())
             continue
         if step.outputs:
-            yield Invocation("", [], {}, shell.folder, shell.allowance, step.outputs)
+            yield Invocation("", [], {}, shell.folder, shell.budget, step.outputs)
         yield from _start(step.words, _input(step), shell)
 
 
@@ -133,8 +133,8 @@ def _start(words: list[str], stdin: str, shell: _Shell) -> Iterator[Invocation]:
     own = shell.child()
     own.variables.update(assignments(words[:lead]))
     program, arguments = _name(words[lead]), words[lead + 1 :]
-    with shell.allowance.deeper():
-        yield Invocation(program, arguments, own.variables, own.folder, own.allowance)
+    with shell.budget.deeper():
+        yield Invocation(program, arguments, own.variables, own.folder, own.budget)
         yield from _follow(program, arguments, stdin, shell, own)
 
 
@@ -168,7 +168,7 @@ def _follow(program: str, arguments: list[str], stdin: str, shell: _Shell, own: 
         for start in starts:
             end = next((n for n in range(start, len(arguments)) if arguments[n] in (";", "+")), None)
             words = [arguments[0] if word == "{}" else word for word in arguments[start:end]]
-            own.allowance.spend(sum(map(len, words)))
+            own.budget.spend(sum(map(len, words)))
             yield from _start(words, "", own)
 
 

@@ -36,7 +36,7 @@ Script = list["Command | Script"]
 """An inner list runs in a subshell."""
 
 
-class Allowance:
+class ParseBudget:
     """What reading one line may still cost. `eval`, `sh -c` and a here-document have their text read again."""
 
     def __init__(self) -> None:
@@ -60,16 +60,16 @@ class Allowance:
             self._depth -= 1
 
 
-def parse(text: str, allowance: Allowance) -> Script:
+def parse(text: str, budget: ParseBudget) -> Script:
     """Text that a shell would reject is read as far as it goes."""
-    with allowance.deeper():
-        return _Parser(text, allowance).script(nested=False)
+    with budget.deeper():
+        return _Parser(text, budget).script(nested=False)
 
 
 class _Parser:
-    def __init__(self, text: str, allowance: Allowance) -> None:
-        allowance.spend(max(len(text), _LEAST_READING))
-        self._text, self._at, self._allowance = text, 0, allowance
+    def __init__(self, text: str, budget: ParseBudget) -> None:
+        budget.spend(max(len(text), _LEAST_READING))
+        self._text, self._at, self._allowance = text, 0, budget
         self._documents: list[tuple[Command, str, bool, bool]] = []
 
     def script(self, *, nested: bool) -> Script:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gitloop.agent_hooks.bypasses import bypass, objections
 from gitloop.agent_hooks.invocations import Invocation, invocations, resolve, split_options
-from gitloop.agent_hooks.shell import Allowance
+from gitloop.agent_hooks.shell import ParseBudget
 from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Intent(NamedTuple):
 
 def command_intent(line: str, folder: str) -> Intent:
     try:
-        calls = list(invocations(line, folder, Allowance()))
+        calls = list(invocations(line, folder, ParseBudget()))
         findings = [finding for call in calls for finding in objections(call)]
     except GitloopError as error:
         return Intent([error.finding], [])

@@ -13,7 +13,7 @@ _PARAMS = {"prompt": "text", "server": "text", "tool": "text", "arguments": "map
 def mcp_call(context: GateContext) -> HookResult:
     """No verdict rests on it, so a failure is a warning."""
     from gitloop.agents.calls import call_agent, log_path
-    from gitloop.agents.selector import Roster
+    from gitloop.agents.selector import AgentSelector
 
     workspace, item, params = context.workspace, context.item, context.params
     if not (params.get("prompt") or params.get("tool")):
@@ -27,7 +27,7 @@ def mcp_call(context: GateContext) -> HookResult:
     ]
     prompt = "\n\n".join(filter(None, lines)).replace("{{item}}", item.address.item) + "\n"
     try:
-        agent = Roster(workspace.repo, workspace.policy).agent("mcp-call")
+        agent = AgentSelector(workspace.repo, workspace.policy).agent("mcp-call")
         facts = {"item": item.address.item, "node": context.node.id, "stage": "mcp-call"}
         answer = call_agent(
             agent, workspace.repo, prompt, log_path(workspace.repo, item.address.key, "mcp-call"), facts

@@ -20,7 +20,7 @@ class Agent(NamedTuple):
     timeout: int
 
 
-class Roster:
+class AgentSelector:
     """`name` and `model` are the caller's choice. `local.yaml` is this clone's, and comes before the policy."""
 
     def __init__(self, repo: Repository, policy: Policy, name: str = "", model: str = "") -> None:

@@ -16,7 +16,7 @@ from gitloop.git.worktrees import uncommitted
 from gitloop.graph.claims import claim
 from gitloop.graph.desk import Workspace
 from gitloop.graph.testing import run_tests
-from gitloop.hosts.host import GREEN, PENDING, Light
+from gitloop.hosts.host import GREEN, PENDING, CheckStatus
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record
 
@@ -51,7 +51,7 @@ def land_unattended(
 
 class _Checklist:
     def __init__(self, workspace: Workspace, row: Row, base: Oid, target: str, publisher: Publisher | None) -> None:
-        self.publisher, self.head, self.mergeable = publisher, workspace.repo.commit("HEAD"), Light(PENDING)
+        self.publisher, self.head, self.mergeable = publisher, workspace.repo.commit("HEAD"), CheckStatus(PENDING)
         self.undecided = False
         self.workspace, self.row, self.base, self.target, self.address = workspace, row, base, target, Address(row.item)
 
@@ -124,6 +124,6 @@ class _Checklist:
         self.publisher.merge(self.row, self.head)
         return None
 
-    def _unless_green(self, light: Light) -> str | None:
+    def _unless_green(self, light: CheckStatus) -> str | None:
         self.undecided = light.colour == PENDING
         return None if light.colour == GREEN else light.why or f"it is {light.colour}"

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gitloop.agents.calls import Answer, call_agent, log_path
-from gitloop.agents.selector import Roster
+from gitloop.agents.selector import AgentSelector
 from gitloop.batch.charter import Charter
 from gitloop.batch.loop import GOAL
-from gitloop.cycle.ledger import Ledger
+from gitloop.cycle.ledger import CycleWriter
 from gitloop.cycle.model import FORGE
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.cycle.validators import Results, validate
 from gitloop.errors import Refusal
 from gitloop.formats.yaml import CONFLICT_MARKER
@@ -29,7 +29,7 @@ def finish_rebase(
     while rebasing.is_rebasing(repo):
         if paths := conflicts(repo):
             workspace.progress(f"resolving a conflict in {', '.join(paths)}")
-            chosen = Roster(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
+            chosen = AgentSelector(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
             asked = [f"{duty.title}\n\n{duty.prompt}" for duty in charter.tasks]
             prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)
@@ -44,26 +44,26 @@ def finish_rebase(
         rebasing.carry_on(repo)
 
 
-def goal_results(workspace: Workspace, item: str) -> list[tuple[Progress, Results]]:
+def goal_results(workspace: Workspace, item: str) -> list[tuple[CycleStatus, Results]]:
     """Runs the goal of each of an item's tasks."""
     judge = workspace.judge()
     own = judge.item(Address(item))
-    cycles = [Progress(judge, own, node) for node in own.graph.nodes.values() if node.cycle]
+    cycles = [CycleStatus(judge, own, node) for node in own.graph.nodes.values() if node.cycle]
     root, timeout = workspace.repo.root, workspace.policy.timeout
-    return [(one, validate(one.cycle.output, one.artefacts, root, timeout, workspace.progress)) for one in cycles]
+    return [(one, validate(one.cycle.output, one.outputs, root, timeout, workspace.progress)) for one in cycles]
 
 
 def reopen_if_red(workspace: Workspace, item: str) -> bool:
     """A goal that fails becomes feedback, so the item cannot be approved until it passes."""
-    for progress, results in goal_results(workspace, item):
+    for status, results in goal_results(workspace, item):
         if results.faults:
             raise Refusal("stage-unfinished", f"{GOAL} is not finished", causes=tuple(results.faults))
         if results.remarks:
             with workspace.lock(Address(item)):
-                ledger = Ledger(workspace, progress)
+                writer = CycleWriter(workspace, status)
                 for remark in results.remarks:
-                    ledger.raised(remark, GOAL)
-                ledger.save()
+                    writer.raised(remark, GOAL)
+                writer.save()
             return True
     return False
 

@@ -17,7 +17,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Duty:
+class CharterTask:
     """One task."""
 
     id: str
@@ -39,7 +39,7 @@ class Duty:
 class Charter:
     run: str
     delegated: bool
-    tasks: tuple[Duty, ...]
+    tasks: tuple[CharterTask, ...]
 
 
 def dump_charter(charter: Charter) -> bytes:
@@ -49,7 +49,7 @@ def dump_charter(charter: Charter) -> bytes:
 def parse_charter(data: bytes, path: str) -> Charter:
     keys = Charter.__dataclass_fields__
     fields = versioned(load_yaml(data, path), VERSION, keys, ("version", *keys))
-    if not (tasks := tuple(map(_duty, fields["tasks"].items()))):
+    if not (tasks := tuple(map(_task, fields["tasks"].items()))):
         raise fields["tasks"].error("there is no task", "restore the file with git")
     return Charter(fields["run"].text(), fields["delegated"].flag(), tasks)
 
@@ -67,9 +67,9 @@ def signed_charter(item: Item) -> tuple[Charter, Record]:
     return item.parsed(CHARTER, parse_charter), records[-1]
 
 
-def _duty(row: Field) -> Duty:
-    fields = row.mapping(known=Duty.__dataclass_fields__, required=Duty.__dataclass_fields__)
-    return Duty(
+def _task(row: Field) -> CharterTask:
+    fields = row.mapping(known=CharterTask.__dataclass_fields__, required=CharterTask.__dataclass_fields__)
+    return CharterTask(
         fields["id"].text(),
         fields["title"].text(),
         fields["tier"].choice(*TIERS),

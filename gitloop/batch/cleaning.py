@@ -5,7 +5,7 @@ import os
 
 from gitloop.batch.ledger import Row
 from gitloop.batch.relay import Relay
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git import worktrees
 from gitloop.git.repository import Repository
@@ -13,7 +13,7 @@ from gitloop.system.process import clean_environment
 from gitloop.trust.policy import Policy
 
 
-def clean(run: Run, policy: Policy) -> dict[str, str | None]:
+def clean(run: BatchRun, policy: Policy) -> dict[str, str | None]:
     """By worktree, why it was kept. None for one that was removed."""
     relay, results = Relay(run, policy), {}
     for row, *_ in run.ledger.units.values():
@@ -30,7 +30,7 @@ def clean(run: Run, policy: Policy) -> dict[str, str | None]:
     return results
 
 
-def _why_kept(run: Run, relay: Relay, row: Row) -> str | None:
+def _why_kept(run: BatchRun, relay: Relay, row: Row) -> str | None:
     if not os.path.dirname(row.worktree).endswith(f"-batch-{run.id}"):
         return "gitloop did not put it there"
     if os.path.samefile(row.worktree, run.repo.root):

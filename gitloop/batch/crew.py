@@ -7,7 +7,7 @@ from threading import Event
 from gitloop.batch.ledger import FAILED, Row
 from gitloop.batch.publishing import Publisher
 from gitloop.batch.relay import Relay
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.batch.worker import Worker
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
@@ -21,7 +21,7 @@ class Crew:
     """`say` hears of each step, by task, from any thread."""
 
     def __init__(
-        self, workspace: Workspace, run: Run, say: Callable[[str, str], None], host: hosting.Host | None
+        self, workspace: Workspace, run: BatchRun, say: Callable[[str, str], None], host: hosting.Host | None
     ) -> None:
         self.workspace, self.repo, self.run, self.ledger, self.say = workspace, workspace.repo, run, run.ledger, say
         self.relay = Relay(run, workspace.policy)

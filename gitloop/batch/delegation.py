@@ -57,7 +57,7 @@ def why_withheld(item: Item) -> str | None:
 
 def why_beyond(item: Item, steps: Sequence[Step]) -> str | None:
     """Why a change is more than the batch record can stand for."""
-    listed = {entry for duty in signed_charter(item)[0].tasks for entry in duty.files if is_literal(entry)}
+    listed = {entry for task in signed_charter(item)[0].tasks for entry in task.files if is_literal(entry)}
     for step in steps:
         if item.policy.is_policy(step.path):
             return f"{step.path} is part of the policy"

@@ -10,7 +10,7 @@ from gitloop.batch.ledger import DONE, FAILED, MERGED, PARKED, PLANNED, PROVISIO
 from gitloop.batch.lookout import Lookout
 from gitloop.batch.model import AGENT_RUNS
 from gitloop.batch.provision import add_worktree
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.batch.vigil import Vigil
 from gitloop.batch.worker import Worker
 from gitloop.git.repository import Oid
@@ -28,7 +28,7 @@ class Dispatcher:
     def __init__(
         self,
         workspace: Workspace,
-        run: Run,
+        run: BatchRun,
         say: Callable[[str, str], None],
         changed: Callable[[], None],
         host: hosting.Host | None = None,

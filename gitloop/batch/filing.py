@@ -7,8 +7,8 @@ from hashlib import sha256
 
 from gitloop.batch.model import AUTOMODE_FREEFORM, DECLINED_FILING, Placed, Plan, Task
 from gitloop.errors import Refusal
+from gitloop.hosts.addresses import issue_of, item_of
 from gitloop.hosts.host import Host
-from gitloop.hosts.places import issue_of, item_of
 
 LABEL = "gitloop-task"
 _TITLE, _TEXT = 250, 50_000

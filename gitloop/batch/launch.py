@@ -10,10 +10,10 @@ from pathlib import Path
 
 from ulid import ULID
 
-from gitloop.batch.charter import Charter, Duty, dump_charter, parse_charter
+from gitloop.batch.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
 from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
-from gitloop.batch.runs import Run, run_ids
+from gitloop.batch.runs import BatchRun, run_ids
 from gitloop.batch.scope import EVERYTHING
 from gitloop.batch.taken import branch_taken
 from gitloop.errors import GitloopError, Refusal, nearest
@@ -58,7 +58,7 @@ def units_of(workspace: Workspace, plan: Plan, run_id: str) -> dict[str, list[Pl
 
 def launch(
     workspace: Workspace, identity: SigningIdentity, plan: Plan, run_id: str, shown: str, invocation: str
-) -> Run:
+) -> BatchRun:
     """`shown` is the battle plan as the person saw it. The ledger is written last: without it there is no run."""
     units, options = units_of(workspace, plan, run_id), plan.options
     home = Path(f"{workspace.repo.root}-batch-{run_id}")
@@ -83,7 +83,7 @@ def launch(
         decisions=[{"at": "plan", "note": note} for note in plan.notes],
         edges=[edge.as_json() for edge in plan.edges],
     )
-    run = Run(workspace.repo, ledger)
+    run = BatchRun(workspace.repo, ledger)
     charters = {
         item: dump_charter(Charter(run_id, all(placed.delegated for placed in unit), tuple(map(_duty, unit))))
         for item, unit in units.items()
@@ -101,7 +101,7 @@ def launch(
     return run
 
 
-def failed_task(run: Run, task: str) -> Row:
+def failed_task(run: BatchRun, task: str) -> Row:
     if (row := run.ledger.by_id.get(task)) is None:
         hint = nearest(task, [*run.ledger.by_id])
         raise GitloopError("unknown-task", f"the run {run.id} has no task `{task}`", hint=hint)
@@ -123,7 +123,7 @@ def rejections(workspace: Workspace, row: Row) -> list[Record]:
     )
 
 
-def retry(workspace: Workspace, identity: SigningIdentity, run: Run, row: Row, more_files: Sequence[str]) -> None:
+def retry(workspace: Workspace, identity: SigningIdentity, run: BatchRun, row: Row, more_files: Sequence[str]) -> None:
     """Signs an item's charter again, with one more pass for a task, and perhaps more files."""
     if stray := next((path for path in more_files if not is_inside(path.removesuffix("/"))), None):
         raise GitloopError("usage", f"`{stray}` is not a path from the repository's root", hint="write src/app.py")
@@ -162,11 +162,11 @@ def _signed(
     return identity.files(replace(record, binding=binding, supersedes=tuple(supersedes)), workspace.judge().verifier)
 
 
-def _duty(placed: Placed) -> Duty:
+def _duty(placed: Placed) -> CharterTask:
     task = placed.task
     answers = [f"{one.text} The answer is: {one.answer or one.recommended}" for one in task.questions]
     prompt = "\n\n".join([task.prompt or task.title, *answers])
-    return Duty(task.id, task.title, placed.tier, placed.depth, task.files or (EVERYTHING,), task.goal, prompt)
+    return CharterTask(task.id, task.title, placed.tier, placed.depth, task.files or (EVERYTHING,), task.goal, prompt)
 
 
 def _row(placed: Placed, item: str, home: Path) -> Row:

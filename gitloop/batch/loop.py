@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gitloop.batch.charter import Duty, signed_charter
+from gitloop.batch.charter import CharterTask, signed_charter
 from gitloop.batch.model import FULL, PATCH
 from gitloop.batch.promotion import promoted, promotions
 from gitloop.batch.scope import covering
@@ -19,30 +19,30 @@ _TASK_LAW = Law("task", "The change does all that the task asks, correctly, and 
 def task_graph(item: Item) -> Graph:
     charter, _ = signed_charter(item)
     made = promotions(item)
-    duties = [promoted(duty, made[duty.id]) if duty.id in made else duty for duty in charter.tasks]
+    tasks = [promoted(task, made[task.id]) if task.id in made else task for task in charter.tasks]
     cycles = [
-        _cycle(duty, duties[index + 1 : index + 2], charter.delegated, duty.id in made)
-        for index, duty in enumerate(duties)
+        _cycle(task, tasks[index + 1 : index + 2], charter.delegated, task.id in made)
+        for index, task in enumerate(tasks)
     ]
     graph = graph_of_cycles(item.catalog.graph(TASK_LOOP), cycles)
     # Below `full`, a forge that fails is not tried again as it was: it is promoted.
-    once = {duty.cycle: replace(graph.nodes[duty.cycle], max_attempts=1) for duty in duties if duty.depth != FULL}
+    once = {task.cycle: replace(graph.nodes[task.cycle], max_attempts=1) for task in tasks if task.depth != FULL}
     return replace(graph, nodes={**graph.nodes, **once})
 
 
-def _cycle(duty: Duty, following: list[Duty], delegated: bool, was_promoted: bool) -> Cycle:
-    checks = tuple(Validator("goal", str(n), command, output="text") for n, command in enumerate(duty.goal, start=1))
+def _cycle(task: CharterTask, following: list[CharterTask], delegated: bool, was_promoted: bool) -> Cycle:
+    checks = tuple(Validator("goal", str(n), command, output="text") for n, command in enumerate(task.goal, start=1))
     laws = (_TASK_LAW, Law("goal", "The task's goal commands pass.", checks))
     # At `patch` the person at the gate is the reviewer. Where no person may come, an agent has to read the change.
-    stages = (IMPLEMENT, GOAL, REVIEW) if duty.depth != PATCH or delegated else (IMPLEMENT, GOAL)
-    passes = _FULL_PASSES if duty.depth == FULL else 2 if was_promoted else 1
+    stages = (IMPLEMENT, GOAL, REVIEW) if task.depth != PATCH or delegated else (IMPLEMENT, GOAL)
+    passes = _FULL_PASSES if task.depth == FULL else 2 if was_promoted else 1
     return Cycle(
-        id=duty.cycle,
-        name=duty.title,
-        output=ArtefactType("change", covering(duty.files), laws=laws),
+        id=task.cycle,
+        name=task.title,
+        output=ArtefactType("change", covering(task.files), laws=laws),
         stages=stages,
-        settings=Settings(duty.cycle, passes + duty.retries),
-        text=duty.prompt,
+        settings=Settings(task.cycle, passes + task.retries),
+        text=task.prompt,
         targets=tuple(other.cycle for other in following),
-        models={FORGE: duty.tier, APPRAISE: "opus" if duty.tier == "opus" else "sonnet"},
+        models={FORGE: task.tier, APPRAISE: "opus" if task.tier == "opus" else "sonnet"},
     )

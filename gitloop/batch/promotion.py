@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gitloop.agents.presets import TIERS
-from gitloop.batch.charter import Duty
+from gitloop.batch.charter import CharterTask
 from gitloop.batch.model import DEPTHS
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
@@ -35,12 +35,12 @@ def dump_promotions(made: Mapping[str, Promotion]) -> bytes:
     return dump_yaml({"version": VERSION, "tasks": {task: one._asdict() for task, one in made.items()}}).encode()
 
 
-def promoted(duty: Duty, promotion: Promotion) -> Duty:
+def promoted(task: CharterTask, promotion: Promotion) -> CharterTask:
     return replace(
-        duty,
-        depth=_one_up(DEPTHS, duty.depth),
-        tier=_one_up(TIERS, duty.tier) if promotion.stronger else duty.tier,
-        prompt=f"{duty.prompt}\n\nAn earlier try at this task failed:\n\n{promotion.failure}",
+        task,
+        depth=_one_up(DEPTHS, task.depth),
+        tier=_one_up(TIERS, task.tier) if promotion.stronger else task.tier,
+        prompt=f"{task.prompt}\n\nAn earlier try at this task failed:\n\n{promotion.failure}",
     )
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gitloop.batch.ledger import Row
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
 from gitloop.git import ancestry, branches, worktrees
 from gitloop.git.committing import commit_paths
@@ -21,13 +21,13 @@ from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Policy
 
 
-def add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
+def add_worktree(run: BatchRun, policy: Policy, row: Row, start: Oid) -> None:
     """One at a time, over all runs: two could take one branch, and git can stumble over a half-added worktree."""
     with locked(str(run.folder.parent), "a task's worktree", wait_seconds=3600):
         _add_worktree(run, policy, row, start)
 
 
-def _add_worktree(run: Run, policy: Policy, row: Row, start: Oid) -> None:
+def _add_worktree(run: BatchRun, policy: Policy, row: Row, start: Oid) -> None:
     repo = run.repo
     held = next((one.path for one in worktrees.worktrees(repo) if one.branch == row.branch), None)
     if os.path.isdir(row.worktree) and (
@@ -61,7 +61,7 @@ def set_up(workspace: Workspace) -> None:
     mark.touch()
 
 
-def start_item(run: Run, workspace: Workspace, row: Row) -> None:
+def start_item(run: BatchRun, workspace: Workspace, row: Row) -> None:
     address = Address(row.item)
     folder, signed = address.folder(workspace.policy), run.signed_files(row.item)
     state = workspace.judge().item(address, TASK_LOOP).state

@@ -5,18 +5,18 @@ What the host says is shown, and may hold `--afk` back. It releases no task: onl
 
 from gitloop.batch.ledger import PARKED, READY, Row
 from gitloop.batch.relay import Relay
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git import ancestry, branches, remote
 from gitloop.git.repository import Oid
-from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, Host, HostError, Light, Pull
-from gitloop.hosts.places import issue_of
+from gitloop.hosts.addresses import issue_of
+from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, CheckStatus, Host, HostError, Pull
 
 _TITLE = 250
 
 
 class Publisher:
-    def __init__(self, host: Host, run: Run, relay: Relay) -> None:
+    def __init__(self, host: Host, run: BatchRun, relay: Relay) -> None:
         self.host, self._run, self._relay, self._repo, self._ledger = host, run, relay, run.repo, run.ledger
 
     def target(self, row: Row) -> str:
@@ -48,14 +48,14 @@ class Publisher:
         self._note(row, pull)
         return pull
 
-    def lights(self, row: Row, head: Oid | None) -> tuple[Light, Light]:
+    def lights(self, row: Row, head: Oid | None) -> tuple[CheckStatus, CheckStatus]:
         """The checks of exactly this commit, and whether the host would merge it into the base."""
         pull = self.publish(row)
         if pull.state != OPEN or pull.target != self._ledger.base:
             how = pull.state if pull.state != OPEN else f"aimed at {pull.target}"
-            return Light(GREEN), Light(RED, f"pull request {pull.number} is {how}")
+            return CheckStatus(GREEN), CheckStatus(RED, f"pull request {pull.number} is {how}")
         if pull.head != head:
-            return Light(PENDING, "the pull request does not have the branch's last commit"), Light(PENDING)
+            return CheckStatus(PENDING, "the pull request does not have the branch's last commit"), CheckStatus(PENDING)
         return self.host.checks(pull), self.host.mergeable(pull.number)
 
     def is_undecided(self, row: Row) -> bool:

@@ -4,7 +4,7 @@ from threading import Lock
 
 from gitloop.batch.landed import prove
 from gitloop.batch.ledger import Row
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.enforce.landing import newest_tip
 from gitloop.git import ancestry, branches, changes, searching
 from gitloop.git.repository import Oid, Repository
@@ -15,7 +15,7 @@ from gitloop.trust.policy import Policy
 class Relay:
     """It keeps no repository, since each thread has its own."""
 
-    def __init__(self, run: Run, policy: Policy) -> None:
+    def __init__(self, run: BatchRun, policy: Policy) -> None:
         self._ledger, self._policy = run.ledger, policy
         self._proofs: dict[str, tuple[Oid, Oid, bool, str]] = {}
         self._proving = Lock()

@@ -17,7 +17,7 @@ from gitloop.system.locks import locked
 from gitloop.trust.layout import CHARTER, RECORDS
 
 
-class Run:
+class BatchRun:
     """`run-ID.json` is the ledger. `run-ID/` has what was signed: the battle plan, the records and the charters."""
 
     def __init__(self, repo: Repository, ledger: Ledger) -> None:
@@ -92,7 +92,7 @@ def run_of(repo: Repository, item: str) -> str | None:
     return held[-1] if held else None
 
 
-def read_run(repo: Repository, run_id: str) -> Run:
+def read_run(repo: Repository, run_id: str) -> BatchRun:
     if run_id not in (known := run_ids(repo)):
         hint = f"this clone has: {', '.join(known)}" if known else "start one with `gitloop batch start`"
         raise GitloopError("unknown-run", f"there is no run `{run_id}`", hint=hint)
@@ -102,10 +102,10 @@ def read_run(repo: Repository, run_id: str) -> Run:
     if ledger.run_id != run_id:
         message = f"this is the ledger of the run `{ledger.run_id}`"
         raise InputError("bad-ledger", message, path=str(path), hint="give the file its own name back")
-    return Run(repo, ledger)
+    return BatchRun(repo, ledger)
 
 
-def candidates(repo: Repository, run_id: str | None) -> list[Run]:
+def candidates(repo: Repository, run_id: str | None) -> list[BatchRun]:
     """The run that is named, else those that are unfinished, else the last one."""
     if run_id is not None:
         return [read_run(repo, run_id)]
@@ -114,7 +114,7 @@ def candidates(repo: Repository, run_id: str | None) -> list[Run]:
     return [run for run in runs if not run.ledger.finished] or runs[-1:]
 
 
-def find_run(repo: Repository, run_id: str | None) -> Run:
+def find_run(repo: Repository, run_id: str | None) -> BatchRun:
     first, *others = found = candidates(repo, run_id)
     if others:
         listing = "".join(f"\n{run.id}: {tally(run.ledger)}; {run.ledger.invocation}" for run in found)
@@ -127,7 +127,7 @@ def tally(ledger: Ledger) -> str:
 
 
 @contextlib.contextmanager
-def holding_run(found: Run) -> Iterator[Run]:
+def holding_run(found: BatchRun) -> Iterator[BatchRun]:
     """One process at a time. A git command that outlived a killed one holds the second lock, and is waited for."""
     if not os.path.isdir(found.folder / "items"):
         hint = "put the folder back if you have a copy; else go on with `gitloop run` in each task's worktree"

@@ -12,10 +12,10 @@ from gitloop.batch.loop import GOAL
 from gitloop.batch.model import FULL
 from gitloop.batch.promotion import PROMOTIONS, Promotion, dump_promotions, promoted, promotions
 from gitloop.batch.relay import Relay
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.cycle.ledger import storable
 from gitloop.cycle.model import APPRAISE, FORGE, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.errors import Finding, Refusal
 from gitloop.git import ancestry, rebasing
 from gitloop.git.repository import Oid, Repository
@@ -31,7 +31,7 @@ _PROMOTED_FOR = ("cycle-limit", "escalated")
 
 class Worker:
     def __init__(
-        self, run: Run, relay: Relay, row: Row, repo: Repository, say: Callable[[str], None], cancel: Event
+        self, run: BatchRun, relay: Relay, row: Row, repo: Repository, say: Callable[[str], None], cancel: Event
     ) -> None:
         self.run, self.relay, self.row, self.repo, self._say, self._cancel = run, relay, row, repo, say, cancel
         self.address, self.ledger = Address(row.item), run.ledger
@@ -89,7 +89,7 @@ class Worker:
             judge = workspace.judge()
             item, node = judge.item(self.address), assignment(ending.verdict).node
             duty = next((duty for duty in self.charter.tasks if node and duty.cycle == node.id), None)
-            live = Progress(judge, item, item.graph.nodes[duty.cycle]).live if duty else []
+            live = CycleStatus(judge, item, item.graph.nodes[duty.cycle]).live if duty else []
             causes = (*ending.findings[1:], *(Finding("feedback-open", one.text) for one in live))
             first, made = ending.findings[0], promotions(item)
             if not duty or duty.depth == FULL or duty.id in made or first.rule not in _PROMOTED_FOR:

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from gitloop.agents.selector import Roster
+from gitloop.agents.selector import AgentSelector
 from gitloop.batch import cleaning, launch, runs
 from gitloop.batch.dispatch import Dispatcher
 from gitloop.batch.filing import draft_rows, file_issues
 from gitloop.batch.ledger import FAILED
 from gitloop.batch.model import Amendments, Gathered, Options, Plan
 from gitloop.batch.planner import make_plan
-from gitloop.batch.runs import Run
+from gitloop.batch.runs import BatchRun
 from gitloop.batch.sources import gather
 from gitloop.cli.batch_options import no_host_option, planning_options, request_of
 from gitloop.cli.live import LiveView
@@ -67,7 +67,7 @@ def _hosted(options: Options, host: Host | None) -> Options:
     return replace(options, host=host.name if host and options.commits else "")
 
 
-def _host_of(terminal: Terminal, run: Run, no_host: bool) -> Host | None:
+def _host_of(terminal: Terminal, run: BatchRun, no_host: bool) -> Host | None:
     """A run uses only the host that its battle plan named."""
     host = _connect(terminal, no_host or not run.ledger.host).host
     if host and host.name != run.ledger.host:
@@ -102,7 +102,7 @@ def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) ->
     sources, options, amendments = request_of(given, dry=False)
     workspace = _workspace(terminal)
     identity = SigningIdentity(workspace.repo, workspace.base, guest=False)
-    Roster(workspace.repo, workspace.policy, options.agent).agent(FORGE)
+    AgentSelector(workspace.repo, workspace.policy, options.agent).agent(FORGE)
     if options.afk and not workspace.policy.afk:
         raise Refusal("afk-off", "the policy does not allow --afk", hint="land `afk: true` in .gitloop/config.yaml")
     run_id = launch.new_run_id(workspace)
@@ -229,7 +229,7 @@ def _workspace(terminal: Terminal) -> Workspace:
     return terminal.workspace()
 
 
-def _drive(workspace: Workspace, run: Run, host: Host | None, watch: bool) -> Reply:
+def _drive(workspace: Workspace, run: BatchRun, host: Host | None, watch: bool) -> Reply:
     view = LiveView(run.ledger)
     try:
         with closing(view):

@@ -16,9 +16,9 @@ from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import find_item
 from gitloop.graph.find_base import find_base
 from gitloop.graph.judge import Judge
+from gitloop.report.annotations import ruling_annotations
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
-from gitloop.report.remarks import ruling_remarks
 
 
 @command("check", "gitloop check --base origin/main --run", formats=SERVICE_FORMATS)
@@ -85,7 +85,7 @@ def check(
     if run:
         ruling = with_tests(ruling, judge, terminal.progress)
     data = ruling_json(ruling) if terminal.format == "json" else {}
-    remarks = ruling_remarks(ruling) if terminal.format in SERVICE_FORMATS else []
+    remarks = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
     return Reply(data, check_rows(ruling), ruling.ok, remarks=remarks)
 
 

@@ -7,7 +7,7 @@ import click
 
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
 from gitloop.cycle import verbs
-from gitloop.cycle.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, Remark
+from gitloop.cycle.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, NewFeedback
 from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.graph.desk import find_item
 from gitloop.graph.proposals import sign_and_write
@@ -51,7 +51,7 @@ def add(
     """Raise an item in the current stage."""
     workspace = terminal.workspace()
     address = workspace.find(item, pr, pr_repo)
-    moved, known = verbs.add_feedback(workspace, address, Remark(_from_the_root(terminal, file), tag, text))
+    moved, known = verbs.add_feedback(workspace, address, NewFeedback(_from_the_root(terminal, file), tag, text))
     data, name = _applied(terminal, address, moved, yes), moved[0][0].id
     return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
 

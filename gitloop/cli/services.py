@@ -5,12 +5,12 @@ import os
 from collections.abc import Sequence
 
 from gitloop.cli.output import emit, show
+from gitloop.report.annotations import Annotation
 from gitloop.report.github import annotations, job_summary
-from gitloop.report.remarks import Remark
 from gitloop.report.sarif import sarif_log
 
 
-def publish(form: str, remarks: Sequence[Remark], rows: Sequence[str], exit_code: int) -> None:
+def publish(form: str, remarks: Sequence[Annotation], rows: Sequence[str], exit_code: int) -> None:
     if form == "sarif":
         emit(json.dumps(sarif_log(remarks, exit_code, ran=exit_code != 2)) + "\n")
         show(rows if exit_code == 2 else (), error=True)

@@ -16,8 +16,8 @@ from gitloop.cli.output import as_failure, emit, show
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.graph.desk import Workspace
+from gitloop.report.annotations import ERROR, Annotation
 from gitloop.report.data import SCHEMA, Json, findings_json
-from gitloop.report.remarks import ERROR, Remark
 from gitloop.report.text import error_rows
 
 SERVICE_FORMATS = ("sarif", "github")
@@ -31,7 +31,7 @@ class Reply(NamedTuple):
     rows: Sequence[str]
     ok: bool = True
     code: int | None = None
-    remarks: Sequence[Remark] = ()
+    remarks: Sequence[Annotation] = ()
     """For a command that takes the `SERVICE_FORMATS`."""
 
 
@@ -165,7 +165,7 @@ def _fail(error: GitloopError, form: str) -> int:
     if form == "json":
         _answer(Reply({"error": error.finding.rule, "findings": findings_json(findings)}, [], ok=False), form)
     elif form in SERVICE_FORMATS:
-        _answer(Reply({}, error_rows(error), False, error.exit_code, [Remark(ERROR, f) for f in findings]), form)
+        _answer(Reply({}, error_rows(error), False, error.exit_code, [Annotation(ERROR, f) for f in findings]), form)
     else:
         show(error_rows(error), error=True)
     return error.exit_code

@@ -14,9 +14,9 @@ def upcoming(judge: Judge, address: Address) -> Reply:
     if not (node and node.stage):
         return Reply(next_json(verdict), next_rows(verdict))
     from gitloop.cycle.briefing import briefing
-    from gitloop.cycle.progress import Progress
+    from gitloop.cycle.progress import CycleStatus
     from gitloop.report.cycles import briefing_json, briefing_rows
 
     item = judge.item(address)
-    facts = briefing(Progress(judge, item, item.graph.nodes[node.id]))
+    facts = briefing(CycleStatus(judge, item, item.graph.nodes[node.id]))
     return Reply({**next_json(verdict), "cycle": briefing_json(facts)}, next_rows(verdict, briefing_rows(facts)))

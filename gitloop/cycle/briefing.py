@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gitloop.cycle.feedback import ANSWERED, NEEDS_FORGE, Feedback
 from gitloop.cycle.model import APPRAISE, FORGE, HUMAN, Law, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 
 
 class Briefing(NamedTuple):
@@ -20,23 +20,23 @@ class Briefing(NamedTuple):
     """The items that this stage has to answer, to settle or to decide on."""
 
 
-def briefing(progress: Progress) -> Briefing:
-    stage, reason, at_cap = progress.route
-    base, kind = base_of(stage), progress.cycle.output
+def briefing(status: CycleStatus) -> Briefing:
+    stage, reason, at_cap = status.route
+    base, kind = base_of(stage), status.cycle.output
     if base == FORGE:
-        feedback = [item for item in progress.live if item.state in NEEDS_FORGE]
+        feedback = [item for item in status.live if item.state in NEEDS_FORGE]
     elif base == HUMAN or at_cap:
-        feedback = progress.live
+        feedback = status.live
     else:
-        feedback = [item for item in progress.live if item.source == stage and item.state in ANSWERED]
+        feedback = [item for item in status.live if item.source == stage and item.state in ANSWERED]
     return Briefing(
-        cycle=progress.cycle.id,
+        cycle=status.cycle.id,
         stage=stage,
         reason=reason,
-        passes=progress.passes,
-        limit=progress.limit,
+        passes=status.passes,
+        limit=status.limit,
         patterns=kind.patterns.written,
-        artefacts=[step.path for step in progress.artefacts],
+        artefacts=[step.path for step in status.outputs],
         laws=kind.laws if base in (FORGE, APPRAISE, HUMAN) else (),
         feedback=feedback,
     )

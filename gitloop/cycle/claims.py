@@ -3,9 +3,9 @@
 from gitloop.cycle import stages
 from gitloop.cycle.files import SORT
 from gitloop.cycle.gate import missing_inputs
-from gitloop.cycle.ledger import Ledger
+from gitloop.cycle.ledger import CycleWriter
 from gitloop.cycle.model import APPRAISE, ASSAY, FORGE, QUENCH, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.graph.assignment import assignment
 from gitloop.graph.claims import Claim, claim
@@ -23,7 +23,7 @@ FINISHERS = {
 }
 
 
-def at_cycle(judge: Judge, address: Address) -> Progress:
+def at_cycle(judge: Judge, address: Address) -> CycleStatus:
     """The cycle that is due. When none is, the last one that the item walked."""
     verdict, item = judge.verdict(address), judge.item(address)
     require_usable(verdict)
@@ -33,7 +33,7 @@ def at_cycle(judge: Judge, address: Address) -> Progress:
     due = assignment(verdict).node
     reached = verdict.nodes[: item.graph.position(due.id) + 1] if due else verdict.nodes
     if node := next((n for n in reversed(reached) if n.status != "skip" and item.graph.nodes[n.id].cycle), None):
-        return Progress(judge, item, item.graph.nodes[node.id])
+        return CycleStatus(judge, item, item.graph.nodes[node.id])
     raise Refusal("no-cycle", f"{verdict.id} has not reached a cycle", hint=f"see `gitloop next {address.arguments}`")
 
 
@@ -45,43 +45,43 @@ def claim_in_cycle(
     due, actor, _ = assignment(judge.verdict(address))
     stage = due.stage if due and node in (None, due.id) else ""
     try:
-        progress = at_cycle(judge, address)
+        status = at_cycle(judge, address)
     except Refusal as refusal:
         return Claim(node or (due.id if due else ""), "refused", refusal.causes or (refusal.finding,))
-    node = progress.node.id
+    node = status.node.id
     if named and named not in (stage, base_of(stage)):
-        last = next((entry.stage for entry in reversed(progress.entries) if entry.stage != SORT), "")
+        last = next((entry.stage for entry in reversed(status.entries) if entry.stage != SORT), "")
         if named in (last, base_of(last)):
             verdict = judge.verdict(address)
-            if progress.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
+            if status.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
                 claim(workspace, address, verdict.pointer)  # the first claim was cut short before it left the node
             return Claim(node, "replayed", stage=last)
         finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
         return Claim(node, "refused", (finding,), stage=named)
-    if target == node and (earlier := [one.id for one in progress.item.graph.cycles.values() if node in one.targets]):
-        walked = {entry.cycle for entry in progress.entries}
+    if target == node and (earlier := [one.id for one in status.item.graph.cycles.values() if node in one.targets]):
+        walked = {entry.cycle for entry in status.entries}
         return Claim(next((name for name in reversed(earlier) if name in walked), earlier[0]), "replayed")
     if target:
-        _require_target(progress, target)
+        _require_target(status, target)
     if stage and actor != "agent":
         return claim(workspace, address, node)
     try:
         if stage:
-            FINISHERS[base_of(stage)](workspace, stages.require_at(reopen(workspace, progress), stage), summary)
+            FINISHERS[base_of(stage)](workspace, stages.require_at(reopen(workspace, status), stage), summary)
         return move_on(workspace, address, node, target)._replace(stage=stage)
     except Refusal as refusal:
         return Claim(node, "blocked", refusal.causes or (refusal.finding,), stage=stage)
 
 
-def reopen(workspace: Workspace, progress: Progress) -> Progress:
+def reopen(workspace: Workspace, status: CycleStatus) -> CycleStatus:
     """Takes the pointer back to a cycle whose artefacts have changed since it was left. Gives it as it then stands."""
-    state, address = progress.item.state, progress.item.address
-    if not state or state.pointer == progress.node.id:
-        return progress
+    state, address = status.item.state, status.item.address
+    if not state or state.pointer == status.node.id:
+        return status
     with moving_pointer(workspace, address) as move:
-        move.enter(progress.node.id, "reopened")
+        move.enter(status.node.id, "reopened")
     judge = workspace.judge()
-    return Progress(judge, judge.item(address), progress.node)
+    return CycleStatus(judge, judge.item(address), status.node)
 
 
 def move_on(workspace: Workspace, address: Address, node: str, target: str | None = None) -> Claim:
@@ -101,14 +101,14 @@ def choose_target(workspace: Workspace, address: Address, node: str, target: str
     with workspace.lock(address):
         judge = workspace.judge()
         item = judge.item(address)
-        progress = Progress(judge, item, item.graph.nodes[node])
-        _require_target(progress, target)
-        if missing := missing_inputs(Progress(judge, item, item.graph.nodes[target])):
+        status = CycleStatus(judge, item, item.graph.nodes[node])
+        _require_target(status, target)
+        if missing := missing_inputs(CycleStatus(judge, item, item.graph.nodes[target])):
             raise Refusal("input-missing", f"{target} cannot begin", causes=(missing,))
-        if progress.cycle.targets[1:] and progress.target != target:
-            Ledger(workspace, progress).choose(target)
+        if status.cycle.targets[1:] and status.target != target:
+            CycleWriter(workspace, status).choose(target)
 
 
-def _require_target(progress: Progress, target: str) -> None:
-    if target not in (targets := progress.cycle.targets):
-        raise GitloopError("usage", f"`{target}` is not a target of {progress.cycle.id}", hint=nearest(target, targets))
+def _require_target(status: CycleStatus, target: str) -> None:
+    if target not in (targets := status.cycle.targets):
+        raise GitloopError("usage", f"`{target}` is not a target of {status.cycle.id}", hint=nearest(target, targets))

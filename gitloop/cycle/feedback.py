@@ -13,7 +13,7 @@ DEADLOCKED = "deadlocked"
 NEEDS_FORGE, ANSWERED = (OPEN, REJECTED), (ACTIONED, WONT_FIX)
 
 
-class Move(NamedTuple):
+class FeedbackMove(NamedTuple):
     state: str
     stage: str
     cycle: str
@@ -28,7 +28,7 @@ class Feedback:
     tag: str
     text: str
     source: str
-    history: tuple[Move, ...]
+    history: tuple[FeedbackMove, ...]
     """Newest first."""
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Keys that another tool wrote. They survive a rewrite."""
@@ -42,11 +42,11 @@ class Feedback:
     def cycle(self) -> str:
         return self.history[-1].cycle
 
-    def after(self, move: Move) -> "Feedback":
+    def after(self, move: FeedbackMove) -> "Feedback":
         return replace(self, history=(move, *self.history))
 
 
-class Remark(NamedTuple):
+class NewFeedback(NamedTuple):
     """What a validator or an appraiser found, before it is filed."""
 
     file: str
@@ -102,21 +102,21 @@ def why_illegal(item: Feedback, known: int = 0) -> str | None:
     return None
 
 
-def duplicate_of(remark: Remark, live: Iterable[Feedback]) -> Feedback | None:
+def duplicate_of(remark: NewFeedback, live: Iterable[Feedback]) -> Feedback | None:
     return next((item for item in live if (item.file, item.tag, item.text) == remark), None)
 
 
 def reconcile(
-    remarks: Sequence[Remark], live: Sequence[Feedback], stage: str
-) -> tuple[list[tuple[Feedback, str, str]], list[Remark]]:
+    remarks: Sequence[NewFeedback], live: Sequence[Feedback], stage: str
+) -> tuple[list[tuple[Feedback, str, str]], list[NewFeedback]]:
     """A review's verdict on each answered item of its own, with the reason, and the remarks that are new.
 
     An item is still there if it is reported word for word, or else if its file still breaks its law: line numbers
     and timings change from one run to the next.
     """
-    known = {Remark(item.file, item.tag, item.text) for item in live}
+    known = {NewFeedback(item.file, item.tag, item.text) for item in live}
     reported = dict.fromkeys(remarks)
-    fresh: dict[tuple[str, str], list[Remark]] = defaultdict(list)
+    fresh: dict[tuple[str, str], list[NewFeedback]] = defaultdict(list)
     for remark in reversed(reported):
         if remark not in known:
             fresh[remark.file, remark.tag].append(remark)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from gitloop.cycle.feedback import DEADLOCKED, STATES, Feedback, Move
+from gitloop.cycle.feedback import DEADLOCKED, STATES, Feedback, FeedbackMove
 from gitloop.cycle.model import Cycle
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
@@ -26,7 +26,7 @@ _TIME = re.compile(r"[2-8]\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 
 
 @dataclass(frozen=True)
-class Entry:
+class HistoryEntry:
     """One row of the history. Its fields are in the order in which they are written."""
 
     cycle: str
@@ -76,12 +76,12 @@ def dump_feedback(items: Sequence[Feedback]) -> bytes:
     return dump_yaml({"items": rows}).encode()
 
 
-def parse_history(data: bytes, path: str) -> tuple[Entry, ...]:
+def parse_history(data: bytes, path: str) -> tuple[HistoryEntry, ...]:
     """In the file's order: a clock that went backwards must not reorder it."""
     return tuple(map(_entry, load_yaml(data, path).items()))
 
 
-def dump_history(entries: Sequence[Entry]) -> bytes:
+def dump_history(entries: Sequence[HistoryEntry]) -> bytes:
     rows = []
     for entry in entries:
         row = {key: value for key, value in vars(entry).items() if value is not None and key != "extra"}
@@ -129,14 +129,14 @@ def _split(data: bytes, path: str) -> tuple[dict[str, Field], str]:
     return front.fields, body
 
 
-def _move(row: Field) -> Move:
-    fields = row.mapping(known=Move._fields, required=Move._fields[:4])
+def _move(row: Field) -> FeedbackMove:
+    fields = row.mapping(known=FeedbackMove._fields, required=FeedbackMove._fields[:4])
     reason = fields["reason"].text() if "reason" in fields and not fields["reason"].is_null else ""
     state = fields["state"].choice(*STATES, DEADLOCKED)
-    return Move(state, fields["stage"].text(), fields["cycle"].text(), _time(fields["timestamp"]), reason)
+    return FeedbackMove(state, fields["stage"].text(), fields["cycle"].text(), _time(fields["timestamp"]), reason)
 
 
-def _entry(row: Field) -> Entry:
+def _entry(row: Field) -> HistoryEntry:
     fields = row.mapping(required=("cycle", "stage", "iteration", "comment", "timestamp"))
     readers: dict[str, Any] = {
         **dict.fromkeys(("cycle", "stage", "comment", "route", "digest"), Field.text),
@@ -149,7 +149,7 @@ def _entry(row: Field) -> Entry:
     if "route" in values and values["stage"] != SORT:
         raise fields["route"].error("only a `sort` entry has a route", "restore the file with git", "bad-history")
     extra = {key: value.plain() for key, value in fields.items() if key not in readers}
-    return Entry(**{"seq": 0, "open_feedback": 0, **values}, extra=extra)
+    return HistoryEntry(**{"seq": 0, "open_feedback": 0, **values}, extra=extra)
 
 
 def _time(value: Field) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from gitloop.cycle.model import Cycle
-from gitloop.cycle.shelf import CYCLES, FLOWS, shelf_of
+from gitloop.cycle.shelf import CYCLES, FLOWS, definitions_of
 from gitloop.errors import InputError, nearest
 from gitloop.graph.catalog import Catalog
 from gitloop.graph.compiler import compile_graph, with_cycle
@@ -16,39 +16,39 @@ from gitloop.resources import shipped
 
 
 def loop_names(catalog: Catalog) -> list[str]:
-    return [FLOW + name for name in shelf_of(catalog).pages.find(FLOWS)]
+    return [FLOW + name for name in definitions_of(catalog).files.find(FLOWS)]
 
 
 def loaders(catalog: Catalog) -> list[Callable[[], object]]:
-    return shelf_of(catalog).loaders()
+    return definitions_of(catalog).loaders()
 
 
 def with_definitions(catalog: Catalog, graph: Graph) -> Graph:
     """A team's graph, with the cycle of each node that names one."""
-    shelf = shelf_of(catalog)
-    known = shelf.pages.find(CYCLES)
+    definitions = definitions_of(catalog)
+    known = definitions.files.find(CYCLES)
     cycles: dict[str, Cycle] = {}
     for node in (node for node in graph.nodes.values() if node.cycle):
         if node.cycle not in known or node.cycle in cycles:
             twice = node.cycle in cycles
             message = f"node `{node.id}` names the cycle `{node.cycle}`, which "
-            message += "another node has already" if twice else f"is not in {shelf.pages.root}/cycles/"
+            message += "another node has already" if twice else f"is not in {definitions.files.root}/cycles/"
             hint = "give each node a cycle of its own" if twice else nearest(node.cycle, [*known])
             raise InputError("bad-graph", message, path=graph.path, line=node.line, hint=hint)
-        cycles[node.cycle] = replace(shelf.cycle(node.cycle), targets=())
+        cycles[node.cycle] = replace(definitions.cycle(node.cycle), targets=())
     return replace(graph, cycles=cycles)
 
 
 def compile_flow(catalog: Catalog, loop: str) -> Graph:
     """`flow:ID` starts at the flow's first starting cycle, and `flow:ID/CYCLE` at another of them."""
-    shelf = shelf_of(catalog)
+    definitions = definitions_of(catalog)
     name, _, start = loop.removeprefix(FLOW).partition("/")
-    flow = shelf.flow(name)
+    flow = definitions.flow(name)
     if start and start not in flow.starts:
         message = f"`{start}` is not one of the flow's `starting-cycles`"
         raise InputError("unknown-loop", message, path=flow.path, hint=nearest(start, flow.starts))
     cycles: dict[str, Cycle] = {}
-    trail = [shelf.cycle(start or flow.starts[0])]
+    trail = [definitions.cycle(start or flow.starts[0])]
     while trail:
         cycle = trail[-1]
         # A walk must end, so a target that leads back to a cycle on the way here is not followed.
@@ -58,7 +58,7 @@ def compile_flow(catalog: Catalog, loop: str) -> Graph:
             message = f"the flow is past the limit of {GRAPH_NODES} nodes"
             raise InputError("too-large", message, path=flow.path, hint="split it")
         if unseen := [target for target in onward if target not in cycles]:
-            trail.append(shelf.cycle(unseen[0]))
+            trail.append(definitions.cycle(unseen[0]))
         else:
             trail.pop()
     return graph_of_cycles(replace(_frame(), name=loop, path=flow.path, description=flow.name), [*cycles.values()])

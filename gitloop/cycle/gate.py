@@ -2,7 +2,7 @@
 
 from gitloop.cycle.ledger import begin
 from gitloop.cycle.model import HUMAN, base_of
-from gitloop.cycle.progress import STOPPED, Progress
+from gitloop.cycle.progress import STOPPED, CycleStatus
 from gitloop.cycle.router import DONE
 from gitloop.errors import Finding
 from gitloop.graph.context import GateContext
@@ -21,19 +21,19 @@ def cycle_begin(context: GateContext) -> HookResult:
 def cycle_done(context: GateContext) -> HookResult:
     evaluation = context.evaluation
     evaluation.needs_code = True
-    progress = Progress(evaluation.judge, context.item, context.node, with_code=evaluation.with_code)
-    cycle, arguments = progress.cycle, context.item.address.arguments
-    if failure := progress.failure:
+    status = CycleStatus(evaluation.judge, context.item, context.node, with_code=evaluation.with_code)
+    cycle, arguments = status.cycle, context.item.address.arguments
+    if failure := status.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {arguments}`"
         finding = Finding("cycle-failed", f"{cycle.id} failed: {failure}", context.item.path(WORK), hint=hint)
         return HookResult.wait(finding, ask=f"gitloop cycle retry {arguments}")
-    if findings := progress.tampering():
+    if findings := status.tampering():
         return HookResult.block(*findings)
-    if missing := missing_inputs(progress):
+    if missing := missing_inputs(status):
         return HookResult.wait(missing, ask=f"gitloop complete {arguments}")
-    stage, reason, at_cap = progress.route
+    stage, reason, at_cap = status.route
     if stage == DONE:
-        return _done(progress, reason)
+        return _done(status, reason)
     if stage == STOPPED:
         hint = f"`gitloop cleanup {arguments}` closes the item; `gitloop cycle extend {arguments}` takes it up again"
         finding = Finding("cycle-stopped", f"{cycle.id}: {reason}", hint=hint)
@@ -56,20 +56,20 @@ def exits(arguments: str) -> str:
     )
 
 
-def missing_inputs(progress: Progress) -> Finding | None:
-    if not (missing := progress.missing_inputs()):
+def missing_inputs(status: CycleStatus) -> Finding | None:
+    if not (missing := status.missing_inputs()):
         return None
-    wanted = (" and " if progress.cycle.all_inputs else " or ").join(kind.id for kind in missing)
+    wanted = (" and " if status.cycle.all_inputs else " or ").join(kind.id for kind in missing)
     hint = f"make a file that matches {', '.join(missing[0].patterns.written)}, and stage it"
-    return Finding("input-missing", f"{progress.cycle.id} needs {wanted} as input, and there is none", hint=hint)
+    return Finding("input-missing", f"{status.cycle.id} needs {wanted} as input, and there is none", hint=hint)
 
 
-def _done(progress: Progress, reason: str) -> HookResult:
-    targets, arguments = progress.cycle.targets, progress.item.address.arguments
+def _done(status: CycleStatus, reason: str) -> HookResult:
+    targets, arguments = status.cycle.targets, status.item.address.arguments
     if len(targets) < 2:
         return HookResult.ok(reason)
-    if target := progress.target:
+    if target := status.target:
         return HookResult.ok(reason, outcome=TO + target)
-    message = f"{progress.cycle.id} is done, and may be followed by {' or '.join(targets)}"
+    message = f"{status.cycle.id} is done, and may be followed by {' or '.join(targets)}"
     finding = Finding("target-unchosen", message, hint=f"choose with `gitloop complete {arguments} --to CYCLE`")
     return HookResult.wait(finding, ask=f"gitloop complete {arguments} --to CYCLE")

@@ -10,10 +10,10 @@ from datetime import datetime, timedelta
 from ulid import ULID
 
 from gitloop.cycle import scope
-from gitloop.cycle.feedback import OPEN, RESOLVED, Feedback, Move, Remark
-from gitloop.cycle.files import SORT, Entry, dump_feedback, dump_history, dump_work, parse_feedback
+from gitloop.cycle.feedback import OPEN, RESOLVED, Feedback, FeedbackMove, NewFeedback
+from gitloop.cycle.files import SORT, HistoryEntry, dump_feedback, dump_history, dump_work, parse_feedback
 from gitloop.cycle.model import FORGE, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.errors import GitloopError
 from gitloop.graph.desk import Workspace
 from gitloop.graph.model import FLOW, TO, Node
@@ -22,20 +22,24 @@ from gitloop.system.clock import now, timestamp
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
 
 
-class Ledger:
-    def __init__(self, workspace: Workspace, progress: Progress) -> None:
-        self._workspace, self._progress, self._item = workspace, progress, progress.item
-        self._feedback = {item.id: item for item in progress.feedback}
-        self.time = _later_than_all(progress)
+class CycleWriter:
+    def __init__(self, workspace: Workspace, status: CycleStatus) -> None:
+        self._workspace, self._status, self._item = workspace, status, status.item
+        self._feedback = {item.id: item for item in status.feedback}
+        self.time = _later_than_all(status)
 
-    def raised(self, remark: Remark, stage: str) -> Feedback:
+    def raised(self, remark: NewFeedback, stage: str) -> Feedback:
         file, tag, text = map(storable, remark)
-        item = Feedback(str(ULID()), file, tag, text, stage, (Move(OPEN, stage, self._progress.cycle.id, self.time),))
+        item = Feedback(
+            str(ULID()), file, tag, text, stage, (FeedbackMove(OPEN, stage, self._status.cycle.id, self.time),)
+        )
         self._feedback[item.id] = item
         return item
 
     def moved(self, item: Feedback, state: str, stage: str, reason: str = "") -> Feedback:
-        self._feedback[item.id] = item.after(Move(state, stage, self._progress.cycle.id, self.time, storable(reason)))
+        self._feedback[item.id] = item.after(
+            FeedbackMove(state, stage, self._status.cycle.id, self.time, storable(reason))
+        )
         return self._feedback[item.id]
 
     def save(self) -> None:
@@ -47,24 +51,22 @@ class Ledger:
 
     def finish(self, stage: str, comment: str, records: Sequence[str] = ()) -> None:
         """Ends a stage: a `sort` entry and its own, together."""
-        progress = self._progress
+        status = self._status
         baseline = scope.read_baseline(self._item)
-        outside = [step for step in baseline.change if not progress.may_write(step.path)]
-        changed = (
-            scope.changed_since(progress.recorded_artefacts, progress.artefacts) if base_of(stage) == FORGE else []
-        )
+        outside = [step for step in baseline.change if not status.may_write(step.path)]
+        changed = scope.changed_since(status.recorded_outputs, status.outputs) if base_of(stage) == FORGE else []
         self.save()
         self.show()
-        self._write(scope.BASELINE, scope.dump_baseline(baseline._replace(change=(*outside, *progress.artefacts))))
+        self._write(scope.BASELINE, scope.dump_baseline(baseline._replace(change=(*outside, *status.outputs))))
         own = replace(
             self._entry(stage, storable(comment) or "(no summary)", 1),
             changed_files=tuple(map(scope.printable_path, changed)),
-            digest=progress.digest,
-            artefacts=tuple(progress.artefacts) if progress.digest != progress.recorded_digest else None,
+            digest=status.digest,
+            artefacts=tuple(status.outputs) if status.digest != status.recorded_digest else None,
             records=tuple(records) or None,
         )
         self._append(replace(self._entry(SORT, f"route {stage}", 0), route=stage), own)
-        self._workspace.events.log("cycle.stage_finished", self._item, cycle=progress.cycle.id, stage=stage)
+        self._workspace.events.log("cycle.stage_finished", self._item, cycle=status.cycle.id, stage=stage)
 
     def choose(self, target: str) -> None:
         self._append(replace(self._entry(SORT, f"route {TO}{target}", 0), route=TO + target))
@@ -74,16 +76,18 @@ class Ledger:
         item, path = self._item, self._item.path(WORK)
         goal = item.state.goal if item.state else ""
         flow = item.loop.removeprefix(FLOW).partition("/")[0]
-        self._write(WORK, dump_work(self._workspace.read(path), path, flow, self._progress.cycle, goal, failure))
+        self._write(WORK, dump_work(self._workspace.read(path), path, flow, self._status.cycle, goal, failure))
 
-    def _entry(self, stage: str, comment: str, offset: int) -> Entry:
-        progress = self._progress
-        forges = sum(base_of(entry.stage) == FORGE for entry in progress.history)
+    def _entry(self, stage: str, comment: str, offset: int) -> HistoryEntry:
+        status = self._status
+        forges = sum(base_of(entry.stage) == FORGE for entry in status.history)
         unresolved = sum(item.state != RESOLVED for item in self._feedback.values())
-        return Entry(progress.cycle.id, stage, forges, comment, self.time, len(progress.entries) + offset, unresolved)
+        return HistoryEntry(
+            status.cycle.id, stage, forges, comment, self.time, len(status.entries) + offset, unresolved
+        )
 
-    def _append(self, *entries: Entry) -> None:
-        self._write(HISTORY, dump_history([*self._progress.entries, *entries]))
+    def _append(self, *entries: HistoryEntry) -> None:
+        self._write(HISTORY, dump_history([*self._status.entries, *entries]))
 
     def _write(self, name: str, data: bytes) -> None:
         path = f"{self._item.folder}/{name}"
@@ -98,9 +102,9 @@ def note_baseline(workspace: Workspace, address: Address, node: Node, came_from:
     judge = workspace.judge(on_disk=True)
     item = judge.item(address)
     if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
-        progress = Progress(judge, item, node)
+        status = CycleStatus(judge, item, node)
         # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
-        baseline = scope.take_baseline(judge, item, progress.artefacts if progress.history else ())
+        baseline = scope.take_baseline(judge, item, status.outputs if status.history else ())
         workspace.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
 
 
@@ -108,10 +112,10 @@ def begin(workspace: Workspace, address: Address, node: Node) -> None:
     """Writes the files that show a cycle which has been entered."""
     with workspace.lock(address):
         judge = workspace.judge(on_disk=True)
-        progress = Progress(judge, judge.item(address), node)
-        ledger = Ledger(workspace, progress)
-        ledger.save()
-        ledger.show(progress.failure)
+        status = CycleStatus(judge, judge.item(address), node)
+        writer = CycleWriter(workspace, status)
+        writer.save()
+        writer.show(status.failure)
         workspace.stage_writes()
 
 
@@ -122,10 +126,10 @@ def storable(text: str) -> str:
     return text if len(text) <= FEEDBACK_CHARACTERS else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def _later_than_all(progress: Progress) -> str:
+def _later_than_all(status: CycleStatus) -> str:
     """Times order the moves and the stages, so they never run backwards, whatever the clocks of two machines say."""
-    times = [entry.timestamp for entry in progress.entries] + [record.data["time"] for record in progress.rulings]
-    latest = max([*times, *(item.history[0].timestamp for item in progress.feedback)], default="")
+    times = [entry.timestamp for entry in status.entries] + [record.data["time"] for record in status.rulings]
+    latest = max([*times, *(item.history[0].timestamp for item in status.feedback)], default="")
     if (time := now()) > latest:
         return time
     return timestamp(datetime.fromisoformat(latest) + timedelta(milliseconds=1))

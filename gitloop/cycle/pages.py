@@ -20,7 +20,7 @@ _RENAMED = {
 }
 
 
-class Page(NamedTuple):
+class DefinitionFile(NamedTuple):
     path: str
     fields: dict[str, Field]
     body: str
@@ -35,7 +35,7 @@ class Page(NamedTuple):
         return InputError("bad-definition", message, path=self.path, line=1, hint=hint)
 
 
-class Pages:
+class DefinitionFiles:
     def __init__(self, files: Snapshot, root: str) -> None:
         self._files, self.root = files, root
 
@@ -62,19 +62,23 @@ class Pages:
     def text(self, path: str | None) -> str:
         return decode(self._files.read(path, ARTIFACT_BYTES) or b"", path, ARTIFACT_BYTES) if path else ""
 
-    def read(self, path: str, known: Collection[str], required: Collection[str] = ()) -> Page:
+    def read(self, path: str, known: Collection[str], required: Collection[str] = ()) -> DefinitionFile:
         front, body = split_front_matter(self.text(path), path)
         for key, field in front.fields.items():
             if (new := _RENAMED.get(key.lower())) and new in (*known, *required):
                 message = f"`{key}` is an old key, now called `{new}`"
                 raise InputError("bad-definition", message, path=path, line=field.key_line, hint=f"write `{new}:`")
         fields = Field(front.fields, path, 1).mapping(known=(*known, *required), required=required)
-        return Page(path, {key: f for key, f in fields.items() if key in required or not f.is_null}, body.strip())
+        return DefinitionFile(
+            path, {key: f for key, f in fields.items() if key in required or not f.is_null}, body.strip()
+        )
 
-    def named(self, path: str, name: str, key: str, known: Collection[str], required: Collection[str] = ()) -> Page:
+    def named(
+        self, path: str, name: str, key: str, known: Collection[str], required: Collection[str] = ()
+    ) -> DefinitionFile:
         """A page whose `key`, if it has one, repeats the name that it is filed under."""
-        page = self.read(path, (key, *known), required)
-        if page.text(key) not in ("", name):
+        file = self.read(path, (key, *known), required)
+        if file.text(key) not in ("", name):
             message = f"`{key}` must be `{name}`, the name that it is filed under"
-            raise page.fields[key].error(message, "change one of the two", "bad-definition")
-        return page
+            raise file.fields[key].error(message, "change one of the two", "bad-definition")
+        return file

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from gitloop.cycle import scope, signed
 from gitloop.cycle.feedback import RESOLVED, Feedback, why_illegal
-from gitloop.cycle.files import SORT, Entry, parse_failure, parse_feedback, parse_history
+from gitloop.cycle.files import SORT, HistoryEntry, parse_failure, parse_feedback, parse_history
 from gitloop.cycle.model import FORGE, HUMAN, ArtefactType, Cycle, base_of
-from gitloop.cycle.router import DONE, Point, Ran, Route, first_forge, passes, route
+from gitloop.cycle.router import DONE, FeedbackSummary, FinishedStage, Route, first_forge, passes, route
 from gitloop.errors import Finding, InputError
 from gitloop.git.changes import all_paths
 from gitloop.git.snapshot import Tree
@@ -31,7 +31,7 @@ def waived_ids(item: Item) -> set[str]:
     return {name for record in signed.decisions(item, signed.ACCEPT) for name in record.texts("waived")}
 
 
-class Progress:
+class CycleStatus:
     """Without `with_code`, the artefacts are taken to be as the last stage left them."""
 
     def __init__(self, judge: Judge, item: Item, node: Node, *, with_code: bool = True) -> None:
@@ -41,12 +41,12 @@ class Progress:
     # The files.
 
     @cached_property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[HistoryEntry, ...]:
         """Of every cycle."""
         return self.item.parsed(HISTORY, parse_history)
 
     @cached_property
-    def history(self) -> list[Entry]:
+    def history(self) -> list[HistoryEntry]:
         """This cycle's finished stages. A person's stage counts only with their record."""
         reviews = {(r.id, r.data["stage"], r.data["digest"], r.data["seq"]) for r in self.decisions(signed.REVIEWED)}
         return [
@@ -70,14 +70,14 @@ class Progress:
         return self._feedback[0]
 
     @cached_property
-    def standing(self) -> list[Feedback]:
+    def unwaived(self) -> list[Feedback]:
         """This cycle's items that no person has waived."""
         waived = waived_ids(self.item)
         return [item for item in self.feedback if item.cycle == self.cycle.id and item.id not in waived]
 
     @cached_property
     def live(self) -> list[Feedback]:
-        return [item for item in self.standing if item.state != RESOLVED]
+        return [item for item in self.unwaived if item.state != RESOLVED]
 
     @property
     def failure(self) -> str | None:
@@ -88,7 +88,7 @@ class Progress:
         path, hint = self.item.path(FEEDBACK), "restore the file with git, and use `gitloop feedback`"
         unsigned = {item.id for item in self._feedback[1]}
         findings = []
-        for item in self.standing:
+        for item in self.unwaived:
             if item.id in unsigned:
                 message = f"{item.id} does not show what a person signed"
                 findings.append(Finding("feedback-unsigned", message, path, item.line or None, hint))
@@ -111,19 +111,19 @@ class Progress:
         return self.judge.snapshot.code([step.path for step in self.change])
 
     @cached_property
-    def artefacts(self) -> list[Step]:
+    def outputs(self) -> list[Step]:
         return [step for step in self.change if self.may_write(step.path)]
 
     @cached_property
     def digest(self) -> str:
-        return scope.digest(self.artefacts) if self._with_code else self.recorded_digest
+        return scope.digest(self.outputs) if self._with_code else self.recorded_digest
 
     @property
     def recorded_digest(self) -> str:
         return (self.history[-1].digest or "") if self.history else ""
 
     @property
-    def recorded_artefacts(self) -> Sequence[Step]:
+    def recorded_outputs(self) -> Sequence[Step]:
         return next((entry.artefacts for entry in reversed(self.history) if entry.artefacts is not None), ())
 
     def missing_inputs(self) -> list[ArtefactType]:
@@ -165,7 +165,7 @@ class Progress:
 
     @property
     def passes(self) -> int:
-        return passes(self.cycle.stages, self._ran)
+        return passes(self.cycle.stages, self._finished)
 
     # The route.
 
@@ -185,7 +185,7 @@ class Progress:
         if underway := self._underway():
             opens_pass = underway == first_forge(self.cycle.stages)
             return Route(underway, f"pass {self.passes + 1} of {self.limit}" if opens_pass else "it is under way")
-        if settled.stage == DONE and self._differs_only_onward(self.recorded_artefacts):
+        if settled.stage == DONE and self._differs_only_onward(self.recorded_outputs):
             return settled
         return self._route(self.digest)
 
@@ -196,28 +196,32 @@ class Progress:
         chosen = [name.removeprefix(TO) for name in routes if name.startswith(TO)]
         return next((name for name in reversed(chosen) if name in self.cycle.targets), None)
 
-    def onward(self) -> list["Progress"]:
+    def onward(self) -> list["CycleStatus"]:
         """The cycles that this item walks after this one, as far as its route is known."""
         graph, later = self.item.graph, []
-        here: Progress | None = self
+        here: CycleStatus | None = self
         name: str | None = self.node.id
         while name and not (here and here.cycle.targets[1:] and not here.target):
             name = graph.after(name, TO + here.target if here and here.target else "")
             node = graph.nodes[name] if name else None
             walked = node is not None and node.cycle and node.id not in self.item.skips
-            here = Progress(self.judge, self.item, node) if node and walked else None
+            here = CycleStatus(self.judge, self.item, node) if node and walked else None
             later += [here] if here else []
         return later
 
     @cached_property
-    def _ran(self) -> list[Ran]:
-        return [Ran(entry.stage, entry.digest or "") for entry in self.history]
+    def _finished(self) -> list[FinishedStage]:
+        return [FinishedStage(entry.stage, entry.digest or "") for entry in self.history]
 
     def _route(self, digest: str) -> Route:
-        points = [Point(item.state, item.source) for item in self.live]
+        summaries = [FeedbackSummary(item.state, item.source) for item in self.live]
         try:
             return route(
-                self.cycle.stages, self._ran, points, replace(self.cycle.settings, max_iterations=self.limit), digest
+                self.cycle.stages,
+                self._finished,
+                summaries,
+                replace(self.cycle.settings, max_iterations=self.limit),
+                digest,
             )
         except InputError as error:
             error.finding = error.finding._replace(path=self.item.path(HISTORY))
@@ -228,7 +232,7 @@ class Progress:
         since = max(
             [entry.timestamp for entry in self.history[-1:]] + [r.data["time"] for r in self.rulings], default=""
         )
-        move = max((item.history[0] for item in self.standing), key=lambda move: move.timestamp, default=None)
+        move = max((item.history[0] for item in self.unwaived), key=lambda move: move.timestamp, default=None)
         if move is None or not self.history or move.timestamp <= since:
             return None
         if base_of(move.stage) == FORGE:
@@ -244,8 +248,6 @@ class Progress:
         """A file that a later cycle may write is that cycle's to review."""
         if not self._with_code:
             return True
-        differing = {
-            path for path, _ in {(s.path, s.new) for s in reviewed} ^ {(s.path, s.new) for s in self.artefacts}
-        }
+        differing = {path for path, _ in {(s.path, s.new) for s in reviewed} ^ {(s.path, s.new) for s in self.outputs}}
         later = self.onward() if differing else []
         return all(any(other.may_write(path) for other in later) for path in differing)

@@ -18,14 +18,14 @@ class Route(NamedTuple):
     """Only a person's extend, accept or stop leads on."""
 
 
-class Ran(NamedTuple):
+class FinishedStage(NamedTuple):
     """A finished stage, and the digest of the artefacts that it left."""
 
     stage: str
     digest: str = ""
 
 
-class Point(NamedTuple):
+class FeedbackSummary(NamedTuple):
     """A feedback item, as far as routing goes."""
 
     state: str
@@ -33,7 +33,11 @@ class Point(NamedTuple):
 
 
 def route(
-    stages: Sequence[str], history: Sequence[Ran], feedback: Sequence[Point], settings: Settings, digest: str = ""
+    stages: Sequence[str],
+    history: Sequence[FinishedStage],
+    feedback: Sequence[FeedbackSummary],
+    settings: Settings,
+    digest: str = "",
 ) -> Route:
     """`history` and `feedback` are this cycle's alone. `digest` is that of the artefacts as they are now."""
     _require_known(stages, history, feedback)
@@ -48,7 +52,7 @@ def route(
     due = _due([*stages, *([human] if settings.always_human and human not in stages else [])], history, digest)
     if last == FORGE and due:
         return due
-    if unanswered := sum(point.state in NEEDS_FORGE for point in feedback):
+    if unanswered := sum(item.state in NEEDS_FORGE for item in feedback):
         said = f"{unanswered} feedback item{'s are' if unanswered > 1 else ' is'} open"
         if settings.always_human and last == APPRAISE:
             return Route(human, f"{said}, and a person sees each appraised pass")
@@ -58,11 +62,11 @@ def route(
         return Route(human if settings.deadlock_human else BLOCKED, said, at_cap=True)
     if due:
         return due
-    if answered := next((point for point in feedback if point.state in ANSWERED), None):
+    if answered := next((item for item in feedback if item.state in ANSWERED), None):
         # Another tool's file may give forge as a source, and forge settles nothing.
         settles = answered.source in stages and base_of(answered.source) not in (ASSAY, FORGE)
         return Route(answered.source if settles else human, "its feedback has an answer to settle")
-    if any(point.state == DEADLOCKED for point in feedback):
+    if any(item.state == DEADLOCKED for item in feedback):
         return Route(human, "a deadlocked item needs a person")
     return Route(DONE, "every stage has run, and no feedback is live")
 
@@ -71,13 +75,13 @@ def first_forge(stages: Sequence[str]) -> str:
     return next(stage for stage in stages if base_of(stage) == FORGE)
 
 
-def passes(stages: Sequence[str], history: Sequence[Ran]) -> int:
+def passes(stages: Sequence[str], history: Sequence[FinishedStage]) -> int:
     """A pass is one round of the list, however many forges that has."""
     forge = first_forge(stages)
     return sum(entry.stage == forge for entry in history)
 
 
-def _due(stages: Sequence[str], history: Sequence[Ran], digest: str) -> Route | None:
+def _due(stages: Sequence[str], history: Sequence[FinishedStage], digest: str) -> Route | None:
     """The next stage of this pass that has not seen the artefacts as they are."""
     order = _from([stage for stage in stages if base_of(stage) != ASSAY], first_forge(stages))
     this_pass = {entry.stage for entry in _since(history, order[0])} | {order[0]}
@@ -96,15 +100,17 @@ def _from(stages: list[str], first: str) -> list[str]:
     return stages[stages.index(first) :] + stages[: stages.index(first)]
 
 
-def _since(history: Sequence[Ran], stage: str) -> Sequence[Ran]:
+def _since(history: Sequence[FinishedStage], stage: str) -> Sequence[FinishedStage]:
     return history[max(index for index, entry in enumerate(history) if entry.stage == stage) + 1 :]
 
 
-def _require_known(stages: Sequence[str], history: Sequence[Ran], feedback: Sequence[Point]) -> None:
-    for point in feedback:
-        if point.state not in (*STATES, DEADLOCKED):
+def _require_known(
+    stages: Sequence[str], history: Sequence[FinishedStage], feedback: Sequence[FeedbackSummary]
+) -> None:
+    for item in feedback:
+        if item.state not in (*STATES, DEADLOCKED):
             hint = f"restore the file with git; the states are {', '.join(STATES)}"
-            raise InputError("bad-feedback", f"`{point.state}` is not a state of feedback", hint=hint)
+            raise InputError("bad-feedback", f"`{item.state}` is not a state of feedback", hint=hint)
     for entry in history:
         if entry.stage not in stages and base_of(entry.stage) != HUMAN:
             hint = "list the stage in the cycle again, or a person ends it with `gitloop cycle accept --reason TEXT`"

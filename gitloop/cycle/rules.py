@@ -7,7 +7,7 @@ from dataclasses import replace
 from gitloop.cycle.feedback import Feedback, why_illegal
 from gitloop.cycle.files import parse_feedback, parse_history
 from gitloop.cycle.model import QUENCH, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.cycle.validators import validate
 from gitloop.errors import Finding, InputError, as_command
 from gitloop.git.changes import Delta
@@ -46,15 +46,15 @@ def shrinkage(path: str, before: bytes, now: bytes) -> list[Finding]:
     return []
 
 
-def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[Progress]:
+def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[CycleStatus]:
     """Those that claim to have passed their validators."""
     passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status == "pass"]
-    found = [Progress(judge, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
-    return [progress for progress in found if QUENCH in map(base_of, progress.cycle.stages)]
+    found = [CycleStatus(judge, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
+    return [status for status in found if QUENCH in map(base_of, status.cycle.stages)]
 
 
-def validator_findings(cycles: Sequence[Progress], folder: str, say: Callable[[str], None]) -> list[Finding]:
-    runs = (validate(one.cycle.output, one.artefacts, folder, one.item.policy.timeout, say) for one in cycles)
+def validator_findings(cycles: Sequence[CycleStatus], folder: str, say: Callable[[str], None]) -> list[Finding]:
+    runs = (validate(one.cycle.output, one.outputs, folder, one.item.policy.timeout, say) for one in cycles)
     return [finding for results in runs for finding in results.as_findings()]
 
 

@@ -42,9 +42,9 @@ def dump_baseline(baseline: Baseline) -> bytes:
     return dump_yaml(content).encode()
 
 
-def take_baseline(judge: Judge, item: Item, artefacts: Sequence[Step]) -> Baseline:
+def take_baseline(judge: Judge, item: Item, outputs: Sequence[Step]) -> Baseline:
     """Everything as it is. An untracked file is part of the change if a cycle made it so, or it is an artefact."""
-    untracked, ours = judge.snapshot.untracked(), {step.path for step in (*read_baseline(item).change, *artefacts)}
+    untracked, ours = judge.snapshot.untracked(), {step.path for step in (*read_baseline(item).change, *outputs)}
     steps = _steps(judge, item)
     aside = {step for step in steps if step.path in untracked and step.path not in ours}
     return Baseline(tuple(step for step in steps if step not in aside), frozenset(map(_name, aside)))
@@ -63,8 +63,8 @@ def may_write(item: Item, cycle: Cycle, path: str) -> bool:
     return cycle.output.patterns.match(path)
 
 
-def digest(artefacts: Iterable[Step]) -> str:
-    return sha256(ascii(sorted((step.path, tuple(step.new or ())) for step in artefacts)).encode()).hexdigest()
+def digest(outputs: Iterable[Step]) -> str:
+    return sha256(ascii(sorted((step.path, tuple(step.new or ())) for step in outputs)).encode()).hexdigest()
 
 
 def changed_since(before: Sequence[Step], now: Sequence[Step]) -> list[str]:

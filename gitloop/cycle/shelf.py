@@ -24,7 +24,7 @@ from gitloop.cycle.model import (
     Settings,
     base_of,
 )
-from gitloop.cycle.pages import Page, Pages
+from gitloop.cycle.pages import DefinitionFile, DefinitionFiles
 from gitloop.cycle.vocabulary import EXTRACTORS, Vocabulary, load_extractor, load_vocabulary
 from gitloop.errors import nearest
 from gitloop.formats.fields import Field
@@ -41,9 +41,9 @@ _CYCLE_KEYS = (
 )
 
 
-class Shelf:
-    def __init__(self, pages: Pages) -> None:
-        self.pages = pages
+class CycleDefinitions:
+    def __init__(self, files: DefinitionFiles) -> None:
+        self.files = files
         self._types: dict[str, ArtefactType] = {}
         self._cycles: dict[str, Cycle] = {}
 
@@ -52,64 +52,66 @@ class Shelf:
         kinds: dict[str, Callable[[str], object]] = {
             APPRAISERS: self.appraiser,
             TYPES: self.artefact_type,
-            EXTRACTORS: lambda name: load_extractor(self.pages, self.vocabulary, name, None),
+            EXTRACTORS: lambda name: load_extractor(self.files, self.vocabulary, name, None),
             CYCLES: self.cycle,
             FLOWS: self.flow,
         }
-        each = [partial(load, name) for pattern, load in kinds.items() for name in self.pages.find(pattern)]
+        each = [partial(load, name) for pattern, load in kinds.items() for name in self.files.find(pattern)]
         return [lambda: self._common_laws, lambda: self.vocabulary, *each]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return load_vocabulary(self.pages)
+        return load_vocabulary(self.files)
 
     def flow(self, name: str) -> Flow:
-        page = self._page(FLOWS, name, "flow", None, ("name", "description"), "starting-cycles")
-        starts = self._cycle_names(page.fields["starting-cycles"])
+        file = self._file(FLOWS, name, "flow", None, ("name", "description"), "starting-cycles")
+        starts = self._cycle_names(file.fields["starting-cycles"])
         if not starts:
-            raise page.fields["starting-cycles"].error("`starting-cycles` is empty", "name the cycle that comes first")
-        return Flow(name, page.text("name") or name, page.path, starts)
+            raise file.fields["starting-cycles"].error("`starting-cycles` is empty", "name the cycle that comes first")
+        return Flow(name, file.text("name") or name, file.path, starts)
 
     def cycle(self, name: str, asker: Field | None = None) -> Cycle:
         if name not in self._cycles:
-            self._cycles[name] = self._cycle(name, self._page(CYCLES, name, "cycle", asker, _CYCLE_KEYS, "output-type"))
+            self._cycles[name] = self._cycle(name, self._file(CYCLES, name, "cycle", asker, _CYCLE_KEYS, "output-type"))
         return self._cycles[name]
 
     def artefact_type(self, name: str, asker: Field | None = None) -> ArtefactType:
         if name not in self._types:
-            path = self.pages.require(TYPES, name, "artefact type", asker)
-            page = self.pages.read(path, ("id", "name", "description", "appraisers"), ("file-patterns",))
-            patterns = page.fields["file-patterns"]
+            path = self.files.require(TYPES, name, "artefact type", asker)
+            file = self.files.read(path, ("id", "name", "description", "appraisers"), ("file-patterns",))
+            patterns = file.fields["file-patterns"]
             if not patterns.texts():
                 raise patterns.error("`file-patterns` is empty", 'list a glob, such as "src/**"')
-            own_laws = self.pages.find("artefacts/*/laws.md").get(name)
+            own_laws = self.files.find("artefacts/*/laws.md").get(name)
             self._types[name] = ArtefactType(
                 id=name,
                 patterns=Globs(patterns.texts(), tuple(read_globs(patterns, hidden=False))),
-                definition=page.body,
-                example=self.pages.text(self.pages.find("artefacts/*/example.md").get(name)).strip(),
-                laws=(*self._common_laws, *parse_laws(self.pages.text(own_laws), own_laws or "")),
-                seats=self._seats(page.fields.get("appraisers")),
+                definition=file.body,
+                example=self.files.text(self.files.find("artefacts/*/example.md").get(name)).strip(),
+                laws=(*self._common_laws, *parse_laws(self.files.text(own_laws), own_laws or "")),
+                seats=self._seats(file.fields.get("appraisers")),
             )
         return self._types[name]
 
     def appraiser(self, name: str, asker: Field | None = None) -> Appraiser:
-        page = self._page(APPRAISERS, name, "appraiser", asker, ("name", "description", "model"))
-        if not page.body:
-            raise page.fault("this appraiser has no personality", "say under the front matter how it reviews")
-        return Appraiser(name, page.body, page.text("model"))
+        file = self._file(APPRAISERS, name, "appraiser", asker, ("name", "description", "model"))
+        if not file.body:
+            raise file.fault("this appraiser has no personality", "say under the front matter how it reviews")
+        return Appraiser(name, file.body, file.text("model"))
 
     @cached_property
     def _common_laws(self) -> list[Law]:
         return [
-            law for path in self.pages.find("laws/*.md").values() for law in parse_laws(self.pages.text(path), path)
+            law for path in self.files.find("laws/*.md").values() for law in parse_laws(self.files.text(path), path)
         ]
 
-    def _page(self, kind: str, name: str, what: str, asker: Field | None, known: tuple[str, ...], *needs: str) -> Page:
-        page = self.pages.named(self.pages.require(kind, name, what, asker), name, "id", known, needs)
+    def _file(
+        self, kind: str, name: str, what: str, asker: Field | None, known: tuple[str, ...], *needs: str
+    ) -> DefinitionFile:
+        file = self.files.named(self.files.require(kind, name, what, asker), name, "id", known, needs)
         if not _ID.fullmatch(name):
-            raise page.fault(f"`{name}` cannot be an id", "name the file with ASCII letters, digits and hyphens")
-        return page
+            raise file.fault(f"`{name}` cannot be an id", "name the file with ASCII letters, digits and hyphens")
+        return file
 
     def _seats(self, field: Field | None) -> tuple[Appraiser, ...]:
         fields = field.mapping(known=("count", "allowed")) if field else {}
@@ -117,20 +119,20 @@ class Shelf:
         if count > APPRAISER_SEATS:
             raise fields["count"].error(f"the limit is {APPRAISER_SEATS} appraisers", "lower the count", "too-large")
         allowed = fields.get("allowed")
-        names = sorted({*allowed.texts()}) if allowed and allowed.texts() else self.pages.find(APPRAISERS)
+        names = sorted({*allowed.texts()}) if allowed and allowed.texts() else self.files.find(APPRAISERS)
         pool = [self.appraiser(name, allowed) for name in names]
         return tuple(islice(repeating(pool), count)) if pool else (REVIEWER,)
 
     def _cycle_names(self, field: Field) -> tuple[str, ...]:
         for name in field.texts():
-            self.pages.require(CYCLES, name, "cycle", field)
+            self.files.require(CYCLES, name, "cycle", field)
         return tuple(dict.fromkeys(field.texts()))
 
-    def _cycle(self, name: str, page: Page) -> Cycle:
-        fields = page.fields
-        output = self.artefact_type(page.text("output-type"), fields["output-type"])
+    def _cycle(self, name: str, file: DefinitionFile) -> Cycle:
+        fields = file.fields
+        output = self.artefact_type(file.text("output-type"), fields["output-type"])
         limit = fields.get("max-iterations") or fields.get("maxIterations")
-        always, deadlock = page.flag("always-human-appraise", False), page.flag("deadlock-human-appraise", True)
+        always, deadlock = file.flag("always-human-appraise", False), file.flag("deadlock-human-appraise", True)
         memory = fields["memory"].mapping(known=("read", "write")) if "memory" in fields else {}
         reads, writes = (
             self.vocabulary.entity_types(memory[key]) if key in memory else () for key in ("read", "write")
@@ -149,11 +151,11 @@ class Shelf:
         models = fields["models"].mapping(known=(*BASES, "default")) if "models" in fields else {}
         return Cycle(
             id=name,
-            name=page.text("name") or name,
+            name=file.text("name") or name,
             output=output,
             stages=tuple(stages),
             settings=Settings(name, limit.integer(minimum=1) if limit else 3, always, deadlock),
-            text=page.body,
+            text=file.body,
             inputs=tuple(self.artefact_type(one, inputs["artefacts"]) for one in needed),
             all_inputs="type" not in inputs or inputs["type"].choice("any-of", "all-of") == "all-of",
             targets=self._cycle_names(fields["targets"]) if "targets" in fields else (),
@@ -164,7 +166,7 @@ class Shelf:
 
     def _extractors(self, field: Field, writes: tuple[str, ...]) -> tuple[Extractor, ...]:
         names = field.mapping(known=(), required=("extractors",))["extractors"]
-        extractors = tuple(load_extractor(self.pages, self.vocabulary, name, names) for name in names.texts())
+        extractors = tuple(load_extractor(self.files, self.vocabulary, name, names) for name in names.texts())
         if not extractors:
             raise names.error("`extractors` is empty", "name one, or leave `assay` out")
         for extractor in extractors:
@@ -189,5 +191,5 @@ def _stages(field: Field, cycle: str) -> list[str]:
 
 
 @lru_cache(maxsize=8)
-def shelf_of(catalog: Catalog) -> Shelf:
-    return Shelf(Pages(catalog.files, catalog.policy.cycles_dir))
+def definitions_of(catalog: Catalog) -> CycleDefinitions:
+    return CycleDefinitions(DefinitionFiles(catalog.files, catalog.policy.cycles_dir))

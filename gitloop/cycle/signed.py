@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from gitloop.cycle.feedback import OPEN, Feedback, Move
+from gitloop.cycle.feedback import OPEN, Feedback, FeedbackMove
 from gitloop.cycle.model import HUMAN, base_of
 from gitloop.graph.item import Item
 from gitloop.graph.model import RETURNING, Node
@@ -28,7 +28,7 @@ def with_signed_moves(items: Sequence[Feedback], records: Sequence[Record]) -> t
     """The items with every signed move in place, and those that show a person's move which no record backs."""
     by_id = {item.id: item for item in items}
     for data in sorted((record.data for record in records), key=lambda data: (len(data["depth"]), data["depth"])):
-        move, item = Move(*(data[key] for key in Move._fields)), by_id.get(data["id"])
+        move, item = FeedbackMove(*(data[key] for key in FeedbackMove._fields)), by_id.get(data["id"])
         if item is None and move.state == OPEN:
             by_id[data["id"]] = Feedback(data["id"], data["file"], "human", data["text"], move.stage, (move,))
         elif item and str(len(item.history) + 1) == data["depth"]:
@@ -57,4 +57,4 @@ def rejections(item: Item, node: Node, is_last: bool) -> list[Record]:
 
 
 def _key(data: Mapping[str, Any]) -> tuple[str, ...]:
-    return tuple(data[key] for key in ("id", "depth", "file", "text", *Move._fields))
+    return tuple(data[key] for key in ("id", "depth", "file", "text", *FeedbackMove._fields))

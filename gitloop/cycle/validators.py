@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from gitloop.cycle.feedback import Remark
+from gitloop.cycle.feedback import NewFeedback
 from gitloop.cycle.ledger import storable
 from gitloop.cycle.model import ArtefactType, Validator
 from gitloop.cycle.scope import printable_path
@@ -27,7 +27,7 @@ ENVIRONMENT = {RUNNING: "1", "NO_COLOR": "1", "PYTHONDONTWRITEBYTECODE": "1"}
 
 
 class Results(NamedTuple):
-    remarks: list[Remark]
+    remarks: list[NewFeedback]
     faults: list[Finding]
     """Validators that gave no verdict. Forge cannot mend those, and they are never a pass."""
 
@@ -38,9 +38,9 @@ class Results(NamedTuple):
 
 
 def validate(
-    kind: ArtefactType, artefacts: Sequence[Step], folder: str, timeout: float, progress: Callable[[str], None]
+    kind: ArtefactType, outputs: Sequence[Step], folder: str, timeout: float, progress: Callable[[str], None]
 ) -> Results:
-    files = [step.path for step in artefacts if step.new]
+    files = [step.path for step in outputs if step.new]
     results = Results([], [])
     # The names go in as arguments of the shell, never into its text, so no name can be taken for a command.
     words = {"files": '"$@"', "pattern": shlex.join(kind.patterns.written)}
@@ -63,7 +63,7 @@ def validate(
 
 def _read(
     validator: Validator, kind: ArtefactType, outcome: Outcome, files: Sequence[str], timeout: float
-) -> list[Remark]:
+) -> list[NewFeedback]:
     # The shell says 126 and 127 of a command that it could not start, and 128 + N of one that a signal ended.
     if outcome.code is None or outcome.code < 0 or 126 <= outcome.code <= 128 + 31:
         raise ValueError(f"it {outcome.describe(timeout)}")
@@ -84,10 +84,10 @@ def _read(
     said = _COLOUR.sub("", f"{outcome.output.strip()}\n{outcome.errors.strip()}")
     headline = validator.failure_means or f"`{validator.command}` {outcome.describe(timeout)}"
     file = printable_path(files[0]) if len(files) == 1 else WHOLE_CHANGE
-    return [Remark(file, validator.tag, storable(f"{headline}\n{said}"))]
+    return [NewFeedback(file, validator.tag, storable(f"{headline}\n{said}"))]
 
 
-def _remark(validator: Validator, kind: ArtefactType, line: str) -> Remark:
+def _remark(validator: Validator, kind: ArtefactType, line: str) -> NewFeedback:
     try:
         row: Any = json.loads(line)
     except (ValueError, RecursionError):
@@ -101,4 +101,4 @@ def _remark(validator: Validator, kind: ArtefactType, line: str) -> Remark:
     severity = f"[{row['severity']}] " if row.get("severity") else ""
     place = f":{row['location']}" if row.get("location") else ""
     text = f"{severity}{file}{place} — {row['text']}" if severity or place else row["text"]
-    return Remark(storable(file), validator.tag, storable(text))
+    return NewFeedback(storable(file), validator.tag, storable(text))

@@ -5,10 +5,10 @@ from typing import Any
 
 from gitloop.cycle import signed
 from gitloop.cycle.claims import at_cycle, reopen
-from gitloop.cycle.feedback import Feedback, Remark, duplicate_of, why_not_moved, why_not_raised
-from gitloop.cycle.ledger import Ledger, storable
+from gitloop.cycle.feedback import Feedback, NewFeedback, duplicate_of, why_not_moved, why_not_raised
+from gitloop.cycle.ledger import CycleWriter, storable
 from gitloop.cycle.model import BASES, HUMAN, QUENCH, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.cycle.stages import require_at, require_in_scope, require_settled
 from gitloop.cycle.validators import validate
 from gitloop.errors import GitloopError, Refusal
@@ -24,126 +24,122 @@ Moved = tuple[list[Feedback], Proposal | None]
 """The items as a verb leaves them. At a person's stage that is only once the proposal is signed."""
 
 
-def add_feedback(workspace: Workspace, address: Address, remark: Remark) -> tuple[Moved, bool]:
+def add_feedback(workspace: Workspace, address: Address, remark: NewFeedback) -> tuple[Moved, bool]:
     """Also says whether a live item said the same already."""
     if len(remark.text) > FEEDBACK_CHARACTERS:
         message = f"the text is past the limit of {FEEDBACK_CHARACTERS:,} characters"
         raise GitloopError("too-large", message, hint="shorten it, or make several items of it")
     with workspace.lock(address):
-        progress = _in_a_stage(workspace, address)
-        stage = progress.route.stage
+        status = _in_a_stage(workspace, address)
+        stage = status.route.stage
         tag = remark.tag or ("human" if base_of(stage) == HUMAN else "")
         if why := why_not_raised(stage, tag):
-            raise Refusal("illegal-feedback", why, hint=f"{progress.cycle.id} is at {stage}")
-        remark = Remark(*map(storable, remark._replace(tag=tag)))
-        if known := duplicate_of(remark, progress.live):
+            raise Refusal("illegal-feedback", why, hint=f"{status.cycle.id} is at {stage}")
+        remark = NewFeedback(*map(storable, remark._replace(tag=tag)))
+        if known := duplicate_of(remark, status.live):
             return ([known], None), True
-        ledger = Ledger(workspace, progress)
-        return _filed(workspace, progress, ledger, [ledger.raised(remark, stage)]), False
+        writer = CycleWriter(workspace, status)
+        return _filed(workspace, status, writer, [writer.raised(remark, stage)]), False
 
 
 def move_feedback(workspace: Workspace, address: Address, names: Sequence[str], state: str, reason: str) -> Moved:
     """All of the items move, or none does."""
     with workspace.lock(address):
-        progress = _in_a_stage(workspace, address)
-        stage, ledger = progress.route.stage, Ledger(workspace, progress)
-        items = {item.id: item for item in (_named(progress, name) for name in names)}
+        status = _in_a_stage(workspace, address)
+        stage, writer = status.route.stage, CycleWriter(workspace, status)
+        items = {item.id: item for item in (_named(status, name) for name in names)}
         for item in items.values():
             if why := why_not_moved(item.source, item.state, stage, state, reason):
-                hint = f"{progress.cycle.id} is at {stage}; see `gitloop next {address.arguments}`"
+                hint = f"{status.cycle.id} is at {stage}; see `gitloop next {address.arguments}`"
                 raise Refusal("illegal-feedback", f"{item.id} cannot be marked {state}: {why}", hint=hint)
-        return _filed(
-            workspace, progress, ledger, [ledger.moved(item, state, stage, reason) for item in items.values()]
-        )
+        return _filed(workspace, status, writer, [writer.moved(item, state, stage, reason) for item in items.values()])
 
 
 def propose_review(workspace: Workspace, address: Address, comment: str) -> Proposal:
     """Ends a person's stage. It is their word on the artefacts as they are."""
-    progress = require_at(at_cycle(workspace.judge(), address), HUMAN)
-    stage = progress.route.stage
-    require_settled(progress)
-    require_in_scope(progress)
-    session = SigningSession(workspace, progress.item.address, staged=False)
-    data = {"action": signed.REVIEWED, "stage": stage, "digest": progress.digest, "seq": str(len(progress.entries) + 1)}
-    record = _record(session, progress, comment, data, binding=Binding(change=tuple(progress.artefacts)))
+    status = require_at(at_cycle(workspace.judge(), address), HUMAN)
+    stage = status.route.stage
+    require_settled(status)
+    require_in_scope(status)
+    session = SigningSession(workspace, status.item.address, staged=False)
+    data = {"action": signed.REVIEWED, "stage": stage, "digest": status.digest, "seq": str(len(status.entries) + 1)}
+    record = _record(session, status, comment, data, binding=Binding(change=tuple(status.outputs)))
 
     def follow(move: PointerMove) -> None:
-        now = Progress(move.judge, move.item, progress.node)
-        if (now.entries, now.digest) == (progress.entries, progress.digest):
-            Ledger(workspace, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
+        now = CycleStatus(move.judge, move.item, status.node)
+        if (now.entries, now.digest) == (status.entries, status.digest):
+            CycleWriter(workspace, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
 
     def prepare() -> None:
-        reopen(workspace, progress)
+        reopen(workspace, status)
 
     title = f"end {stage} of {session.address.key}"
-    return Proposal(title, session, (record,), follow, _listed(progress.live, "stays"), prepare=prepare)
+    return Proposal(title, session, (record,), follow, _listed(status.live, "stays"), prepare=prepare)
 
 
 def propose_extension(workspace: Workspace, address: Address, passes: int, comment: str) -> Proposal:
-    progress = at_cycle(workspace.judge(), address)
-    title = f"give {progress.cycle.id} {passes} more pass{'es' if passes > 1 else ''}, {progress.limit + passes} in all"
-    return _ruling(workspace, progress, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
+    status = at_cycle(workspace.judge(), address)
+    title = f"give {status.cycle.id} {passes} more pass{'es' if passes > 1 else ''}, {status.limit + passes} in all"
+    return _ruling(workspace, status, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
 
 
 def propose_stop(workspace: Workspace, address: Address, comment: str) -> Proposal:
-    progress = at_cycle(workspace.judge(), address)
-    return _ruling(
-        workspace, progress, f"stop {progress.cycle.id}", comment or "no reason given", {"action": signed.STOP}
-    )
+    status = at_cycle(workspace.judge(), address)
+    return _ruling(workspace, status, f"stop {status.cycle.id}", comment or "no reason given", {"action": signed.STOP})
 
 
 def propose_acceptance(workspace: Workspace, address: Address, reason: str) -> Proposal:
     """Opinions can be waived and validators cannot, so they are run here, on what is being accepted."""
-    progress = at_cycle(workspace.judge(), address)
-    if not progress.artefacts:
-        raise Refusal("no-artefacts", f"{progress.cycle.id} has made nothing to accept", hint="stop it instead")
-    if QUENCH in map(base_of, progress.cycle.stages):
-        workspace.before_running([validator.command for validator in progress.cycle.output.validators])
+    status = at_cycle(workspace.judge(), address)
+    if not status.outputs:
+        raise Refusal("no-artefacts", f"{status.cycle.id} has made nothing to accept", hint="stop it instead")
+    if QUENCH in map(base_of, status.cycle.stages):
+        workspace.before_running([validator.command for validator in status.cycle.output.validators])
         results = validate(
-            progress.cycle.output, progress.artefacts, workspace.repo.root, workspace.policy.timeout, workspace.progress
+            status.cycle.output, status.outputs, workspace.repo.root, workspace.policy.timeout, workspace.progress
         )
         if causes := results.as_findings():
             hint = f"give it more passes with `gitloop cycle extend {address.arguments}`, or mend it by hand"
             raise Refusal("validator-failed", "a failing validator cannot be waived", hint=hint, causes=tuple(causes))
-    doubted = {finding.line for finding in progress.tampering()}
-    waived = [item for item in progress.standing if item in progress.live or item.line in doubted]
-    answers = [record.id for record in progress.unanswered]
+    doubted = {finding.line for finding in status.tampering()}
+    waived = [item for item in status.unwaived if item in status.live or item.line in doubted]
+    answers = [record.id for record in status.unanswered]
     data = {"action": signed.ACCEPT, "waived": [item.id for item in waived], "answers": answers}
-    title, binding = f"accept {progress.cycle.id} as it is", Binding(change=tuple(progress.artefacts))
-    return _ruling(workspace, progress, title, reason, data, binding, _listed(waived, "waives"))
+    title, binding = f"accept {status.cycle.id} as it is", Binding(change=tuple(status.outputs))
+    return _ruling(workspace, status, title, reason, data, binding, _listed(waived, "waives"))
 
 
 def retry(workspace: Workspace, address: Address) -> str:
     """Clears the failed mark, and gives the reason that it had."""
     with workspace.lock(address):
-        progress = at_cycle(workspace.judge(), address)
-        if not (failure := progress.failure):
+        status = at_cycle(workspace.judge(), address)
+        if not (failure := status.failure):
             hint = f"see `gitloop next {address.arguments}`"
-            raise Refusal("wrong-stage", f"{progress.cycle.id} has not failed", hint=hint)
-        Ledger(workspace, progress).show()
+            raise Refusal("wrong-stage", f"{status.cycle.id} has not failed", hint=hint)
+        CycleWriter(workspace, status).show()
         return failure
 
 
-def _in_a_stage(workspace: Workspace, address: Address) -> Progress:
+def _in_a_stage(workspace: Workspace, address: Address) -> CycleStatus:
     judge = workspace.judge()
-    progress = at_cycle(judge, address)
-    verdict = judge.verdict(address).node(progress.node.id)
+    status = at_cycle(judge, address)
+    verdict = judge.verdict(address).node(status.node.id)
     if base_of(verdict.stage) not in BASES:
         hint = f"a person sends it back with `gitloop reject {address.arguments} -m TEXT`" if verdict.met else None
-        message = f"{progress.cycle.id} is {'done' if verdict.met else 'in no stage'}, so its feedback cannot change"
+        message = f"{status.cycle.id} is {'done' if verdict.met else 'in no stage'}, so its feedback cannot change"
         raise Refusal("wrong-stage", message, hint=hint, causes=verdict.findings)
-    return progress
+    return status
 
 
-def _filed(workspace: Workspace, progress: Progress, ledger: Ledger, items: list[Feedback]) -> Moved:
-    if base_of(progress.route.stage) != HUMAN:
-        ledger.save()
+def _filed(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items: list[Feedback]) -> Moved:
+    if base_of(status.route.stage) != HUMAN:
+        writer.save()
         return items, None
-    session = SigningSession(workspace, progress.item.address, staged=False)
-    records = tuple(_record(session, progress, item.history[0].reason, signed.move_data(item)) for item in items)
+    session = SigningSession(workspace, status.item.address, staged=False)
+    records = tuple(_record(session, status, item.history[0].reason, signed.move_data(item)) for item in items)
 
     def follow(move: PointerMove) -> None:
-        Ledger(workspace, Progress(move.judge, move.item, progress.node)).save()
+        CycleWriter(workspace, CycleStatus(move.judge, move.item, status.node)).save()
 
     title = f"mark feedback of {session.address.key} as {items[0].state}"
     return items, Proposal(title, session, records, follow, _listed(items, "is"))
@@ -151,40 +147,40 @@ def _filed(workspace: Workspace, progress: Progress, ledger: Ledger, items: list
 
 def _ruling(
     workspace: Workspace,
-    progress: Progress,
+    status: CycleStatus,
     title: str,
     comment: str,
     data: Mapping[str, Any],
     binding: Binding | None = None,
     details: tuple[str, ...] = (),
 ) -> Proposal:
-    if failure := progress.failure:
-        hint = f"mend the cause, then run `gitloop cycle retry {progress.item.address.arguments}`"
-        raise Refusal("cycle-failed", f"{progress.cycle.id} failed: {failure}", hint=hint)
-    session = SigningSession(workspace, progress.item.address, staged=False)
-    data = {**data, "time": Ledger(workspace, progress).time}
-    record = _record(session, progress, comment, data, binding=binding, supersedes=progress.rulings)
+    if failure := status.failure:
+        hint = f"mend the cause, then run `gitloop cycle retry {status.item.address.arguments}`"
+        raise Refusal("cycle-failed", f"{status.cycle.id} failed: {failure}", hint=hint)
+    session = SigningSession(workspace, status.item.address, staged=False)
+    data = {**data, "time": CycleWriter(workspace, status).time}
+    record = _record(session, status, comment, data, binding=binding, supersedes=status.rulings)
 
     def follow(move: PointerMove) -> None:
         if move.state.pointer == ESCALATED:
-            move.jump(progress.node.id, data["action"], record.id)
-        move.advance(progress.node.id)
+            move.jump(status.node.id, data["action"], record.id)
+        move.advance(status.node.id)
 
     return Proposal(title, session, (record,), follow, details)
 
 
-def _record(session: SigningSession, progress: Progress, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
-    return session.record(signed.KIND, progress.node.id, comment, data={**data, "cycle": progress.cycle.id}, **more)
+def _record(session: SigningSession, status: CycleStatus, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
+    return session.record(signed.KIND, status.node.id, comment, data={**data, "cycle": status.cycle.id}, **more)
 
 
 def _listed(items: Sequence[Feedback], verb: str) -> tuple[str, ...]:
     return tuple(f"{verb} {item.state}: {item.id} {item.file} [{item.tag}]\n{item.text}" for item in items)
 
 
-def _named(progress: Progress, name: str) -> Feedback:
+def _named(status: CycleStatus, name: str) -> Feedback:
     """By its id, or by the end of it: the start of an id is a time, which many share."""
-    found = [item for item in progress.standing if len(name) >= 4 and item.id.upper().endswith(name.upper())]
+    found = [item for item in status.unwaived if len(name) >= 4 and item.id.upper().endswith(name.upper())]
     if len(found) != 1:
-        message = f"{progress.cycle.id} has {'more than one' if found else 'no'} feedback item `{name}`"
+        message = f"{status.cycle.id} has {'more than one' if found else 'no'} feedback item `{name}`"
         raise GitloopError("unknown-feedback", message, hint="see `gitloop feedback list`")
     return found[0]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from gitloop.cycle.model import Extractor
-from gitloop.cycle.pages import Pages
+from gitloop.cycle.pages import DefinitionFiles
 from gitloop.errors import nearest
 from gitloop.formats.fields import Field
 
@@ -31,33 +31,33 @@ class Vocabulary:
         return _declared(field, self.entities)
 
 
-def load_vocabulary(pages: Pages) -> Vocabulary:
+def load_vocabulary(files: DefinitionFiles) -> Vocabulary:
     entities, edges = {}, {}
-    for name, path in pages.find("memory/entities/*.md").items():
-        page = pages.named(path, name, "type", ())
+    for name, path in files.find("memory/entities/*.md").items():
+        file = files.named(path, name, "type", ())
         if not _TYPE_NAME.fullmatch(name):
-            raise page.fault(f"`{name}` cannot name a type", "use lower-case letters, digits and `_`")
-        entities[name] = page.body
-    for name, path in pages.find("memory/edges/*.md").items():
-        page = pages.named(path, name, "type", (), ("sources", "targets"))
+            raise file.fault(f"`{name}` cannot name a type", "use lower-case letters, digits and `_`")
+        entities[name] = file.body
+    for name, path in files.find("memory/edges/*.md").items():
+        file = files.named(path, name, "type", (), ("sources", "targets"))
         if not _TYPE_NAME.fullmatch(name) or name in entities:
-            raise page.fault(f"`{name}` cannot name an edge type", "use a lower-case name that no entity type has")
-        ends = [page.fields[end] for end in ("sources", "targets")]
+            raise file.fault(f"`{name}` cannot name an edge type", "use a lower-case name that no entity type has")
+        ends = [file.fields[end] for end in ("sources", "targets")]
         sources, targets = ((*entities,) if end.texts() == ("any",) else _declared(end, entities) for end in ends)
-        edges[name] = EdgeType(sources, targets, page.body)
+        edges[name] = EdgeType(sources, targets, file.body)
     return Vocabulary(entities, edges)
 
 
-def load_extractor(pages: Pages, vocabulary: Vocabulary, name: str, asker: Field | None) -> Extractor:
-    page = pages.read(pages.require(EXTRACTORS, name, "extractor", asker), ("timeout",), ("command", "memory"))
-    writes = vocabulary.entity_types(page.fields["memory"].mapping(known=("write",), required=("write",))["write"])
-    if not page.text("command").strip() or not writes:
-        raise page.fault("an extractor needs a command, and a type to write", "fill in `command` and `memory.write`")
-    found = re.fullmatch(r"([0-9]{1,9})(ms|s|m|)", page.text("timeout") or "60s")
+def load_extractor(files: DefinitionFiles, vocabulary: Vocabulary, name: str, asker: Field | None) -> Extractor:
+    file = files.read(files.require(EXTRACTORS, name, "extractor", asker), ("timeout",), ("command", "memory"))
+    writes = vocabulary.entity_types(file.fields["memory"].mapping(known=("write",), required=("write",))["write"])
+    if not file.text("command").strip() or not writes:
+        raise file.fault("an extractor needs a command, and a type to write", "fill in `command` and `memory.write`")
+    found = re.fullmatch(r"([0-9]{1,9})(ms|s|m|)", file.text("timeout") or "60s")
     timeout = int(found[1]) * _SECONDS[found[2]] if found else 0
     if not 0 < timeout <= 600:
-        raise page.fields["timeout"].error("`timeout` must be above 0 and at most 10 minutes", "write 30s or 2m")
-    return Extractor(name, page.text("command"), writes, timeout, page.body)
+        raise file.fields["timeout"].error("`timeout` must be above 0 and at most 10 minutes", "write 30s or 2m")
+    return Extractor(name, file.text("command"), writes, timeout, file.body)
 
 
 def _declared(field: Field, entities: Collection[str]) -> tuple[str, ...]:

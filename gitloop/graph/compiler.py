@@ -106,7 +106,7 @@ def _node(row: Field) -> Node:
         terminal="terminal" in on,
         max_attempts=fields["maxAttempts"].integer(minimum=1) if "maxAttempts" in fields else 3,
         command=text["command"],
-        stage=text["stage"],
+        model_label=text["stage"],
         session=fields["session"].choice("inherit", "new") if "session" in fields else "",
         line=row.line,
     )

@@ -42,7 +42,7 @@ class Node:
     terminal: bool = False
     max_attempts: int = 3
     command: str = ""
-    stage: str = ""
+    model_label: str = ""
     session: str = ""
     cycle: str = ""
     line: int = field(default=0, compare=False)

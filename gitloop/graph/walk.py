@@ -13,7 +13,7 @@ from gitloop.graph.model import CLEANUP, RETURNING, Call, Node
 from gitloop.graph.registry import layer
 from gitloop.graph.state import Completion, State, Transition, dump_state, parse_state
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
-from gitloop.hosts.places import issue_of
+from gitloop.hosts.addresses import issue_of
 from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 

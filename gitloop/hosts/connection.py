@@ -6,10 +6,10 @@ import shutil
 from typing import NamedTuple
 
 from gitloop.git.repository import Repository
+from gitloop.hosts.addresses import hosted_repository
 from gitloop.hosts.github import GitHub
 from gitloop.hosts.gitlab import GitLab
 from gitloop.hosts.host import Host
-from gitloop.hosts.places import place_of
 
 NO_HOST = "GITLOOP_NO_HOST"
 # `auth status` also fails when the network does, and a host that is out of reach must not pass for an absent one.
@@ -26,8 +26,8 @@ def connect(repo: Repository) -> Connection:
     if os.environ.get(NO_HOST) or repo.settings.get("gitloop.host", "").lower() in ("false", "no", "off", "0"):
         return Connection()
     url = repo.settings.get("remote.origin.url", "")
-    place = place_of(url)
-    if not place or place != place_of(repo.settings.get("remote.origin.pushurl", url)):
+    place = hosted_repository(url)
+    if not place or place != hosted_repository(repo.settings.get("remote.origin.pushurl", url)):
         return Connection()
     hosts: list[Host] = [GitHub(place, repo.root), GitLab(place, repo.root)]
     # A name says which kind of host it is, or else the program that is signed in to it does.

@@ -11,10 +11,10 @@ from gitloop.hosts.host import (
     OPEN,
     PENDING,
     RED,
+    CheckStatus,
     Host,
     HostError,
     Issue,
-    Light,
     Pull,
     escaped,
     field,
@@ -80,7 +80,7 @@ class GitHub(Host):
     def retarget(self, number: int, target: str) -> None:
         self._call("PATCH", f"{self._repo}/pulls/{number}", {"base": target})
 
-    def checks(self, pull: Pull) -> Light:
+    def checks(self, pull: Pull) -> CheckStatus:
         commit = f"{self._repo}/commits/{escaped(pull.head)}"
         results = [
             (text(one, "name"), text(one, "conclusion") if field(str, one, "status") == "completed" else "pending")
@@ -89,10 +89,10 @@ class GitHub(Host):
         results += [(text(one, "context"), text(one, "state")) for one in self._pages(f"{commit}/status", "statuses")]
         for colour in (RED, PENDING):
             if names := [name for name, result in results if _COLOURS.get(result, RED) == colour]:
-                return Light(colour, f"checks are {colour}: {', '.join(names[:5])}")
+                return CheckStatus(colour, f"checks are {colour}: {', '.join(names[:5])}")
         if not any(result == "success" for _, result in results):
-            return Light(PENDING, "no check has run")
-        return Light(GREEN, "checks are green")
+            return CheckStatus(PENDING, "no check has run")
+        return CheckStatus(GREEN, "checks are green")
 
     def objections(self, number: int) -> list[str]:
         standing = {}
@@ -115,11 +115,11 @@ class GitHub(Host):
             after = field(str, threads, "pageInfo", "endCursor")
         raise HostError(f"#{number} has too many threads to read")
 
-    def mergeable(self, number: int) -> Light:
+    def mergeable(self, number: int) -> CheckStatus:
         """Asked first, because the host would let an administrator's merge pass over the branch's protection."""
         state = field(str, self._call("GET", f"{self._repo}/pulls/{number}"), "mergeable_state")
         colour = {"clean": GREEN, "has_hooks": GREEN, "unknown": PENDING}.get(state, RED)
-        return Light(colour, f"the host's merge status is `{state}`")
+        return CheckStatus(colour, f"the host's merge status is `{state}`")
 
     def merge(self, number: int, head: str) -> None:
         settings = self._call("GET", self._repo)

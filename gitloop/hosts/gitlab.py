@@ -11,10 +11,10 @@ from gitloop.hosts.host import (
     OPEN,
     PENDING,
     RED,
+    CheckStatus,
     Host,
     HostError,
     Issue,
-    Light,
     Pull,
     escaped,
     field,
@@ -71,14 +71,14 @@ class GitLab(Host):
     def retarget(self, number: int, target: str) -> None:
         self._call("PUT", self._request(number), {"target_branch": target})
 
-    def checks(self, pull: Pull) -> Light:
+    def checks(self, pull: Pull) -> CheckStatus:
         pipeline = field(dict, self._call("GET", self._request(pull.number)), "head_pipeline", null={})
         if not pipeline or not self._tests(field(str, pipeline, "sha"), pull.head):
-            return Light(PENDING, "no check has run")
+            return CheckStatus(PENDING, "no check has run")
         if (status := field(str, pipeline, "status")) == "success":
-            return Light(GREEN, "checks are green")
+            return CheckStatus(GREEN, "checks are green")
         colour = PENDING if status in _PIPELINE_UNDER_WAY else RED
-        return Light(colour, f"checks are {colour}: the pipeline's status is `{status}`")
+        return CheckStatus(colour, f"checks are {colour}: the pipeline's status is `{status}`")
 
     def _tests(self, commit: str, head: str) -> bool:
         """A merged results pipeline runs on a merge of the head into the target."""
@@ -95,10 +95,10 @@ class GitLab(Host):
         threads = [field(list, one, "notes") for one in self._pages(f"{self._request(number)}/discussions")]
         return objections_of(opposed, sum(any(map(_is_unresolved, notes)) for notes in threads))
 
-    def mergeable(self, number: int) -> Light:
+    def mergeable(self, number: int) -> CheckStatus:
         status = field(str, self._call("GET", self._request(number)), "detailed_merge_status")
         colour = GREEN if status == "mergeable" else PENDING if status in _MERGE_UNDECIDED else RED
-        return Light(colour, f"the host's merge status is `{status}`")
+        return CheckStatus(colour, f"the host's merge status is `{status}`")
 
     def merge(self, number: int, head: str) -> None:
         if _pull(self._call("PUT", f"{self._request(number)}/merge", {"sha": head})).state != MERGED:

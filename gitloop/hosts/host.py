@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
 from gitloop.errors import GitloopError
-from gitloop.hosts.places import Place
+from gitloop.hosts.addresses import HostedRepository
 from gitloop.system.process import Outcome, run_command
 
 OPEN, CLOSED, MERGED = "open", "closed", "merged"
@@ -42,7 +42,7 @@ class Pull(NamedTuple):
     target: str
 
 
-class Light(NamedTuple):
+class CheckStatus(NamedTuple):
     colour: str
     why: str = ""
 
@@ -53,7 +53,7 @@ class Host(ABC):
     kind: ClassVar[str]
     program: ClassVar[str]
 
-    def __init__(self, place: Place, folder: str) -> None:
+    def __init__(self, place: HostedRepository, folder: str) -> None:
         self.place, self._folder = place, folder
         self.name = f"{place.hostname}/{place.path}"
 
@@ -88,7 +88,7 @@ class Host(ABC):
     def retarget(self, number: int, target: str) -> None: ...
 
     @abstractmethod
-    def checks(self, pull: Pull) -> Light:
+    def checks(self, pull: Pull) -> CheckStatus:
         """For `pull.head`. No check at all is pending: just after a push, none has begun."""
 
     @abstractmethod
@@ -96,7 +96,7 @@ class Host(ABC):
         """Requests for changes, and unresolved threads."""
 
     @abstractmethod
-    def mergeable(self, number: int) -> Light: ...
+    def mergeable(self, number: int) -> CheckStatus: ...
 
     @abstractmethod
     def merge(self, number: int, head: str) -> None:

@@ -19,7 +19,7 @@ from gitloop.trust.base import branch_tip, has_policy, read_policy
 CONFIG_HOOKS_SINCE = (2, 54)
 
 
-class Hook(NamedTuple):
+class GitHookStatus(NamedTuple):
     """One event's hook. `state` is installed, unchanged, removed, absent, or manual where a person must add it."""
 
     event: str
@@ -28,7 +28,7 @@ class Hook(NamedTuple):
 
 
 class Installation(NamedTuple):
-    hooks: list[Hook]
+    hooks: list[GitHookStatus]
     findings: list[Finding]
     notices: list[Finding]
 
@@ -46,18 +46,18 @@ def install(repo: Repository) -> Installation:
         elif (
             hook_managers.calling(repo, event, hook := (foreign or own_folder(repo)) / event) == hook_managers.LEFTHOOK
         ):
-            done.hooks.append(Hook(event, "unchanged", str(hook)))
+            done.hooks.append(GitHookStatus(event, "unchanged", str(hook)))
         elif foreign is None:
             changed, notices = shims.place(own_folder(repo), event)
             done.notices.extend(notices)
             done.notices.extend(manager.advice() for manager in hook_managers.lacking(repo, event))
             path = shims.slot(own_folder(repo), event)
-            done.hooks.append(Hook(event, "installed" if changed else "unchanged", str(path)))
+            done.hooks.append(GitHookStatus(event, "installed" if changed else "unchanged", str(path)))
         elif calls_gitloop(path := users_hook(foreign, event), event):
-            done.hooks.append(Hook(event, "unchanged", str(path)))
+            done.hooks.append(GitHookStatus(event, "unchanged", str(path)))
             done.findings.extend(husky_absent(foreign, event))
         else:
-            done.hooks.append(Hook(event, "manual", str(path)))
+            done.hooks.append(GitHookStatus(event, "manual", str(path)))
             done.findings.append(line_to_add(repo, path, event))
     return done
 
@@ -71,15 +71,15 @@ def uninstall(repo: Repository) -> Installation:
         _config_shim(repo, event).unlink(missing_ok=True)
         done.notices.extend(notices)
         if foreign and calls_gitloop(path := users_hook(foreign, event), event):
-            done.hooks.append(Hook(event, "manual", str(path)))
+            done.hooks.append(GitHookStatus(event, "manual", str(path)))
             message = f"{path} is yours, and still calls gitloop"
             done.findings.append(Finding("hook-manual", message, hint=f"delete its line `gitloop hook {event}`"))
         elif manager := hook_managers.calling(repo, event, folder / event):
-            done.hooks.append(Hook(event, "manual", str(folder / event)))
+            done.hooks.append(GitHookStatus(event, "manual", str(folder / event)))
             message = f"{manager} still calls gitloop at {event}"
             done.findings.append(Finding("hook-manual", message, hint="delete gitloop's entry from its configuration"))
         else:
-            done.hooks.append(Hook(event, "removed" if changed else "absent", str(folder / event)))
+            done.hooks.append(GitHookStatus(event, "removed" if changed else "absent", str(folder / event)))
     shims.clear_kept_folder(folder)
     return done
 
@@ -168,7 +168,7 @@ def line_to_add(repo: Repository, path: Path, event: str) -> Finding:
     return Finding("hook-manual", message, hint=hint)
 
 
-def _configure(repo: Repository, event: str) -> Hook:
+def _configure(repo: Repository, event: str) -> GitHookStatus:
     path, section = _config_shim(repo, event), _config_section(event)
     changed = shims.write_shim(path, event)
     if configured_shim(repo, event) is None:
@@ -176,7 +176,7 @@ def _configure(repo: Repository, event: str) -> Hook:
         repo.configure(f"{section}.command", shlex.quote(str(path)))
         repo.configure(f"{section}.event", event)
         changed = True
-    return Hook(event, "installed" if changed else "unchanged", str(path))
+    return GitHookStatus(event, "installed" if changed else "unchanged", str(path))
 
 
 def _config_section(event: str) -> str:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from gitloop.batch.model import FREE_FORM, PLAN, SPLIT, UNIFIED, Edge, Placed, Plan
-from gitloop.hosts.places import issue_of
+from gitloop.hosts.addresses import issue_of
 from gitloop.report.text import columns, padded
 
 _ALIGN_UP_TO = 48

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gitloop.formats.text import fence_for
-from gitloop.report.remarks import ERROR, NOTE, WARNING, Remark
+from gitloop.report.annotations import ERROR, NOTE, WARNING, Annotation
 from gitloop.report.text import lines, printable
 
 _COMMANDS = {ERROR: "error", WARNING: "warning", NOTE: "notice"}
@@ -14,11 +14,11 @@ _HEADINGS = {0: "passed", 1: "refused"}
 _SUMMARY_CHARACTERS = 60_000
 
 
-def annotations(remarks: Sequence[Remark]) -> str:
+def annotations(remarks: Sequence[Annotation]) -> str:
     return "".join(map(_annotation, remarks))
 
 
-def _annotation(remark: Remark) -> str:
+def _annotation(remark: Annotation) -> str:
     properties = {"file": remark.path, "line": str(remark.line)} if remark.path else {}
     properties["title"] = f"gitloop {remark.finding.rule}"
     listed = ",".join(f"{key}={printable(value).translate(_IN_PROPERTY)}" for key, value in properties.items())

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from gitloop import __version__
+from gitloop.report.annotations import Annotation
 from gitloop.report.data import Json
-from gitloop.report.remarks import Remark
 from gitloop.trust.policy import CONFIG_PATH
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def sarif_log(remarks: Sequence[Remark], exit_code: int, *, ran: bool) -> Json:
+def sarif_log(remarks: Sequence[Annotation], exit_code: int, *, ran: bool) -> Json:
     """A failure to run is a result too: a service takes a log with none for a clean bill of health."""
     rules = sorted({remark.finding.rule for remark in remarks})
     invocation: Json = {"executionSuccessful": ran, "exitCode": exit_code}
@@ -28,7 +28,7 @@ def sarif_log(remarks: Sequence[Remark], exit_code: int, *, ran: bool) -> Json:
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(remark: Remark, rule_index: int) -> Json:
+def _result(remark: Annotation, rule_index: int) -> Json:
     # GitHub refuses a result with no location, so one about no file is laid at the policy that asks for it.
     artifact = {"uri": quote(os.fsencode(remark.path or CONFIG_PATH)), "uriBaseId": "%SRCROOT%"}
     return {
@@ -40,7 +40,7 @@ def _result(remark: Remark, rule_index: int) -> Json:
     }
 
 
-def _message(remark: Remark) -> Json:
+def _message(remark: Annotation) -> Json:
     """Even in SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link."""
     text = remark.text.replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gitloop.cycle.feedback import Remark
+from gitloop.cycle.feedback import NewFeedback
 from gitloop.cycle.ledger import storable
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
@@ -36,7 +36,7 @@ def _fenced_blocks(text: str) -> Iterator[str]:
             opener = None
 
 
-def appraisal(text: str) -> list[Remark]:
+def appraisal(text: str) -> list[NewFeedback]:
     """Silence is no verdict: a clean review is the empty list, written out."""
     root = yaml_answer(text)
     if not root.is_list:
@@ -47,5 +47,5 @@ def appraisal(text: str) -> list[Remark]:
         file, law, issue = (storable(fields[key].text()) for key in ("file", "law", "issue"))
         if not (file and law.removeprefix("law:") and issue):
             raise row.error("`file`, `law` and `issue` cannot be empty", rule="bad-answer")
-        remarks.append(Remark(file.removeprefix("./"), f"law:{law.removeprefix('law:')}", issue))
+        remarks.append(NewFeedback(file.removeprefix("./"), f"law:{law.removeprefix('law:')}", issue))
     return remarks

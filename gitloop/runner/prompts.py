@@ -8,8 +8,8 @@ from gitloop.cycle.briefing import briefing
 from gitloop.cycle.feedback import ACTIONED, ANSWERED, Feedback
 from gitloop.cycle.memory import Memory
 from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
-from gitloop.cycle.progress import Progress
-from gitloop.cycle.shelf import shelf_of
+from gitloop.cycle.progress import CycleStatus
+from gitloop.cycle.shelf import definitions_of
 from gitloop.errors import Finding
 from gitloop.formats.text import fence_for
 from gitloop.git.changes import all_paths, patch
@@ -37,10 +37,10 @@ def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: S
     return _filled(item, "node", node.id, [*parts, _unmet(findings)])
 
 
-def forge_prompt(progress: Progress, verdict: ItemVerdict, findings: Sequence[Finding]) -> str:
-    cycle, facts = progress.cycle, briefing(progress)
-    since = max((entry.timestamp for entry in progress.history), default="")
-    marked = [item for item in progress.live if item.state == ACTIONED and item.history[0].timestamp > since]
+def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[Finding]) -> str:
+    cycle, facts = status.cycle, briefing(status)
+    since = max((entry.timestamp for entry in status.history), default="")
+    marked = [item for item in status.live if item.state == ACTIONED and item.history[0].timestamp > since]
     checks = [validator.command for validator in cycle.output.validators]
     parts = [
         _brief(verdict),
@@ -48,22 +48,22 @@ def forge_prompt(progress: Progress, verdict: ItemVerdict, findings: Sequence[Fi
         (f"What to make: {cycle.output.id}", cycle.output.definition),
         ("The only paths that you may change", _bullets(facts.patterns)),
         ("An example of the form", cycle.output.example and _fenced(cycle.output.example)),
-        ("Inputs, to read and not to change", _bullets(_inputs(progress))),
+        ("Inputs, to read and not to change", _bullets(_inputs(status))),
         ("Made so far", _bullets(facts.artefacts)),
         _laws(facts.laws),
         ("Commands that will check the result", _bullets(checks)),
-        *_memory(progress),
+        *_memory(status),
         ("Feedback to answer", _items(facts.feedback)),
         ("Feedback that an unfinished attempt marked as mended: see that it is", _items(marked)),
         _unmet(findings),
     ]
-    return _filled(progress.item, "forge", facts.stage, parts)
+    return _filled(status.item, "forge", facts.stage, parts)
 
 
-def appraise_prompt(progress: Progress, verdict: ItemVerdict, seat: Appraiser) -> str:
-    cycle, facts = progress.cycle, briefing(progress)
-    earlier = [item for item in progress.standing if base_of(item.source) == APPRAISE]
-    changed = patch(progress.judge.change.fork, progress.tree, facts.artefacts)
+def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) -> str:
+    cycle, facts = status.cycle, briefing(status)
+    earlier = [item for item in status.unwaived if base_of(item.source) == APPRAISE]
+    changed = patch(status.judge.change.fork, status.tree, facts.artefacts)
     cut = "\n\nThe rest is left out here: read the files." if changed[_INLINE_CHARACTERS:] else ""
     parts = [
         ("Who you are", seat.personality),
@@ -75,7 +75,7 @@ def appraise_prompt(progress: Progress, verdict: ItemVerdict, seat: Appraiser) -
         ("What changed in them", _fenced(changed[:_INLINE_CHARACTERS]) + cut),
         ("Earlier findings that were answered", _items([item for item in earlier if item.state in ANSWERED])),
     ]
-    return _filled(progress.item, "appraise", facts.stage, parts)
+    return _filled(status.item, "appraise", facts.stage, parts)
 
 
 def conflict_prompt(catalog: Catalog, item: str, tasks: Sequence[str], paths: Sequence[str]) -> str:
@@ -135,20 +135,20 @@ def _items(items: Sequence[Feedback]) -> str:
     return "\n\n".join(map(described, items[:_ROWS_SHOWN])) + more
 
 
-def _inputs(progress: Progress) -> list[str]:
-    kinds = progress.cycle.inputs
-    paths = all_paths(progress.tree) if kinds else []
+def _inputs(status: CycleStatus) -> list[str]:
+    kinds = status.cycle.inputs
+    paths = all_paths(status.tree) if kinds else []
     return [path for path in paths if any(kind.patterns.match(path) for kind in kinds)][:_ROWS_SHOWN]
 
 
-def _memory(progress: Progress) -> Iterator[Part]:
-    reads = progress.cycle.reads
+def _memory(status: CycleStatus) -> Iterator[Part]:
+    reads = status.cycle.reads
     if not reads:
         return
-    memory = Memory(progress.item, shelf_of(progress.item.catalog).vocabulary)
+    memory = Memory(status.item, definitions_of(status.item.catalog).vocabulary)
     kinds = {kind: memory.vocabulary.entities[kind] for kind in reads}
     kinds |= {kind: e.text for kind, e in memory.vocabulary.edges.items() if {*e.sources, *e.targets} & {*reads}}
-    yield "Where the memory comes from", "\n\n".join(extractor.text for extractor in progress.cycle.extractors)
+    yield "Where the memory comes from", "\n\n".join(extractor.text for extractor in status.cycle.extractors)
     for kind, text in kinds.items():
         rows = [json.dumps(row, ensure_ascii=False) for row in memory.relation(kind).values()]
         more = f"`gitloop memory list {kind}` has {len(rows) - _ROWS_SHOWN} more." if rows[_ROWS_SHOWN:] else ""

@@ -6,10 +6,10 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
-from gitloop.agents.selector import Roster
+from gitloop.agents.selector import AgentSelector
 from gitloop.cycle.claims import FINISHERS, reopen
 from gitloop.cycle.model import APPRAISE, FORGE, base_of
-from gitloop.cycle.progress import Progress
+from gitloop.cycle.progress import CycleStatus
 from gitloop.cycle.stages import require_at
 from gitloop.errors import Finding, Refusal
 from gitloop.graph.assignment import assignment
@@ -22,7 +22,7 @@ from gitloop.graph.walk import moving_pointer, require_usable
 from gitloop.keys.identity import refuse_under_run
 from gitloop.runner import steps
 from gitloop.runner.guard import Guard
-from gitloop.runner.step_tracker import Workbench
+from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
@@ -31,7 +31,7 @@ from gitloop.trust.layout import Address
 _ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
 
 
-class Run(NamedTuple):
+class AgentRun(NamedTuple):
     result: str
     """complete, waiting (at a person's gate), or stopped (by something that a person has to look into)."""
     verdict: ItemVerdict
@@ -49,7 +49,7 @@ def run(
     model: str = "",
     commits: bool = True,
     cancel: Event | None = None,
-) -> Run:
+) -> AgentRun:
     """Threads may call this at once, each with a worktree and a `Repository` of its own.
 
     Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
@@ -65,26 +65,26 @@ def run(
         if not verdict.landed:
             _require_runnable(workspace, verdict, guard.branch, commits)
         agent = agent or next((text for label, text in verdict.brief if label == "agent"), "")
-        roster = Roster(workspace.repo, workspace.policy, agent, model)
-        bench = Workbench(workspace, address, roster, guard, commits=commits and not verdict.guest)
+        selector = AgentSelector(workspace.repo, workspace.policy, agent, model)
+        tracker = StepTracker(workspace, address, selector, guard, commits=commits and not verdict.guest)
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
-                verdict = _Runner(bench).drive(judge)
+                verdict = _Runner(tracker).drive(judge)
         except Refusal as refusal:
             findings = (refusal.finding, *refusal.causes)
         except Cancelled:
             findings = (Finding("cancelled", "the run was cancelled", hint="run it again: it goes on from the files"),)
         finally:
-            bench.set_aside()
+            tracker.set_aside()
     verdict = workspace.judge().verdict(address) if findings else verdict
     node = assignment(verdict).node
     if node and not findings and not verdict.complete:
         usual = verdict.pointer != ESCALATED and (node.verb or all(f.rule in _ORDINARY_WAITS for f in node.findings))
         findings = () if usual else node.findings or (Finding("escalated", f"{verdict.id} waits for a person"),)
     result = "complete" if verdict.complete and not findings else "waiting" if node and not findings else "stopped"
-    counts = [answer.tokens for answer in bench.answers if answer.tokens is not None]
-    return Run(result, verdict, findings, bench.commits, len(bench.answers), sum(counts) if counts else None)
+    counts = [answer.tokens for answer in tracker.answers if answer.tokens is not None]
+    return AgentRun(result, verdict, findings, tracker.commits, len(tracker.answers), sum(counts) if counts else None)
 
 
 def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | None, commits: bool) -> None:
@@ -98,12 +98,12 @@ def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | 
 
 
 class _Runner:
-    def __init__(self, bench: Workbench) -> None:
-        self.bench, self.workspace, self.address = bench, bench.workspace, bench.address
+    def __init__(self, tracker: StepTracker) -> None:
+        self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
         """A judge costs several git commands, so each serves until something is written."""
-        if passed := self.bench.uncommitted(judge):
+        if passed := self.tracker.uncommitted(judge):
             self._commit(passed.message, judge)
             judge = self.workspace.judge()
         last = None
@@ -122,53 +122,53 @@ class _Runner:
             judge = self.workspace.judge()
 
     def _stage(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
-        progress, stage = self._progress(judge, node), node.stage
-        message = f"[{progress.cycle.id}] {stage}: {progress.route.reason if base_of(stage) == FORGE else verdict.id}"
-        self.bench.open(judge, node.id, stage, message)
-        progress = require_at(reopen(self.workspace, progress), stage)
+        status, stage = self._status(judge, node), node.stage
+        message = f"[{status.cycle.id}] {stage}: {status.route.reason if base_of(stage) == FORGE else verdict.id}"
+        self.tracker.open(judge, node.id, stage, message)
+        status = require_at(reopen(self.workspace, status), stage)
         if base_of(stage) == FORGE:
             self._attempts(
                 node,
-                f"{stage}, {progress.route.reason}",
+                f"{stage}, {status.route.reason}",
                 lambda findings: steps.forge(
-                    self.bench,
-                    self._progress(self.workspace.judge(), node) if findings else progress,
+                    self.tracker,
+                    self._status(self.workspace.judge(), node) if findings else status,
                     verdict,
                     findings,
                 ),
             )
         elif base_of(stage) == APPRAISE:
-            seats = len(progress.cycle.output.seats)
+            seats = len(status.cycle.output.seats)
             self.workspace.progress(f"{stage}, {seats} appraiser{'s' if seats > 1 else ''}")
-            steps.appraise(self.bench, progress, verdict)
+            steps.appraise(self.tracker, status, verdict)
         else:
             self.workspace.progress(stage)
             try:
-                FINISHERS[base_of(stage)](self.workspace, progress, "")
+                FINISHERS[base_of(stage)](self.workspace, status, "")
             except Refusal:
-                self.bench.forget()
+                self.tracker.forget()
                 raise
         judge = self.workspace.judge()
         if judge.verdict(self.address).node(node.id).met:
             claim(self.workspace, self.address, node.id)
             judge = self.workspace.judge()
-        comment = self._progress(judge, node).history[-1].comment
+        comment = self._status(judge, node).history[-1].comment
         if base_of(stage) != FORGE:
             self.workspace.progress(f"{stage}: {comment}")
-        self._commit(f"[{progress.cycle.id}] {stage}: {comment}", judge)
+        self._commit(f"[{status.cycle.id}] {stage}: {comment}", judge)
 
     def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
         item, message = judge.item(self.address), f"[{verdict.id}] {node.id}"
-        self.bench.open(judge, node.id, "", message)
+        self.tracker.open(judge, node.id, "", message)
         assert item.state
         sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
         ungated = not node.artifacts and node.status != "skip" and node.id == verdict.pointer
         anew = node.actor == "agent" and not node.cycle_paths and (sent_back or ungated)
-        findings = () if anew else steps.claim_node(self.bench, node.id)
+        findings = () if anew else steps.claim_node(self.tracker, node.id)
         if anew or findings:
             self._require_mendable(node)
             self._attempts(
-                node, node.id, lambda now: steps.work_on_node(self.bench, verdict, node, now or findings, anew)
+                node, node.id, lambda now: steps.work_on_node(self.tracker, verdict, node, now or findings, anew)
             )
         self._commit(message)
 
@@ -216,13 +216,13 @@ class _Runner:
         """A cycle's artefacts go in whoever wrote them: the history says that they were reviewed."""
         judge = judge or self.workspace.judge()
         graph = judge.item(self.address).graph
-        cycles = [Progress(judge, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle]
-        reviewed = {step.path for progress in cycles for step in progress.recorded_artefacts}
-        self.bench.commit(judge, message, reviewed.__contains__)
+        cycles = [CycleStatus(judge, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle]
+        reviewed = {step.path for status in cycles for step in status.recorded_outputs}
+        self.tracker.commit(judge, message, reviewed.__contains__)
 
-    def _progress(self, judge: Judge, node: NodeVerdict) -> Progress:
+    def _status(self, judge: Judge, node: NodeVerdict) -> CycleStatus:
         item = judge.item(self.address)
-        return Progress(judge, item, item.graph.nodes[node.id])
+        return CycleStatus(judge, item, item.graph.nodes[node.id])
 
     def _step_name(self, judge: Judge, node: NodeVerdict) -> str:
-        return f"{node.id} {node.stage} {len(self._progress(judge, node).entries)}" if node.stage else node.id
+        return f"{node.id} {node.stage} {len(self._status(judge, node).entries)}" if node.stage else node.id

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from threading import Event
 
 from gitloop.agents.calls import Answer, call_agent, log_path
-from gitloop.agents.selector import Agent, Roster
+from gitloop.agents.selector import Agent, AgentSelector
 from gitloop.cycle.files import parse_history
 from gitloop.cycle.scope import changed_since
 from gitloop.enforce.staged import judge_staged
@@ -19,9 +19,11 @@ from gitloop.trust.coverage import Step
 from gitloop.trust.layout import HISTORY, Address
 
 
-class Workbench:
-    def __init__(self, workspace: Workspace, address: Address, roster: Roster, guard: Guard, *, commits: bool) -> None:
-        self.workspace, self.address, self.roster, self.guard = workspace, address, roster, guard
+class StepTracker:
+    def __init__(
+        self, workspace: Workspace, address: Address, selector: AgentSelector, guard: Guard, *, commits: bool
+    ) -> None:
+        self.workspace, self.address, self.selector, self.guard = workspace, address, selector, guard
         self.answers: list[Answer] = []
         self.commits: list[str] = []
         self._makes_commits = commits

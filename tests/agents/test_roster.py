@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gitloop.agents.selector import Roster
+from gitloop.agents.selector import AgentSelector
 from gitloop.errors import GitloopError, InputError
 from gitloop.runner.answers import appraisal
 from gitloop.trust.policy import AgentSetting, Policy
@@ -61,25 +61,25 @@ def test_an_agent_that_cannot_start_is_named_and_costs_no_attempt(sandbox):
 
 
 @pytest.fixture
-def roster(tmp_path):
+def selector(tmp_path):
     def made(local="", policy=None, **choice):
         (tmp_path / "gitloop").mkdir(exist_ok=True)
         (tmp_path / "gitloop/local.yaml").write_text(local)
-        return Roster(SimpleNamespace(common_dir=tmp_path), policy or Policy(), **choice)
+        return AgentSelector(SimpleNamespace(common_dir=tmp_path), policy or Policy(), **choice)
 
     return made
 
 
-def test_the_model_comes_from_the_caller_then_the_work_then_the_stage(roster):
+def test_the_model_comes_from_the_caller_then_the_work_then_the_stage(selector):
     local = "agent: {command: [a, -m, '{model}'], models: {opus: big, haiku: small, forge: opus, default: usual}}"
-    assert roster(local).agent("forge").arguments == ("a", "-m", "big")
-    assert roster(local).agent("appraise").model == "usual"
-    assert roster(local).agent("forge", ["", "haiku", "opus"]).model == "small"
-    assert roster(local).agent("appraise", ["sonnet"]).model == "usual"
-    assert roster(local, model="mine").agent("forge", ["haiku"]).model == "mine"
-    assert roster("agent: [a, -m, '{model}', go]").agent("forge", ["opus"]).arguments == ("a", "go")
-    assert roster(name="claude").agent("forge", ["haiku"]).model == "haiku"
-    assert roster(name="codex").agent("forge", ["haiku"]).arguments == (
+    assert selector(local).agent("forge").arguments == ("a", "-m", "big")
+    assert selector(local).agent("appraise").model == "usual"
+    assert selector(local).agent("forge", ["", "haiku", "opus"]).model == "small"
+    assert selector(local).agent("appraise", ["sonnet"]).model == "usual"
+    assert selector(local, model="mine").agent("forge", ["haiku"]).model == "mine"
+    assert selector("agent: [a, -m, '{model}', go]").agent("forge", ["opus"]).arguments == ("a", "go")
+    assert selector(name="claude").agent("forge", ["haiku"]).model == "haiku"
+    assert selector(name="codex").agent("forge", ["haiku"]).arguments == (
         "codex",
         "exec",
         "--sandbox=workspace-write",
@@ -87,17 +87,17 @@ def test_the_model_comes_from_the_caller_then_the_work_then_the_stage(roster):
     )
 
 
-def test_the_agent_comes_from_the_caller_then_the_clone_then_the_policy(roster):
+def test_the_agent_comes_from_the_caller_then_the_clone_then_the_policy(selector):
     policy = Policy(agent=AgentSetting("gemini"))
-    assert roster("", policy).agent("forge").arguments[0] == "gemini"
-    assert roster("agent: codex", policy).agent("forge").arguments[0] == "codex"
-    assert roster("agent: codex", policy, name="opencode").agent("forge").arguments[0] == "opencode"
-    assert roster("agents: {haiku: [quick]}", policy).agent("forge", ["haiku"]).arguments == ("quick",)
-    tuned = roster("agents: {gemini: {models: {default: pro}, timeout: 7}}", policy).agent("forge")
+    assert selector("", policy).agent("forge").arguments[0] == "gemini"
+    assert selector("agent: codex", policy).agent("forge").arguments[0] == "codex"
+    assert selector("agent: codex", policy, name="opencode").agent("forge").arguments[0] == "opencode"
+    assert selector("agents: {haiku: [quick]}", policy).agent("forge", ["haiku"]).arguments == ("quick",)
+    tuned = selector("agents: {gemini: {models: {default: pro}, timeout: 7}}", policy).agent("forge")
     assert (tuned.arguments[0], tuned.model, tuned.timeout) == ("gemini", "pro", 7)
     for local in ("", "agent: clod", "agent: a\nagents: {a: b, b: a}"):
         with pytest.raises(GitloopError, match="no agent"):
-            roster(local).agent("forge")
+            selector(local).agent("forge")
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 
 from gitloop.cycle.feedback import (
     Feedback,
-    Move,
-    Remark,
+    FeedbackMove,
+    NewFeedback,
     duplicate_of,
     reconcile,
     why_illegal,
@@ -40,7 +40,7 @@ def allowed(state, caller, source):
 def item(*moves, source="appraise:c", tag="law:vivid", file="a.md", text="dull"):
     """The moves are oldest first, each `STATE STAGE [REASON]`."""
     parts = [move.split() for move in (f"open {source}", *moves)]
-    history = [Move(state, stage, "c", "2026-05-24T10:00:00.000Z", *reason) for state, stage, *reason in parts]
+    history = [FeedbackMove(state, stage, "c", "2026-05-24T10:00:00.000Z", *reason) for state, stage, *reason in parts]
     return Feedback(text, file, tag, text, source, tuple(reversed(history)))
 
 
@@ -79,23 +79,23 @@ def test_a_stored_history_is_held_to_the_same_table(moves, fault):
 
 
 def test_an_item_starts_open_with_no_reason_and_a_tag_of_its_stage():
-    for first in (Move("open", "appraise:c", "c", "", "Why"), Move("actioned", "appraise:c", "c", "")):
+    for first in (FeedbackMove("open", "appraise:c", "c", "", "Why"), FeedbackMove("actioned", "appraise:c", "c", "")):
         assert "starts open" in why_illegal(Feedback("1", "a.md", "law:vivid", "dull", "appraise:c", (first,)))
     assert "needs a tag" in why_illegal(item(tag="human"))
 
 
 def test_a_duplicate_has_the_very_file_tag_and_text_whatever_its_source():
     live = [item(text="other"), item("actioned forge:c", source="quench:c"), item()]
-    assert duplicate_of(Remark("a.md", "law:vivid", "dull"), live) is live[1]
+    assert duplicate_of(NewFeedback("a.md", "law:vivid", "dull"), live) is live[1]
     for near in (("b.md", "law:vivid", "dull"), ("a.md", "law:short", "dull"), ("a.md", "law:vivid", "Dull")):
-        assert duplicate_of(Remark(*near), live) is None
+        assert duplicate_of(NewFeedback(*near), live) is None
 
 
 def test_a_review_settles_its_own_answered_items_and_files_only_what_is_new():
     same, moved, gone = (item("actioned forge:c", file=name, text=name) for name in ("same", "moved", "gone"))
     foreign, waiting = item("actioned forge:c", source="quench:c", text="foreign"), item(text="waiting")
     found = [("same", "same"), ("moved", "a line lower"), ("moved", "more"), ("moved", "more"), ("a.md", "waiting")]
-    remarks = [Remark(file, "law:vivid", text) for file, text in found]
+    remarks = [NewFeedback(file, "law:vivid", text) for file, text in found]
 
     verdicts, new = reconcile(remarks, [same, moved, gone, foreign, waiting], "appraise:c")
 
@@ -104,7 +104,7 @@ def test_a_review_settles_its_own_answered_items_and_files_only_what_is_new():
         (moved, "rejected", "a line lower"),
         (gone, "resolved", ""),
     ]
-    assert new == [Remark("moved", "law:vivid", "more")]
+    assert new == [NewFeedback("moved", "law:vivid", "more")]
 
 
 def test_a_repeat_leaves_a_live_item_alone_and_follows_a_resolved_one(sandbox):

@@ -7,7 +7,7 @@ import pytest
 
 from gitloop.cycle.feedback import why_not_moved
 from gitloop.cycle.model import Settings
-from gitloop.cycle.router import Point, Ran, route
+from gitloop.cycle.router import FeedbackSummary, FinishedStage, route
 from gitloop.errors import InputError
 
 BASES = {"f": "forge", "q": "quench", "a": "appraise", "h": "human-appraise", "s": "assay"}
@@ -20,8 +20,8 @@ def spelt(letters):
 
 def routed(stages, history, items="", **settings):
     """An item is `STATE/SOURCE`."""
-    points = [Point(state, *spelt(source)) for state, source in (word.split("/") for word in items.split())]
-    return route(spelt(stages), [Ran(stage) for stage in spelt(history)], points, Settings("c", **settings))
+    points = [FeedbackSummary(state, *spelt(source)) for state, source in (word.split("/") for word in items.split())]
+    return route(spelt(stages), [FinishedStage(stage) for stage in spelt(history)], points, Settings("c", **settings))
 
 
 # R16 and the lists of R13 are also load errors: see test_definitions.py.
@@ -88,7 +88,7 @@ def test_what_is_unknown_is_an_error(stages, history, items, said):
 
 
 def test_changed_artefacts_resume_at_quench_wherever_it_is_listed():
-    history = [Ran(stage, "old") for stage in spelt("f a q")]
+    history = [FinishedStage(stage, "old") for stage in spelt("f a q")]
     assert route(spelt("f a q"), history, [], Settings("c", 1), "old").stage == "done"
     assert route(spelt("f a q"), history, [], Settings("c", 1), "new").stage == "quench:c"
 
@@ -98,9 +98,9 @@ def play(stage, items, dice, temper):
     targets = ["actioned", "wont-fix", "rejected" if dice.random() < temper else "resolved"]
     for index, (state, source) in enumerate(items):
         if legal := [target for target in targets if not why_not_moved(source, state, stage, target, "Because")]:
-            items[index] = Point(dice.choice(legal), source)
+            items[index] = FeedbackSummary(dice.choice(legal), source)
     if not stage.startswith(("forge", "assay")) and dice.random() < temper:
-        items.append(Point("open", stage))
+        items.append(FeedbackSummary("open", stage))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -111,7 +111,10 @@ def test_every_cycle_ends_or_reaches_a_person_who_has_a_way_out(seed):
         stages = spelt(" ".join(dice.sample(letters, len(letters))))
         settings = Settings("c", dice.randint(1, 4), dice.random() < 0.5, dice.random() < 0.5)
         states = ("open", "actioned", "wont-fix", "rejected", "deadlocked", "resolved")
-        items = [Point(dice.choice(states), dice.choice(spelt("q a a:old h f s"))) for _ in range(dice.randint(0, 2))]
+        items = [
+            FeedbackSummary(dice.choice(states), dice.choice(spelt("q a a:old h f s")))
+            for _ in range(dice.randint(0, 2))
+        ]
         history = []
 
         found = walk(stages, history, items, settings, dice, temper=dice.choice([0, 0.3, 1]))
@@ -142,6 +145,6 @@ def walk(stages, history, items, settings, dice, temper):
             return found
         play(found.stage, items, dice, temper)
         digest += "f" if found.stage.startswith("forge") else ""
-        history.append(Ran(found.stage, digest))
+        history.append(FinishedStage(found.stage, digest))
         assert sum(entry.stage == first for entry in history) <= settings.max_iterations
     pytest.fail(f"no end: {stages} {settings} {items} {history}")

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gitloop.cycle.feedback import Feedback, Move
-from gitloop.cycle.files import Entry, dump_feedback, dump_history
+from gitloop.cycle.feedback import Feedback, FeedbackMove
+from gitloop.cycle.files import HistoryEntry, dump_feedback, dump_history
 from gitloop.cycle.rules import shrinkage
 from tests.support.flows import COUNT_LINES, FOLDER, LONG, SHORT, Poem
 
@@ -13,7 +13,7 @@ FEEDBACK, HISTORY, TIME = f"{FOLDER}/WORK.feedback.yaml", f"{FOLDER}/WORK.histor
 
 
 def item(*moves, name="A", text="too long"):
-    history = [Move(state, f"{stage}:draft", "draft", TIME) for stage, state in (("quench", "open"), *moves)]
+    history = [FeedbackMove(state, f"{stage}:draft", "draft", TIME) for stage, state in (("quench", "open"), *moves)]
     return Feedback(name, "poems/fog.md", "law:short", text, "quench:draft", tuple(reversed(history)))
 
 
@@ -40,7 +40,7 @@ def test_feedback_grows_only_by_legal_moves(now, fault):
 
 
 def test_history_is_only_added_to():
-    one, two = (Entry("draft", stage, 1, "Done", TIME, 0, 0) for stage in ("forge:draft", "quench:draft"))
+    one, two = (HistoryEntry("draft", stage, 1, "Done", TIME, 0, 0) for stage in ("forge:draft", "quench:draft"))
     before = dump_history([one, two])
     assert not shrinkage(HISTORY, before, b"\xef\xbb\xbf" + dump_history([one, two, one]).replace(b"\n", b"\r\n"))
     for now in ([], [one], [two, one], [one, replace(two, comment="Edited")]):

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from gitloop.cycle.feedback import Remark
+from gitloop.cycle.feedback import NewFeedback
 from gitloop.cycle.model import ArtefactType, Law, Validator
 from gitloop.cycle.validators import validate
 from gitloop.formats.globs import translate
@@ -82,11 +82,11 @@ def test_exit_0_with_no_finding_passes(run, command, output):
     ],
 )
 def test_plain_output_of_a_failure_is_one_finding(run, command, text):
-    assert run(command, failure_means="Too long.") == ([Remark("a.md", TAG, text)], [])
+    assert run(command, failure_means="Too long.") == ([NewFeedback("a.md", TAG, text)], [])
 
 
 def test_a_failure_on_several_files_is_about_the_whole_change(run):
-    assert run("exit 3", ["a.md", "b.md"]).remarks == [Remark(".", TAG, "`exit 3` exited with status 3")]
+    assert run("exit 3", ["a.md", "b.md"]).remarks == [NewFeedback(".", TAG, "`exit 3` exited with status 3")]
 
 
 @pytest.mark.parametrize("code", [0, 1])
@@ -94,7 +94,7 @@ def test_a_failure_on_several_files_is_about_the_whole_change(run):
 def test_each_json_line_is_a_finding_whatever_the_status(run, output, code):
     full = '{"file": "./b.md", "text": "wide", "location": "4:1", "severity": "warning", "more": 1}'
     assert run(prints(f" {ROW}", "", f"\t{full}\r", code=code), output=output) == (
-        [Remark("a.md", TAG, "long"), Remark("b.md", TAG, "[warning] b.md:4:1 — wide")],
+        [NewFeedback("a.md", TAG, "long"), NewFeedback("b.md", TAG, "[warning] b.md:4:1 — wide")],
         [],
     )
 

@@ -1,6 +1,6 @@
 """Valid inputs, each of which uses as much of its format as it can."""
 
-from gitloop.batch.charter import Charter, Duty, dump_charter
+from gitloop.batch.charter import Charter, CharterTask, dump_charter
 from gitloop.batch.ledger import Ledger, Row, dump_ledger
 from gitloop.graph.state import Completion, State, Transition, dump_state
 from tests.support.flows import definitions, page
@@ -215,7 +215,9 @@ STATE = dump_state(
         (Completion("a", "pass", TIME),),
     )
 )
-CHARTER = dump_charter(Charter("run", False, (Duty("one", "One", "opus", "full", ("a.py",), ("true",), "Do\nit.\n"),)))
+CHARTER = dump_charter(
+    Charter("run", False, (CharterTask("one", "One", "opus", "full", ("a.py",), ("true",), "Do\nit.\n"),))
+)
 LEDGER = dump_ledger(
     Ledger(
         flags={"run": ["afk"]},

@@ -16,8 +16,8 @@ from gitloop.batch.sources.task_file import read_task, task_rows
 from gitloop.cycle import files, validators
 from gitloop.cycle.laws import parse_laws
 from gitloop.cycle.model import Validator
-from gitloop.cycle.pages import Pages
-from gitloop.cycle.shelf import Shelf
+from gitloop.cycle.pages import DefinitionFiles
+from gitloop.cycle.shelf import CycleDefinitions
 from gitloop.enforce.push import parse_updates
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml
@@ -104,7 +104,9 @@ def shelf():
 
 
 def _shelf(changed):
-    return Shelf(Pages(Folder({path: text.encode() for path, text in seeds.DEFINITIONS.items()} | changed), ".gitloop"))
+    return CycleDefinitions(
+        DefinitionFiles(Folder({path: text.encode() for path, text in seeds.DEFINITIONS.items()} | changed), ".gitloop")
+    )
 
 
 def definition(path, data):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gitloop.hosts.places import issue_of, place_of, ref_of
+from gitloop.hosts.addresses import hosted_repository, issue_of, ref_of
 from tests.support.sandbox import Repo
 from tests.support.scripted_host import FLAGS
 from tests.support.tools import need
@@ -27,7 +27,7 @@ from tests.support.tools import need
     ],
 )
 def test_a_url_gives_its_place_or_nothing(url, place):
-    assert place_of(url) == place
+    assert hosted_repository(url) == place
 
 
 def test_only_an_issues_own_id_stands_for_it():

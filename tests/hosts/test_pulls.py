@@ -2,10 +2,10 @@
 
 import pytest
 
+from gitloop.hosts.addresses import hosted_repository
 from gitloop.hosts.github import GitHub
 from gitloop.hosts.gitlab import GitLab
 from gitloop.hosts.host import HostError
-from gitloop.hosts.places import place_of
 from tests.support.batches import PHRASE, Yard, task
 from tests.support.hosts import URLS, Hosted, issue
 
@@ -86,7 +86,7 @@ def test_checks_threads_and_the_pin(sandbox, monkeypatch, client):
     repo.git("push", "-q", "origin", "main:topic")
     for name, value in sandbox.env.items():
         monkeypatch.setenv(name, value)
-    asking = client(place_of(URLS[client.kind]), str(repo.path))
+    asking = client(hosted_repository(URLS[client.kind]), str(repo.path))
     pull = asking.open_pull("topic", "main", "--title $(x)", "@file")
     assert host["pulls"][0]["title"] == "--title $(x)"
     for result, colour in ((None, "pending"), ("failure", "red"), ("unheard-of", "red")):

@@ -20,7 +20,7 @@ _TAG = re.compile(r"\[([\w ,+/-]{1,30})\]\**(?:\s+|$)")
 
 
 @dataclass
-class Entry:
+class PlanEntry:
     key: str
     line: int
     title: str
@@ -39,7 +39,7 @@ class Entry:
         return self.group[0].line if self.group else 0
 
 
-def find_entries(document: Document) -> tuple[str, list[Entry]]:
+def find_entries(document: Document) -> tuple[str, list[PlanEntry]]:
     for block in document.blocks:
         if block.is_unclosed_fence:
             hint = "close the fence; to show a fence inside a fence, give the outer one more backticks"
@@ -52,7 +52,7 @@ def find_entries(document: Document) -> tuple[str, list[Entry]]:
     if len(entries) > BATCH_TASKS:
         message = f"the plan has {len(entries)} tasks, past the limit of {BATCH_TASKS}"
         raise InputError("too-large", message, path=document.path, line=entries[BATCH_TASKS].line, hint="split it")
-    seen: dict[str, Entry] = {}
+    seen: dict[str, PlanEntry] = {}
     for entry in entries:
         if (first := seen.setdefault(entry.key.casefold(), entry)) is not entry:
             message = f"task {entry.key} has the same number as the task on line {first.line}"
@@ -77,21 +77,21 @@ def _dialect(document: Document) -> str:
     return GITLOOP if document.section("Task list") or document.path.casefold().endswith("tasks.md") else ""
 
 
-def _cut(document: Document, dialect: str) -> list[Entry]:
+def _cut(document: Document, dialect: str) -> list[PlanEntry]:
     boxes = {box.line: box for box in document.boxes}
     headings = {s.line: s for s in (document.title, *document.sections) if s and not s.heading.nested}
     heading_form = {SUPERPOWERS: _HEADING, SPEC_KIT: _T_ID}.get(dialect)
-    entries: list[Entry] = []
-    current: Entry | None = None
+    entries: list[PlanEntry] = []
+    current: PlanEntry | None = None
     group: list[Block] = []
 
-    def begin(key: str, line: int, title: str, level: int, is_box: bool) -> Entry:
+    def begin(key: str, line: int, title: str, level: int, is_box: bool) -> PlanEntry:
         tags, start = set(), 0
         while tag := _TAG.match(title, start):
             tags.add(tag[1].casefold())
             start = tag.end()
         parallel = "p" in tags or title.casefold().endswith("[p]")
-        entries.append(Entry(key, line, title[start:] or key, group, parallel, is_box, level))
+        entries.append(PlanEntry(key, line, title[start:] or key, group, parallel, is_box, level))
         return entries[-1]
 
     for block in document.blocks:
@@ -117,7 +117,7 @@ def _cut(document: Document, dialect: str) -> list[Entry]:
     return entries
 
 
-def _opens_task(box: Box, dialect: str, within: Entry | None, count: int) -> tuple[str, str] | None:
+def _opens_task(box: Box, dialect: str, within: PlanEntry | None, count: int) -> tuple[str, str] | None:
     """The key and title of the task that a box begins. Any other box is a step or a checklist."""
     if dialect == SPEC_KIT:
         found = _T_ID.match(box.text)

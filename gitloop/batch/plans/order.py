@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitloop.batch.plans.entries import NUMBER, T_NUMBER, TASK_WORD, Entry
+from gitloop.batch.plans.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
 from gitloop.batch.plans.labels import CONSUMES, DEPENDS, SPAN, Statement
 
 _WIDEST_JOIN = 8
@@ -22,8 +22,8 @@ _INDEPENDENT = re.compile(
 )
 
 
-class Place(NamedTuple):
-    entry: Entry
+class PlanPosition(NamedTuple):
+    entry: PlanEntry
     files: tuple[str, ...]
     independent: bool
     """The plan says that it needs no other task."""
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 
 
 class Numbering:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[PlanEntry]) -> None:
         self.keys = [entry.key for entry in entries]
         self.index = {_plain_key(key): at for at, key in enumerate(self.keys)}
         self.index |= {key.casefold(): at for at, key in enumerate(self.keys)}
@@ -84,7 +84,7 @@ def is_independent(said: Sequence[Statement]) -> bool:
     )
 
 
-def plan_order(places: Sequence[Place]) -> dict[str, tuple[str, ...]]:
+def plan_order(places: Sequence[PlanPosition]) -> dict[str, tuple[str, ...]]:
     """Tasks fall into stages whose members may run together, and each stage follows the one before it."""
     follows: dict[str, tuple[str, ...]] = {}
     before: tuple[str, ...] = ()

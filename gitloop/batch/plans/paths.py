@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from posixpath import basename, splitext
 
-from gitloop.batch.plans.entries import Entry
+from gitloop.batch.plans.entries import PlanEntry
 from gitloop.batch.plans.labels import FENCE, FILES, SPAN, Statement, without_remarks
 
 _TOKEN = re.compile(r"`([^`]+)`|((?:[\w./~$*@<>\\\[\]:+-]|\{[^{}\s]*\})+)", re.A)
@@ -57,7 +57,7 @@ class Scope:
             self.files[path] = self.files.get(path, False) or makes
 
 
-class Tree:
+class PathIndex:
     """What the whole plan shows of the repository's layout."""
 
     def __init__(self, said: Sequence[Statement]) -> None:
@@ -71,7 +71,7 @@ class Tree:
         return (follows_a_path and name in self.nested_names) or splitext(name)[1] in self.nested_code
 
 
-def listed_scope(said: Sequence[Statement], tree: Tree) -> Scope | None:
+def listed_scope(said: Sequence[Statement], tree: PathIndex) -> Scope | None:
     """What the `Files:` labels give, if there is one."""
     scope = Scope()
     labelled = in_list = False
@@ -84,7 +84,7 @@ def listed_scope(said: Sequence[Statement], tree: Tree) -> Scope | None:
     return scope if labelled else None
 
 
-def read_scope(entry: Entry, said: Sequence[Statement], tree: Tree, of_group: Scope | None) -> Scope:
+def read_scope(entry: PlanEntry, said: Sequence[Statement], tree: PathIndex, of_group: Scope | None) -> Scope:
     """A task with no list of its own has that of the heading above it."""
     listed = listed_scope(said, tree) or deepcopy(of_group)
     scope, labelled = listed or Scope(), listed is not None
@@ -111,7 +111,7 @@ def _tokens(text: str) -> Iterator[tuple[str, re.Match[str]]]:
                 yield word, found
 
 
-def _is_path(word: str, quoted: bool, tree: Tree) -> bool:
+def _is_path(word: str, quoted: bool, tree: PathIndex) -> bool:
     if "/" not in word or word[0] == "@":
         return False
     top = word.partition("/")[0]
@@ -124,7 +124,7 @@ def _is_path(word: str, quoted: bool, tree: Tree) -> bool:
     return is_file_name(basename(word)) or (bool(_EXTENSION.search(word)) and word.count("/") > 1)
 
 
-def _read_listed(one: Statement, scope: Scope, tree: Tree) -> None:
+def _read_listed(one: Statement, scope: Scope, tree: PathIndex) -> None:
     """One entry of a file list: verbs, paths, and remarks in brackets or after a dash."""
     if not one.text or _NOTHING.match(one.text):
         return
@@ -171,7 +171,7 @@ def _is_sibling(name: str, previous: str) -> bool:
     return "/" in previous and (previous.endswith("/") or splitext(name)[1] == splitext(previous)[1])
 
 
-def _read_sentence(entry: Entry, scope: Scope, tree: Tree, labelled: bool) -> None:
+def _read_sentence(entry: PlanEntry, scope: Scope, tree: PathIndex, labelled: bool) -> None:
     """A task's own sentence, which does not say whether a path is read or written."""
     text, folder, bare = without_remarks(_ONLY_PATHS.sub(r" \1", entry.title)), "", []
     makes = bool(_MAKES_IN_PROSE.match(text))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename, splitext
 
-from gitloop.batch.plans.entries import Entry, find_entries
+from gitloop.batch.plans.entries import PlanEntry, find_entries
 from gitloop.batch.plans.goals import read_goal
 from gitloop.batch.plans.grading import grade
 from gitloop.batch.plans.labels import CONSUMES, FENCE, SPAN, Statement, statements
-from gitloop.batch.plans.order import Numbering, Place, is_independent, plan_order, stated
-from gitloop.batch.plans.paths import Tree, is_file_name, listed_scope, read_scope
+from gitloop.batch.plans.order import Numbering, PlanPosition, is_independent, plan_order, stated
+from gitloop.batch.plans.paths import PathIndex, is_file_name, listed_scope, read_scope
 from gitloop.markdown.document import Document, parse_markdown
 from gitloop.markdown.parser import Block
 
@@ -76,7 +76,7 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
     document = parse_markdown(data, path)
     dialect, entries = find_entries(document)
     said = [list(statements(entry.blocks)) or [Statement("", entry.title, entry.line, False)] for entry in entries]
-    tree, numbering = Tree([one for its in said for one in its]), Numbering(entries)
+    tree, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
     above = [block for block in document.blocks if block.line < entries[0].line]
     head = "\n".join(block.text for block in above if block.kind == "paragraph")
     context = _shown(document, _excerpt(document, above, _CONTEXT_CHARS), above)
@@ -118,7 +118,7 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
         )
         consumes = any(one.label == CONSUMES for one in its)
         detached = bool(files) and standalone.issuperset(files) and not (scope.untrusted or consumes or depends_on)
-        places.append(Place(entry, files, all_independent or is_independent(its), detached))
+        places.append(PlanPosition(entry, files, all_independent or is_independent(its), detached))
         notes += [f"{path}, {note}" for note in unknown]
 
     owned = {block.line for entry in entries for block in entry.blocks}
@@ -160,7 +160,7 @@ def _standalone_files(document: Document) -> set[str]:
     return set() if named or _INTERFACE.search(remarks) else files
 
 
-def _symbols(entry: Entry, said: Sequence[Statement]) -> tuple[str, ...]:
+def _symbols(entry: PlanEntry, said: Sequence[Statement]) -> tuple[str, ...]:
     """The identifiers in the task's title, and in its prose those that are set as code."""
     spans = [span for one in said if one.label != FENCE for span in SPAN.findall(one.text)]
     found = [name[0] for span in spans if (name := _IDENTIFIER.match(span)) and not is_file_name(name[0])]

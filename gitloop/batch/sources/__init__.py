@@ -27,8 +27,8 @@ from gitloop.batch.sources.task_file import TOO_MANY_HINT, read_task_files
 from gitloop.batch.sources.written import Library, noted
 from gitloop.errors import GitloopError, nearest
 from gitloop.graph.desk import Workspace
+from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.hosts.connection import Connection
-from gitloop.hosts.places import item_of, ref_of
 from gitloop.limits import BATCH_TASKS
 
 __all__ = ["gather"]

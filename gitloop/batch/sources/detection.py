@@ -9,7 +9,7 @@ from gitloop.batch.model import GRADES, PLAN, REFS, Question, Task
 from gitloop.batch.sources.task_file import read_named
 from gitloop.batch.sources.written import Library, PlanFile, matching, noted, shown_path
 from gitloop.errors import InputError
-from gitloop.hosts.places import issue_of
+from gitloop.hosts.addresses import issue_of
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import is_inside

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from gitloop.batch.model import REFS, Task
 from gitloop.errors import GitloopError
+from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.hosts.connection import Connection
 from gitloop.hosts.host import Issue
-from gitloop.hosts.places import item_of, ref_of
 
 _BLOCKERS = re.compile(r"(?im)^[ \t>*_-]{0,9}(?:blocked by|depends on)\b(.*)")
 _MENTION = re.compile(r"(?<![\w/])#([1-9][0-9]{0,8})\b")

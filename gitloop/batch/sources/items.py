@@ -16,7 +16,7 @@ from gitloop.git import branches
 from gitloop.graph.desk import find_item
 from gitloop.graph.judge import Judge
 from gitloop.graph.model import TASK_LOOP
-from gitloop.hosts.places import item_of, ref_of
+from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.layout import STATE, WORK, Address, parse_address
 from gitloop.trust.policy import is_item_id

@@ -8,7 +8,7 @@ from threading import Event, Lock
 from typing import NamedTuple, TypeVar
 
 from gitloop.agents.calls import call_agent, log_path
-from gitloop.agents.selector import Roster
+from gitloop.agents.selector import AgentSelector
 from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, read_id, read_task, task_of, task_rows
 from gitloop.errors import InputError, Refusal
@@ -71,7 +71,7 @@ class Scouts:
         if not errands:
             return []
         repo, policy = self._workspace.repo, self._workspace.policy
-        agent = Roster(repo, policy, self._options.agent).agent(stage, read_only=True)
+        agent = AgentSelector(repo, policy, self._options.agent).agent(stage, read_only=True)
         self._workspace.progress(f"{stage}: asking the agent about {', '.join(errand.id for errand in errands)}")
         before, cancel, lock = self._checkout(), Event(), Lock()
         out: dict[str, str] = {}

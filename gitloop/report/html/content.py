@@ -17,7 +17,7 @@ from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import PHASES
 from gitloop.report.batch import retry_command, task_standing
 from gitloop.report.data import Json, findings_json, policy_json
-from gitloop.report.html.dossier import Place, dossier, failure, unreadable
+from gitloop.report.html.item_details import OtherBranch, failure, item_details, unreadable
 from gitloop.report.items import group_order
 from gitloop.system.clock import now
 from gitloop.system.process import clean_environment
@@ -26,7 +26,7 @@ from gitloop.trust.layout import Address, branch_item
 
 def report_json(workspace: Workspace, base: str | None) -> Json:
     repo, judge = workspace.repo, workspace.judge()
-    items = [dossier(judge, address, Place()) for address in judge.addresses()]
+    items = [item_details(judge, address, OtherBranch()) for address in judge.addresses()]
     items += _on_branches(workspace, base, judge, {item["id"] for item in items})
     return {
         "repository": os.path.basename(repo.root),
@@ -51,7 +51,7 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
             continue
         folder = folders.get(branch)
         way = f"cd {shlex.quote(os.path.relpath(folder, repo.root))}" if folder else f"git switch {branch}"
-        place = Place(branch, way)
+        place = OtherBranch(branch, way)
         try:
             if folder:
                 with Repository.discover(folder, clean_environment()) as there:
@@ -64,8 +64,8 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
             yield unreadable(Address(name), place, error)
 
 
-def _family(judge: Judge, name: str, place: Place) -> list[Json]:
-    return [dossier(judge, address, place) for address in judge.family(name) if judge.exists(address)]
+def _family(judge: Judge, name: str, place: OtherBranch) -> list[Json]:
+    return [item_details(judge, address, place) for address in judge.family(name) if judge.exists(address)]
 
 
 def _batches(repo: Repository) -> list[Json]:

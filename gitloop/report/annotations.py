@@ -16,7 +16,7 @@ ERROR, WARNING, NOTE = "error", "warning", "note"
 _PER_RULE = 200
 
 
-class Remark(NamedTuple):
+class Annotation(NamedTuple):
     level: str
     finding: Finding
 
@@ -37,9 +37,9 @@ class Remark(NamedTuple):
         return "\n".join(map(printable, [*f"{place}{message}".split("\n"), *([f"hint: {hint}"] if hint else [])]))
 
 
-def ruling_remarks(ruling: Ruling) -> list[Remark]:
+def ruling_annotations(ruling: Ruling) -> list[Annotation]:
     """Only a ruling that refuses has errors."""
-    remarks = [Remark(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
+    remarks = [Annotation(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
     notices = list(ruling.notices)
     if ruling.ok and ruling.rests_on_receipts:
         notices.append(Finding("tests-not-run", BY_RECEIPT))
@@ -47,16 +47,16 @@ def ruling_remarks(ruling: Ruling) -> list[Remark]:
         unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
         remarks += [remark for item in ruling.items if item.folder in unmet for remark in _causes(item)]
         notices += [notice for item in ruling.items for notice in item.notices]
-    remarks += [Remark(NOTE, notice) for notice in notices]
+    remarks += [Annotation(NOTE, notice) for notice in notices]
     # A service cannot show a remark on a folder.
     states = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
     levels: dict[Finding, str] = {}
     for level, finding in remarks:
         levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
-    return _shortened([Remark(level, finding) for finding, level in levels.items()])
+    return _shortened([Annotation(level, finding) for finding, level in levels.items()])
 
 
-def _shortened(remarks: list[Remark]) -> list[Remark]:
+def _shortened(remarks: list[Annotation]) -> list[Annotation]:
     """A service takes only so many. The rest of each rule's are counted."""
     counts: Counter[tuple[str, str]] = Counter()
     kept = []
@@ -65,12 +65,12 @@ def _shortened(remarks: list[Remark]) -> list[Remark]:
         if counts[kind] <= _PER_RULE:
             kept.append(remark)
     beyond = [(level, rule, count - _PER_RULE) for (level, rule), count in counts.items() if count > _PER_RULE]
-    return kept + [Remark(level, Finding(rule, f"and {count:,} more")) for level, rule, count in beyond]
+    return kept + [Annotation(level, Finding(rule, f"and {count:,} more")) for level, rule, count in beyond]
 
 
-def _causes(item: ItemVerdict) -> Iterator[Remark]:
-    yield from (Remark(ERROR, finding) for finding in item.findings)
+def _causes(item: ItemVerdict) -> Iterator[Annotation]:
+    yield from (Annotation(ERROR, finding) for finding in item.findings)
     for index, node in enumerate(item.nodes):
         reached = index < item.position or node.id == item.current
         if node.walked and not node.met and (reached or not is_untouched(node)):
-            yield from (Remark(ERROR if node.status == "block" else WARNING, finding) for finding in node.findings)
+            yield from (Annotation(ERROR if node.status == "block" else WARNING, finding) for finding in node.findings)

@@ -15,7 +15,7 @@ _NUMBER = "(?P<number>[1-9][0-9]{0,8})"
 _TYPED = re.compile(rf"(?:#|issue-|(?P<repository>(?:github|gitlab):[^#\s]+)#)?{_NUMBER}", re.IGNORECASE)
 
 
-class Place(NamedTuple):
+class HostedRepository(NamedTuple):
     hostname: str
     path: str
     """`OWNER/REPO`, which on GitLab may have subgroups."""
@@ -27,14 +27,14 @@ class Ref(NamedTuple):
     number: int
 
 
-def place_of(url: str) -> Place | None:
+def hosted_repository(url: str) -> HostedRepository | None:
     forms = (re.fullmatch(form, url.strip(), re.IGNORECASE | re.ASCII) for form in _FORMS)
     if not (found := next(filter(None, forms), None)):
         return None
     hostname, path = found["name"].lower(), found["path"].rstrip("/").removesuffix(".git")
     if not _PATH.fullmatch(path) or {".", ".."} & {*path.split("/")}:
         return None
-    return Place(_ALIASES.get(hostname, hostname), path)
+    return HostedRepository(_ALIASES.get(hostname, hostname), path)
 
 
 def ref_of(typed: str) -> Ref | None:

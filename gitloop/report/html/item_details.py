@@ -18,7 +18,7 @@ from gitloop.graph.verdict import ItemVerdict
 from gitloop.limits import DATA_BYTES
 from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
-from gitloop.report.history import history_json
+from gitloop.report.item_log import history_json
 from gitloop.report.items import group, standing
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
 from gitloop.trust.records import Record, parse_record, standing_approvals
@@ -27,14 +27,14 @@ from gitloop.trust.verification import RecordFile
 _DECISIONS = ("approve", "reject", "attest", "force", "delegation")
 
 
-class Place(NamedTuple):
+class OtherBranch(NamedTuple):
     """The branch of an item that is not in this worktree, and the command that gets there."""
 
     branch: str = ""
     way: str = ""
 
 
-def dossier(judge: Judge, address: Address, place: Place) -> Json:
+def item_details(judge: Judge, address: Address, place: OtherBranch) -> Json:
     try:
         verdict = judge.verdict(address)
     except (GitloopError, OSError) as error:
@@ -60,7 +60,7 @@ def dossier(judge: Judge, address: Address, place: Place) -> Json:
     return {**content, "faults": findings_json(f for f in dict.fromkeys(faults) if f not in verdict.findings)}
 
 
-def unreadable(address: Address, place: Place, error: GitloopError | OSError) -> Json:
+def unreadable(address: Address, place: OtherBranch, error: GitloopError | OSError) -> Json:
     return _outline(ItemVerdict(address, "", "", findings=(failure(error),)), place)
 
 
@@ -70,7 +70,7 @@ def failure(error: GitloopError | OSError) -> Finding:
     return Finding("io-error", error.strerror or str(error), error.filename, hint="check its kind and its permissions")
 
 
-def _outline(verdict: ItemVerdict, place: Place) -> Json:
+def _outline(verdict: ItemVerdict, place: OtherBranch) -> Json:
     content, (due, _, command) = item_json(verdict), assignment(verdict)
     for shown, node in zip(content["nodes"], verdict.nodes, strict=True):
         shown |= {"walked": node.walked, "terminal": node.terminal, "actor": node.actor, "about": node.description}
