@@ -11,8 +11,8 @@ def changelog(context: HookContext) -> HookResult:
 
 from gitloop.errors import Finding
 from gitloop.errors import InputError as Unreadable
+from gitloop.graph.confinement import hook
 from gitloop.graph.contract import HookResult
 from gitloop.graph.team_context import HookContext
-from gitloop.graph.team_hooks import hook
 
 __all__ = ["Finding", "HookContext", "HookResult", "Unreadable", "hook"]

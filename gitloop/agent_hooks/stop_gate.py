@@ -16,8 +16,8 @@ def items_in_hand(judge: Judge) -> list[Address]:
     try:
         address = find_item(judge, None)
     except GitloopError:
-        return judge.carried
-    return [address] if address.branch == judge.snapshot.repo.branch() else judge.carried
+        return judge.change.carried
+    return [address] if address.branch == judge.snapshot.repo.branch() else judge.change.carried
 
 
 def holds_the_agent(verdict: ItemVerdict) -> bool:

@@ -3,14 +3,11 @@
 import json
 
 from gitloop.errors import GitloopError
-from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
-
-_PARAMS = {"prompt": "text", "server": "text", "tool": "text", "arguments": "mapping"}
+from gitloop.graph.contract import HookResult
+from gitloop.graph.effect_context import EffectContext
 
 
-@shipped_hook("mcp-call", params=_PARAMS, effect=True)
-def mcp_call(context: GateContext) -> HookResult:
+def mcp_call(context: EffectContext) -> HookResult:
     """No verdict rests on it, so a failure is a warning."""
     from gitloop.agents.calls import call_agent, log_path
     from gitloop.agents.selector import AgentSelector

@@ -48,7 +48,7 @@ def goal_results(workspace: Workspace, item: str) -> list[tuple[CycleStatus, Res
     """Runs the goal of each of an item's tasks."""
     judge = workspace.judge()
     own = judge.item(Address(item))
-    cycles = [CycleStatus(judge, own, node) for node in own.graph.nodes.values() if node.cycle]
+    cycles = [CycleStatus(judge.change, own, node) for node in own.graph.nodes.values() if node.cycle]
     root, timeout = workspace.repo.root, workspace.policy.timeout
     return [(one, validate(one.cycle.output, one.outputs, root, timeout, workspace.progress)) for one in cycles]
 

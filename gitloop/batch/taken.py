@@ -16,7 +16,7 @@ def branch_taken(judge: Judge, item: str) -> Refusal | None:
     rename = f"`git branch -m {branch} NAME`"
     if run := run_of(repo, item):
         hint = f"the run {run} made it: `gitloop batch resume {run}` goes on with it; to start afresh, {rename}"
-    elif judge.exists(address) or Tree.of(repo, tip.commit).files(address.folder(judge.policy)):
+    elif judge.change.exists(address) or Tree.of(repo, tip.commit).files(address.folder(judge.policy)):
         hint = (
             f"to go on without a batch, `git switch {branch} && gitloop run`; for a batch, commit its documents there,"
             f" then `gitloop land {item} && git switch {base} && git branch -d {branch}`"

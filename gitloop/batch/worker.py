@@ -89,7 +89,7 @@ class Worker:
             judge = workspace.judge()
             item, node = judge.item(self.address), assignment(ending.verdict).node
             duty = next((duty for duty in self.charter.tasks if node and duty.cycle == node.id), None)
-            live = CycleStatus(judge, item, item.graph.nodes[duty.cycle]).live if duty else []
+            live = CycleStatus(judge.change, item, item.graph.nodes[duty.cycle]).live if duty else []
             causes = (*ending.findings[1:], *(Finding("feedback-open", one.text) for one in live))
             first, made = ending.findings[0], promotions(item)
             if not duty or duty.depth == FULL or duty.id in made or first.rule not in _PROMOTED_FOR:

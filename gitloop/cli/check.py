@@ -75,7 +75,7 @@ def check(
     else:
         rule, judge = None, terminal.workspace(recompute=recompute).judge(tests_run=run)
     named = items or (() if everything or rule else (None,))
-    addresses = judge.addresses() if everything else [find_item(judge, item, pr, pr_repo) for item in named]
+    addresses = judge.change.addresses() if everything else [find_item(judge, item, pr, pr_repo) for item in named]
     if rule:
         # A rule decides alone. Items that were asked for are reported beside those that it judged.
         judged = {verdict.address for verdict in rule.items}

@@ -64,7 +64,7 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
     def move(terminal: Terminal, names: tuple[str, ...], reason: str, yes: bool) -> Reply:
         workspace = terminal.workspace()
         judge = workspace.judge()
-        item = names[0] if names[1:] and judge.has_item(names[0]) else None
+        item = names[0] if names[1:] and judge.change.has_item(names[0]) else None
         address = find_item(judge, item)
         moved = verbs.move_feedback(workspace, address, names[1:] if item else names, state, reason)
         return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])

@@ -8,8 +8,8 @@ from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.desk import find_item
+from gitloop.graph.hook_specs import SHIPPED_HOOKS
 from gitloop.graph.lint import declared_graphs, lint_policy, policy_notices
-from gitloop.graph.registry import shipped_hooks
 from gitloop.graph.trial import try_hooks
 from gitloop.report.data import findings_json
 from gitloop.report.graphs import graph_json, graph_rows, mermaid_rows, trial_json, trial_rows
@@ -30,7 +30,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
     """Show an item's loop with its verdicts, or a loop by name."""
     workspace = terminal.workspace()
     judge, statuses = workspace.judge(), {}
-    if loop or (item and not pr and not judge.has_item(item)):
+    if loop or (item and not pr and not judge.change.has_item(item)):
         try:
             name = judge.catalog.resolve(loop or item or "")
         except GitloopError:
@@ -98,13 +98,13 @@ def hooks(terminal: Terminal) -> Reply:
         for boundary, calls in (("entry", node.entry), ("exit", node.exit))
         for call in calls
     ]
-    team, rows = [], [f"shipped: {', '.join(sorted(shipped_hooks()))}"]
+    team, rows = [], [f"shipped: {', '.join(sorted(SHIPPED_HOOKS))}"]
     for name, path, line in declared:
         used = [use for hook, use in uses if hook == name]
         team.append({"name": name, "path": path, "line": line, "usedAt": used})
         rows.append(f"{name}  ({path}:{line})")
         rows += [f"  {use['boundary']} of {use['node']} in {use['loop']}" for use in used] or ["  not used"]
-    return _with_findings({"shipped": sorted(shipped_hooks()), "team": team}, [*rows, policy_row(judge.base)], findings)
+    return _with_findings({"shipped": sorted(SHIPPED_HOOKS), "team": team}, [*rows, policy_row(judge.base)], findings)
 
 
 @command("try", "gitloop graph try login", group=graph)

@@ -23,7 +23,7 @@ def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | Non
         return Reply({"events": found}, [_event_row(event) for event in found] or ["no events in this clone"])
     judge = workspace.judge()
     address = find_item(judge, item, pr, pr_repo)
-    subject, landed = judge.item(address), judge.landed(address)
+    subject, landed = judge.item(address), judge.change.landed(address)
     entries = history_json(subject, subject.record_files)
     rows = [row for entry in entries for row in _entry_rows(entry, landed)]
     return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(workspace.base)])

@@ -51,7 +51,7 @@ def neighbours(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 
 def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> tuple[Memory, Sequence[str]]:
     judge = terminal.workspace().judge()
-    has_item = len(names) > most or (len(names) > least and judge.has_item(names[0]))
+    has_item = len(names) > most or (len(names) > least and judge.change.has_item(names[0]))
     rest = names[1:] if has_item else names
     if not least <= len(rest) <= most:
         raise GitloopError("usage", "that is the wrong number of arguments", hint="see --help")

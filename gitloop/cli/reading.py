@@ -35,7 +35,7 @@ def status(
     if item or pr or pr_repo:
         verdict = judge.verdict(find_item(judge, item, pr, pr_repo))
         return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
-    verdicts = bulk.verdicts(judge, judge.addresses())
+    verdicts = bulk.verdicts(judge, judge.change.addresses())
     landed = sum(verdict.landed for verdict in verdicts)
     folded = landed > _LANDED_SHOWN and not everything
     rows = status_rows([verdict for verdict in verdicts if not (folded and verdict.landed)], PHASES)

@@ -18,5 +18,5 @@ def upcoming(judge: Judge, address: Address) -> Reply:
     from gitloop.report.cycles import briefing_json, briefing_rows
 
     item = judge.item(address)
-    facts = briefing(CycleStatus(judge, item, item.graph.nodes[node.id]))
+    facts = briefing(CycleStatus(judge.change, item, item.graph.nodes[node.id]))
     return Reply({**next_json(verdict), "cycle": briefing_json(facts)}, next_rows(verdict, briefing_rows(facts)))

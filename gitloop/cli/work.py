@@ -58,7 +58,7 @@ def draft(terminal: Terminal, item: str | None, artifact: str | None, pr: int | 
     workspace = terminal.workspace()
     judge = workspace.judge()
     # With one argument, it is the item only if there is such an item.
-    if item and artifact is None and not judge.has_item(item):
+    if item and artifact is None and not judge.change.has_item(item):
         item, artifact = None, item
     address = find_item(judge, item, pr, pr_repo)
     due = assignment(judge.verdict(address)).node

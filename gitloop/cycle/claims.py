@@ -33,7 +33,7 @@ def at_cycle(judge: Judge, address: Address) -> CycleStatus:
     due = assignment(verdict).node
     reached = verdict.nodes[: item.graph.position(due.id) + 1] if due else verdict.nodes
     if node := next((n for n in reversed(reached) if n.status != "skip" and item.graph.nodes[n.id].cycle), None):
-        return CycleStatus(judge, item, item.graph.nodes[node.id])
+        return CycleStatus(judge.change, item, item.graph.nodes[node.id])
     raise Refusal("no-cycle", f"{verdict.id} has not reached a cycle", hint=f"see `gitloop next {address.arguments}`")
 
 
@@ -81,7 +81,7 @@ def reopen(workspace: Workspace, status: CycleStatus) -> CycleStatus:
     with moving_pointer(workspace, address) as move:
         move.enter(status.node.id, "reopened")
     judge = workspace.judge()
-    return CycleStatus(judge, judge.item(address), status.node)
+    return CycleStatus(judge.change, judge.item(address), status.node)
 
 
 def move_on(workspace: Workspace, address: Address, node: str, target: str | None = None) -> Claim:
@@ -101,9 +101,9 @@ def choose_target(workspace: Workspace, address: Address, node: str, target: str
     with workspace.lock(address):
         judge = workspace.judge()
         item = judge.item(address)
-        status = CycleStatus(judge, item, item.graph.nodes[node])
+        status = CycleStatus(judge.change, item, item.graph.nodes[node])
         _require_target(status, target)
-        if missing := missing_inputs(CycleStatus(judge, item, item.graph.nodes[target])):
+        if missing := missing_inputs(CycleStatus(judge.change, item, item.graph.nodes[target])):
             raise Refusal("input-missing", f"{target} cannot begin", causes=(missing,))
         if status.cycle.targets[1:] and status.target != target:
             CycleWriter(workspace, status).choose(target)

@@ -1,27 +1,18 @@
-"""The two hooks of a node that says `cycle:`."""
+"""The gate of a node that says `cycle:`."""
 
-from gitloop.cycle.ledger import begin
 from gitloop.cycle.model import HUMAN, base_of
 from gitloop.cycle.progress import STOPPED, CycleStatus
 from gitloop.cycle.router import DONE
 from gitloop.errors import Finding
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
-from gitloop.graph.model import CYCLE_BEGIN, CYCLE_DONE, TO
+from gitloop.graph.contract import HookResult
+from gitloop.graph.model import TO
 from gitloop.trust.layout import WORK
 
 
-@shipped_hook(CYCLE_BEGIN, effect=True)
-def cycle_begin(context: GateContext) -> HookResult:
-    begin(context.workspace, context.item.address, context.node)
-    return HookResult.ok()
-
-
-@shipped_hook(CYCLE_DONE)
 def cycle_done(context: GateContext) -> HookResult:
-    evaluation = context.evaluation
-    evaluation.needs_code = True
-    status = CycleStatus(evaluation.judge, context.item, context.node, with_code=evaluation.with_code)
+    with_code = context.code() is not None
+    status = CycleStatus(context.evaluation.judge.change, context.item, context.node, with_code=with_code)
     cycle, arguments = status.cycle, context.item.address.arguments
     if failure := status.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {arguments}`"

@@ -102,9 +102,9 @@ def note_baseline(workspace: Workspace, address: Address, node: Node, came_from:
     judge = workspace.judge(on_disk=True)
     item = judge.item(address)
     if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
-        status = CycleStatus(judge, item, node)
+        status = CycleStatus(judge.change, item, node)
         # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
-        baseline = scope.take_baseline(judge, item, status.outputs if status.history else ())
+        baseline = scope.take_baseline(judge.change, item, status.outputs if status.history else ())
         workspace.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
 
 
@@ -112,7 +112,7 @@ def begin(workspace: Workspace, address: Address, node: Node) -> None:
     """Writes the files that show a cycle which has been entered."""
     with workspace.lock(address):
         judge = workspace.judge(on_disk=True)
-        status = CycleStatus(judge, judge.item(address), node)
+        status = CycleStatus(judge.change, judge.item(address), node)
         writer = CycleWriter(workspace, status)
         writer.save()
         writer.show(status.failure)

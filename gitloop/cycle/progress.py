@@ -13,8 +13,8 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.changes import all_paths
 from gitloop.git.snapshot import Tree
 from gitloop.graph.item import Item
-from gitloop.graph.judge import Judge
 from gitloop.graph.model import TO, Node
+from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
 from gitloop.trust.records import Record, live
@@ -34,8 +34,8 @@ def waived_ids(item: Item) -> set[str]:
 class CycleStatus:
     """Without `with_code`, the artefacts are taken to be as the last stage left them."""
 
-    def __init__(self, judge: Judge, item: Item, node: Node, *, with_code: bool = True) -> None:
-        self.judge, self.item, self.node, self._with_code = judge, item, node, with_code
+    def __init__(self, change: Change, item: Item, node: Node, *, with_code: bool = True) -> None:
+        self.change, self.item, self.node, self._with_code = change, item, node, with_code
         self.cycle: Cycle = item.graph.cycles[node.cycle]
 
     # The files.
@@ -102,17 +102,17 @@ class CycleStatus:
         return scope.may_write(self.item, self.cycle, path)
 
     @cached_property
-    def change(self) -> list[Step]:
-        return scope.current_change(self.judge, self.item)
+    def steps(self) -> list[Step]:
+        return scope.current_change(self.change, self.item)
 
     @property
     def tree(self) -> Tree:
         """The code with that change, its new files too."""
-        return self.judge.snapshot.code([step.path for step in self.change])
+        return self.change.snapshot.code([step.path for step in self.steps])
 
     @cached_property
     def outputs(self) -> list[Step]:
-        return [step for step in self.change if self.may_write(step.path)]
+        return [step for step in self.steps if self.may_write(step.path)]
 
     @cached_property
     def digest(self) -> str:
@@ -205,7 +205,7 @@ class CycleStatus:
             name = graph.after(name, TO + here.target if here and here.target else "")
             node = graph.nodes[name] if name else None
             walked = node is not None and node.cycle and node.id not in self.item.skips
-            here = CycleStatus(self.judge, self.item, node) if node and walked else None
+            here = CycleStatus(self.change, self.item, node) if node and walked else None
             later += [here] if here else []
         return later
 

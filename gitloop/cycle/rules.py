@@ -49,7 +49,7 @@ def shrinkage(path: str, before: bytes, now: bytes) -> list[Finding]:
 def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[CycleStatus]:
     """Those that claim to have passed their validators."""
     passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status == "pass"]
-    found = [CycleStatus(judge, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
+    found = [CycleStatus(judge.change, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
     return [status for status in found if QUENCH in map(base_of, status.cycle.stages)]
 
 

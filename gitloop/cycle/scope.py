@@ -11,7 +11,7 @@ from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.graph.item import Item
-from gitloop.graph.judge import Judge
+from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECEIPTS, is_managed
 from gitloop.trust.records import dump_steps, parse_steps
@@ -42,18 +42,18 @@ def dump_baseline(baseline: Baseline) -> bytes:
     return dump_yaml(content).encode()
 
 
-def take_baseline(judge: Judge, item: Item, outputs: Sequence[Step]) -> Baseline:
+def take_baseline(change: Change, item: Item, outputs: Sequence[Step]) -> Baseline:
     """Everything as it is. An untracked file is part of the change if a cycle made it so, or it is an artefact."""
-    untracked, ours = judge.snapshot.untracked(), {step.path for step in (*read_baseline(item).change, *outputs)}
-    steps = _steps(judge, item)
+    untracked, ours = change.snapshot.untracked(), {step.path for step in (*read_baseline(item).change, *outputs)}
+    steps = _steps(change, item)
     aside = {step for step in steps if step.path in untracked and step.path not in ours}
     return Baseline(tuple(step for step in steps if step not in aside), frozenset(map(_name, aside)))
 
 
-def current_change(judge: Judge, item: Item) -> list[Step]:
+def current_change(change: Change, item: Item) -> list[Step]:
     """What differs from the base, new files too, but for gitloop's own files and the bystanders."""
-    untracked, aside = judge.snapshot.untracked(), read_baseline(item).bystanders
-    return [step for step in _steps(judge, item) if step.path not in untracked or _name(step) not in aside]
+    untracked, aside = change.snapshot.untracked(), read_baseline(item).bystanders
+    return [step for step in _steps(change, item) if step.path not in untracked or _name(step) not in aside]
 
 
 def may_write(item: Item, cycle: Cycle, path: str) -> bool:
@@ -85,8 +85,8 @@ def printable_path(path: str) -> str:
     return re.sub("[\udc80-\udcff]", "\ufffd", path)
 
 
-def _steps(judge: Judge, item: Item) -> list[Step]:
-    deltas = judge.change.deltas([path for path in judge.snapshot.untracked() if not is_managed(item.policy, path)])
+def _steps(change: Change, item: Item) -> list[Step]:
+    deltas = change.deltas([path for path in change.snapshot.untracked() if not is_managed(item.policy, path)])
     return [Step(*delta) for delta in deltas if not is_managed(item.policy, delta.path)]
 
 

@@ -119,7 +119,7 @@ def require_in_scope(status: CycleStatus) -> None:
     owners = [status, *(later for later in status.onward() if later.node.id in entered)]
     beyond = [
         path
-        for path in scope.changed_since(scope.read_baseline(item).change, status.change)
+        for path in scope.changed_since(scope.read_baseline(item).change, status.steps)
         if not any(owner.may_write(path) for owner in owners) and item.policy.item_of(path) != item.address.item
     ]
     if beyond:
@@ -133,10 +133,10 @@ def _still_at(workspace: Workspace, seen: CycleStatus) -> Iterator[tuple[CycleSt
     stage = seen.route.stage
     with workspace.lock(seen.item.address):
         judge = workspace.judge()
-        status = CycleStatus(judge, judge.item(seen.item.address), seen.node)
+        status = CycleStatus(judge.change, judge.item(seen.item.address), seen.node)
         if status.entries != seen.entries:
             raise _overtaken(stage)
-        if base_of(stage) != FORGE and (edited := scope.changed_since(seen.change, status.change)):
+        if base_of(stage) != FORGE and (edited := scope.changed_since(seen.steps, status.steps)):
             raise _unfinished(stage, scope.violations(stage, edited))
         require_in_scope(status)
         yield status, CycleWriter(workspace, status)

@@ -66,7 +66,7 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
     record = _record(session, status, comment, data, binding=Binding(change=tuple(status.outputs)))
 
     def follow(move: PointerMove) -> None:
-        now = CycleStatus(move.judge, move.item, status.node)
+        now = CycleStatus(move.judge.change, move.item, status.node)
         if (now.entries, now.digest) == (status.entries, status.digest):
             CycleWriter(workspace, now).finish(stage, comment or f"reviewed by {record.signer}", [record.id])
 
@@ -139,7 +139,7 @@ def _filed(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items
     records = tuple(_record(session, status, item.history[0].reason, signed.move_data(item)) for item in items)
 
     def follow(move: PointerMove) -> None:
-        CycleWriter(workspace, CycleStatus(move.judge, move.item, status.node)).save()
+        CycleWriter(workspace, CycleStatus(move.judge.change, move.item, status.node)).save()
 
     title = f"mark feedback of {session.address.key} as {items[0].state}"
     return items, Proposal(title, session, records, follow, _listed(items, "is"))

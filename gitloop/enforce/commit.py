@@ -39,13 +39,17 @@ def is_code(judge: Judge, delta: Delta) -> bool:
     if owner is None:
         return judge.policy.guards(delta.path)
     is_altered_record = delta.old and is_record_path(judge.policy, delta.path)  # which nothing can approve
-    return judge.has_landed_over(owner[0]) and not is_altered_record and delta.new != judge.base.tree.entry(delta.path)
+    return (
+        judge.change.has_landed_over(owner[0])
+        and not is_altered_record
+        and delta.new != judge.base.tree.entry(delta.path)
+    )
 
 
 def verdicts_in_hand(judge: Judge, branch: str | None) -> list[ItemVerdict]:
     named = Address(item) if (item := branch_item(branch)) else None
-    own = [named] if named and named not in judge.carried and judge.exists(named) else []
-    return [judge.verdict_without_code(address) for address in (*own, *judge.carried)]
+    own = [named] if named and named not in judge.change.carried and judge.change.exists(named) else []
+    return [judge.verdict_without_code(address) for address in (*own, *judge.change.carried)]
 
 
 def responsible(verdicts: Sequence[ItemVerdict], branch: str | None) -> list[ItemVerdict]:

@@ -51,7 +51,7 @@ def branch_of(repo: Repository, name: str | None, pr: int | None) -> str:
         tip = branches.resolve(repo, candidate)
         if tip and (candidate.endswith(wanted) or not pr or _has_loop(repo, tip, Address(name, pr))):
             return candidate
-    if current and Address(name, pr) in Workspace(repo).judge().carried:
+    if current and Address(name, pr) in Workspace(repo).judge().change.carried:
         return current
     known = sorted(branches.names(repo))
     message = f"there is no branch {wanted}" + (", or other with that pull request's loop" if pr else f" or {name}")

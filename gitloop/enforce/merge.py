@@ -80,7 +80,7 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     ruling = ruling.adding(*_left_behind(judge, terms))
     if not judge.change.deltas():
         return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])
-    verdicts = [judge.verdict(address) for address in judge.carried]
+    verdicts = [judge.verdict(address) for address in judge.change.carried]
     closed = [verdict for verdict in verdicts if verdict.closed and not verdict.landed]
     uncovered = needing_an_item(judge, judge.closings.uncovered())
     notices = [notice for verdict in verdicts for notice in verdict.notices] + set_up_notice(judge)
@@ -199,7 +199,9 @@ def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Findi
 def _left_behind(judge: Judge, terms: Terms) -> tuple[list[Finding], list[Finding]]:
     """What refuses, and what is only reported because it was decided after the landing."""
     findings, notices = [], []
-    for decision in left_behind(judge, terms.tips, [one for one in judge.carried if not judge.landed(one)]):
+    for decision in left_behind(
+        judge, terms.tips, [one for one in judge.change.carried if not judge.change.landed(one)]
+    ):
         if not is_binding(judge.item(decision.address), decision):
             continue
         record, holder = decision.record, decision.holder

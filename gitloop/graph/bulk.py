@@ -15,7 +15,7 @@ _own: list[Judge] = []
 
 def verdicts(judge: Judge, addresses: Sequence[Address]) -> list[ItemVerdict]:
     found = {address: judge.recall(address) for address in addresses}
-    missing = [address for address, verdict in found.items() if verdict is None and not judge.landed(address)]
+    missing = [address for address, verdict in found.items() if verdict is None and not judge.change.landed(address)]
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(missing) // _ITEMS_WORTH_A_PROCESS)
     if processes > 1:
         # The first is judged here, so that the others inherit what it imports and compiles.

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, cast
 
 from gitloop.errors import GitloopError, InputError, nearest
 from gitloop.git.snapshot import Snapshot
-from gitloop.graph import team_hooks
 from gitloop.graph.compiler import NAME, compile_graph
-from gitloop.graph.contract import Hook
+from gitloop.graph.hook_specs import TEAM_PREFIX
 from gitloop.graph.model import FLOW, PR_LOOP, TASK_LOOP, Call, Graph, Node
 from gitloop.graph.registry import layer
+from gitloop.graph.team_hooks import HOOKS_FOLDER, Declared, Loaded, declared_hooks, load_hooks
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.resources import shipped
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
@@ -69,9 +69,12 @@ class Catalog:
         return name
 
     def graph(self, name: str) -> Graph:
-        """A graph that is ready to run."""
+        """A graph that is ready to run: if it names any of the team's hooks, they have been imported."""
         if name not in self._graphs:
-            self._graphs[name] = self._bound(self.declaration(name))
+            graph = self.declaration(name)
+            if any(call.is_teams for node in graph.nodes.values() for call in (*node.entry, *node.exit)):
+                self.team_hooks  # noqa: B018 (asking for them imports them, or says why not)
+            self._graphs[name] = graph
         return self._graphs[name]
 
     def declaration(self, name: str) -> Graph:
@@ -79,15 +82,15 @@ class Catalog:
         graph = self._attached(self._compiled(name))
         for node in graph.nodes.values():
             for call in (*node.entry, *node.exit):
-                if call.code is None and call.hook not in self.declared_hooks:
-                    message = f"node `{node.id}` names `{call.hook}`, which no module in {team_hooks.FOLDER}/ registers"
+                if call.is_teams and call.hook not in self.declared_hooks:
+                    message = f"node `{node.id}` names `{call.hook}`, which no module in {HOOKS_FOLDER}/ registers"
                     hint = nearest(call.hook, [*self.declared_hooks])
                     raise InputError("bad-graph", message, path=graph.path, line=node.line, hint=hint)
         return graph
 
     @cached_property
-    def declared_hooks(self) -> dict[str, team_hooks.Declared]:
-        return team_hooks.declared_hooks(self.files)
+    def declared_hooks(self) -> dict[str, Declared]:
+        return declared_hooks(self.files)
 
     def template(self, name: str) -> bytes | None:
         own = self.files.read(f"{TEMPLATES}/{name}", ARTIFACT_BYTES)
@@ -126,14 +129,14 @@ class Catalog:
                     attachment.hook, attachment.boundary, nodes.get(attachment.node), attachment.node, graph
                 )
                 if attachment.hook not in self.declared_hooks:
-                    message = f"no module in {team_hooks.FOLDER}/ registers `{attachment.hook}`"
+                    message = f"no module in {HOOKS_FOLDER}/ registers `{attachment.hook}`"
                     raise GitloopError("bad-hook", message, hint=nearest(attachment.hook, [*self.declared_hooks]))
             except InputError:
                 raise
             except GitloopError as error:
                 _, message, _, _, hint = error.finding
                 raise InputError("bad-hook", message, path=CONFIG_PATH, line=attachment.line, hint=hint) from None
-            node, call = nodes[attachment.node], Call(attachment.hook, attachment.params, None)
+            node, call = nodes[attachment.node], Call(attachment.hook, attachment.params)
             on_entry = attachment.boundary == "entry"
             nodes[node.id] = (
                 replace(node, entry=(*node.entry, call)) if on_entry else replace(node, exit=(*node.exit, call))
@@ -143,26 +146,17 @@ class Catalog:
     def _some_loop_has(self, node: str) -> bool:
         return any(node in self._compiled(name).nodes for name in self.names)
 
-    def _bound(self, graph: Graph) -> Graph:
-        def bind(calls: tuple[Call, ...]) -> tuple[Call, ...]:
-            return tuple(call if call.code else replace(call, code=self._team_hooks[call.hook]) for call in calls)
-
-        nodes = {
-            name: replace(node, entry=bind(node.entry), exit=bind(node.exit)) for name, node in graph.nodes.items()
-        }
-        return replace(graph, nodes=nodes)
-
     @cached_property
-    def _team_hooks(self) -> dict[str, Hook]:
+    def team_hooks(self) -> dict[str, Loaded]:
         if not self._runs_team_code:
             message = "these hooks arrive in the push itself, and the server runs no code from a push"
             hint = "push the commit that adds the policy first, then the rest"
-            raise InputError("bad-hook", message, path=team_hooks.FOLDER, hint=hint)
-        return team_hooks.load_hooks(self.files)
+            raise InputError("bad-hook", message, path=HOOKS_FOLDER, hint=hint)
+        return load_hooks(self.files)
 
 
 def _check_attachment(hook: str, boundary: str, node: Node | None, name: str, graph: Graph) -> None:
-    if not hook.startswith("x-"):
+    if not hook.startswith(TEAM_PREFIX):
         raise GitloopError("bad-hook", f"`{hook}` cannot be attached", hint="only a team's `x-` hooks can")
     if node is None:
         raise GitloopError("bad-hook", f"{graph.name} has no node `{name}`", hint=nearest(name, [*graph.nodes]))

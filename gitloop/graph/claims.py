@@ -3,11 +3,9 @@
 from typing import NamedTuple
 
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
-from gitloop.graph.context import Evaluation, GateContext
 from gitloop.graph.desk import Workspace
-from gitloop.graph.evaluation import run_hook
-from gitloop.graph.judge import Judge
 from gitloop.graph.model import CLEANUP, ESCALATED, Graph
+from gitloop.graph.refresh import refresh
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.graph.walk import PointerMove, moving_pointer, require_usable
 from gitloop.trust.layout import Address
@@ -45,27 +43,6 @@ def claim(workspace: Workspace, address: Address, node: str | None = None) -> Cl
         else:
             outcome = _settle(move, node)
     return outcome._replace(warnings=tuple(move.warnings))
-
-
-def refresh(workspace: Workspace, address: Address, before: int, judge: Judge) -> tuple[Judge, ItemVerdict]:
-    """Brings the receipts of the first few nodes up to date, as far as the gates before each are met."""
-    verdict = judge.verdict(address)
-    for node in list(judge.item(address).graph.nodes.values())[:before]:
-        for call in node.exit:
-            now = verdict.node(node.id)
-            if not (call.code and call.code.refresh and (now.status == "pass" or now.hook == call.hook)):
-                continue
-            context = GateContext(Evaluation(judge, judge.item(address), True), node, call.params, writer=workspace)
-            writes = workspace.writes
-            if (result := run_hook(call.hook, call.code.refresh, context)).objects:
-                failed = now._replace(status="block", findings=result.findings, forced=False)
-                return judge, verdict._replace(nodes=tuple(failed if n.id == node.id else n for n in verdict.nodes))
-            if workspace.writes != writes:
-                judge = workspace.judge()
-                verdict = judge.verdict(address)
-        if not (verdict.node(node.id).met or verdict.node(node.id).forced):
-            break
-    return judge, verdict
 
 
 def known_node(graph: Graph, name: str) -> str:

@@ -58,7 +58,11 @@ class Closings:
 
     @cached_property
     def _live(self) -> list[Address]:
-        return [address for address in self._judge.carried if not (address.pr_repo or self._judge.landed(address))]
+        return [
+            address
+            for address in self._judge.change.carried
+            if not (address.pr_repo or self._judge.change.landed(address))
+        ]
 
     @cached_property
     def _unclosed(self) -> list[Address]:
@@ -68,9 +72,9 @@ class Closings:
     def _tallies(self) -> dict[Address, Tally]:
         """Of each item whose last gate passes if the code is as its approvals bound it."""
         tallies = {}
-        for address in self._judge.carried:
+        for address in self._judge.change.carried:
             folder = address.folder(self._judge.policy)
-            if self._judge.landed(address) or not has_closing_record(self._judge.snapshot, folder):
+            if self._judge.change.landed(address) or not has_closing_record(self._judge.snapshot, folder):
                 continue
             try:
                 item = self._judge.item(address)

@@ -1,7 +1,7 @@
 """Reads a graph's YAML. Every structural fault is found here, before an item walks it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +9,8 @@ from gitloop.errors import nearest
 from gitloop.formats.fields import Field
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.graph.contract import Hook
-from gitloop.graph.model import CYCLE_BEGIN, CYCLE_DONE, Call, Graph, Node, alternatives
-from gitloop.graph.registry import shipped_hook_named, shipped_hooks
+from gitloop.graph.hook_specs import CYCLE_BEGIN, CYCLE_DONE, SHIPPED_HOOKS, TEAM_PREFIX, Choices, Parameter
+from gitloop.graph.model import Call, Graph, Node, alternatives
 from gitloop.graph.routes import check_routes, in_walking_order
 from gitloop.graph.verdict import PHASES
 from gitloop.limits import GRAPH_NODES
@@ -120,12 +119,13 @@ def _node(row: Field) -> Node:
 
 def with_cycle(node: Node, cycle: str) -> Node:
     """The cycle is judged first: a node's other gates are asked once it is done."""
-    begin, done = (Call(name, {}, shipped_hook_named(name)) for name in (CYCLE_BEGIN, CYCLE_DONE))
-    return replace(node, cycle=cycle, entry=(begin, *node.entry), exit=(done, *node.exit))
+    return replace(
+        node, cycle=cycle, entry=(Call(CYCLE_BEGIN, {}), *node.entry), exit=(Call(CYCLE_DONE, {}), *node.exit)
+    )
 
 
 def _check_node(node: Node, row: Field) -> None:
-    deciders = [call.hook for call in node.exit if call.code and call.code.verb]
+    deciders = [call.hook for call in node.exit if call.spec.verb]
     if node.terminal:
         if node.exit or node.skippable or node.optional:
             raise _fault(row, f"terminal node `{node.id}` has an exit chain or can be skipped", "nothing leaves it")
@@ -144,33 +144,41 @@ def _check_node(node: Node, row: Field) -> None:
 def _call(row: Field, node: str, boundary: str) -> Call:
     fields = {"hook": row} if row.is_text else row.mapping(known=("hook", "with"), required=("hook",))
     name, given = fields["hook"].text(), fields.get("with")
-    if name.startswith("x-"):
-        return Call(name, {key: value.plain() for key, value in given.mapping().items()} if given else {}, None)
-    if (code := shipped_hook_named(name)) is None:
-        raise _fault(row, f"node `{node}` names an unknown hook `{name}`", nearest(name, sorted(shipped_hooks())))
+    if name.startswith(TEAM_PREFIX):
+        return Call(name, {key: value.plain() for key, value in given.mapping().items()} if given else {})
+    if name not in SHIPPED_HOOKS:
+        raise _fault(row, f"node `{node}` names an unknown hook `{name}`", nearest(name, sorted(SHIPPED_HOOKS)))
     if name in (CYCLE_BEGIN, CYCLE_DONE):
         raise _fault(row, f"`{name}` is not named in a chain", "write `cycle: ID` on the node")
-    if boundary == "entry" and not code.effect:
+    if boundary == "entry" and not SHIPPED_HOOKS[name].effect:
         raise _fault(row, f"`{name}` is a gate, and an entry chain decides nothing", "move it to `exit`")
-    return Call(name, _params(code, given, row, node), code)
+    return Call(name, _params(name, given, row, node))
 
 
-def _params(code: Hook, given: Field | None, row: Field, node: str) -> dict[str, Any]:
-    kinds = code.params or {}
-    readers: dict[str, Callable[[Field], Any]] = {
-        "text": Field.text,
-        "texts": Field.texts,
-        "flag": Field.flag,
-        "artifacts": lambda field: _artifacts(field, node),
-        "mapping": lambda field: {key: value.text() for key, value in field.mapping().items()},
-    }
-    params = {
-        key: field.choice(*kinds[key].split("|")) if "|" in kinds[key] else readers[kinds[key]](field)
-        for key, field in (given.mapping(known=kinds) if given else {}).items()
-    }
-    if missing := [key for key in code.needs if not params.get(key)]:
-        raise _fault(row, f"`{code.name}` on node `{node}` needs `{missing[0]}`", "give it under `with:`")
+def _params(hook: str, given: Field | None, row: Field, node: str) -> dict[str, Any]:
+    spec = SHIPPED_HOOKS[hook]
+    fields = given.mapping(known=spec.params) if given else {}
+    params = {key: _parameter(field, spec.params[key], node) for key, field in fields.items()}
+    for key in spec.needs:
+        if not params.get(key):
+            raise _fault(row, f"`{hook}` on node `{node}` needs `{key}`", "give it under `with:`")
     return params
+
+
+def _parameter(field: Field, kind: Parameter | Choices, node: str) -> Any:
+    match kind:
+        case Parameter.TEXT:
+            return field.text()
+        case Parameter.TEXTS:
+            return field.texts()
+        case Parameter.FLAG:
+            return field.flag()
+        case Parameter.ARTIFACTS:
+            return _artifacts(field, node)
+        case Parameter.MAPPING:
+            return {key: value.text() for key, value in field.mapping().items()}
+        case _:
+            return field.choice(*kind)
 
 
 def _artifacts(field: Field, node: str) -> tuple[str, ...]:
@@ -193,7 +201,7 @@ def _edges(listing: Field, nodes: Mapping[str, Node]) -> dict[tuple[str, str], s
         outcome, node = fields["on"].text() if "on" in fields else "pass", nodes[source]
         if node.terminal:
             raise _fault(row, f"an edge leaves the terminal node `{source}`", "delete it")
-        possible = ["pass", *(outcome for call in node.exit if call.code for outcome in call.code.outcomes)]
+        possible = ["pass", *(outcome for call in node.exit for outcome in call.spec.outcomes)]
         possible += ["skipped"] if node.skippable or node.optional else []
         if outcome not in possible:
             raise _fault(row, f"node `{source}` never has the outcome `{outcome}`", nearest(outcome, possible))

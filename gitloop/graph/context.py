@@ -1,26 +1,40 @@
-"""What a shipped hook is given. A team's hook sees the part of it that `team_context` has."""
+"""What a shipped gate is given. A team's hook sees the part of it that `team_context` has."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from gitloop.errors import Finding
+from gitloop.graph.closings import Closings
+from gitloop.graph.item import Item
+from gitloop.graph.model import Node
+from gitloop.graph.verdict import ItemVerdict
+from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
+from gitloop.trust.layout import Address
 
-if TYPE_CHECKING:
-    from gitloop.graph.desk import Workspace
-    from gitloop.graph.item import Item
-    from gitloop.graph.judge import Judge
-    from gitloop.graph.model import Node
+
+class AskingJudge(Protocol):
+    """What the gates need of the `Judge` that asks them. An item's gate asks it about the item's pull requests."""
+
+    change: Change
+    tests_run: bool
+
+    @property
+    def closings(self) -> Closings: ...
+
+    def verdict(self, address: Address) -> ItemVerdict: ...
+
+    def verdict_without_code(self, address: Address) -> ItemVerdict: ...
 
 
 @dataclass
 class Evaluation:
     """One judgement of one item, and what it turned out to depend on."""
 
-    judge: "Judge"
-    item: "Item"
-    with_code: bool
+    judge: AskingJudge
+    item: Item
+    with_code: bool = True
     """Without it, code is taken to be as it was bound. That is all that the commit rule needs."""
     needs_code: bool = False
     cacheable: bool = True
@@ -29,22 +43,16 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class GateContext:
+    """A gate looks beyond its item's folder only through these methods, which note what its answer depends on."""
+
     evaluation: Evaluation
-    node: "Node"
+    node: Node
     params: Mapping[str, Any]
     boundary: str = "exit"
-    outcome: str = ""
-    """How the node is being left. Only effects have it."""
-    writer: "Workspace | None" = None
 
     @property
-    def item(self) -> "Item":
+    def item(self) -> Item:
         return self.evaluation.item
-
-    @property
-    def workspace(self) -> "Workspace":
-        assert self.writer, "a verdict writes nothing"
-        return self.writer
 
     def command(self, verb: str) -> str:
         return f"`gitloop {verb} {self.item.address.arguments}`"
@@ -52,9 +60,24 @@ class GateContext:
     def notice(self, rule: str, message: str) -> None:
         self.evaluation.notices.append(Finding(rule, message))
 
+    def code(self) -> Change | None:
+        """The change, or None if the code is taken to be as it was bound."""
+        self.evaluation.needs_code = True
+        return self.evaluation.judge.change if self.evaluation.with_code else None
+
     def paths_changed_since(self, steps: Sequence[Step]) -> list[str]:
         """The paths on which this item's code is not what `steps` bound."""
-        self.evaluation.needs_code = True
-        if not self.evaluation.with_code or self.item.address.pr_repo:
+        if self.code() is None or self.item.address.pr_repo:
             return []
         return self.evaluation.judge.closings.paths_changed_since(self.item.address, steps)
+
+    def verdict_on(self, address: Address) -> ItemVerdict:
+        """Of one of this item's pull requests."""
+        evaluation = self.evaluation
+        if evaluation.with_code:
+            verdict = evaluation.judge.verdict(address)
+        else:
+            verdict = evaluation.judge.verdict_without_code(address)
+        evaluation.needs_code |= verdict.needs_code
+        evaluation.cacheable &= verdict.landed
+        return verdict

@@ -1,13 +1,10 @@
-"""The hook contract. Shipped hooks and a team's own have one signature: `(HookContext) -> HookResult`."""
+"""What a hook answers. Shipped hooks and a team's own give the same type."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from gitloop.errors import Finding
-
-if TYPE_CHECKING:
-    from gitloop.graph.context import GateContext
 
 STATUSES = ("pass", "block", "wait", "skip")
 
@@ -53,35 +50,3 @@ class HookResult:
         """The messages as findings. Plain text gets the hook's name for its rule."""
         messages = self.messages or (f"{self.hook} gave no reason",)
         return tuple(m if isinstance(m, Finding) else Finding(self.hook, str(m)) for m in messages)
-
-
-HookFunction = Callable[["GateContext"], HookResult]
-
-
-@dataclass(frozen=True)
-class Hook:
-    name: str
-    run: HookFunction
-    params: Mapping[str, str] | None = None
-    """The kind of each parameter: text, texts, artifacts, flag or mapping. None takes anything."""
-    needs: tuple[str, ...] = ()
-    """The parameters that must be given."""
-    effect: bool = False
-    """It acts and does not judge, so it runs only when the pointer moves."""
-    verb: str = ""
-    """The command whose records it reads."""
-    outcomes: tuple[str, ...] = ()
-    """What it can route on, success first."""
-    refresh: HookFunction | None = None
-    """Brings its receipt up to date before a claim or a decision."""
-
-    def __call__(self, context: "GateContext") -> HookResult:
-        return self.run(context)
-
-
-def shipped_hook(name: str, **traits: Any) -> Callable[[HookFunction], Hook]:
-    return lambda function: replace(Hook(name, function, params={}), **traits)
-
-
-def hooks_in(namespace: Mapping[str, object]) -> list[Hook]:
-    return list({id(value): value for value in namespace.values() if isinstance(value, Hook)}.values())

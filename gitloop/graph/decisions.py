@@ -6,11 +6,12 @@ from typing import Any
 
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
-from gitloop.graph.claims import known_node, refresh
+from gitloop.graph.claims import known_node
 from gitloop.graph.desk import Workspace
 from gitloop.graph.hooks.guest import edits_on
 from gitloop.graph.model import RETURNING
 from gitloop.graph.proposals import Proposal, SigningSession
+from gitloop.graph.refresh import refresh
 from gitloop.graph.revisions import edits_since
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.graph.walk import PointerMove, require_open

@@ -19,6 +19,7 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.find_base import base_for_head, find_base
 from gitloop.graph.judge import Judge
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
+from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.system.locks import locked
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
@@ -48,7 +49,6 @@ class Workspace:
         self.cache = Cache(None if recompute else repo.common_dir)
         self.on_index = False
         """Human verbs sign the staged state: with this on, verdicts are on the index and writes are staged."""
-        self.writes = 0
         self._revision = base
         self._unstaged: list[str] = []
 
@@ -89,13 +89,14 @@ class Workspace:
     def read(self, path: str) -> bytes:
         return WorkingTree(self.repo).read(path, DATA_BYTES) or b""
 
-    def write(self, path: str, data: bytes) -> None:
-        from gitloop.system.atomic_write import write_atomic
-
-        if WorkingTree(self.repo).read(path, RECORD_BYTES) != data:
-            write_atomic(WorkingTree(self.repo).locate(path), data)
-            self._unstaged.append(path)
-            self.writes += 1
+    def write(self, path: str, data: bytes) -> bool:
+        """Whether the file had to change."""
+        files = WorkingTree(self.repo)
+        if files.read(path, RECORD_BYTES) == data:
+            return False
+        write_atomic(files.locate(path), data)
+        self._unstaged.append(path)
+        return True
 
     def stage_writes(self) -> None:
         if self.on_index:
@@ -109,8 +110,6 @@ class Workspace:
     @contextlib.contextmanager
     def hold(self, address: Address) -> Iterator[None]:
         """The lock is on the item's folder itself, so it leaves no file and needs no writable git directory."""
-        from gitloop.system.atomic_write import drop_unfinished
-
         folder = WorkingTree(self.repo).locate(address.outer.folder(self.policy))
         os.makedirs(folder, exist_ok=True)
         with locked(folder, address.item):
@@ -136,12 +135,12 @@ def setting_up(repo: Repository) -> contextlib.AbstractContextManager[int]:
 def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
     if item is None and pr is None and pr_repo is None:
         named = branch_item(judge.snapshot.repo.branch())
-        if named and judge.exists(Address(named)):
+        if named and judge.change.exists(Address(named)):
             return Address(named)
         if loop := _implied_pull_request(judge):
             return loop
     address = parse_address(item if item is not None else _implied_item(judge), pr, pr_repo)
-    if judge.exists(address):
+    if judge.change.exists(address):
         return address
     folder, repo = address.folder(judge.policy), judge.snapshot.repo
     what = "pull request loop" if address.pr else "work item"
@@ -171,16 +170,16 @@ def branch_pull_request(judge: Judge) -> Address | None:
     """The loop that a `work/<id>-pr-<n>` branch names, started or not. An item of that very name comes first."""
     name = branch_item(judge.snapshot.repo.branch()) or ""
     found = re.fullmatch(r"(.+)-pr-([1-9][0-9]{0,8})", name)
-    if found and not judge.exists(Address(name)) and judge.exists(Address(found[1])):
+    if found and not judge.change.exists(Address(name)) and judge.change.exists(Address(found[1])):
         return Address(found[1], int(found[2]))
     return None
 
 
 def _implied_pull_request(judge: Judge) -> Address | None:
     """The branch's pull request, else the only one that the change carries."""
-    if (loop := branch_pull_request(judge)) and judge.exists(loop):
-        return None if judge.landed(loop) else loop
-    live = [address for address in judge.carried if not judge.landed(address)]
+    if (loop := branch_pull_request(judge)) and judge.change.exists(loop):
+        return None if judge.change.landed(loop) else loop
+    live = [address for address in judge.change.carried if not judge.change.landed(address)]
     loops = [address for address in live if address.pr and not address.pr_repo]
     alone = len(loops) == 1 and all(address.item == loops[0].item for address in live)
     return loops[0] if alone else None
@@ -188,15 +187,17 @@ def _implied_pull_request(judge: Judge) -> Address | None:
 
 def _implied_item(judge: Judge) -> str:
     """The branch's item, else the one that the change carries, else the only one in flight."""
-    if (named := branch_item(judge.snapshot.repo.branch())) and judge.exists(Address(named)):
+    if (named := branch_item(judge.snapshot.repo.branch())) and judge.change.exists(Address(named)):
         return named
     if loop := branch_pull_request(judge):
         return loop.item
-    items = [address for address in judge.carried if not address.pr and not judge.landed(address)]
+    items = [address for address in judge.change.carried if not address.pr and not judge.change.landed(address)]
     items = items or [
         address
-        for address in judge.addresses()
-        if not address.pr and STATE in judge.snapshot.files(address.folder(judge.policy)) and not judge.landed(address)
+        for address in judge.change.addresses()
+        if not address.pr
+        and STATE in judge.snapshot.files(address.folder(judge.policy))
+        and not judge.change.landed(address)
     ]
     if len(items) > 1:
         verdicts = [(address, judge.verdict_without_code(address)) for address in items]

@@ -1,19 +1,24 @@
 """Judges every node of an item. Pure: the result depends on the snapshot and the policy alone."""
 
 import errno
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.graph.context import Evaluation, GateContext
-from gitloop.graph.contract import STATUSES, HookFunction, HookResult
+from gitloop.graph.contract import HookResult
+from gitloop.graph.gate_table import gate_for
+from gitloop.graph.hook_specs import CYCLE_DONE, VERIFY_TESTS
 from gitloop.graph.item import Item
-from gitloop.graph.model import CLEANUP, CYCLE_DONE, ESCALATED, Node, alternatives
+from gitloop.graph.model import CLEANUP, ESCALATED, Call, Node, alternatives
 from gitloop.graph.selection import selections
 from gitloop.graph.state import State
 from gitloop.graph.verdict import Artifact, ItemVerdict, NodeVerdict
 from gitloop.trust.layout import STATE, has_closing_record
 from gitloop.trust.records import live
 
+Context = TypeVar("Context", bound=GateContext)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -56,24 +61,29 @@ def resting_place(state: State, item: Item) -> str:
     return next((n for n in places if n in item.graph.nodes and n not in (CLEANUP, ESCALATED)), item.graph.start)
 
 
-def run_hook(name: str, function: HookFunction, context: GateContext) -> HookResult:
-    """A hook that raises, or answers with anything but a result, blocks."""
+def run_gate(call: Call, context: GateContext) -> HookResult:
+    context.evaluation.cacheable &= call.spec.cacheable
+    return run_hook(call, gate_for(call), context)
+
+
+def run_hook(
+    call: Call, function: Callable[[Context], HookResult], context: Context, *, writes: bool = False
+) -> HookResult:
+    """A hook that raises blocks."""
     try:
         result = function(context)
-        if not isinstance(result, HookResult) or result.status not in STATUSES:
-            raise TypeError(f"it returned {result!r:.80}, not a HookResult with a known status")
     except InputError as error:
         result = HookResult.block(error.finding)
     except GitloopError:
         raise
     except (Exception, SystemExit) as error:
-        if isinstance(error, OSError) and (context.writer or error.errno in _NO_ROOM) and not name.startswith("x-"):
+        if isinstance(error, OSError) and (writes or error.errno in _NO_ROOM) and not call.is_teams:
             raise  # the disk is at fault, and there is no hook to mend
         context.evaluation.cacheable = False
-        message = f"the hook {name} raised {type(error).__name__}: {error}"
+        message = f"the hook {call.hook} raised {type(error).__name__}: {error}"
         finding = Finding("hook-failed", message, hint="mend the hook on the base branch")
         result = HookResult.block(finding, retriable=False)
-    return replace(result, hook=name)
+    return replace(result, hook=call.hook)
 
 
 def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
@@ -90,13 +100,12 @@ def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
     if node.optional and not item.present(*node.produces):
         return verdict._replace(status="skip", note=f"optional, and there is no {node.produces[0]}", outcome="skipped")
     for call in node.exit:
-        assert call.code
-        if call.code.effect:
+        if call.spec.effect:
             continue
-        result = run_hook(call.hook, call.code.run, GateContext(evaluation, node, call.params))
+        result = run_gate(call, GateContext(evaluation, node, call.params))
         if "outcome" in result.data:
             verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
-        if call.hook == "verify-tests":
+        if call.hook == VERIFY_TESTS:
             verdict = verdict._replace(by_receipt=result.status == "pass")
         if call.hook == CYCLE_DONE:
             verdict = verdict._replace(stage=result.data.get("stage", ""), awaited_command=result.data.get("ask", ""))

@@ -14,7 +14,7 @@ from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.base import Base
 from gitloop.trust.change import Change
-from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address, has_closing_record, inner_loops
+from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address
 from gitloop.trust.policy import is_item_id
 
 if TYPE_CHECKING:
@@ -54,44 +54,7 @@ class Judge:
         self._cache, self._runs_team_code, self._moment = cache, runs_team_code, moment
         self._shared_catalog, self._own_key = catalog, own_key
         self._items: dict[Address, Item] = {}
-        self._landed: dict[Address, bool] = {}
         self._first_seen: dict[str, str | None] = {}
-
-    def addresses(self) -> list[Address]:
-        """Every item, each followed by its inner loops."""
-        names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
-        return [address for name in names for address in self.family(name) if self.exists(address)]
-
-    def family(self, item: str) -> list[Address]:
-        return [Address(item), *inner_loops(self.snapshot, self.policy, item)]
-
-    def exists(self, address: Address) -> bool:
-        return bool(self.snapshot.files(address.folder(self.policy)))
-
-    def has_item(self, word: str) -> bool:
-        """For an argument that may be an item's id, or something else."""
-        return is_item_id(word) and self.exists(Address(word))
-
-    @cached_property
-    def carried(self) -> list[Address]:
-        """The items whose folders the change touches, and those of their inner loops that it touches."""
-        paths = self.change.touched_paths
-        found = [address for item in self.change.touched_items for address in self.family(item)]
-        return [
-            address
-            for address in found
-            if self.exists(address)
-            and (not address.pr or any(path.startswith(f"{address.folder(self.policy)}/") for path in paths))
-        ]
-
-    def landed(self, address: Address) -> bool:
-        if address not in self._landed:
-            self._landed[address] = has_closing_record(self.base.tree, address.folder(self.policy))
-        return self._landed[address]
-
-    def has_landed_over(self, address: Address) -> bool:
-        """Whether an item's folder is closed for good: it has landed, or is a pull request of an item that has."""
-        return self.landed(address) or self.landed(address.outer)
 
     def verdict(self, address: Address) -> ItemVerdict:
         without_code = self.verdict_without_code(address)
@@ -196,7 +159,7 @@ class Judge:
         if not is_item_id(address.item):
             finding = Finding("bad-item-id", "this folder's name is not an item id", folder, hint=ITEM_ID_HINT)
             return ItemVerdict(address, "", folder, findings=(finding,)), False
-        if self.landed(address):
+        if self.change.landed(address):
             return self._landed_verdict(address, folder), True
         from gitloop.graph.context import Evaluation
         from gitloop.graph.evaluation import evaluate

@@ -92,7 +92,7 @@ def _ignored_files(files: Snapshot) -> list[Finding]:
         if stray_yaml or (folder == "graphs" and not name.endswith((".yaml", ".yml", ".md"))):
             hint = f"a graph goes in {GRAPHS}/NAME.yaml, and settings in {CONFIG_PATH}"
         elif name.lower().endswith(".py") and (not rest or (folder == "hooks" and not team_hooks.is_module(rest))):
-            hint = f"a hook goes in {team_hooks.FOLDER}/NAME.py"
+            hint = f"a hook goes in {team_hooks.HOOKS_FOLDER}/NAME.py"
         else:
             continue
         notices.append(Finding("ignored-file", f"{path} is not read", path, hint=hint))

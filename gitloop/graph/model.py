@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gitloop.graph.contract import Hook
+from gitloop.graph.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
 
 PR_LOOP, ADHOC_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-adhoc-loop", "pdlc-task-loop"
 CLEANUP, ESCALATED = "cleanup", "escalated"
 FLOW, TO = "flow:", "to:"
 """A flow's loop is `flow:ID`. The outcome of a cycle that chose among its targets is `to:CYCLE`."""
-CYCLE_BEGIN, CYCLE_DONE = "cycle-begin", "cycle-done"
 RETURNING = ("changes-requested", "more-work", "stale")
 """The outcomes that send work back. Every other edge points forward."""
 _STAND_INS = {"approved-with-comments": ("approved", "pass")}
@@ -19,11 +18,18 @@ _STAND_INS = {"approved-with-comments": ("approved", "pass")}
 
 @dataclass(frozen=True)
 class Call:
-    """A hook as one node uses it. `code` is None for a team's hook until the catalog binds it."""
+    """A hook as one node uses it."""
 
     hook: str
     params: Mapping[str, Any]
-    code: Hook | None
+
+    @property
+    def is_teams(self) -> bool:
+        return self.hook.startswith(TEAM_PREFIX)
+
+    @property
+    def spec(self) -> HookSpec:
+        return TEAM_HOOK if self.is_teams else SHIPPED_HOOKS[self.hook]
 
 
 @dataclass(frozen=True)
@@ -50,16 +56,28 @@ class Node:
     @property
     def decider(self) -> Call | None:
         """The hook that reads a person's records."""
-        return next((call for call in self.exit if call.code and call.code.verb), None)
+        return next((call for call in self.exit if call.spec.verb), None)
 
     @property
     def verb(self) -> str:
         """The command with which a person answers this node."""
-        return self.decider.code.verb if self.decider and self.decider.code else ""
+        return self.decider.spec.verb if self.decider else ""
+
+    def calls(self, hook: str) -> list[Call]:
+        """Each use of one hook in the exit chain."""
+        return [call for call in self.exit if call.hook == hook]
+
+    def judged_by(self, call: Call) -> tuple[str, ...]:
+        """The artifacts that one of its hooks reads."""
+        return call.params.get("validates") or self.produces
+
+    @property
+    def validations(self) -> list[Call]:
+        return self.calls(VALIDATE_ARTIFACTS)
 
     def parameter(self, *names: str) -> tuple[str, ...]:
         """What the shipped hooks of the exit chain are given under some list parameters."""
-        shipped = [call for call in self.exit if not call.hook.startswith("x-")]
+        shipped = [call for call in self.exit if not call.is_teams]
         return tuple(dict.fromkeys(value for call in shipped for name in names for value in call.params.get(name, ())))
 
     @property
@@ -91,7 +109,7 @@ class Graph:
         if outcome in RETURNING:
             return self.edges.get((node, outcome))
         decider = self.nodes[node].decider
-        success = decider.code.outcomes[0] if decider and decider.code else "pass"
+        success = decider.spec.outcomes[0] if decider else "pass"
         choices = (outcome, *_STAND_INS.get(outcome, ()), success, "pass")
         return next((self.edges[node, choice] for choice in choices if (node, choice) in self.edges), None)
 

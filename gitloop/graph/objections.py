@@ -48,4 +48,4 @@ def bring_in(
 
 
 def _in_flight(judge: Judge, address: Address) -> list[Address]:
-    return [one for one in dict.fromkeys((address, *judge.carried)) if not judge.landed(one)]
+    return [one for one in dict.fromkeys((address, *judge.change.carried)) if not judge.change.landed(one)]

@@ -7,24 +7,24 @@ from gitloop.formats.fields import Field
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
-from gitloop.graph.context import GateContext
+from gitloop.graph.item import Item
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.layout import RECEIPTS
 
 VERSION = 1
 
 
-def receipt_path(context: GateContext, name: str) -> str:
-    return f"{context.item.folder}/{RECEIPTS}/{name}.yaml"
+def receipt_path(item: Item, name: str) -> str:
+    return f"{item.folder}/{RECEIPTS}/{name}.yaml"
 
 
-def read_receipt(context: GateContext, name: str, *keys: str) -> dict[str, Field] | None:
-    path = receipt_path(context, name)
-    if (data := context.item.snapshot.read(path, DATA_BYTES)) is None:
+def read_receipt(item: Item, name: str, *keys: str) -> dict[str, Field] | None:
+    path = receipt_path(item, name)
+    if (data := item.snapshot.read(path, DATA_BYTES)) is None:
         return None
     return versioned(load_yaml(data, path), VERSION, keys, required=("version", *keys))
 
 
-def write_receipt(context: GateContext, name: str, content: Mapping[str, Any]) -> None:
+def dump_receipt(content: Mapping[str, Any]) -> bytes:
     """No time and no name goes in, so two people who ran the same check write the same file."""
-    context.workspace.write(receipt_path(context, name), dump_yaml({"version": VERSION, **content}).encode())
+    return dump_yaml({"version": VERSION, **content}).encode()

@@ -29,7 +29,7 @@ from gitloop.trust.records import Record, live
 def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -> PointerMove | Proposal:
     """Anyone may start the default loop. Any other is a proposal, for a person to sign."""
     judge = workspace.judge()
-    if judge.landed(address):
+    if judge.change.landed(address):
         require_usable(judge.verdict(address))
     name = _loop_to_start(workspace, judge, address, loop)
     item = judge.item(address, name)
@@ -127,7 +127,7 @@ def _start_and_approve(workspace: Workspace, address: Address, message: str) -> 
     assert gate
     session.require_admitted(gate)
     # Only a team's hooks can object here, and they get their say before anything is signed.
-    if unmet := evaluate(Evaluation(session.judge, session.item, True)).unmet(session.graph.position(gate)):
+    if unmet := evaluate(Evaluation(session.judge, session.item)).unmet(session.graph.position(gate)):
         raise Refusal("gate-not-reached", f"the change does not pass {unmet[0].id}", causes=unmet[0].findings)
 
     def follow(move: PointerMove) -> None:
@@ -149,7 +149,7 @@ def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: s
     if address.pr:
         require_pull_requests(judge.verdict(find_item(judge, address.item)))
         require_another_repository(workspace, address.pr_repo, "leave out --pr-repo")
-        for other in judge.family(address.item):
+        for other in judge.change.family(address.item):
             if other.pr_repo != address.pr_repo and other.pr_repo.lower() == address.pr_repo.lower():
                 message = f"`{other.pr_repo}` differs from it only by letter case"
                 raise Refusal("item-exists", message, hint=f"write --pr-repo {other.pr_repo}")
@@ -183,11 +183,11 @@ def _keep_out_of_git(workspace: Workspace, folder: str) -> None:
 def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
     """The ad-hoc item that is already in hand, or a new one."""
     judge = workspace.judge()
-    if (inner := branch_pull_request(judge)) and judge.exists(inner) and not judge.landed(inner):
+    if (inner := branch_pull_request(judge)) and judge.change.exists(inner) and not judge.change.landed(inner):
         hint = f"approve it with `gitloop approve {inner.arguments}`, or make the small change on another branch"
         raise Refusal("wrong-loop", f"this branch belongs to pull request {inner.pr} of {inner.item}", hint=hint)
-    if (named := branch_item(workspace.repo.branch())) and not judge.landed(Address(named)):
-        if not judge.exists(Address(named)):
+    if (named := branch_item(workspace.repo.branch())) and not judge.change.landed(Address(named)):
+        if not judge.change.exists(Address(named)):
             return Address(named), False
         own = judge.verdict_without_code(Address(named))
         if own.loop == ADHOC_LOOP:
@@ -197,7 +197,7 @@ def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
         if own.closed or not unapproved or not all(map(workspace.policy.item_of, unapproved)):
             hint = f"approve it with `gitloop approve {named}`, or make the small change on another branch"
             raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {own.loop}", hint=hint)
-    verdicts_in_hand = [judge.verdict_without_code(address) for address in judge.carried]
+    verdicts_in_hand = [judge.verdict_without_code(address) for address in judge.change.carried]
     unfinished = [
         v.address for v in verdicts_in_hand if v.loop == ADHOC_LOOP and not (v.complete or v.archived or v.findings)
     ]

@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitloop.errors import InputError
 from gitloop.git.snapshot import Snapshot
-from gitloop.graph import team_context
 from gitloop.graph.compiler import NAME
-from gitloop.graph.confinement import TeamFunction, confined, described, line_of, set_apart
-from gitloop.graph.contract import Hook, HookResult
+from gitloop.graph.hook_specs import TEAM_PREFIX
 from gitloop.limits import DATA_BYTES
+from gitloop.system.isolation import described, line_of, set_apart
 from gitloop.trust.policy import POLICY_DIR
 
-FOLDER = f"{POLICY_DIR}/hooks"
+HOOKS_FOLDER = f"{POLICY_DIR}/hooks"
 _HINT = 'put `@hook("x-name")`, from `gitloop.hooks`, on a top-level `def`, with the name written out'
 
 
@@ -28,20 +27,21 @@ class Declared(NamedTuple):
     line: int
 
 
+class Loaded(NamedTuple):
+    function: Callable[[Any], Any]
+    path: str
+    line: int
+
+
 @dataclass(frozen=True)
 class Registered:
     """A function with its hook's name. It can still be called, as a team's own tests would."""
 
     name: str
-    function: TeamFunction
+    function: Callable[[Any], Any]
 
-    def __call__(self, context: team_context.HookContext) -> HookResult:
+    def __call__(self, context: Any) -> Any:
         return self.function(context)
-
-
-def hook(name: str) -> Callable[[TeamFunction], Registered]:
-    """Registers a function of a module in `.gitloop/hooks/` under a name that starts with `x-`."""
-    return lambda function: Registered(name, function)
 
 
 def declared_hooks(files: Snapshot) -> dict[str, Declared]:
@@ -52,7 +52,7 @@ def declared_hooks(files: Snapshot) -> dict[str, Declared]:
         if not declared:
             raise InputError("bad-hook", "this module registers no hook", path=path, hint=_HINT)
         for one in declared:
-            if not (one.name.startswith("x-") and NAME.fullmatch(one.name)):
+            if not (one.name.startswith(TEAM_PREFIX) and NAME.fullmatch(one.name)):
                 message = f"`{one.name}` cannot name a team's hook"
                 hint = "start it with `x-`, in lower-case letters, digits and hyphens; shipped hooks cannot be replaced"
                 raise InputError("bad-hook", message, path=path, line=one.line, hint=hint)
@@ -63,16 +63,16 @@ def declared_hooks(files: Snapshot) -> dict[str, Declared]:
     return found
 
 
-def load_hooks(files: Snapshot) -> dict[str, Hook]:
+def load_hooks(files: Snapshot) -> dict[str, Loaded]:
     """The hooks themselves. The table belongs to these files, not to the process."""
     declared = declared_hooks(files)
-    loaded: dict[str, Hook] = {}
+    loaded: dict[str, Loaded] = {}
     for path, source in _modules(files):
         registered = _import(path, source)
         if sorted(one.name for one in registered) != sorted(one.name for one in declared.values() if one.path == path):
             message = "importing this module registers other hooks than its text declares"
             raise InputError("bad-hook", message, path=path, hint=_HINT)
-        loaded |= {one.name: confined(one.name, one.function, path, declared[one.name].line) for one in registered}
+        loaded |= {one.name: Loaded(one.function, path, declared[one.name].line) for one in registered}
     return loaded
 
 
@@ -82,7 +82,7 @@ def is_module(name: str) -> bool:
 
 
 def _modules(files: Snapshot) -> list[tuple[str, bytes]]:
-    paths = [f"{FOLDER}/{name}" for name in sorted(files.files(FOLDER)) if is_module(name)]
+    paths = [f"{HOOKS_FOLDER}/{name}" for name in sorted(files.files(HOOKS_FOLDER)) if is_module(name)]
     return [(path, files.read(path, DATA_BYTES) or b"") for path in paths]
 
 

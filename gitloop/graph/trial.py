@@ -9,7 +9,7 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.context import Evaluation, GateContext
 from gitloop.graph.contract import HookResult
 from gitloop.graph.desk import Workspace
-from gitloop.graph.evaluation import run_hook
+from gitloop.graph.evaluation import run_gate
 from gitloop.graph.judge import Judge
 from gitloop.trust.base import has_policy, read_policy
 from gitloop.trust.layout import Address
@@ -26,11 +26,11 @@ def try_hooks(workspace: Workspace, address: Address) -> tuple[list[Trial], list
     if has_policy(files):
         base = base._replace(policy=read_policy(files, Cache(None)), policy_files=files)
     judge = Judge(base, files, next_parents(workspace.repo), Cache(None))
-    evaluation = Evaluation(judge, judge.item(address), True)
+    evaluation = Evaluation(judge, judge.item(address))
     trials = [
-        Trial(node.id, run_hook(call.hook, call.code.run, GateContext(evaluation, node, call.params)))
+        Trial(node.id, run_gate(call, GateContext(evaluation, node, call.params)))
         for node in evaluation.item.graph.nodes.values()
         for call in node.exit
-        if call.code and call.hook.startswith("x-")
+        if call.is_teams
     ]
     return trials, evaluation.notices

@@ -49,7 +49,7 @@ class Unsigned:
     def is_landed(self, address: Address) -> bool:
         """On a disk that ignores letter case, `LOGIN/` would be checked out over `login/`."""
         spellings = {address.item, *self._spellings.get(address.item.lower(), ())}
-        return any(self._judge.has_landed_over(address._replace(item=item)) for item in spellings)
+        return any(self._judge.change.has_landed_over(address._replace(item=item)) for item in spellings)
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:

@@ -125,6 +125,9 @@ class ItemVerdict(NamedTuple):
     def node(self, name: str) -> NodeVerdict:
         return next(node for node in self.nodes if node.id == name)
 
+    def with_node(self, replacement: NodeVerdict) -> "ItemVerdict":
+        return self._replace(nodes=tuple(replacement if node.id == replacement.id else node for node in self.nodes))
+
     def unmet(self, before: int, *, forces: bool = True) -> list[NodeVerdict]:
         """The unmet nodes among the first few. With `forces`, not those that a person forced past."""
         return [node for node in self.nodes[:before] if not node.met and not (forces and node.forced)]

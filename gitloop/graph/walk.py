@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
+from gitloop.cycle.ledger import note_baseline
 from gitloop.errors import Finding, Refusal
-from gitloop.graph.context import Evaluation, GateContext
+from gitloop.graph.context import Evaluation
 from gitloop.graph.desk import Workspace
-from gitloop.graph.evaluation import run_hook
+from gitloop.graph.effect_context import EffectContext
+from gitloop.graph.effect_table import EFFECTS
+from gitloop.graph.evaluation import run_gate, run_hook
 from gitloop.graph.model import CLEANUP, RETURNING, Call, Node
-from gitloop.graph.registry import layer
 from gitloop.graph.state import Completion, State, Transition, dump_state, parse_state
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.hosts.addresses import issue_of
@@ -82,7 +84,7 @@ class PointerMove:
             self.state = replace(self.state, phase=node.phase)
         if node.cycle:
             # Before the state: a cycle that is entered without its baseline has to answer for all the earlier work.
-            layer("cycle.ledger").note_baseline(self.workspace, self.item.address, node, source)
+            note_baseline(self.workspace, self.item.address, node, source)
         self._afterwards += [self._later(node, call) for call in node.entry]
         if node.terminal and target in self.graph.main_walk:
             self.log("graph.completed", node=target)
@@ -100,7 +102,7 @@ class PointerMove:
 
     def run_effects(self, node: Node, outcome: str) -> None:
         for call in node.exit:
-            if call.code and call.code.effect and (problems := self._run(node, call, "exit", outcome)):
+            if call.spec.effect and (problems := self._run(node, call, "exit", outcome)):
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
 
     def log(self, event: str, **details: Any) -> None:
@@ -149,11 +151,9 @@ class PointerMove:
         return run
 
     def _run(self, node: Node, call: Call, boundary: str, outcome: str) -> tuple[Finding, ...]:
-        assert call.code
-        context = GateContext(
-            Evaluation(self.judge, self.item, True), node, call.params, boundary, outcome, self.workspace
-        )
-        result = run_hook(call.hook, call.code.run, context)
+        evaluation = Evaluation(self.judge, self.item)
+        context = EffectContext(evaluation, node, call.params, boundary, workspace=self.workspace, outcome=outcome)
+        result = run_gate(call, context) if call.is_teams else run_hook(call, EFFECTS[call.hook], context, writes=True)
         if result.data.get("error"):
             self._degraded(call.hook, str(result.data["error"]))
         return result.findings if result.objects else ()

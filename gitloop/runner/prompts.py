@@ -63,7 +63,7 @@ def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[F
 def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) -> str:
     cycle, facts = status.cycle, briefing(status)
     earlier = [item for item in status.unwaived if base_of(item.source) == APPRAISE]
-    changed = patch(status.judge.change.fork, status.tree, facts.artefacts)
+    changed = patch(status.change.fork, status.tree, facts.artefacts)
     cut = "\n\nThe rest is left out here: read the files." if changed[_INLINE_CHARACTERS:] else ""
     parts = [
         ("Who you are", seat.personality),

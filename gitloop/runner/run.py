@@ -216,13 +216,15 @@ class _Runner:
         """A cycle's artefacts go in whoever wrote them: the history says that they were reviewed."""
         judge = judge or self.workspace.judge()
         graph = judge.item(self.address).graph
-        cycles = [CycleStatus(judge, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle]
+        cycles = [
+            CycleStatus(judge.change, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle
+        ]
         reviewed = {step.path for status in cycles for step in status.recorded_outputs}
         self.tracker.commit(judge, message, reviewed.__contains__)
 
     def _status(self, judge: Judge, node: NodeVerdict) -> CycleStatus:
         item = judge.item(self.address)
-        return CycleStatus(judge, item, item.graph.nodes[node.id])
+        return CycleStatus(judge.change, item, item.graph.nodes[node.id])
 
     def _step_name(self, judge: Judge, node: NodeVerdict) -> str:
         return f"{node.id} {node.stage} {len(self._status(judge, node).entries)}" if node.stage else node.id

@@ -15,6 +15,7 @@ from gitloop.graph.desk import Workspace
 from gitloop.graph.judge import Judge
 from gitloop.runner.guard import Guard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
+from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import HISTORY, Address
 
@@ -32,7 +33,7 @@ class StepTracker:
 
     def open(self, judge: Judge, node: str, stage: str, message: str) -> None:
         """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
-        earlier, now = self.journal, whole_change(judge)
+        earlier, now = self.journal, whole_change(judge.change)
         self.journal = Journal(
             node, stage, self._ended(judge, node, stage), message, self.workspace.repo.commit("HEAD"), now
         )
@@ -41,7 +42,7 @@ class StepTracker:
             and (earlier.node, earlier.stage) == (node, stage)
             and not (stage and self._has_ended(judge, earlier))
         ):
-            own = {*(self._since(earlier, judge) if earlier.own is None else earlier.own)}
+            own = {*(self._since(earlier, judge.change) if earlier.own is None else earlier.own)}
             before = [step for step in earlier.before if step.path in own] + [s for s in now if s.path not in own]
             self.journal = self.journal._replace(before=tuple(before))
         write_note(self._note, self.journal)
@@ -51,7 +52,7 @@ class StepTracker:
         if self.journal and self.journal.own is None:
             judge = self.workspace.judge()
             unfinished = not self._has_ended(judge, self.journal)
-            write_note(self._note, self.journal._replace(own=self.changed(judge), unfinished=unfinished))
+            write_note(self._note, self.journal._replace(own=self.changed(judge.change), unfinished=unfinished))
 
     def uncommitted(self, judge: Judge) -> Journal | None:
         """A step that passed in an earlier run, which did not get to commit it."""
@@ -61,10 +62,10 @@ class StepTracker:
         passed = journal.stage or any(n.id == journal.node and n.met for n in judge.verdict(self.address).nodes)
         return journal if passed and self._has_ended(judge, journal) else None
 
-    def changed(self, judge: Judge) -> list[str]:
+    def changed(self, change: Change) -> list[str]:
         """The paths that differ from when the step began."""
         assert self.journal
-        return self._since(self.journal, judge)
+        return self._since(self.journal, change)
 
     def commit(self, judge: Judge, message: str, also: Callable[[str], bool] = lambda path: False) -> None:
         """Commits the step's own changes and the item's folder. Whatever else the user has lying about stays."""
@@ -72,7 +73,7 @@ class StepTracker:
         if self._makes_commits:
             assert self.journal
             self.guard.require_branch()
-            changed = {*(self.changed(judge) if self.journal.own is None else self.journal.own)}
+            changed = {*(self.changed(judge.change) if self.journal.own is None else self.journal.own)}
             tree = judge.snapshot.code(judge.snapshot.untracked())
             dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
             paths = [path for path, *_ in dirty if path in changed or path.startswith(f"{folder}/") or also(path)]
@@ -94,8 +95,8 @@ class StepTracker:
         self.answers.append(answer := call_agent(agent, self.workspace.repo, prompt, log, told, cancel))
         return answer
 
-    def _since(self, journal: Journal, judge: Judge) -> list[str]:
-        return changed_since(journal.before, whole_change(judge))
+    def _since(self, journal: Journal, change: Change) -> list[str]:
+        return changed_since(journal.before, whole_change(change))
 
     def _has_ended(self, judge: Judge, journal: Journal) -> bool:
         return self._ended(judge, journal.node, journal.stage) > journal.ended
@@ -107,8 +108,8 @@ class StepTracker:
         return sum(claim.node == node for claim in item.state.completions) if item.state else 0
 
 
-def whole_change(judge: Judge) -> tuple[Step, ...]:
-    return tuple(Step(*delta) for delta in judge.change.deltas(judge.snapshot.untracked()))
+def whole_change(change: Change) -> tuple[Step, ...]:
+    return tuple(Step(*delta) for delta in change.deltas(change.snapshot.untracked()))
 
 
 def chosen_models(brief: Sequence[tuple[str, str]]) -> list[str]:

@@ -43,7 +43,7 @@ def work_on_node(
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]
     if faults := [*filter(None, [answer.failure]), *edits, *_strays(tracker, judge, node.id, allowed, own)]:
         return faults
-    changed = [path for path in tracker.changed(judge) if not is_managed(policy, path)]
+    changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
     no_code = declared.phase == "implementation" and all(
         policy.item_of(delta.path) for delta in judge.change.deltas(changed)
     )
@@ -64,7 +64,7 @@ def claim_node(tracker: StepTracker, node: str) -> Findings:
 def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findings: Findings) -> Findings:
     stage, cycle = status.route.stage, status.cycle
     agent = tracker.selector.agent(FORGE, _models(status, verdict, FORGE))
-    if all(is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.judge)):
+    if all(is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change)):
         stages.require_in_scope(status)  # a stray that is there already is not the agent's to mend
     prompt = prompts.forge_prompt(status, verdict, findings)
     with tracker.guard.watching(stage) as edits:
@@ -76,7 +76,7 @@ def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findi
         return faults
     # On a first pass no review has left a digest to compare with, and the artefacts may be an earlier cycle's.
     first = all(entry.stage != stage for entry in status.history)
-    if first and status.outputs and not any(map(status.may_write, tracker.changed(judge))):
+    if first and status.outputs and not any(map(status.may_write, tracker.changed(judge.change))):
         hint = "do the work in the files; if there is none to do, a person ends the stage with `gitloop complete`"
         return [Finding("agent-idle", f"the agent changed nothing that matches {', '.join(patterns)}", hint=hint)]
     try:
@@ -141,5 +141,5 @@ def _strays(
         return path.startswith(f"{item.folder}/") and is_managed(item.policy, path)
 
     return scope.violations(
-        step, [path for path in tracker.changed(judge) if not is_ours(path) and not allowed(path)], said
+        step, [path for path in tracker.changed(judge.change) if not is_ours(path) and not allowed(path)], said
     )

@@ -8,6 +8,8 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.trust.base import Base
+from gitloop.trust.layout import Address, has_closing_record, inner_loops
+from gitloop.trust.policy import is_item_id
 
 
 class Change:
@@ -17,7 +19,8 @@ class Change:
         self.base, self.snapshot, self.heads = base, snapshot, heads
         self.pending = pending
         """Whether the snapshot is a commit that is yet to be made."""
-        self.repo = snapshot.repo
+        self.repo, self.policy = snapshot.repo, base.policy
+        self._landed: dict[Address, bool] = {}
         self._diffs: dict[Oid, list[Delta]] = {}
 
     @cached_property
@@ -39,7 +42,7 @@ class Change:
     @cached_property
     def item_history(self) -> list[tuple[Oid, Delta]]:
         """What each of those commits did in the items' folders."""
-        return list(changes.commit_deltas(self.repo, self.commits, self.base.policy.spec_dir))
+        return list(changes.commit_deltas(self.repo, self.commits, self.policy.spec_dir))
 
     def deltas(self, named: Collection[str] = ()) -> list[Delta]:
         tip = self.snapshot.code(named)
@@ -51,8 +54,44 @@ class Change:
     def touched_paths(self) -> list[str]:
         """The paths in items' folders that differ from the fork."""
         paths = [*(delta.path for delta in self.deltas()), *self.snapshot.untracked()]
-        return [path for path in paths if self.base.policy.item_of(path)]
+        return [path for path in paths if self.policy.item_of(path)]
 
     @property
     def touched_items(self) -> list[str]:
-        return sorted({self.base.policy.item_of(path) or "" for path in self.touched_paths})
+        return sorted({self.policy.item_of(path) or "" for path in self.touched_paths})
+
+    def addresses(self) -> list[Address]:
+        """Every item, each followed by its inner loops."""
+        names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
+        return [address for name in names for address in self.family(name) if self.exists(address)]
+
+    def family(self, item: str) -> list[Address]:
+        return [Address(item), *inner_loops(self.snapshot, self.policy, item)]
+
+    def exists(self, address: Address) -> bool:
+        return bool(self.snapshot.files(address.folder(self.policy)))
+
+    def has_item(self, word: str) -> bool:
+        """For an argument that may be an item's id, or something else."""
+        return is_item_id(word) and self.exists(Address(word))
+
+    @cached_property
+    def carried(self) -> list[Address]:
+        """The items whose folders the change touches, and those of their inner loops that it touches."""
+        paths = self.touched_paths
+        found = [address for item in self.touched_items for address in self.family(item)]
+        return [
+            address
+            for address in found
+            if self.exists(address)
+            and (not address.pr or any(path.startswith(f"{address.folder(self.policy)}/") for path in paths))
+        ]
+
+    def landed(self, address: Address) -> bool:
+        if address not in self._landed:
+            self._landed[address] = has_closing_record(self.base.tree, address.folder(self.policy))
+        return self._landed[address]
+
+    def has_landed_over(self, address: Address) -> bool:
+        """Whether an item's folder is closed for good: it has landed, or is a pull request of an item that has."""
+        return self.landed(address) or self.landed(address.outer)

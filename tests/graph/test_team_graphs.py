@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from gitloop.graph.compiler import _GRAPH_KEYS, _NODE_KEYS
-from gitloop.graph.registry import shipped_hooks
+from gitloop.graph.hook_specs import SHIPPED_HOOKS
 from gitloop.graph.verdict import PHASES
 from gitloop.hooks import HookContext
 
@@ -62,8 +62,8 @@ def test_the_hook_in_the_docs_runs_as_written(sandbox):
 
 def test_the_pages_have_every_key_hook_parameter_and_member():
     quoted = set(re.findall(r"`([^`\n]+)`", GRAPHS_PAGE))
-    assert {*_GRAPH_KEYS, *_NODE_KEYS, *PHASES, *shipped_hooks()} - quoted == set()
-    for name, hook in shipped_hooks().items():
+    assert {*_GRAPH_KEYS, *_NODE_KEYS, *PHASES, *SHIPPED_HOOKS} - quoted == set()
+    for name, hook in SHIPPED_HOOKS.items():
         row = next(row for row in GRAPHS_PAGE.splitlines() if re.match(rf"\| [^|]*`{name}`", row))
         for parameter in hook.params:
             wanted = f"**`{parameter}`**" if parameter in hook.needs else f"`{parameter}`"

@@ -1,6 +1,5 @@
 """A team's `x-` hooks: what they can say, what they cannot do, and where they come from."""
 
-import inspect
 import textwrap
 
 import pytest
@@ -9,8 +8,8 @@ from gitloop.errors import InputError
 from gitloop.git.repository import Repository
 from gitloop.git.working_tree import WorkingTree
 from gitloop.graph.catalog import Catalog
+from gitloop.graph.hook_specs import SHIPPED_HOOKS
 from gitloop.graph.lint import lint_policy
-from gitloop.graph.registry import shipped_hooks
 from gitloop.trust.config import parse_policy
 
 MODULE = ".gitloop/hooks/rules.py"
@@ -40,7 +39,7 @@ def test_the_public_api_is_these_names():
     result = gitloop.hooks.HookResult
     assert [result.of(given).status for given in ([], iter([]), iter(["a"]), "a")] == ["pass", "pass", "block", "block"]
     assert gitloop.hooks.hook("x-a")(lambda context: result.ok())(None).status == "pass"
-    assert not [name for name in shipped_hooks() if name.startswith("x-")]
+    assert not [name for name in SHIPPED_HOOKS if name.startswith("x-")]
 
 
 def test_a_hook_that_goes_wrong_blocks_or_does_no_harm(sandbox):
@@ -246,12 +245,11 @@ def test_each_repository_has_its_own_table_and_loops_scope_an_attachment(sandbox
     hooks = []
     for name, top in (("one", ""), ("two", "\n")):
         own = catalog(sandbox.governed(name, config=config, files={MODULE: module(OK, top=top)}, hooks=False))
-        hooks.append(own.graph("pdlc-pr-loop").nodes["implementation"].exit[-1].code)
+        hooks.append(own.team_hooks[own.graph("pdlc-pr-loop").nodes["implementation"].exit[-1].hook])
         nodes = own.graph("pdlc-work-item-loop").nodes
         assert (nodes["implementation"].exit[-1].hook, nodes["verification"].exit[-1].hook) == (
             "verify-tests",
             "x-rule",
         )
-    functions = [inspect.getclosurevars(hook.run).nonlocals["function"] for hook in hooks]
-    assert [function.__code__.co_firstlineno for function in functions] == [4, 5]
-    assert "x-rule" not in shipped_hooks()
+    assert [hook.function.__code__.co_firstlineno for hook in hooks] == [4, 5]
+    assert "x-rule" not in SHIPPED_HOOKS

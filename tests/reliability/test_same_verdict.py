@@ -59,7 +59,7 @@ def on_the_index(repo):
         workspace = Workspace(opened)
         workspace.on_index = True
         judge = workspace.judge()
-        return json.loads(json.dumps([item_json(judge.verdict(address)) for address in judge.addresses()]))
+        return json.loads(json.dumps([item_json(judge.verdict(address)) for address in judge.change.addresses()]))
 
 
 def one_verdict(repo):

@@ -37,7 +37,7 @@ class Items:
         return name if name in self._here else self._spelling.get(name.casefold(), name)
 
     def landed(self, name: str) -> bool:
-        return name in self._on_base and self._judge.landed(Address(name))
+        return name in self._on_base and self._judge.change.landed(Address(name))
 
     def has(self, name: str) -> bool:
         return name.casefold() in self._spelling

@@ -2,14 +2,13 @@
 
 from gitloop.errors import Finding
 from gitloop.graph.approvals import tally
-from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
+from gitloop.graph.effect_context import EffectContext
 from gitloop.graph.model import RETURNING
 from gitloop.markdown.edits import append_comment, set_front_matter
 
 
-@shipped_hook("record-feedback", params={"into": "artifacts"}, needs=("into",), effect=True)
-def record_feedback(context: GateContext) -> HookResult:
+def record_feedback(context: EffectContext) -> HookResult:
     item, gate = context.item, context.node.id
     records = item.rejections(gate) if context.outcome in RETURNING else tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
@@ -22,8 +21,7 @@ def record_feedback(context: GateContext) -> HookResult:
     return HookResult.ok()
 
 
-@shipped_hook("lock-artifacts", params={"artifacts": "artifacts"}, needs=("artifacts",), effect=True)
-def lock_artifacts(context: GateContext) -> HookResult:
+def lock_artifacts(context: EffectContext) -> HookResult:
     item = context.item
     approvers = sorted({record.signer for record in tally(item, context.node.id).approvals})
     if context.outcome in RETURNING or not approvers:

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from gitloop.errors import Finding
 from gitloop.graph.approvals import Tally, tally
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
 from gitloop.graph.item import Item
 from gitloop.graph.selection import selections
 from gitloop.trust.records import Record, standing_approvals
 from gitloop.trust.signatures import count_people
 
 
-@shipped_hook("classify-phase-selection", verb="select", outcomes=("selected",))
 def classify_phase_selection(context: GateContext) -> HookResult:
     if chosen := selections(context.item.policy, context.item.graph, context.item.records):
         return HookResult.ok(f"selected by {signers(chosen)}", outcome="selected")
@@ -20,17 +19,10 @@ def classify_phase_selection(context: GateContext) -> HookResult:
     return HookResult.wait(Finding("awaiting-selection", "no one has chosen which phases this item walks", hint=hint))
 
 
-@shipped_hook(
-    "classify-feedback",
-    params={"artifacts": "artifacts"},
-    verb="approve",
-    outcomes=("approved", "approved-with-comments", "changes-requested"),
-)
 def classify_feedback(context: GateContext) -> HookResult:
     return _classify(context, "approved", "approved-with-comments", "changes-requested")
 
 
-@shipped_hook("classify-adhoc-reply", params={"artifacts": "artifacts"}, verb="approve", outcomes=("done", "more-work"))
 def classify_adhoc_reply(context: GateContext) -> HookResult:
     return _classify(context, "done", "done", "more-work")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from gitloop.errors import Finding, InputError
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
 from gitloop.graph.hooks.approval import is_approved
 from gitloop.graph.item import Item
 from gitloop.graph.model import RETURNING, alternatives
@@ -13,19 +13,6 @@ from gitloop.markdown import checks
 _CONTENT_CHECKS = ("sections", "frontMatter", "checkmarks", "locked")
 
 
-@shipped_hook(
-    "validate-artifacts",
-    params={
-        "validates": "artifacts",
-        "onlyWhenSkipped": "artifacts",
-        "sections": "texts",
-        "placeholders": "texts",
-        "frontMatter": "mapping",
-        "checkmarks": "complete|none-open",
-        "locked": "flag",
-        "review": "flag",
-    },
-)
 def validate_artifacts(context: GateContext) -> HookResult:
     item, params = context.item, context.params
     if not all(map(item.is_planned_absence, params.get("onlyWhenSkipped", ()))):
@@ -52,16 +39,12 @@ def validate_artifacts(context: GateContext) -> HookResult:
     return HookResult.ok()
 
 
-@shipped_hook("lint-artifacts", params={"validates": "artifacts"})
 def lint_artifacts(context: GateContext) -> HookResult:
     item = context.item
     names = item.present(*(context.params.get("validates") or context.node.produces))
     return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
 
 
-@shipped_hook(
-    "enforces-boundaries-from", params={"upstream": "artifacts", "markers": "texts"}, needs=("upstream", "markers")
-)
 def enforces_boundaries_from(context: GateContext) -> HookResult:
     """Whatever marker the upstream artifact raises, this node's artifact must answer."""
     item = context.item

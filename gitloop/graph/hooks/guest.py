@@ -5,7 +5,7 @@ from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
 from gitloop.graph.approvals import tally
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
 from gitloop.graph.hooks.approval import signers
 from gitloop.graph.item import Item
 from gitloop.markdown import checks
@@ -16,7 +16,6 @@ from gitloop.trust.records import Record, live
 BRIEF_PARTS = {"questions": "Question", "angles": "Angle", "validations": "Validation"}
 
 
-@shipped_hook("classify-goal", verb="goal", outcomes=("defined",))
 def classify_goal(context: GateContext) -> HookResult:
     if goals := live(context.item.decisions(context.node.id, "goal")):
         return HookResult.ok(f"stated by {signers(goals)}", outcome="defined")
@@ -24,7 +23,6 @@ def classify_goal(context: GateContext) -> HookResult:
     return HookResult.wait(Finding("awaiting-goal", "no one has stated the goal and how to tell it is met", hint=hint))
 
 
-@shipped_hook("classify-review-brief", verb="brief", outcomes=("briefed",))
 def classify_review_brief(context: GateContext) -> HookResult:
     if briefs := live(context.item.decisions(context.node.id, "brief")):
         return HookResult.ok(f"briefed by {signers(briefs)}", outcome="briefed")
@@ -32,7 +30,6 @@ def classify_review_brief(context: GateContext) -> HookResult:
     return HookResult.wait(Finding("awaiting-brief", "no one has said what the review should answer", hint=hint))
 
 
-@shipped_hook("lists-criteria")
 def lists_criteria(context: GateContext) -> HookResult:
     """Each signed criterion is a box, so ticking every box cannot leave one out."""
     item, findings = context.item, []
@@ -47,7 +44,6 @@ def lists_criteria(context: GateContext) -> HookResult:
     return HookResult.of(findings)
 
 
-@shipped_hook("answers-brief", params={"validates": "artifacts"}, needs=("validates",))
 def answers_brief(context: GateContext) -> HookResult:
     """Each point of the brief has a section of its own, with an answer that was not there before the brief."""
     item, findings = context.item, []
@@ -62,14 +58,12 @@ def answers_brief(context: GateContext) -> HookResult:
     return HookResult.of(findings)
 
 
-@shipped_hook("no-code-change")
 def no_code_change(context: GateContext) -> HookResult:
     """The code is as it was when a person last asked for a round. Once they accept the review, it may move on."""
     item, repo = context.item, context.item.snapshot.repo
     asked = live([record for record in item.records if record.data.get("tree")])
     if not asked or _accepted(item, context.node.id):
         return HookResult.skip("no round is open")
-    context.evaluation.cacheable = False
     tree = repo.info(asked[-1].data["tree"])
     code = item.snapshot.code(item.snapshot.untracked() - set(asked[-1].texts("untracked")))
     edits = edits_on(Tree(repo, tree.oid) if tree else Tree.of(repo, None), code, item.policy)

@@ -4,13 +4,12 @@ import contextlib
 
 from gitloop.errors import Finding, InputError
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
 from gitloop.trust.layout import STATE, inner_loops, is_repository_name
 
 
-@shipped_hook("await-inner-loops")
 def await_inner_loops(context: GateContext) -> HookResult:
-    item, evaluation = context.item, context.evaluation
+    item, change = context.item, context.evaluation.judge.change
     if item.address.pr:
         return HookResult.skip("a pull request has no inner loops")
     declared: tuple[str, ...] = ()
@@ -20,23 +19,15 @@ def await_inner_loops(context: GateContext) -> HookResult:
         hint = f"declare them again with `gitloop repos {item.address.item} OWNER/REPO…`"
         message = f"`{bad[0]}` is not a repository name, so no loop could ever answer for it"
         return HookResult.block(Finding("bad-repository", message, f"{item.folder}/{STATE}", hint=hint))
-    loops = [
-        loop for loop in inner_loops(item.snapshot, item.policy, item.address.item) if evaluation.judge.exists(loop)
-    ]
+    loops = [loop for loop in inner_loops(item.snapshot, item.policy, item.address.item) if change.exists(loop)]
     findings = []
     for address in loops:
-        inner = (
-            evaluation.judge.verdict(address)
-            if evaluation.with_code
-            else evaluation.judge.verdict_without_code(address)
-        )
-        evaluation.needs_code |= inner.needs_code
-        evaluation.cacheable &= inner.landed
+        inner = context.verdict_on(address)
         if not inner.complete:
             where = f"cannot be read: {inner.findings[0].message}" if inner.findings else f"is at {inner.current}"
             message = f"pull request {address.pr_repo}#{address.pr} {where}"
             hint, folder = f"see `gitloop next {address.arguments}`", address.folder(item.policy)
-            if not evaluation.judge.base.tree.files(folder):
+            if not change.base.tree.files(folder):
                 hint += f"; if it was abandoned, delete {folder}/"
             findings.append(Finding("inner-loop-open", message, hint=hint))
     started = {loop.pr_repo.casefold() for loop in loops}

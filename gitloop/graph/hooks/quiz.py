@@ -5,31 +5,21 @@ import contextlib
 from gitloop.errors import Finding, InputError
 from gitloop.graph.approvals import has_quorum
 from gitloop.graph.context import GateContext
-from gitloop.graph.contract import HookResult, shipped_hook
+from gitloop.graph.contract import HookResult
 from gitloop.graph.hooks.approval import short_of_quorum, signers
-from gitloop.graph.receipts import read_receipt, write_receipt
+from gitloop.graph.receipts import read_receipt
 from gitloop.trust.records import Record, live
 
 
-def _stamp(context: GateContext) -> HookResult:
-    if not _is_outdated(context):
-        write_receipt(context, context.node.id, _digests(context))
-    return HookResult.ok()
-
-
-@shipped_hook("explainer-postdates-spec", params={"spec": "artifacts"}, needs=("spec",), refresh=_stamp)
 def explainer_postdates_spec(context: GateContext) -> HookResult:
     """It waits and does not block, so that the edit to the spec can still be committed for its reviewer."""
-    if not _is_outdated(context):
+    if not is_outdated(context):
         return HookResult.ok()
-    path = context.item.path(next(iter(_digests(context)["explainer"]), ""))
+    path = context.item.path(next(iter(explainer_digests(context)["explainer"]), ""))
     hint = f"bring it up to date, then run {context.command('complete')}"
     return HookResult.wait(Finding("stale-explainer", "the spec changed after this was written", path, hint=hint))
 
 
-@shipped_hook(
-    "quiz-attested", params={"artifacts": "artifacts", "change": "flag"}, verb="attest", outcomes=("attested", "stale")
-)
 def quiz_attested(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
     attested = live(item.decisions(gate, "attest"))
@@ -51,18 +41,18 @@ def _holds(context: GateContext, record: Record) -> bool:
     return not context.params.get("change") or (steps is not None and not context.paths_changed_since(steps))
 
 
-def _digests(context: GateContext) -> dict[str, dict[str, str]]:
+def explainer_digests(context: GateContext) -> dict[str, dict[str, str]]:
     item = context.item
     own = item.present(*context.node.produces, *context.node.parameter("validates"))
     return {"spec": item.document_binding(context.params["spec"]), "explainer": {n: item.exact_digest(n) for n in own}}
 
 
-def _is_outdated(context: GateContext) -> bool:
+def is_outdated(context: GateContext) -> bool:
     """The spec moved on and the explainer did not."""
     receipt = None
     with contextlib.suppress(InputError):
-        receipt = read_receipt(context, context.node.id, "spec", "explainer")
+        receipt = read_receipt(context.item, context.node.id, "spec", "explainer")
     if receipt is None:
         return False
-    now = _digests(context)
+    now = explainer_digests(context)
     return bool(receipt["spec"].plain() != now["spec"] and receipt["explainer"].plain() == now["explainer"])

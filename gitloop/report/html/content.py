@@ -26,7 +26,7 @@ from gitloop.trust.layout import Address, branch_item
 
 def report_json(workspace: Workspace, base: str | None) -> Json:
     repo, judge = workspace.repo, workspace.judge()
-    items = [item_details(judge, address, OtherBranch()) for address in judge.addresses()]
+    items = [item_details(judge, address, OtherBranch()) for address in judge.change.addresses()]
     items += _on_branches(workspace, base, judge, {item["id"] for item in items})
     return {
         "repository": os.path.basename(repo.root),
@@ -65,7 +65,9 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
 
 
 def _family(judge: Judge, name: str, place: OtherBranch) -> list[Json]:
-    return [item_details(judge, address, place) for address in judge.family(name) if judge.exists(address)]
+    return [
+        item_details(judge, address, place) for address in judge.change.family(name) if judge.change.exists(address)
+    ]
 
 
 def _batches(repo: Repository) -> list[Json]:

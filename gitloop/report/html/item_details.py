@@ -130,7 +130,7 @@ def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
             yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
             yield from ((r.id, "unanswered") for r in item.rejections(node.id))
             yield from ((r.id, "stale") for r in standing_approvals(decisions))
-            counting = gate_tally(GateContext(Evaluation(judge, item, True), node, {})).approvals
+            counting = gate_tally(GateContext(Evaluation(judge, item), node, {})).approvals
             yield from ((r.id, "current") for r in counting)
 
 
