@@ -1,9 +1,7 @@
 """The headless command lines of the agents that gitloop knows by name. Each reads its prompt on stdin."""
 
+from gitloop.trust.charter import TIERS
 from gitloop.trust.policy import AgentSetting
-
-TIERS = ("opus", "sonnet", "haiku")
-"""How strong a model a task needs, strongest first. An agent's `models` say what each stands for."""
 
 _CLAUDE = ("claude", "-p", "--output-format=json", "--no-session-persistence", "--model={model}")
 _GEMINI = ("gemini", "--skip-trust", "--output-format=json", "--model={model}", "--prompt=Do as the text above says.")

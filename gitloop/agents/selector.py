@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitloop.agents.presets import PRESETS, TIERS
+from gitloop.agents.presets import PRESETS
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.yaml import load_yaml
 from gitloop.git.repository import Repository
 from gitloop.limits import DATA_BYTES
+from gitloop.trust.charter import TIERS
 from gitloop.trust.config import AGENT_SETTINGS, VERSION, read_settings
 from gitloop.trust.policy import CONFIG_PATH, AgentSetting, Policy
 

@@ -1,9 +1,10 @@
 """`--afk`: the seven checks, and the landing of a task that blocks another when no person has come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+
+from ulid import ULID
 
 from gitloop.batch.catching_up import goal_results
-from gitloop.batch.delegation import delegations, new_delegation, why_beyond, why_withheld
 from gitloop.batch.ledger import Row
 from gitloop.batch.provision import commit_folder
 from gitloop.batch.publishing import Publisher
@@ -13,12 +14,18 @@ from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
+from gitloop.graph.approvals import gate_delegations
 from gitloop.graph.claims import claim
 from gitloop.graph.desk import Workspace
+from gitloop.graph.item import Item
 from gitloop.graph.testing import run_tests
 from gitloop.hosts.host import GREEN, PENDING, CheckStatus
+from gitloop.system.clock import now
+from gitloop.trust.charter import signed_charter
+from gitloop.trust.coverage import Step
+from gitloop.trust.delegation import why_beyond, why_withheld
 from gitloop.trust.layout import Address
-from gitloop.trust.records import dump_record
+from gitloop.trust.records import Binding, Record, dump_record
 
 
 def land_unattended(
@@ -93,7 +100,9 @@ class _Checklist:
         if self.publisher:
             self.publisher.require_pushed(self.base)
         item, steps = judge.item(self.address), judge.closings.bind(self.address)
-        if not judge.verdict(self.address).complete and steps not in (r.binding.change for r in delegations(item)[0]):
+        if not judge.verdict(self.address).complete and steps not in (
+            r.binding.change for r in gate_delegations(item, item.graph.closing_gate or "").valid
+        ):
             record = new_delegation(item, steps)
             workspace.write(item.path(record.file_name), dump_record(record))
         if not (outcome := claim(workspace, self.address)).accepted:
@@ -127,3 +136,21 @@ class _Checklist:
     def _unless_green(self, light: CheckStatus) -> str | None:
         self.undecided = light.colour == PENDING
         return None if light.colour == GREEN else light.why or f"it is {light.colour}"
+
+
+def new_delegation(item: Item, steps: Sequence[Step]) -> Record:
+    charter, signed = signed_charter(item)
+    return Record(
+        id=str(ULID()),
+        kind="delegation",
+        repository=item.policy.id,
+        item=item.address.key,
+        loop=item.loop,
+        node=item.graph.closing_gate or "",
+        signer=signed.signer,
+        time=now(),
+        comment=f"unattended, under the batch {charter.run}",
+        closes=True,
+        binding=Binding(item.closing_binding, tuple(steps)),
+        data={"batch": signed.id},
+    )

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from gitloop.agents.presets import TIERS
-from gitloop.batch.model import DEPTHS, GRADES, HARD, NEEDS_SCOUT, SOFT, SPLIT, UNIFIED, Amendments, Task
+from gitloop.batch.model import GRADES, HARD, NEEDS_SCOUT, SOFT, SPLIT, UNIFIED, Amendments, Task
 from gitloop.batch.scope import covering
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.globs import GlobTooLarge
+from gitloop.trust.charter import DEPTHS, TIERS
 from gitloop.trust.policy import is_inside
 
 _FIELDS = ("tier", "depth", "difficulty", "blastRadius", "files", "symbols", "goal", "title", "kind", "answer", "group")

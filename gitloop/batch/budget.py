@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from gitloop.batch.model import AGENT_RUNS, FULL, LITE, LOW, Options, Placed
+from gitloop.batch.model import AGENT_RUNS, LOW, Options, Placed
 from gitloop.batch.triage import graded
+from gitloop.trust.charter import FULL, LITE
 from gitloop.trust.policy import Policy
 
 _DEFERRED = "rung 2: past the budget"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import AgentSelector
-from gitloop.batch.charter import Charter
 from gitloop.batch.loop import GOAL
 from gitloop.cycle.ledger import CycleWriter
 from gitloop.cycle.model import FORGE
@@ -18,6 +17,7 @@ from gitloop.git.index import conflicts
 from gitloop.git.staging import stage
 from gitloop.graph.desk import Workspace
 from gitloop.runner.prompts import conflict_prompt
+from gitloop.trust.charter import Charter
 from gitloop.trust.layout import Address
 
 

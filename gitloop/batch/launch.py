@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ulid import ULID
 
-from gitloop.batch.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
 from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
 from gitloop.batch.runs import BatchRun, run_ids
@@ -28,6 +27,7 @@ from gitloop.keys.identity import SigningIdentity
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
+from gitloop.trust.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
 from gitloop.trust.policy import is_inside, is_item_id
 from gitloop.trust.records import Binding, Record

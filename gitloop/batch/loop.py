@@ -1,30 +1,27 @@
 """The graph of a task's item: a cycle for each task of its charter, and then a person's gate."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
-from gitloop.batch.charter import CharterTask, signed_charter
-from gitloop.batch.model import FULL, PATCH
-from gitloop.batch.promotion import promoted, promotions
+from gitloop.batch.promotion import Promotion, promoted
 from gitloop.batch.scope import covering
 from gitloop.cycle.flows import graph_of_cycles
 from gitloop.cycle.model import APPRAISE, FORGE, QUENCH, ArtefactType, Cycle, Law, Settings, Validator
-from gitloop.graph.item import Item
-from gitloop.graph.model import TASK_LOOP, Graph
+from gitloop.graph.model import Graph
+from gitloop.trust.charter import FULL, PATCH, Charter, CharterTask
 
 IMPLEMENT, GOAL, REVIEW = f"{FORGE}:implement", f"{QUENCH}:goal", f"{APPRAISE}:review"
 _FULL_PASSES = 3
 _TASK_LAW = Law("task", "The change does all that the task asks, correctly, and nothing else. It weakens no test.")
 
 
-def task_graph(item: Item) -> Graph:
-    charter, _ = signed_charter(item)
-    made = promotions(item)
-    tasks = [promoted(task, made[task.id]) if task.id in made else task for task in charter.tasks]
+def task_graph(frame: Graph, charter: Charter, promotions: Mapping[str, Promotion]) -> Graph:
+    tasks = [promoted(task, promotions[task.id]) if task.id in promotions else task for task in charter.tasks]
     cycles = [
-        _cycle(task, tasks[index + 1 : index + 2], charter.delegated, task.id in made)
+        _cycle(task, tasks[index + 1 : index + 2], charter.delegated, task.id in promotions)
         for index, task in enumerate(tasks)
     ]
-    graph = graph_of_cycles(item.catalog.graph(TASK_LOOP), cycles)
+    graph = graph_of_cycles(frame, cycles)
     # Below `full`, a forge that fails is not tried again as it was: it is promoted.
     once = {task.cycle: replace(graph.nodes[task.cycle], max_attempts=1) for task in tasks if task.depth != FULL}
     return replace(graph, nodes={**graph.nodes, **once})

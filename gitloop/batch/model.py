@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gitloop.trust.charter import FULL, LITE, PATCH
+
 HIGH, MEDIUM, LOW = GRADES = ("high", "medium", "low")
-FULL, LITE, PATCH = DEPTHS = ("full", "lite", "patch")
 HARD, SOFT = "hard", "soft"
 UNIFIED, SPLIT = "unified", "split"
 REFS, PLAN, TASK_FILE, FREE_FORM, SCOUT = "refs", "plan", "tasks", "free-form", "scout"

@@ -7,13 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from gitloop.agents.presets import TIERS
-from gitloop.batch.charter import CharterTask
-from gitloop.batch.model import DEPTHS
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
-from gitloop.graph.item import Item
+from gitloop.trust.charter import DEPTHS, TIERS, CharterTask
 from gitloop.trust.layout import RECEIPTS
 
 VERSION = 1
@@ -24,11 +21,6 @@ class Promotion(NamedTuple):
     stronger: bool
     """Whether the failure looked like the model's limit, and not like a slip."""
     failure: str
-
-
-def promotions(item: Item) -> dict[str, Promotion]:
-    """By task."""
-    return item.parsed(PROMOTIONS, _parse) if PROMOTIONS in item.files else {}
 
 
 def dump_promotions(made: Mapping[str, Promotion]) -> bytes:
@@ -48,7 +40,7 @@ def _one_up(ladder: tuple[str, ...], rung: str) -> str:
     return ladder[max(0, ladder.index(rung) - 1)]
 
 
-def _parse(data: bytes, path: str) -> dict[str, Promotion]:
+def parse_promotions(data: bytes, path: str) -> dict[str, Promotion]:
     tasks = versioned(load_yaml(data, path), VERSION, ("tasks",), ("version", "tasks"))["tasks"].mapping()
     rows = {task: row.mapping(known=Promotion._fields, required=Promotion._fields) for task, row in tasks.items()}
     return {task: Promotion(row["stronger"].flag(), row["failure"].text()) for task, row in rows.items()}

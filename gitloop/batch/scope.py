@@ -4,23 +4,17 @@ import re
 from collections.abc import Sequence
 
 from gitloop.formats.globs import translate
+from gitloop.trust.charter import WILDCARD
 from gitloop.trust.policy import Globs
 
 EVERYTHING = "**"
-# Brackets are left out: `app/[id]/page.tsx` is a file's name far more often than a character class.
-_WILDCARD = re.compile(r"[*?]|\{[^{}]*,[^{}]*\}")
-
-
-def is_literal(entry: str) -> bool:
-    """Whether it names one file."""
-    return not (entry.endswith("/") or _WILDCARD.search(entry))
 
 
 def covering(entries: Sequence[str]) -> Globs:
     """A path without a slash at its end may still be a folder, and then covers what is in it."""
     expressions = []
     for entry in entries:
-        if _WILDCARD.search(entry):
+        if WILDCARD.search(entry):
             expressions += translate(re.sub(r"[\[\]()]", r"\\\g<0>", entry))
         else:
             expressions.append(f"(?s){re.escape(entry.removesuffix('/'))}(?:/.+)?")

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from gitloop.agents.presets import TIERS
-from gitloop.batch.model import FULL, GRADES, HIGH, LITE, LOW, NEEDS_SCOUT, PATCH, Options, Task
+from gitloop.batch.model import GRADES, HIGH, LOW, NEEDS_SCOUT, Options, Task
 from gitloop.errors import Refusal
+from gitloop.trust.charter import FULL, LITE, PATCH, TIERS
 from gitloop.trust.policy import CONFIG_PATH, Policy
 
 _MANY_FILES = 12

@@ -6,11 +6,9 @@ from threading import Event
 
 from gitloop.batch import provision
 from gitloop.batch.catching_up import finish_rebase, reopen_if_red
-from gitloop.batch.charter import parse_charter
 from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNING, Row
 from gitloop.batch.loop import GOAL
-from gitloop.batch.model import FULL
-from gitloop.batch.promotion import PROMOTIONS, Promotion, dump_promotions, promoted, promotions
+from gitloop.batch.promotion import PROMOTIONS, Promotion, dump_promotions, promoted
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.cycle.ledger import storable
@@ -24,6 +22,7 @@ from gitloop.graph.assignment import assignment
 from gitloop.graph.desk import Workspace
 from gitloop.runner import run
 from gitloop.system.process import Cancelled
+from gitloop.trust.charter import FULL, parse_charter
 from gitloop.trust.layout import Address
 
 _PROMOTED_FOR = ("cycle-limit", "escalated")
@@ -91,7 +90,7 @@ class Worker:
             duty = next((duty for duty in self.charter.tasks if node and duty.cycle == node.id), None)
             live = CycleStatus(judge.change, item, item.graph.nodes[duty.cycle]).live if duty else []
             causes = (*ending.findings[1:], *(Finding("feedback-open", one.text) for one in live))
-            first, made = ending.findings[0], promotions(item)
+            first, made = ending.findings[0], item.promotions
             if not duty or duty.depth == FULL or duty.id in made or first.rule not in _PROMOTED_FOR:
                 self.run.mark(self.row.item, at_fault=duty.id if duty else "")
                 raise Refusal(first.rule, first.message, causes=causes)

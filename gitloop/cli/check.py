@@ -6,7 +6,8 @@ from gitloop.cache import Cache
 from gitloop.cli import GIT_EVENTS
 from gitloop.cli.hook import hook_rows, judge_event
 from gitloop.cli.terminal import SERVICE_FORMATS, Reply, Terminal, base_option, command
-from gitloop.enforce.check import check_items, check_merge, with_tests
+from gitloop.enforce.check import check_items, check_merge
+from gitloop.enforce.rerun import with_tests
 from gitloop.enforce.staged import judge_staged
 from gitloop.errors import GitloopError
 from gitloop.git.branches import resolve

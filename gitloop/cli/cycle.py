@@ -6,7 +6,6 @@ from gitloop.cli.signing import sign
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
 from gitloop.cli.upcoming import upcoming
 from gitloop.cycle import verbs
-from gitloop.cycle.flows import loop_names
 from gitloop.graph.model import FLOW
 from gitloop.install.starter_flow import add_flow, starters
 from gitloop.report.items import policy_row
@@ -85,7 +84,7 @@ def add(terminal: Terminal, name: str, tests: tuple[str, ...], linters: tuple[st
 def list_flows(terminal: Terminal) -> Reply:
     """List the flows that the base has, with their cycles."""
     judge = terminal.workspace().judge()
-    graphs = [judge.catalog.declaration(name) for name in loop_names(judge.catalog)]
+    graphs = [judge.catalog.declaration(FLOW + name) for name in judge.catalog.cycles.flow_names()]
     flows = [{"id": g.name.removeprefix(FLOW), "name": g.description, "cycles": [*g.cycles]} for g in graphs]
     rows = [f"{one['id']}  {one['name']} ({', '.join(one['cycles'])})" for one in flows]
     rows = rows or [f"no flows yet; `gitloop flow add {starters()[0]}` adds one"]

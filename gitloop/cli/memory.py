@@ -6,7 +6,6 @@ import click
 
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.cycle.memory import Memory, Row
-from gitloop.cycle.shelf import definitions_of
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.graph.desk import find_item
 
@@ -56,7 +55,7 @@ def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> 
     if not least <= len(rest) <= most:
         raise GitloopError("usage", "that is the wrong number of arguments", hint="see --help")
     item = judge.item(find_item(judge, names[0] if has_item else None))
-    return Memory(item, definitions_of(judge.catalog).vocabulary), rest
+    return Memory(item, judge.catalog.cycles.vocabulary), rest
 
 
 def _said(store: Memory, row: Row, kind: str) -> str:

@@ -1,13 +1,12 @@
 """Compiles a flow into a graph: a node for each cycle, and a person's approval at the end."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
 from gitloop.cycle.model import Cycle
-from gitloop.cycle.shelf import CYCLES, FLOWS, definitions_of
+from gitloop.cycle.shelf import CYCLES, CycleDefinitions
 from gitloop.errors import InputError, nearest
-from gitloop.graph.catalog import Catalog
 from gitloop.graph.compiler import compile_graph, with_cycle
 from gitloop.graph.model import FLOW, TO, Graph, Node
 from gitloop.graph.routes import in_walking_order
@@ -15,17 +14,8 @@ from gitloop.limits import GRAPH_NODES
 from gitloop.resources import shipped
 
 
-def loop_names(catalog: Catalog) -> list[str]:
-    return [FLOW + name for name in definitions_of(catalog).files.find(FLOWS)]
-
-
-def loaders(catalog: Catalog) -> list[Callable[[], object]]:
-    return definitions_of(catalog).loaders()
-
-
-def with_definitions(catalog: Catalog, graph: Graph) -> Graph:
+def with_definitions(definitions: CycleDefinitions, graph: Graph) -> Graph:
     """A team's graph, with the cycle of each node that names one."""
-    definitions = definitions_of(catalog)
     known = definitions.files.find(CYCLES)
     cycles: dict[str, Cycle] = {}
     for node in (node for node in graph.nodes.values() if node.cycle):
@@ -39,9 +29,8 @@ def with_definitions(catalog: Catalog, graph: Graph) -> Graph:
     return replace(graph, cycles=cycles)
 
 
-def compile_flow(catalog: Catalog, loop: str) -> Graph:
+def compile_flow(definitions: CycleDefinitions, loop: str) -> Graph:
     """`flow:ID` starts at the flow's first starting cycle, and `flow:ID/CYCLE` at another of them."""
-    definitions = definitions_of(catalog)
     name, _, start = loop.removeprefix(FLOW).partition("/")
     flow = definitions.flow(name)
     if start and start not in flow.starts:

@@ -1,18 +1,14 @@
-"""What the commit rule, the merge rule and `check --run` ask of cycles."""
+"""A cycle's feedback and history only grow."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gitloop.cycle.feedback import Feedback, why_illegal
 from gitloop.cycle.files import parse_feedback, parse_history
-from gitloop.cycle.model import QUENCH, base_of
-from gitloop.cycle.progress import CycleStatus
-from gitloop.cycle.validators import validate
 from gitloop.errors import Finding, InputError, as_command
 from gitloop.git.changes import Delta
 from gitloop.graph.judge import Judge
-from gitloop.graph.verdict import ItemVerdict
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.layout import FEEDBACK
 
@@ -44,18 +40,6 @@ def shrinkage(path: str, before: bytes, now: bytes) -> list[Finding]:
         if (kept := parse_history(before, path)) != entries[: len(kept)]:
             return [Finding("illegal-history", f"{path} has an entry changed or removed", path)]
     return []
-
-
-def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[CycleStatus]:
-    """Those that claim to have passed their validators."""
-    passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status == "pass"]
-    found = [CycleStatus(judge.change, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
-    return [status for status in found if QUENCH in map(base_of, status.cycle.stages)]
-
-
-def validator_findings(cycles: Sequence[CycleStatus], folder: str, say: Callable[[str], None]) -> list[Finding]:
-    runs = (validate(one.cycle.output, one.outputs, folder, one.item.policy.timeout, say) for one in cycles)
-    return [finding for results in runs for finding in results.as_findings()]
 
 
 def _mend(path: str, *, committed: bool) -> str:

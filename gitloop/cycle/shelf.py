@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import cycle as repeating
 from itertools import islice
 
@@ -29,7 +29,6 @@ from gitloop.cycle.vocabulary import EXTRACTORS, Vocabulary, load_extractor, loa
 from gitloop.errors import nearest
 from gitloop.formats.fields import Field
 from gitloop.formats.globs import read_globs
-from gitloop.graph.catalog import Catalog
 from gitloop.limits import APPRAISER_SEATS
 from gitloop.trust.policy import Globs
 
@@ -46,6 +45,9 @@ class CycleDefinitions:
         self.files = files
         self._types: dict[str, ArtefactType] = {}
         self._cycles: dict[str, Cycle] = {}
+
+    def flow_names(self) -> list[str]:
+        return list(self.files.find(FLOWS))
 
     def loaders(self) -> list[Callable[[], object]]:
         """One for each definition, so that a linter reports every file's fault."""
@@ -188,8 +190,3 @@ def _stages(field: Field, cycle: str) -> list[str]:
     if FORGE not in map(base_of, stages):
         raise field.error("`stages` has no forge, so nothing would be made", "list `forge` first", "bad-definition")
     return stages
-
-
-@lru_cache(maxsize=8)
-def definitions_of(catalog: Catalog) -> CycleDefinitions:
-    return CycleDefinitions(DefinitionFiles(catalog.files, catalog.policy.cycles_dir))

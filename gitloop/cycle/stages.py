@@ -10,7 +10,6 @@ from gitloop.cycle.memory import Memory
 from gitloop.cycle.model import FORGE, HUMAN, base_of
 from gitloop.cycle.progress import CycleStatus
 from gitloop.cycle.router import first_forge
-from gitloop.cycle.shelf import definitions_of
 from gitloop.cycle.validators import validate
 from gitloop.errors import Finding, Refusal
 from gitloop.graph.desk import Workspace
@@ -71,7 +70,7 @@ def finish_appraise(workspace: Workspace, seen: CycleStatus, summary: str) -> No
 
 def finish_assay(workspace: Workspace, seen: CycleStatus, summary: str) -> None:
     require_in_scope(seen)
-    memory = Memory(seen.item, definitions_of(seen.item.catalog).vocabulary)
+    memory = Memory(seen.item, seen.item.catalog.cycles.vocabulary)
     for extractor in seen.cycle.extractors:
         workspace.progress(f"running {extractor.command}")
         try:

@@ -1,6 +1,6 @@
-"""`check`: the rule that the options ask for, and then the tests."""
+"""`check`: the rule that the options ask for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError
@@ -59,41 +59,6 @@ def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, test
         others = [other for other in protected_tips(base).values() if other.commit != tip]
         return judge_new_branch(repo, base, others, tip, terms)
     return judge_merge(repo, against, tip, terms)
-
-
-def with_tests(ruling: Ruling, judge: Judge, progress: Callable[[str], None]) -> Ruling:
-    """Runs the policy's tests, and the validators of finished cycles, on exactly the files that were judged."""
-    from gitloop.git.checkout import export, matches_worktree
-
-    if not ruling.ok:
-        return ruling.adding(notices=[Finding("tests-not-run", "the change is refused, so none of its code was run")])
-    repo, snapshot = ruling.base.tree.repo, judge.snapshot
-
-    def place() -> tuple[str, bool]:
-        if isinstance(snapshot, Tree) and not matches_worktree(repo, snapshot):
-            progress("the working tree differs from what is being checked, so the tests run in a copy")
-            return export(repo, snapshot), True
-        return repo.root, False
-
-    if (findings := run_commands(ruling, judge, place, progress)) is None:
-        return ruling.adding(notices=[Finding("no-tests", "the policy names no tests, so none ran")])
-    return ruling.adding(findings)
-
-
-def run_commands(
-    ruling: Ruling, judge: Judge, place: Callable[[], tuple[str, bool]], progress: Callable[[str], None]
-) -> list[Finding] | None:
-    """None if there is nothing to run. `place` gives the folder, and whether it needs the policy's `setup`."""
-    from gitloop.graph.registry import layer
-    from gitloop.graph.testing import run_tests
-
-    has_cycles = any(node.cycle_paths for item in ruling.items for node in item.nodes)
-    cycles = layer("cycle.rules").finished_cycles(judge, ruling.items) if has_cycles else []
-    if not (ruling.base.policy.tests or cycles):
-        return None
-    folder, set_up = place()
-    findings = run_tests(ruling.base.policy, folder, progress, set_up=set_up)
-    return [*findings, *(layer("cycle.rules").validator_findings(cycles, folder, progress) if cycles else ())]
 
 
 def _why_unmet(verdict: ItemVerdict, fail_on: str) -> str | None:

@@ -128,9 +128,9 @@ def integrity_findings(
             findings += [Finding("gate-blocked", message), *node.findings]
     findings += _altered_records(judge)
     if grown := [d for d in (*deltas, *earlier) if is_append_only(judge.policy, d.path)]:
-        from gitloop.graph.registry import layer
+        from gitloop.cycle.rules import growth_findings
 
-        findings += layer("cycle.rules").growth_findings(judge, grown, committed=committed)
+        findings += growth_findings(judge, grown, committed=committed)
     if any(judge.policy.is_policy(delta.path) for delta in deltas):
         from gitloop.graph.lint import lint_policy
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gitloop.cache import Cache
-from gitloop.enforce.check import run_commands
 from gitloop.enforce.merge import Terms
 from gitloop.enforce.moves import judge_advance, judge_merge
+from gitloop.enforce.rerun import run_commands
 from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError, Refusal, as_command, nearest
 from gitloop.git import ancestry, branches

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from gitloop.errors import GitloopError, InputError, nearest
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph.compiler import NAME, compile_graph
 from gitloop.graph.hook_specs import TEAM_PREFIX
 from gitloop.graph.model import FLOW, PR_LOOP, TASK_LOOP, Call, Graph, Node
-from gitloop.graph.registry import layer
 from gitloop.graph.team_hooks import HOOKS_FOLDER, Declared, Loaded, declared_hooks, load_hooks
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.resources import shipped
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
 
 if TYPE_CHECKING:
+    from gitloop.cycle.shelf import CycleDefinitions
     from gitloop.markdown.document import Document
 
 GRAPHS, TEMPLATES = f"{POLICY_DIR}/graphs", f"{POLICY_DIR}/templates"
@@ -42,7 +42,15 @@ class Catalog:
     @cached_property
     def _flows(self) -> list[str]:
         has_flows = any(name.lower() == "flows" for name in self.files.folders(self.policy.cycles_dir))
-        return list(layer("cycle.flows").loop_names(self)) if has_flows else []
+        return [FLOW + name for name in self.cycles.flow_names()] if has_flows else []
+
+    @cached_property
+    def cycles(self) -> "CycleDefinitions":
+        # Most policies have no cycles, and should not wait for their readers to be imported.
+        from gitloop.cycle.pages import DefinitionFiles
+        from gitloop.cycle.shelf import CycleDefinitions
+
+        return CycleDefinitions(DefinitionFiles(self.files, self.policy.cycles_dir))
 
     def resolve(self, name: str) -> str:
         """A loop's full name, from that or from the short one: `adhoc` is `pdlc-adhoc-loop`."""
@@ -108,10 +116,15 @@ class Catalog:
                 hint = "use lower-case letters, digits and hyphens; `pdlc-` is kept for the shipped loops"
                 raise InputError("bad-graph", f"`{name}` cannot name a team's graph", path=path, hint=hint)
             graph = _compile(self.files.read(path, DATA_BYTES) or b"", path, name)
-            has_cycles = any(node.cycle for node in graph.nodes.values())
-            return cast(Graph, layer("cycle.flows").with_definitions(self, graph)) if has_cycles else graph
+            if not any(node.cycle for node in graph.nodes.values()):
+                return graph
+            from gitloop.cycle.flows import with_definitions
+
+            return with_definitions(self.cycles, graph)
         if name.startswith(FLOW):
-            return cast(Graph, layer("cycle.flows").compile_flow(self, name))
+            from gitloop.cycle.flows import compile_flow
+
+            return compile_flow(self.cycles, name)
         if name not in _shipped_names():
             raise InputError("unknown-loop", f"the policy has no loop `{name}`", hint=f"put {GRAPHS}/{name}.yaml back")
         return _compile((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)

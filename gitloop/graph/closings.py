@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from gitloop.errors import InputError
 from gitloop.git.repository import Oid
-from gitloop.graph.approvals import Tally, tally
+from gitloop.graph.approvals import gate_tally
 from gitloop.graph.unsigned import Unsigned
+from gitloop.trust.approvals import Tally
 from gitloop.trust.approved import ApprovedEdits, Counted, Steps
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import Address, has_closing_record, is_bound_by_digest, owner_of
@@ -78,7 +79,7 @@ class Closings:
                 continue
             try:
                 item = self._judge.item(address)
-                if (gate := item.graph.closing_gate) and (found := tally(item, gate)).passing:
+                if (gate := item.graph.closing_gate) and (found := gate_tally(item, gate)).passing:
                     tallies[address] = found
             except InputError:
                 continue
@@ -107,7 +108,7 @@ class Closings:
 
     def _best(self, edits: ApprovedEdits, address: Address, versions: Sequence[Steps]) -> tuple[Steps, ...]:
         """The fewest of an item's versions that make a quorum, taking first those that explain most."""
-        item, left_over = self._judge.item(address), {}
+        left_over = {}
         for version in versions:
             with edits.assuming(address, version):
                 left_over[version] = len(edits.uncovered())
@@ -115,8 +116,7 @@ class Closings:
         alone = [(version,) for version in ranked if left_over[version] == left_over[ranked[0]]]
 
         def passes(some: tuple[Steps, ...]) -> bool:
-            found = tally(item, item.graph.closing_gate or "", lambda record: (record.binding.change or ()) in some)
-            return bool(found.passing)
+            return bool(self._tallies[address].only(lambda record: (record.binding.change or ()) in some).passing)
 
         return next(filter(passes, [*alone, *(ranked[:count] for count in range(2, len(ranked) + 1))]))
 

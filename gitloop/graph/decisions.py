@@ -15,8 +15,9 @@ from gitloop.graph.refresh import refresh
 from gitloop.graph.revisions import edits_since
 from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.graph.walk import PointerMove, require_open
+from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Binding, Record, standing_approvals
+from gitloop.trust.records import Binding, Record
 
 
 def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:

@@ -6,7 +6,7 @@ from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.graph.desk import Workspace
 from gitloop.graph.hooks.guest import template_fields
 from gitloop.graph.item import Item
-from gitloop.graph.model import Graph, alternatives
+from gitloop.graph.model import alternatives, artifact_slots, gated_sections
 from gitloop.graph.walk import require_usable
 from gitloop.trust.layout import Address
 
@@ -36,23 +36,6 @@ def write_drafts(
             workspace.write(item.path(name), template_for(item, slot, name))
             written.append(item.path(name))
     return written, notices
-
-
-def artifact_slots(graph: Graph) -> list[str]:
-    slots = (slot for node in graph.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
-    return list(dict.fromkeys(slots))
-
-
-def gated_sections(graph: Graph, slot: str) -> list[str]:
-    """The headings that any gate asks of an artifact."""
-    sections = (
-        section
-        for node in graph.nodes.values()
-        for call in node.exit
-        if call.hook == "validate-artifacts" and slot in (call.params.get("validates") or node.produces)
-        for section in call.params.get("sections", ())
-    )
-    return list(dict.fromkeys(sections))
 
 
 def _named(artifact: str, slots: list[str]) -> tuple[str, str]:

@@ -1,46 +1,39 @@
 """One work item as a snapshot has it: its files, its state, the records to believe, and its graph."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING
 
 from gitloop.errors import Finding, InputError
-from gitloop.formats.text import exact_digest
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph.catalog import Catalog
 from gitloop.graph.model import PR_LOOP, TASK_LOOP, Graph, alternatives
-from gitloop.graph.registry import layer
 from gitloop.graph.selection import declared_skips, gate_rule
 from gitloop.graph.state import State, parse_state
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
+from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
 from gitloop.trust.policy import GateRule
 from gitloop.trust.records import Record, live
-from gitloop.trust.verification import RecordFile, Verifier
+from gitloop.trust.verification import Verifier
 
 if TYPE_CHECKING:
+    from gitloop.batch.promotion import Promotion
     from gitloop.markdown.document import Document
 
 EVIDENCE = "evidence/"
-Parsed = TypeVar("Parsed")
 
 
-class Item:
+class Item(ItemFolder):
     """`loop` is for an item that is about to be started. Otherwise the records say which loop it walks."""
 
     def __init__(
         self, address: Address, snapshot: Snapshot, catalog: Catalog, verifier: Verifier, loop: str | None = None
     ) -> None:
-        self.address, self.snapshot, self.catalog, self.policy = address, snapshot, catalog, catalog.policy
-        self.folder = address.folder(self.policy)
-        self._verifier, self._loop = verifier, loop
+        super().__init__(address, snapshot, verifier)
+        self.catalog, self._loop = catalog, loop
         self._documents: dict[str, Document] = {}
-        self._parsed: dict[str, Any] = {}
         self.inert_skips: list[Finding] = []
-
-    @cached_property
-    def files(self) -> dict[str, str]:
-        return self.snapshot.files(self.folder)
 
     @cached_property
     def state(self) -> State | None:
@@ -58,14 +51,6 @@ class Item:
         return f"it is only a cache: restore it with git, or delete it and run `gitloop start {self.address.arguments}`"
 
     @cached_property
-    def record_files(self) -> list[RecordFile]:
-        return self._verifier.records(self.snapshot, self.address)
-
-    @cached_property
-    def trusted(self) -> list[Record]:
-        return [record for record, problem in self.record_files if record and not problem]
-
-    @cached_property
     def loop(self) -> str:
         """Only a signature chooses a loop. Any record names one, so an item outlives a change of the default."""
         starts = live([record for record in self.trusted if record.kind in ("start", "batch")])
@@ -80,8 +65,19 @@ class Item:
     @cached_property
     def graph(self) -> Graph:
         if self.loop == TASK_LOOP:
-            return cast(Graph, layer("batch.loop").task_graph(self))
+            from gitloop.batch.loop import task_graph
+            from gitloop.trust.charter import signed_charter
+
+            charter, _ = signed_charter(self)
+            return task_graph(self.catalog.graph(TASK_LOOP), charter, self.promotions)
         return self.catalog.graph(self.loop)
+
+    @property
+    def promotions(self) -> "dict[str, Promotion]":
+        """Of a batch's tasks, by task."""
+        from gitloop.batch.promotion import PROMOTIONS, parse_promotions
+
+        return self.parsed(PROMOTIONS, parse_promotions) if PROMOTIONS in self.files else {}
 
     @cached_property
     def records(self) -> list[Record]:
@@ -142,13 +138,6 @@ class Item:
     def read(self, name: str) -> bytes:
         return self.snapshot.read_stored(self.path(name), ARTIFACT_BYTES) or b""
 
-    def parsed(self, name: str, parse: Callable[[bytes, str], Parsed]) -> Parsed:
-        """One of gitloop's own files in the folder, read once. An absent file is an empty one."""
-        if name not in self._parsed:
-            path = f"{self.folder}/{name}"
-            self._parsed[name] = parse(self.snapshot.read(path, DATA_BYTES) or b"", path)
-        return cast(Parsed, self._parsed[name])
-
     def document(self, name: str) -> "Document":
         if name not in self._documents:
             from gitloop.markdown.document import parse_markdown
@@ -162,9 +151,6 @@ class Item:
 
         names = self.present(*slots)
         return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
-
-    def exact_digest(self, name: str) -> str:
-        return exact_digest(self.snapshot.read_stored(self.path(name), 16 * DATA_BYTES) or b"")
 
     @cached_property
     def closing_binding(self) -> dict[str, str]:

@@ -7,9 +7,7 @@ from gitloop.errors import Finding, InputError, nearest
 from gitloop.git.snapshot import Snapshot
 from gitloop.graph import team_hooks
 from gitloop.graph.catalog import GRAPHS, PROMPTS, TEMPLATES, Catalog
-from gitloop.graph.drafts import artifact_slots, gated_sections
-from gitloop.graph.model import Graph, alternatives
-from gitloop.graph.registry import layer
+from gitloop.graph.model import Graph, alternatives, artifact_slots, gated_sections
 from gitloop.keys.signers_file import short_of_quorum
 from gitloop.limits import DATA_BYTES
 from gitloop.markdown.headings import heading_key
@@ -26,7 +24,7 @@ def lint_policy(files: Snapshot) -> list[Finding]:
         catalog = Catalog(Policy() if data is None else parse_policy(data), files)
         graphs, faults = declared_graphs(catalog)
         findings += faults
-        for load in layer("cycle.flows").loaders(catalog):
+        for load in catalog.cycles.loaders():
             with _noted(findings):
                 load()
         for name in (name for name in sorted(files.files(TEMPLATES)) if name.endswith(".md")):

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gitloop.graph.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
+
+if TYPE_CHECKING:
+    from gitloop.cycle.model import Cycle
 
 PR_LOOP, ADHOC_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-adhoc-loop", "pdlc-task-loop"
 CLEANUP, ESCALATED = "cleanup", "escalated"
@@ -99,8 +102,8 @@ class Graph:
     mutable_sections: tuple[str, ...]
     guest: bool = False
     description: str = ""
-    cycles: Mapping[str, Any] = field(default_factory=dict)
-    """The definition of each cycle that a node names. Only the cycle layer looks inside."""
+    cycles: Mapping[str, "Cycle"] = field(default_factory=dict)
+    """The definition of each cycle that a node names."""
     cycles_only: bool = False
     """True of a flow: until its change is approved, only its cycles' paths may be committed."""
 
@@ -151,3 +154,20 @@ class Graph:
 def alternatives(slot: str) -> list[str]:
     """The names that an artifact may go by: `requirements.md|bugfix.md`."""
     return [name.strip() for name in slot.split("|")]
+
+
+def artifact_slots(graph: Graph) -> list[str]:
+    slots = (slot for node in graph.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
+    return list(dict.fromkeys(slots))
+
+
+def gated_sections(graph: Graph, slot: str) -> list[str]:
+    """The headings that any gate asks of an artifact."""
+    sections = (
+        section
+        for node in graph.nodes.values()
+        for call in node.exit
+        if call.hook == "validate-artifacts" and slot in (call.params.get("validates") or node.produces)
+        for section in call.params.get("sections", ())
+    )
+    return list(dict.fromkeys(sections))

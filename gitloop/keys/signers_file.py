@@ -4,8 +4,9 @@ import re
 from codecs import BOM_UTF8
 
 from gitloop.errors import Finding, GitloopError, nearest
+from gitloop.trust.approvals import count_people
 from gitloop.trust.policy import SIGNERS_PATH, Policy
-from gitloop.trust.signatures import NAMESPACE, count_people
+from gitloop.trust.signatures import NAMESPACE
 from gitloop.trust.signers import Signer, parse_signers
 
 

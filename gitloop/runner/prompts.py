@@ -9,7 +9,6 @@ from gitloop.cycle.feedback import ACTIONED, ANSWERED, Feedback
 from gitloop.cycle.memory import Memory
 from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.cycle.progress import CycleStatus
-from gitloop.cycle.shelf import definitions_of
 from gitloop.errors import Finding
 from gitloop.formats.text import fence_for
 from gitloop.git.changes import all_paths, patch
@@ -145,7 +144,7 @@ def _memory(status: CycleStatus) -> Iterator[Part]:
     reads = status.cycle.reads
     if not reads:
         return
-    memory = Memory(status.item, definitions_of(status.item.catalog).vocabulary)
+    memory = Memory(status.item, status.item.catalog.cycles.vocabulary)
     kinds = {kind: memory.vocabulary.entities[kind] for kind in reads}
     kinds |= {kind: e.text for kind, e in memory.vocabulary.edges.items() if {*e.sources, *e.targets} & {*reads}}
     yield "Where the memory comes from", "\n\n".join(extractor.text for extractor in status.cycle.extractors)

@@ -147,16 +147,6 @@ def live(records: Sequence[Record]) -> list[Record]:
     return [record for record in records if record.id not in superseded]
 
 
-def standing_approvals(decisions: Sequence[Record]) -> list[Record]:
-    """Of one gate's decisions, the approvals that count.
-
-    Every decision lists all the rejections that its signer had. Of two that do not know each other the stricter
-    wins, so an approval counts only if it supersedes every rejection.
-    """
-    rejections = {record.id for record in decisions if record.kind == "reject"}
-    return [r for r in live(decisions) if r.kind == "approve" and rejections.issubset(r.supersedes)]
-
-
 def _dump_entry(entry: TreeEntry | None) -> str:
     return " ".join(entry) if entry else "absent"
 

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import sha256
 
@@ -96,16 +95,6 @@ def _verified(args: tuple[str, ...], message: bytes) -> str | None:
     result = ssh_keygen(*args, stdin=message)
     found = re.search(rb" key (SHA256:\S+)\s*\Z", result.stdout)
     return found[1].decode() if result.returncode == 0 and found else None
-
-
-def count_people(signers: Iterable[tuple[str, str]]) -> int:
-    """How many people some (name, key) pairs prove. One name with two keys is one person; so is one key with two."""
-    people: list[set[str]] = []
-    for name, key in signers:
-        marks = {f"name {name.casefold()}", f"key {key}"}
-        same = [person for person in people if person & marks]
-        people = [person for person in people if not person & marks] + [marks.union(*same)]
-    return len(people)
 
 
 _KEY_HINT = f"name your SSH key with `git config {KEY_SETTING} ~/.ssh/id_ed25519`"

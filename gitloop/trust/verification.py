@@ -32,7 +32,7 @@ class Verifier:
     """`is_guest` tells the loops that cover nothing. Only for those is the user's own key enough."""
 
     def __init__(self, base: Base, is_guest: Callable[[str], bool], cache: Cache, moment: int | None = None) -> None:
-        self._base, self._is_guest, self.cache, self._moment = base, is_guest, cache, moment
+        self.base, self._is_guest, self.cache, self._moment = base, is_guest, cache, moment
         self._repo = base.tree.repo
 
     @cached_property
@@ -45,14 +45,14 @@ class Verifier:
         return Keyring(self._repo, f"* {public_key(key)}\n".encode(), self.cache) if key else None
 
     def records(self, snapshot: Snapshot, address: Address) -> list[RecordFile]:
-        folder = address.folder(self._base.policy)
+        folder = address.folder(self.base.policy)
         names = sorted(f"{RECORDS}/{name}" for name in snapshot.files(f"{folder}/{RECORDS}") if name.endswith(".yaml"))
         return [self._read(snapshot, address, folder, name) for name in names if not is_delegation(name)]
 
     def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
         """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
-        key = self.keyring.verify(data, signature, record.signer) if self._base.adopted else None
-        if key is None and record.objects and self._base.adopted:
+        key = self.keyring.verify(data, signature, record.signer) if self.base.adopted else None
+        if key is None and record.objects and self.base.adopted:
             key = self._key_of_its_day(record, data, signature)
         if key is None and self._is_guest(record.loop) and self._own_keyring:
             return self._own_keyring.verify(data, signature, record.signer)
@@ -69,13 +69,13 @@ class Verifier:
 
     @cached_property
     def _listing(self) -> bytes:
-        return (self._base.signer_files or self._base.policy_files).read(SIGNERS_PATH, DATA_BYTES) or b""
+        return (self.base.signer_files or self.base.policy_files).read(SIGNERS_PATH, DATA_BYTES) or b""
 
     @cached_property
     def _earlier_listings(self) -> list[bytes]:
-        if self._base.commit is None:
+        if self.base.commit is None:
             return []
-        options = ("--first-parent", f"--max-count={_LISTINGS_TRIED}", self._base.commit)
+        options = ("--first-parent", f"--max-count={_LISTINGS_TRIED}", self.base.commit)
         edits = ancestry.commits(self._repo, *options, "--", literal(SIGNERS_PATH))
         entries = (Tree.of(self._repo, commit).entry(SIGNERS_PATH) for commit in edits)
         return [self._repo.read(entry.oid) for entry in entries if entry and entry.mode in (FILE, EXECUTABLE)]
@@ -88,20 +88,20 @@ class Verifier:
             record = parse_record(data, path)
         except InputError as error:
             return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
-        if record.repository != self._base.policy.id:
+        if record.repository != self.base.policy.id:
             why = "it was made in another repository"
         elif record.kind == "batch" and f"{address.key}/{CHARTER}" not in record.binding.documents:
             why = f"the batch `{record.item}` does not list this item"
         elif record.kind != "batch" and record.item != address.key:
             why = f"it was made for the item `{record.item}`"
-        elif self._base.policy.signatures == "off":
+        elif self.base.policy.signatures == "off":
             return RecordFile(replace(record, key=record.signer.casefold()), None)
         elif signature is None:
             why = "it has no signature"
         elif key := self.key_of(record, data, signature):
             return RecordFile(replace(record, key=key), None)
         else:
-            why = f"it was edited, or its key is not listed for {record.signer} on {self._base.policy_from}"
+            why = f"it was edited, or its key is not listed for {record.signer} on {self.base.policy_from}"
         return RecordFile(record, _problem(why, path))
 
     def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> RecordFile:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from gitloop.batch.delegation import new_delegation
+from gitloop.batch.afk import new_delegation
 from gitloop.git.repository import Repository
 from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address

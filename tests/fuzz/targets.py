@@ -8,10 +8,9 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from gitloop.agent_hooks.tool_gate import command_intent
-from gitloop.batch.charter import dump_charter, parse_charter
 from gitloop.batch.ledger import dump_ledger, parse_ledger
 from gitloop.batch.plans import parse_plan
-from gitloop.batch.scope import covering, is_literal
+from gitloop.batch.scope import covering
 from gitloop.batch.sources.task_file import read_task, task_rows
 from gitloop.cycle import files, validators
 from gitloop.cycle.laws import parse_laws
@@ -32,6 +31,7 @@ from gitloop.markdown.edits import append_comment, set_front_matter
 from gitloop.resources import shipped
 from gitloop.runner.answers import appraisal
 from gitloop.system.process import Outcome
+from gitloop.trust.charter import dump_charter, is_literal, parse_charter
 from gitloop.trust.config import parse_policy
 from gitloop.trust.records import dump_record, parse_record
 from gitloop.trust.signers import parse_signers

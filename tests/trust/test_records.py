@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.trust.approvals import count_people, standing_approvals
 from gitloop.trust.coverage import Step
-from gitloop.trust.records import Binding, Record, dump_record, parse_record, standing_approvals
-from gitloop.trust.signatures import count_people
+from gitloop.trust.records import Binding, Record, dump_record, parse_record
 
 
 def record(name, kind="approve", signer="alice", **more):

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gitloop.batch.scope import covering, is_literal
+from gitloop.batch.scope import covering
 from gitloop.git import branches
 from gitloop.git.changes import diff
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Tree
 from gitloop.graph.desk import Workspace
+from gitloop.trust.charter import is_literal
 from gitloop.trust.policy import is_inside
 
 UNVERIFIED = "freshness unverified: plan not yet committed"

@@ -1,7 +1,7 @@
 """Effects that write a decision into the artifacts that it is about. What they write proves nothing."""
 
 from gitloop.errors import Finding
-from gitloop.graph.approvals import tally
+from gitloop.graph.approvals import gate_tally
 from gitloop.graph.contract import HookResult
 from gitloop.graph.effect_context import EffectContext
 from gitloop.graph.model import RETURNING
@@ -10,7 +10,7 @@ from gitloop.markdown.edits import append_comment, set_front_matter
 
 def record_feedback(context: EffectContext) -> HookResult:
     item, gate = context.item, context.node.id
-    records = item.rejections(gate) if context.outcome in RETURNING else tally(item, gate).approvals
+    records = item.rejections(gate) if context.outcome in RETURNING else gate_tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
         path = item.path(name)
         data = context.workspace.read(path)
@@ -23,7 +23,7 @@ def record_feedback(context: EffectContext) -> HookResult:
 
 def lock_artifacts(context: EffectContext) -> HookResult:
     item = context.item
-    approvers = sorted({record.signer for record in tally(item, context.node.id).approvals})
+    approvers = sorted({record.signer for record in gate_tally(item, context.node.id).approvals})
     if context.outcome in RETURNING or not approvers:
         return HookResult.skip("nothing was approved")
     for slot in context.params["artifacts"]:

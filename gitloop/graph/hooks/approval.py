@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from gitloop.errors import Finding
-from gitloop.graph.approvals import Tally, tally
+from gitloop.graph.approvals import gate_tally
 from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult
 from gitloop.graph.item import Item
 from gitloop.graph.selection import selections
-from gitloop.trust.records import Record, standing_approvals
-from gitloop.trust.signatures import count_people
+from gitloop.trust.approvals import Tally, count_people, standing_approvals
+from gitloop.trust.records import Record
 
 
 def classify_phase_selection(context: GateContext) -> HookResult:
@@ -30,11 +30,11 @@ def classify_adhoc_reply(context: GateContext) -> HookResult:
 def is_approved(item: Item, name: str) -> bool:
     """Whether some gate has approved an artifact as it is now."""
     gates = [node.id for node in item.graph.nodes.values() if node.verb == "approve"]
-    return any(name in item.binding(gate) and tally(item, gate).has_quorum for gate in gates)
+    return any(name in item.binding(gate) and gate_tally(item, gate).has_quorum for gate in gates)
 
 
-def gate_tally(context: GateContext) -> Tally:
-    return tally(
+def current_tally(context: GateContext) -> Tally:
+    return gate_tally(
         context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.binding.change or ()))
     )
 
@@ -60,8 +60,9 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
             Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
         ]
         return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
-    current, has_quorum, delegated, faults = gate_tally(context)
-    if has_quorum:
+    tally = current_tally(context)
+    current, (delegated, faults) = tally.approvals, tally.delegations
+    if tally.has_quorum:
         outcome = commented if any(record.comment for record in current) else approved
         return HookResult.ok(f"approved by {signers(current)}", outcome=outcome)
     if delegated:

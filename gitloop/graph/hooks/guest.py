@@ -3,7 +3,7 @@
 from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
-from gitloop.graph.approvals import tally
+from gitloop.graph.approvals import gate_tally
 from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult
 from gitloop.graph.hooks.approval import signers
@@ -112,7 +112,7 @@ def _accepted(item: Item, node: str) -> bool:
     """Whether the next gate after a node has approved its documents as they are."""
     later = list(item.graph.nodes.values())[item.graph.position(node) :]
     gate = next((other.id for other in later if other.verb == "approve"), None)
-    return gate is not None and not item.rejections(gate) and tally(item, gate).has_quorum
+    return gate is not None and not item.rejections(gate) and gate_tally(item, gate).has_quorum
 
 
 def _standing(item: Item, kind: str) -> list[Record]:

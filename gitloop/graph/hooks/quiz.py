@@ -3,11 +3,11 @@
 import contextlib
 
 from gitloop.errors import Finding, InputError
-from gitloop.graph.approvals import has_quorum
 from gitloop.graph.context import GateContext
 from gitloop.graph.contract import HookResult
 from gitloop.graph.hooks.approval import short_of_quorum, signers
 from gitloop.graph.receipts import read_receipt
+from gitloop.trust.approvals import has_quorum
 from gitloop.trust.records import Record, live
 
 
@@ -24,7 +24,7 @@ def quiz_attested(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
     attested = live(item.decisions(gate, "attest"))
     current = [record for record in attested if _holds(context, record)]
-    if has_quorum(item, gate, current):
+    if has_quorum(current, item.rule(gate).quorum):
         return HookResult.ok(f"attested by {signers(current)}", outcome="attested")
     if current or not attested:
         return HookResult.wait(short_of_quorum(context, "awaiting-attestation", current))

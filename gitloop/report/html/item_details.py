@@ -4,14 +4,13 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from gitloop.batch.charter import parse_charter
 from gitloop.cycle.files import SORT, parse_history
 from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.errors import Finding, GitloopError, InputError
-from gitloop.graph.approvals import delegations
+from gitloop.graph.approvals import gate_delegations
 from gitloop.graph.assignment import assignment
 from gitloop.graph.context import Evaluation, GateContext
-from gitloop.graph.hooks.approval import gate_tally
+from gitloop.graph.hooks.approval import current_tally
 from gitloop.graph.item import Item
 from gitloop.graph.judge import Judge
 from gitloop.graph.verdict import ItemVerdict
@@ -20,8 +19,10 @@ from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
 from gitloop.report.item_log import history_json
 from gitloop.report.items import group, standing
+from gitloop.trust.approvals import standing_approvals
+from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
-from gitloop.trust.records import Record, parse_record, standing_approvals
+from gitloop.trust.records import Record, parse_record
 from gitloop.trust.verification import RecordFile
 
 _DECISIONS = ("approve", "reject", "attest", "force", "delegation")
@@ -118,7 +119,7 @@ def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: lis
     ]
     if gate := verdict.closing_gate:
         in_force = any(notice.rule == "approval-delegated" for notice in verdict.notices)
-        rows += [_approval(record, "delegated" if in_force else "inert") for record in delegations(item, gate)[0]]
+        rows += [_approval(record, "delegated" if in_force else "inert") for record in gate_delegations(item, gate)[0]]
     return rows
 
 
@@ -130,7 +131,7 @@ def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
             yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
             yield from ((r.id, "unanswered") for r in item.rejections(node.id))
             yield from ((r.id, "stale") for r in standing_approvals(decisions))
-            counting = gate_tally(GateContext(Evaluation(judge, item), node, {})).approvals
+            counting = current_tally(GateContext(Evaluation(judge, item), node, {})).approvals
             yield from ((r.id, "current") for r in counting)
 
 

@@ -1,19 +1,27 @@
 """A charter is what one item of a batch may do: its tasks, their files and their goals. The batch record binds it."""
 
+import re
 from dataclasses import asdict, dataclass
 
-from gitloop.agents.presets import TIERS
-from gitloop.batch.model import DEPTHS
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
-from gitloop.graph.item import Item
+from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import CHARTER
 from gitloop.trust.records import Record, live
 
 VERSION = 1
+TIERS = ("opus", "sonnet", "haiku")
+"""How strong a model a task needs, strongest first. An agent's `models` say what each stands for."""
+
+
+FULL, LITE, PATCH = DEPTHS = ("full", "lite", "patch")
+
+
+# Brackets are left out: `app/[id]/page.tsx` is a file's name far more often than a character class.
+WILDCARD = re.compile(r"[*?]|\{[^{}]*,[^{}]*\}")
 
 
 @dataclass(frozen=True)
@@ -54,9 +62,10 @@ def parse_charter(data: bytes, path: str) -> Charter:
     return Charter(fields["run"].text(), fields["delegated"].flag(), tasks)
 
 
-def signed_charter(item: Item) -> tuple[Charter, Record]:
+def signed_charter(item: ItemFolder) -> tuple[Charter, Record]:
     """An item's charter, and the record that binds it as it is."""
-    records = live([record for record in item.trusted if record.kind == "batch"])
+    starts = live([record for record in item.trusted if record.kind in ("start", "batch")])
+    records = [record for record in starts if record.kind == "batch"]
     if not records:
         hint = "a person starts a task with `gitloop batch start`"
         raise InputError("loop-unsigned", "no signed batch record lists this item", path=item.folder, hint=hint)
@@ -79,3 +88,8 @@ def _task(row: Field) -> CharterTask:
         fields["prompt"].text(),
         fields["retries"].integer(),
     )
+
+
+def is_literal(entry: str) -> bool:
+    """Whether it names one file."""
+    return not (entry.endswith("/") or WILDCARD.search(entry))
