@@ -11,8 +11,8 @@ def changelog(context: HookContext) -> HookResult:
 
 from gitloop.errors import Finding
 from gitloop.errors import InputError as Unreadable
-from gitloop.graph.confinement import hook
-from gitloop.graph.contract import HookResult
-from gitloop.graph.team_context import HookContext
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.gates.team import hook
+from gitloop.verdict.gates.team_context import HookContext
 
 __all__ = ["Finding", "HookContext", "HookResult", "Unreadable", "hook"]

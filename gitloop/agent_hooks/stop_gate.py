@@ -1,12 +1,12 @@
 """Whether an agent may end its turn."""
 
+from gitloop.actions.find_item import find_item
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError
-from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import find_item
-from gitloop.graph.judge import Judge
-from gitloop.graph.verdict import ItemVerdict
 from gitloop.trust.layout import Address
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict
 
 BLOCKS_IN_A_ROW = 3
 

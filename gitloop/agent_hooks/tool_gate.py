@@ -10,7 +10,7 @@ from gitloop.agent_hooks.shell import ParseBudget
 from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:
-    from gitloop.graph.desk import Workspace
+    from gitloop.actions.workspace import Workspace
 
 _REMOVERS = ("rm", "unlink", "rmdir", "shred")
 _WRITERS = {"tee": "", "touch": "-r -d -t", "truncate": "-s -r", "chmod": "", "chown": ""}

@@ -4,21 +4,18 @@ from collections.abc import Callable, Sequence
 
 from ulid import ULID
 
+from gitloop.actions.complete import claim
+from gitloop.actions.land import land
+from gitloop.actions.run_tests import run_tests
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.catching_up import goal_results
 from gitloop.batch.ledger import Row
 from gitloop.batch.provision import commit_folder
 from gitloop.batch.publishing import Publisher
-from gitloop.cycle.progress import waived_ids
-from gitloop.enforce.landing import land
 from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
-from gitloop.graph.approvals import gate_delegations
-from gitloop.graph.claims import claim
-from gitloop.graph.desk import Workspace
-from gitloop.graph.item import Item
-from gitloop.graph.testing import run_tests
 from gitloop.hosts.host import GREEN, PENDING, CheckStatus
 from gitloop.system.clock import now
 from gitloop.trust.charter import signed_charter
@@ -26,6 +23,9 @@ from gitloop.trust.coverage import Step
 from gitloop.trust.delegation import why_beyond, why_withheld
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Record, dump_record
+from gitloop.verdict.approvals import gate_delegations
+from gitloop.verdict.cycles.status import waived_ids
+from gitloop.verdict.item import Item
 
 
 def land_unattended(

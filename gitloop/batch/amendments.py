@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gitloop.batch.model import GRADES, HARD, NEEDS_SCOUT, SOFT, SPLIT, UNIFIED, Amendments, Task
-from gitloop.batch.scope import covering
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.globs import GlobTooLarge
+from gitloop.loops.task_files import covering
 from gitloop.trust.charter import DEPTHS, TIERS
 from gitloop.trust.policy import is_inside
 

@@ -3,22 +3,22 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from gitloop.actions.cycle_writer import CycleWriter
+from gitloop.actions.cycles.validators import Results, validate
+from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import AgentSelector
-from gitloop.batch.loop import GOAL
-from gitloop.cycle.ledger import CycleWriter
-from gitloop.cycle.model import FORGE
-from gitloop.cycle.progress import CycleStatus
-from gitloop.cycle.validators import Results, validate
 from gitloop.errors import Refusal
 from gitloop.formats.yaml import CONFLICT_MARKER
 from gitloop.git import rebasing
 from gitloop.git.index import conflicts
 from gitloop.git.staging import stage
-from gitloop.graph.desk import Workspace
+from gitloop.loops.cycles.model import FORGE
+from gitloop.loops.task_loop import GOAL
 from gitloop.runner.prompts import conflict_prompt
 from gitloop.trust.charter import Charter
 from gitloop.trust.layout import Address
+from gitloop.verdict.cycles.status import CycleStatus
 
 
 def finish_rebase(

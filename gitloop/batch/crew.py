@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from threading import Event
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import FAILED, Row
 from gitloop.batch.publishing import Publisher
 from gitloop.batch.relay import Relay
@@ -11,9 +12,8 @@ from gitloop.batch.runs import BatchRun
 from gitloop.batch.worker import Worker
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
-from gitloop.graph.model import TASK_LOOP
 from gitloop.hosts import host as hosting
+from gitloop.loops.model import TASK_LOOP
 from gitloop.system.process import clean_environment
 
 

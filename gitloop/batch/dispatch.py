@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.crew import Crew
 from gitloop.batch.ledger import DONE, FAILED, MERGED, PARKED, PLANNED, PROVISIONED, REVIEW, RUNNING, Row
 from gitloop.batch.lookout import Lookout
@@ -14,7 +15,6 @@ from gitloop.batch.runs import BatchRun
 from gitloop.batch.vigil import Vigil
 from gitloop.batch.worker import Worker
 from gitloop.git.repository import Oid
-from gitloop.graph.desk import Workspace
 from gitloop.hosts import host as hosting
 from gitloop.system.process import Cancelled, cancellable
 

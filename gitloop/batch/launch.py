@@ -10,27 +10,27 @@ from pathlib import Path
 
 from ulid import ULID
 
+from gitloop.actions.signing.objections import rejections_to_show
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
 from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
 from gitloop.batch.runs import BatchRun, run_ids
-from gitloop.batch.scope import EVERYTHING
 from gitloop.batch.taken import branch_taken
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.formats.text import exact_digest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import Workspace
-from gitloop.graph.judge import Judge
-from gitloop.graph.model import TASK_LOOP
-from gitloop.graph.objections import rejections_to_show
 from gitloop.keys.identity import SigningIdentity
 from gitloop.limits import DATA_BYTES
+from gitloop.loops.model import TASK_LOOP
+from gitloop.loops.task_files import EVERYTHING
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
 from gitloop.trust.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
 from gitloop.trust.policy import is_inside, is_item_id
 from gitloop.trust.records import Binding, Record
+from gitloop.verdict.judge import Judge
 
 BATTLE_PLAN = "battle-plan.txt"
 

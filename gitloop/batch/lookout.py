@@ -12,10 +12,10 @@ from gitloop.git import remote
 from gitloop.git.rebasing import is_rebasing
 from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
-from gitloop.graph.assignment import assignment
-from gitloop.graph.model import TASK_LOOP
 from gitloop.hosts import host as hosting
+from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.layout import RECORDS, Address
+from gitloop.verdict.next_step import assignment
 
 FETCH_EVERY = 30.0
 _CYCLE_FAILURES = ("[cycle-limit]", "[escalated]", "[stage-unfinished]")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from gitloop.batch.model import Task
-from gitloop.batch.scope import EVERYTHING, covering
+from gitloop.loops.task_files import EVERYTHING, covering
 from gitloop.trust.charter import is_literal
 
 _BRACES_WITH_A_SLASH = re.compile(r"[^/]*\{[^}]*/.*")

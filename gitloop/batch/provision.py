@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from gitloop.actions.pointer.move import moving_pointer, require_usable
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
@@ -12,9 +14,7 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Workspace
-from gitloop.graph.model import TASK_LOOP
-from gitloop.graph.walk import moving_pointer, require_usable
+from gitloop.loops.model import TASK_LOOP
 from gitloop.system.locks import locked
 from gitloop.system.process import run_command
 from gitloop.trust.layout import STATE, Address

@@ -2,10 +2,10 @@
 
 from threading import Lock
 
+from gitloop.actions.land import newest_tip
 from gitloop.batch.landed import prove
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import BatchRun
-from gitloop.enforce.landing import newest_tip
 from gitloop.git import ancestry, branches, changes, searching
 from gitloop.git.repository import Oid, Repository
 from gitloop.trust.layout import CHARTER

@@ -4,8 +4,8 @@ from gitloop.batch.runs import run_of
 from gitloop.errors import Refusal
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
-from gitloop.graph.judge import Judge
 from gitloop.trust.layout import Address
+from gitloop.verdict.judge import Judge
 
 
 def branch_taken(judge: Judge, item: str) -> Refusal | None:

@@ -4,26 +4,26 @@ import time
 from collections.abc import Callable, Sequence
 from threading import Event
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch import provision
 from gitloop.batch.catching_up import finish_rebase, reopen_if_red
 from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNING, Row
-from gitloop.batch.loop import GOAL
-from gitloop.batch.promotion import PROMOTIONS, Promotion, dump_promotions, promoted
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
-from gitloop.cycle.ledger import storable
-from gitloop.cycle.model import APPRAISE, FORGE, base_of
-from gitloop.cycle.progress import CycleStatus
 from gitloop.errors import Finding, Refusal
 from gitloop.git import ancestry, rebasing
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.worktrees import uncommitted
-from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import Workspace
+from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
+from gitloop.loops.promotions import PROMOTIONS, Promotion, dump_promotions, promoted
+from gitloop.loops.task_loop import GOAL
 from gitloop.runner import run
 from gitloop.system.process import Cancelled
 from gitloop.trust.charter import FULL, parse_charter
 from gitloop.trust.layout import Address
+from gitloop.verdict.cycles.feedback import storable
+from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.next_step import assignment
 
 _PROMOTED_FOR = ("cycle-limit", "escalated")
 

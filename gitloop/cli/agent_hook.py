@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gitloop.limits import OUTPUT_BYTES
 
 if TYPE_CHECKING:
-    from gitloop.graph.desk import Workspace
+    from gitloop.actions.workspace import Workspace
 
 Message = dict[str, Any]
 
@@ -109,8 +109,8 @@ EVENTS: dict[str, Callable[[Message], Message | None]] = {
 @contextlib.contextmanager
 def _governed(event: Message, *, recompute: bool = False) -> Iterator["Workspace | None"]:
     """The worktree that the agent is in, if it has a policy."""
+    from gitloop.actions.workspace import Workspace
     from gitloop.git.repository import Repository
-    from gitloop.graph.desk import Workspace
 
     with Repository.discover(event["cwd"]) as repo:
         workspace = Workspace(repo, recompute=recompute)

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
 from gitloop.batch import cleaning, launch, runs
 from gitloop.batch.dispatch import Dispatcher
@@ -22,12 +23,11 @@ from gitloop.cli.batch_options import no_host_option, planning_options, request_
 from gitloop.cli.live import LiveView
 from gitloop.cli.output import show
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, yes_option
-from gitloop.cycle.model import FORGE
 from gitloop.errors import GitloopError, Refusal
-from gitloop.graph.desk import Workspace
 from gitloop.hosts.connection import NO_HOST, Connection, connect
 from gitloop.hosts.host import Host
 from gitloop.keys.identity import SigningIdentity, refuse_under_run
+from gitloop.loops.cycles.model import FORGE
 from gitloop.report.batch import close_out_rows, run_json, status_rows
 from gitloop.report.battle_plan import battle_plan_json, battle_plan_rows
 from gitloop.report.proposals import rejection_rows

@@ -2,24 +2,24 @@
 
 import click
 
+from gitloop.actions.find_item import find_item
+from gitloop.actions.run_checks import with_tests
 from gitloop.cache import Cache
 from gitloop.cli import GIT_EVENTS
 from gitloop.cli.hook import hook_rows, judge_event
 from gitloop.cli.terminal import SERVICE_FORMATS, Reply, Terminal, base_option, command
-from gitloop.enforce.check import check_items, check_merge
-from gitloop.enforce.rerun import with_tests
-from gitloop.enforce.staged import judge_staged
 from gitloop.errors import GitloopError
 from gitloop.git.branches import resolve
 from gitloop.git.index import staged_tree
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import find_item
-from gitloop.graph.find_base import find_base
-from gitloop.graph.judge import Judge
 from gitloop.report.annotations import ruling_annotations
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
+from gitloop.rules.check import check_items, check_merge
+from gitloop.rules.staged import judge_staged
+from gitloop.verdict.find_base import find_base
+from gitloop.verdict.judge import Judge
 
 
 @command("check", "gitloop check --base origin/main --run", formats=SERVICE_FORMATS)

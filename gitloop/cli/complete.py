@@ -4,17 +4,17 @@ import sys
 
 import click
 
+from gitloop.actions.complete import Claim, claim
+from gitloop.actions.workspace import Workspace
 from gitloop.cli.signing import awaits_appraisal, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, yes_option
 from gitloop.cli.upcoming import upcoming
 from gitloop.errors import GitloopError
-from gitloop.graph.assignment import assignment
-from gitloop.graph.claims import Claim, claim
-from gitloop.graph.desk import Workspace
-from gitloop.graph.verdict import ItemVerdict
 from gitloop.keys.identity import refuse_under_run
 from gitloop.report.data import findings_json
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict
 
 
 @command("complete", "gitloop complete login --node design")
@@ -88,6 +88,6 @@ def _claim(
         return claim(workspace, verdict.address, node)
     if not any(one.cycle_paths for one in verdict.nodes):
         raise GitloopError("usage", f"{verdict.id} walks no cycle", hint="leave out --stage and --to")
-    from gitloop.cycle.claims import claim_in_cycle
+    from gitloop.actions.cycles.complete import claim_in_cycle
 
     return claim_in_cycle(workspace, verdict.address, node, stage, target, summary)

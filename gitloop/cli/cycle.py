@@ -2,12 +2,12 @@
 
 import click
 
+from gitloop.actions.cycles import decisions
 from gitloop.cli.signing import sign
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
 from gitloop.cli.upcoming import upcoming
-from gitloop.cycle import verbs
-from gitloop.graph.model import FLOW
 from gitloop.install.starter_flow import add_flow, starters
+from gitloop.loops.model import FLOW
 from gitloop.report.items import policy_row
 
 
@@ -27,7 +27,9 @@ def extend(
 ) -> Reply:
     """Sign for more forge passes. This also takes up a stopped cycle."""
     workspace = terminal.workspace()
-    return sign(terminal, verbs.propose_extension(workspace, workspace.find(item, pr, pr_repo), passes, reason), yes)
+    return sign(
+        terminal, decisions.propose_extension(workspace, workspace.find(item, pr, pr_repo), passes, reason), yes
+    )
 
 
 @command("accept", 'gitloop cycle accept fog --reason "Good enough for a draft"', group=cycle)
@@ -37,7 +39,7 @@ def extend(
 def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign for the artefacts as they are, and waive the live feedback. The validators must pass."""
     workspace = terminal.signing_workspace(None, yes)
-    return sign(terminal, verbs.propose_acceptance(workspace, workspace.find(item, pr, pr_repo), reason), yes)
+    return sign(terminal, decisions.propose_acceptance(workspace, workspace.find(item, pr, pr_repo), reason), yes)
 
 
 @command("stop", 'gitloop cycle stop fog --reason "The goal was wrong"', group=cycle)
@@ -47,7 +49,7 @@ def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | 
 def stop(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign that the cycle ends unfinished. Nothing is deleted."""
     workspace = terminal.workspace()
-    return sign(terminal, verbs.propose_stop(workspace, workspace.find(item, pr, pr_repo), reason), yes)
+    return sign(terminal, decisions.propose_stop(workspace, workspace.find(item, pr, pr_repo), reason), yes)
 
 
 @command("retry", "gitloop cycle retry fog", group=cycle)
@@ -57,7 +59,7 @@ def retry(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | N
     """Clear the failed mark, once its cause is mended."""
     workspace = terminal.workspace()
     address = workspace.find(item, pr, pr_repo)
-    failure, then = verbs.retry(workspace, address), upcoming(workspace.judge(), address)
+    failure, then = decisions.retry(workspace, address), upcoming(workspace.judge(), address)
     return Reply({"item": address.key, "cleared": failure, "next": then.data}, [f"cleared: {failure}", *then.rows])
 
 

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from gitloop.actions import steer
+from gitloop.actions.approve import propose_approval, propose_attestation, propose_rejection
+from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signoff import propose_signoff
+from gitloop.actions.workspace import Workspace
 from gitloop.cli.output import show
 from gitloop.cli.signing import awaits_appraisal, refuse_at_appraisal, sign, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
-from gitloop.graph import decisions, starting, steering
-from gitloop.graph.desk import Workspace
-from gitloop.graph.proposals import Proposal, SigningSession
 from gitloop.trust.layout import Address
 
 
@@ -40,7 +42,7 @@ def select(
     if not (skip or opt_in or yes) and sys.stdin.isatty():
         skip, opt_in = _checklist(terminal, session)
     given = {key: value for key, value in settings.items() if value}
-    return sign(terminal, steering.propose_selection(session, _split(skip), _split(opt_in), given, message), yes)
+    return sign(terminal, steer.propose_selection(session, _split(skip), _split(opt_in), given, message), yes)
 
 
 def _decision(
@@ -73,17 +75,15 @@ def _decision(
     return decide
 
 
-approve = _decision(
-    "approve", "Sign an approval of the gate that waits.", "gitloop approve login", decisions.propose_approval
-)
+approve = _decision("approve", "Sign an approval of the gate that waits.", "gitloop approve login", propose_approval)
 reject = _decision(
     "reject",
     "Send the work back, with a reason.",
     'gitloop reject login -m "Cover expired tokens"',
-    decisions.propose_rejection,
+    propose_rejection,
 )
 attest = _decision(
-    "attest", "Sign that you understood the spec, or the change.", "gitloop attest login", decisions.propose_attestation
+    "attest", "Sign that you understood the spec, or the change.", "gitloop attest login", propose_attestation
 )
 
 
@@ -93,7 +93,7 @@ attest = _decision(
 @yes_option
 def signoff(terminal: Terminal, message: str, base: str | None, yes: bool) -> Reply:
     """Approve a small change in one step: what is staged or committed."""
-    return sign(terminal, starting.propose_signoff(terminal.signing_workspace(base, yes), message), yes)
+    return sign(terminal, propose_signoff(terminal.signing_workspace(base, yes), message), yes)
 
 
 def _split(names: Sequence[str]) -> list[str]:
@@ -101,7 +101,7 @@ def _split(names: Sequence[str]) -> list[str]:
 
 
 def _checklist(terminal: Terminal, session: SigningSession) -> tuple[list[str], list[str]]:
-    nodes, sets = steering.choices(session), session.graph.skip_sets
+    nodes, sets = steer.choices(session), session.graph.skip_sets
     on = {node.id: not node.opt_in for node in nodes}
     numbered = {str(number): (node.id,) for number, node in enumerate(nodes, start=1)}
     tokens = {**numbered, **{node.id: (node.id,) for node in nodes}, **sets}

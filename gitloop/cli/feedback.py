@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import click
 
+from gitloop.actions.cycles import decisions
+from gitloop.actions.find_item import find_item
+from gitloop.actions.signing.session import sign_and_write
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
-from gitloop.cycle import verbs
-from gitloop.cycle.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, NewFeedback
-from gitloop.cycle.progress import all_feedback, waived_ids
-from gitloop.graph.desk import find_item
-from gitloop.graph.proposals import sign_and_write
 from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
 from gitloop.report.proposals import proposal_rows
 from gitloop.trust.layout import Address
+from gitloop.verdict.cycles.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, NewFeedback
+from gitloop.verdict.cycles.status import all_feedback, waived_ids
 
 
 @click.group("feedback")
@@ -51,7 +51,7 @@ def add(
     """Raise an item in the current stage."""
     workspace = terminal.workspace()
     address = workspace.find(item, pr, pr_repo)
-    moved, known = verbs.add_feedback(workspace, address, NewFeedback(_from_the_root(terminal, file), tag, text))
+    moved, known = decisions.add_feedback(workspace, address, NewFeedback(_from_the_root(terminal, file), tag, text))
     data, name = _applied(terminal, address, moved, yes), moved[0][0].id
     return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
 
@@ -66,7 +66,7 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
         judge = workspace.judge()
         item = names[0] if names[1:] and judge.change.has_item(names[0]) else None
         address = find_item(judge, item)
-        moved = verbs.move_feedback(workspace, address, names[1:] if item else names, state, reason)
+        moved = decisions.move_feedback(workspace, address, names[1:] if item else names, state, reason)
         return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
 
     return move
@@ -78,7 +78,7 @@ _mover("resolve", RESOLVED, "Review: accept forge's answer to an item.", "")
 _mover("reject", REJECTED, "Review: refuse forge's answer, with a reason.", ' --reason "It is still too long"')
 
 
-def _applied(terminal: Terminal, address: Address, moved: verbs.Moved, yes: bool) -> Json:
+def _applied(terminal: Terminal, address: Address, moved: decisions.Moved, yes: bool) -> Json:
     items, proposal = moved
     if proposal:
         terminal.confirm(proposal_rows(proposal), "Sign it?", yes)

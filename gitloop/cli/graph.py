@@ -4,13 +4,13 @@ import contextlib
 
 import click
 
+from gitloop.actions.find_item import find_item
+from gitloop.actions.try_hooks import try_hooks
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import find_item
-from gitloop.graph.hook_specs import SHIPPED_HOOKS
-from gitloop.graph.lint import declared_graphs, lint_policy, policy_notices
-from gitloop.graph.trial import try_hooks
+from gitloop.loops.hook_specs import SHIPPED_HOOKS
+from gitloop.loops.lint import declared_graphs, lint_policy, policy_notices
 from gitloop.report.data import findings_json
 from gitloop.report.graphs import graph_json, graph_rows, mermaid_rows, trial_json, trial_rows
 from gitloop.report.items import policy_row

@@ -5,14 +5,15 @@ from collections.abc import Callable
 
 import click
 
+from gitloop.actions.land import branch_of
+from gitloop.actions.land import land as land_branch
 from gitloop.cli.output import emit
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.enforce import landing
-from gitloop.enforce.audit import audit as audit_history
 from gitloop.git import branches
 from gitloop.report.audit import audit_json, audit_rows
 from gitloop.report.data import ruling_json
 from gitloop.report.text import notice_rows
+from gitloop.rules.audit import audit as audit_history
 
 
 @command("land", "gitloop land login --squash")
@@ -28,8 +29,8 @@ def land(terminal: Terminal, item: str | None, pr: int | None, target: str | Non
     It fetches and pushes nothing. If any step fails, no branch and no file has changed.
     """
     repo = terminal.repo
-    branch = landing.branch_of(repo, item, pr)
-    result = landing.land(repo, branch, target, squash=squash, message=message, progress=terminal.progress)
+    branch = branch_of(repo, item, pr)
+    result = land_branch(repo, branch, target, squash=squash, message=message, progress=terminal.progress)
     data = {
         **ruling_json(result.ruling),
         "branch": branch,

@@ -9,7 +9,7 @@ from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 
 if TYPE_CHECKING:
-    from gitloop.enforce.ruling import Ruling
+    from gitloop.rules.ruling import Ruling
 
 _COMMITS = ("pre-commit", "pre-merge-commit")
 
@@ -41,16 +41,17 @@ def judge_event(repo: Repository, event: str, arguments: Sequence[str]) -> "list
     """Each ruling, with what it is about."""
     if event in _COMMITS:
         from gitloop.cache import Cache
-        from gitloop.enforce.staged import judge_staged
         from gitloop.git.index import staged_tree
+        from gitloop.rules.staged import judge_staged
 
         return [("commit", judge_staged(repo, staged_tree(repo, committing=True), Cache(repo.common_dir)))]
-    from gitloop.enforce.push import judge_push, parse_updates
+    from gitloop.rules.push import judge_push
+    from gitloop.rules.push_input import parse_updates
 
     refs = sys.stdin.buffer.read()
     updates = parse_updates(event, os.fsdecode(refs))
     if event == "pre-push" and not updates:
-        from gitloop.enforce.relayed import relayed_updates
+        from gitloop.rules.push_input import relayed_updates
 
         updates = relayed_updates(repo, os.environ)
     rulings = list(judge_push(repo, updates, receiving=event == "pre-receive"))

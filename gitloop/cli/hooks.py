@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import click
 
+from gitloop.actions.workspace import setting_up
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import Finding
-from gitloop.graph.desk import setting_up
-from gitloop.graph.find_base import PINNED_BRANCH
 from gitloop.install import git_hooks
 from gitloop.install.git_hooks import Installation
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.verdict.find_base import PINNED_BRANCH
 
 
 @click.group("hooks")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
+from gitloop.actions.workspace import setting_up
 from gitloop.cli.hooks import hook_rows, installation_json, remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
-from gitloop.graph.desk import setting_up
 from gitloop.install.ci_recipes import HOSTS
 from gitloop.install.first_key import KeyRequest
 from gitloop.install.init import Request, SetUp, set_up

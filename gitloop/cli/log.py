@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from gitloop.actions.find_item import find_item
 from gitloop.cli.terminal import Reply, Terminal, command, item_options
-from gitloop.graph.desk import find_item
 from gitloop.report.data import Json
 from gitloop.report.item_log import history_json
 from gitloop.report.items import policy_row

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import click
 
+from gitloop.actions.cycles.memory import Memory, Row
+from gitloop.actions.find_item import find_item
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
-from gitloop.cycle.memory import Memory, Row
 from gitloop.errors import GitloopError, Refusal, nearest
-from gitloop.graph.desk import find_item
 
 
 @click.group("memory")

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address, branch_item
 from gitloop.trust.policy import is_item_id
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-    from gitloop.graph.model import Graph
+    from gitloop.loops.model import Graph
 
 Source = Callable[[Workspace, click.Context], Iterable[str]]
 

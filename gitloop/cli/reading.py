@@ -2,13 +2,13 @@
 
 import click
 
+from gitloop.actions.find_item import branches_elsewhere, find_item
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
 from gitloop.cli.upcoming import upcoming
-from gitloop.graph import bulk
-from gitloop.graph.desk import branches_elsewhere, find_item
-from gitloop.graph.verdict import PHASES
+from gitloop.loops.model import PHASES
 from gitloop.report.data import item_json, policy_json, summary_json
 from gitloop.report.items import item_rows, policy_row, status_rows
+from gitloop.verdict import parallel
 
 _LANDED_SHOWN = _BRANCHES_SHOWN = 10
 
@@ -35,7 +35,7 @@ def status(
     if item or pr or pr_repo:
         verdict = judge.verdict(find_item(judge, item, pr, pr_repo))
         return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
-    verdicts = bulk.verdicts(judge, judge.change.addresses())
+    verdicts = parallel.verdicts(judge, judge.change.addresses())
     landed = sum(verdict.landed for verdict in verdicts)
     folded = landed > _LANDED_SHOWN and not everything
     rows = status_rows([verdict for verdict in verdicts if not (folded and verdict.landed)], PHASES)

@@ -2,14 +2,13 @@
 
 import click
 
+from gitloop.actions.workspace import setting_up
 from gitloop.cache import Cache
 from gitloop.cli.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.snapshot import Snapshot
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import setting_up
-from gitloop.graph.find_base import find_base
 from gitloop.keys.key_files import fingerprint, read_key
 from gitloop.keys.signers_file import doubtful_signers, short_of_quorum, with_signer, without_signer
 from gitloop.limits import DATA_BYTES
@@ -19,6 +18,7 @@ from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import THIS_CHANGE, has_policy, read_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
 from gitloop.trust.signers import parse_signers
+from gitloop.verdict.find_base import find_base
 
 _STATES = {
     "active": "counts now",

@@ -1,17 +1,17 @@
 """The end of every verb that writes: show, ask, sign, and say what comes next."""
 
+from gitloop.actions.pointer.move import PointerMove
+from gitloop.actions.signing.session import Proposal, sign_and_write
+from gitloop.actions.workspace import Workspace
 from gitloop.cli.terminal import Reply, Terminal
 from gitloop.cli.upcoming import upcoming
 from gitloop.errors import Refusal
-from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import Workspace
-from gitloop.graph.proposals import Proposal, sign_and_write
-from gitloop.graph.verdict import ItemVerdict
-from gitloop.graph.walk import PointerMove
 from gitloop.report.data import findings_json
 from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import notice_rows
 from gitloop.trust.layout import Address
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict
 
 
 def sign(terminal: Terminal, proposal: Proposal, yes: bool, done: str | None = None) -> Reply:
@@ -42,8 +42,8 @@ def sign_appraisal(
     terminal: Terminal, workspace: Workspace, address: Address, comment: str, yes: bool, target: str | None = None
 ) -> Reply:
     """Ends a cycle's human-appraise stage."""
-    from gitloop.cycle.claims import move_on
-    from gitloop.cycle.verbs import propose_review
+    from gitloop.actions.cycles.complete import move_on
+    from gitloop.actions.cycles.decisions import propose_review
 
     proposal = propose_review(workspace, address, comment)
     reply = sign(terminal, proposal, yes)

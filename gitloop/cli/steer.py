@@ -2,9 +2,9 @@
 
 import click
 
+from gitloop.actions import steer
 from gitloop.cli.signing import moved, sign
 from gitloop.cli.terminal import Reply, Terminal, command, item_options, said, yes_option
-from gitloop.graph import steering
 
 _reason = click.option("--reason", required=True, callback=said, metavar="TEXT", help="Why. It goes in the record.")
 
@@ -17,7 +17,7 @@ _reason = click.option("--reason", required=True, callback=said, metavar="TEXT",
 def goal(terminal: Terminal, item: str | None, message: str, criteria: tuple[str, ...], yes: bool) -> Reply:
     """State a contribution's goal and its success criteria."""
     workspace = terminal.workspace()
-    return sign(terminal, steering.propose_goal(workspace, workspace.find(item), message, _filled(criteria)), yes)
+    return sign(terminal, steer.propose_goal(workspace, workspace.find(item), message, _filled(criteria)), yes)
 
 
 @command("brief", 'gitloop brief --question "Is the retry safe?" --angle security')
@@ -32,7 +32,7 @@ def brief(terminal: Terminal, item: str | None, message: str, yes: bool, **parts
     """Say what a review should answer."""
     workspace = terminal.workspace()
     lists = {key: _filled(parts[key]) for key in ("questions", "angles", "validations")}
-    proposal = steering.propose_brief(
+    proposal = steer.propose_brief(
         workspace, workspace.find(item), message, {**lists, "pullRequests": _filled(parts["pulls"])}
     )
     return sign(terminal, proposal, yes)
@@ -57,7 +57,7 @@ def skip(
     """Skip nodes that the item has not reached yet."""
     workspace = terminal.workspace()
     names = _filled(tuple(",".join(nodes).split(",")))
-    return sign(terminal, steering.propose_skip(workspace, workspace.find(item, pr, pr_repo), names, reason), yes)
+    return sign(terminal, steer.propose_skip(workspace, workspace.find(item, pr, pr_repo), names, reason), yes)
 
 
 @command("force", 'gitloop force login --to implementation --reason "A spike"')
@@ -70,7 +70,7 @@ def force(
 ) -> Reply:
     """Move the pointer past gates. They stay unmet, so it cannot land."""
     workspace = terminal.workspace()
-    return sign(terminal, steering.propose_force(workspace, workspace.find(item, pr, pr_repo), target, reason), yes)
+    return sign(terminal, steer.propose_force(workspace, workspace.find(item, pr, pr_repo), target, reason), yes)
 
 
 @command("cleanup", "gitloop cleanup login --outcome cancelled")
@@ -83,9 +83,9 @@ def cleanup(
     """Archive an item, finished or not. No file or branch is removed."""
     workspace = terminal.workspace()
     address = workspace.find(item, pr, pr_repo)
-    if outcome := steering.cleanup_outcome(workspace, address, outcome):
+    if outcome := steer.cleanup_outcome(workspace, address, outcome):
         terminal.confirm([f"{address.key} will be archived as {outcome}; no file is removed"], "Archive it?", yes)
-        move = steering.clean_up(workspace, address, outcome)
+        move = steer.clean_up(workspace, address, outcome)
         reply = moved(move, f"archived {address.key} as {move.state.archived}")
         return Reply({**reply.data, "outcome": move.state.archived, "changed": True}, reply.rows[:-1])
     outcome = workspace.judge().verdict(address).archived or None

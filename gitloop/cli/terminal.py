@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import click
 
+from gitloop.actions.workspace import Workspace
 from gitloop.cli.names import offer_names
 from gitloop.cli.output import as_failure, emit, show
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.report.annotations import ERROR, Annotation
 from gitloop.report.data import SCHEMA, Json, findings_json
 from gitloop.report.text import error_rows

@@ -1,11 +1,11 @@
 """What an item needs now. `next` says it, and so does every verb that moves the item."""
 
 from gitloop.cli.terminal import Reply
-from gitloop.graph.assignment import assignment
-from gitloop.graph.judge import Judge
 from gitloop.report.data import next_json
 from gitloop.report.items import next_rows
 from gitloop.trust.layout import Address
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.next_step import assignment
 
 
 def upcoming(judge: Judge, address: Address) -> Reply:
@@ -13,9 +13,9 @@ def upcoming(judge: Judge, address: Address) -> Reply:
     node = assignment(verdict).node
     if not (node and node.stage):
         return Reply(next_json(verdict), next_rows(verdict))
-    from gitloop.cycle.briefing import briefing
-    from gitloop.cycle.progress import CycleStatus
     from gitloop.report.cycles import briefing_json, briefing_rows
+    from gitloop.verdict.cycles.briefing import briefing
+    from gitloop.verdict.cycles.status import CycleStatus
 
     item = judge.item(address)
     facts = briefing(CycleStatus(judge.change, item, item.graph.nodes[node.id]))

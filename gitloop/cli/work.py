@@ -2,18 +2,20 @@
 
 import click
 
+from gitloop.actions import steer
+from gitloop.actions.draft import write_drafts
+from gitloop.actions.find_item import find_item
+from gitloop.actions.signing.session import Proposal
+from gitloop.actions.start import address_to_start
+from gitloop.actions.start import start as start_item
 from gitloop.cli.signing import moved, sign
 from gitloop.cli.terminal import Reply, Terminal, command, item_options, yes_option
 from gitloop.errors import GitloopError
-from gitloop.graph import starting, steering
-from gitloop.graph.assignment import assignment
-from gitloop.graph.desk import find_item
-from gitloop.graph.drafts import write_drafts
-from gitloop.graph.model import FLOW
-from gitloop.graph.proposals import Proposal
+from gitloop.loops.model import FLOW
 from gitloop.report.data import findings_json
 from gitloop.report.text import notice_rows
 from gitloop.trust.policy import is_item_id
+from gitloop.verdict.next_step import assignment
 
 
 @command("start", 'gitloop start login --goal "Let users sign in"')
@@ -39,8 +41,8 @@ def start(
         raise GitloopError("usage", "--flow stands in for --loop, and --cycle goes with --flow", hint="see --help")
     loop = FLOW + flow + (f"/{cycle}" if cycle else "") if flow else loop
     workspace, branch = terminal.workspace(), terminal.repo.branch()
-    address = starting.address_to_start(workspace, item, pr, pr_repo)
-    result = starting.start(workspace, address, loop, goal)
+    address = address_to_start(workspace, item, pr, pr_repo)
+    result = start_item(workspace, address, loop, goal)
     if isinstance(result, Proposal):
         reply = sign(terminal, result, yes, f"started {address.key}")
     else:
@@ -78,7 +80,7 @@ def repos(terminal: Terminal, names: tuple[str, ...], clear: bool) -> Reply:
     if declared and clear:
         raise GitloopError("usage", "--clear takes no repositories", hint="give one or the other")
     state = (
-        steering.declare_repositories(workspace, address, declared).state
+        steer.declare_repositories(workspace, address, declared).state
         if declared or clear
         else workspace.judge().item(address).state
     )

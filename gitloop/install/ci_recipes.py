@@ -6,13 +6,13 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from gitloop.enforce.commit import GITHUB_RECIPE, GITLAB_INCLUDE, GITLAB_RECIPE
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Repository
 from gitloop.git.working_tree import WorkingTree
 from gitloop.install.makefile import Edit
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped
+from gitloop.trust.set_up import GITHUB_RECIPE, GITLAB_INCLUDE, GITLAB_RECIPE
 
 HOSTS = ("github", "gitlab")
 _DISTRIBUTION = "gitloop-workflow"

@@ -12,18 +12,18 @@ from gitloop.errors import Finding, GitloopError
 from gitloop.git import settings
 from gitloop.git.ancestry import is_shallow
 from gitloop.git.repository import Repository
-from gitloop.graph.find_base import PINNED_BRANCH, find_base
-from gitloop.graph.lint import lint_policy, policy_notices
 from gitloop.install import git_hooks, hook_managers, shims
 from gitloop.install.first_key import unlisted_key, unprompted_key
 from gitloop.install.outside_check import find_gate, missing_gate
 from gitloop.keys import key_files
 from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
 from gitloop.limits import DATA_BYTES
+from gitloop.loops.lint import lint_policy, policy_notices
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
 from gitloop.trust.signatures import KEY_SETTING, signing_key
 from gitloop.trust.signers import Signer, parse_signers
+from gitloop.verdict.find_base import PINNED_BRANCH, find_base
 
 OK, WARNING, FAULT = "ok", "warning", "fault"
 _OLDEST_GIT = (2, 38)

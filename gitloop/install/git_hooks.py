@@ -12,9 +12,9 @@ from gitloop.git import settings
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.find_base import PINNED_BRANCH, base_branch
 from gitloop.install import hook_managers, shims
 from gitloop.trust.base import branch_tip, has_policy, read_policy
+from gitloop.verdict.find_base import PINNED_BRANCH, base_branch
 
 CONFIG_HOOKS_SINCE = (2, 54)
 

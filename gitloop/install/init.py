@@ -13,7 +13,6 @@ from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.find_base import PINNED_BRANCH
 from gitloop.install.ci_recipes import plan_recipe
 from gitloop.install.first_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
 from gitloop.install.git_hooks import Installation, install, pin_base
@@ -28,6 +27,7 @@ from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH
 from gitloop.trust.signatures import signing_key
 from gitloop.trust.signers import parse_signers
+from gitloop.verdict.find_base import PINNED_BRANCH
 
 _CONFIG = Template("""\
 # The policy. It is read from the base branch, so an edit counts once it is signed off and has landed.

@@ -6,10 +6,10 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from gitloop.enforce.commit import MAKEFILES
+from gitloop.actions.run_tests import RUNNING
 from gitloop.errors import Finding
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.testing import RUNNING
+from gitloop.trust.set_up import MAKEFILES
 
 _MARK = "# >>> gitloop >>>"
 

@@ -4,13 +4,13 @@ import contextlib
 import re
 from pathlib import Path
 
-from gitloop.enforce.commit import GITLAB_INCLUDE, GITLAB_RECIPE
 from gitloop.errors import Finding, InputError
 from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot
 from gitloop.install import shims
 from gitloop.limits import DATA_BYTES
+from gitloop.trust.set_up import GITLAB_INCLUDE, GITLAB_RECIPE
 
 _CI_FOLDERS = (".github/workflows", ".forgejo/workflows", ".gitea/workflows", ".circleci", ".buildkite", ".woodpecker")
 _CI_FILES = (

@@ -2,10 +2,10 @@
 
 import os
 
+from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.git.sparse import is_left_out
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Workspace
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped
 from gitloop.trust.base import has_policy, read_policy

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
-from gitloop.graph.verdict import ItemVerdict
 from gitloop.report.items import BY_RECEIPT, is_untouched
 from gitloop.report.text import printable
+from gitloop.rules.ruling import Ruling
 from gitloop.trust.layout import STATE
+from gitloop.verdict.result import ItemVerdict
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
 _PER_RULE = 200

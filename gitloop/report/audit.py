@@ -1,8 +1,8 @@
 """An audit as text and as JSON."""
 
-from gitloop.enforce.audit import Audit
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, notice_rows
+from gitloop.rules.audit import Audit
 
 _PATHS_SHOWN = 10
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
-from gitloop.cycle.briefing import Briefing
-from gitloop.cycle.feedback import NEEDS_FORGE, Feedback
-from gitloop.cycle.model import APPRAISE, ASSAY, FORGE, HUMAN, QUENCH, base_of
+from gitloop.loops.cycles.model import APPRAISE, ASSAY, FORGE, HUMAN, QUENCH, base_of
 from gitloop.report.data import Json
+from gitloop.verdict.cycles.briefing import Briefing
+from gitloop.verdict.cycles.feedback import NEEDS_FORGE, Feedback
 
 _ITEMS_SHOWN, _LINES_SHOWN, _NAMES_SHOWN = 20, 12, 8
 _TASKS = {

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
-from gitloop.graph.assignment import assignment
-from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.rules.ruling import Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 SCHEMA = 1
 Json = dict[str, Any]

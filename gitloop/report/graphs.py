@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from gitloop.graph.model import RETURNING, Call, Graph, Node
-from gitloop.graph.trial import Trial
+from gitloop.actions.try_hooks import Trial
+from gitloop.loops.model import RETURNING, Call, Graph, Node
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, hint_rows
 

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterable
 
 from gitloop.errors import InputError
-from gitloop.graph.item import Item
 from gitloop.report.data import Json
 from gitloop.trust.verification import RecordFile
+from gitloop.verdict.item import Item
 
 
 def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json]:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding
-from gitloop.graph.assignment import assignment
-from gitloop.graph.verdict import ItemVerdict, NodeVerdict
 from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows
+from gitloop.rules.ruling import Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 BY_RECEIPT = "no tests were run: this rests on a receipt, which anyone can write; with --run they are run"
 _SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")

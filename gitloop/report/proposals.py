@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitloop.graph.proposals import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, SigningSession
 from gitloop.report.text import finding_rows, hint_rows
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import Record

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from gitloop.enforce.ruling import Ruling
 from gitloop.errors import Finding, GitloopError
+from gitloop.rules.ruling import Ruling
 
 _SHOWN_PER_RULE = 10
 _HINTS_SHOWN = 5

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from gitloop.cycle.feedback import NewFeedback
-from gitloop.cycle.ledger import storable
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.yaml import load_yaml
+from gitloop.verdict.cycles.feedback import NewFeedback, storable
 
 _FENCE = re.compile(r"(?m)^(?P<ticks>`{3,})[ \t]*+(?P<language>ya?ml|json)?[ \t]*+\r?$")
 _WHERE = "the answer"

@@ -8,16 +8,16 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import log_path
-from gitloop.cycle.files import parse_feedback
-from gitloop.cycle.rules import shrinkage
 from gitloop.errors import Finding, InputError, Refusal, as_command
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Workspace
 from gitloop.limits import MEMORY_BYTES
+from gitloop.rules.append_only import shrinkage
 from gitloop.runner.journal import drop_note, read_note, write_note
 from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.trust.layout import FEEDBACK, Address, is_managed, is_record_path
+from gitloop.verdict.cycles.work_files import parse_feedback
 
 _BYTES_AS_TEXT = "latin-1"
 

@@ -4,19 +4,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from gitloop.cycle.briefing import briefing
-from gitloop.cycle.feedback import ACTIONED, ANSWERED, Feedback
-from gitloop.cycle.memory import Memory
-from gitloop.cycle.model import APPRAISE, Appraiser, Law, base_of
-from gitloop.cycle.progress import CycleStatus
+from gitloop.actions.cycles.memory import Memory
+from gitloop.actions.draft import template_for
 from gitloop.errors import Finding
 from gitloop.formats.text import fence_for
 from gitloop.git.changes import all_paths, patch
-from gitloop.graph.catalog import PROMPTS, Catalog
-from gitloop.graph.drafts import template_for
-from gitloop.graph.item import Item
-from gitloop.graph.model import alternatives
-from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.loops.catalog import PROMPTS, Catalog
+from gitloop.loops.cycles.model import APPRAISE, Appraiser, Law, base_of
+from gitloop.loops.model import alternatives
+from gitloop.verdict.cycles.briefing import briefing
+from gitloop.verdict.cycles.feedback import ACTIONED, ANSWERED, Feedback
+from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.item import Item
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 _INLINE_CHARACTERS = 200_000
 _ROWS_SHOWN = 200

@@ -6,20 +6,16 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple
 
+from gitloop.actions.complete import claim
+from gitloop.actions.cycles.complete import FINISHERS, reopen
+from gitloop.actions.cycles.stages import require_at
+from gitloop.actions.pointer.move import moving_pointer, require_usable
+from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
-from gitloop.cycle.claims import FINISHERS, reopen
-from gitloop.cycle.model import APPRAISE, FORGE, base_of
-from gitloop.cycle.progress import CycleStatus
-from gitloop.cycle.stages import require_at
 from gitloop.errors import Finding, Refusal
-from gitloop.graph.assignment import assignment
-from gitloop.graph.claims import claim
-from gitloop.graph.desk import Workspace
-from gitloop.graph.judge import Judge
-from gitloop.graph.model import ESCALATED, RETURNING
-from gitloop.graph.verdict import ItemVerdict, NodeVerdict
-from gitloop.graph.walk import moving_pointer, require_usable
 from gitloop.keys.identity import refuse_under_run
+from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
+from gitloop.loops.model import ESCALATED, RETURNING
 from gitloop.runner import steps
 from gitloop.runner.guard import Guard
 from gitloop.runner.step_tracker import StepTracker
@@ -27,6 +23,10 @@ from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address
+from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 _ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
 

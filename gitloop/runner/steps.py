@@ -5,18 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
 
-from gitloop.cycle import scope, stages
-from gitloop.cycle.feedback import NewFeedback
-from gitloop.cycle.model import APPRAISE, FORGE
-from gitloop.cycle.progress import CycleStatus
+from gitloop.actions.complete import claim
+from gitloop.actions.cycles import stages
 from gitloop.errors import Finding, InputError, Refusal
-from gitloop.graph.claims import claim
-from gitloop.graph.judge import Judge
-from gitloop.graph.verdict import ItemVerdict, NodeVerdict
+from gitloop.loops.cycles.model import APPRAISE, FORGE
 from gitloop.runner import prompts
 from gitloop.runner.answers import appraisal
 from gitloop.runner.step_tracker import StepTracker, chosen_models
 from gitloop.trust.layout import is_managed, is_record_path
+from gitloop.verdict.cycles import scope
+from gitloop.verdict.cycles.feedback import NewFeedback
+from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 Findings = Sequence[Finding]
 

@@ -6,8 +6,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+from gitloop.actions.workspace import Workspace
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.runner import run
 from gitloop.trust.layout import Address
 from tests.agents.test_flows import WRITES, exists, finished, scripted

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.afk import new_delegation
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record
 from tests.support.batches import Yard, task

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from gitloop.batch.scope import covering
+from gitloop.loops.task_files import covering
 from tests.support.planning import plan, task
 
 PATHS = ("a.py", "b.md", "src/a.py", "src/b.py", "src/c.md", "src/deep/a.py", "lib/a.py", "lib/b.md", "lib/c.md")

@@ -5,11 +5,11 @@ import os
 
 import pytest
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import NEEDS_SCOUT, Options, Question, Sources
 from gitloop.batch.sources import gather
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.limits import BATCH_TASKS
 from tests.support.flows import AGENT
 from tests.support.sandbox import Repo

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 
-from gitloop.graph.compiler import compile_graph
+from gitloop.loops.compiler import compile_graph
 from gitloop.markdown.digest import document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped

@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
-from gitloop.cycle.laws import parse_laws
-from gitloop.cycle.model import Law, Validator
 from gitloop.errors import InputError
+from gitloop.loops.cycles.laws import parse_laws
+from gitloop.loops.cycles.model import Law, Validator
 from tests.support.flows import FOLDER, Poem, definitions, page
 from tests.support.sandbox import Sandbox
 

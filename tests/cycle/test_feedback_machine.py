@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from gitloop.cycle.feedback import (
+from gitloop.verdict.cycles.feedback import (
     Feedback,
     FeedbackMove,
     NewFeedback,

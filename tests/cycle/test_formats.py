@@ -6,10 +6,17 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from gitloop.cycle.files import dump_feedback, dump_history, dump_work, parse_failure, parse_feedback, parse_history
-from gitloop.cycle.model import ArtefactType, Cycle, Settings
 from gitloop.errors import InputError
+from gitloop.loops.cycles.model import ArtefactType, Cycle, Settings
 from gitloop.trust.policy import Globs
+from gitloop.verdict.cycles.work_files import (
+    dump_feedback,
+    dump_history,
+    dump_work,
+    parse_failure,
+    parse_feedback,
+    parse_history,
+)
 from tests.support.flows import FOLDER, LONG, SHORT, Poem
 
 FEEDBACK = """\

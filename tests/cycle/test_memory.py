@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from gitloop.cycle.memory import Memory
-from gitloop.cycle.model import Extractor
-from gitloop.cycle.vocabulary import EdgeType, Vocabulary
+from gitloop.actions.cycles.memory import Memory
+from gitloop.loops.cycles.model import Extractor
+from gitloop.loops.cycles.vocabulary import EdgeType, Vocabulary
 from tests.support.flows import FOLDER, HONEST, Poem, page
 
 FILES = {

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from gitloop.cycle.feedback import why_not_moved
-from gitloop.cycle.model import Settings
-from gitloop.cycle.router import FeedbackSummary, FinishedStage, route
 from gitloop.errors import InputError
+from gitloop.loops.cycles.model import Settings
+from gitloop.verdict.cycles.feedback import why_not_moved
+from gitloop.verdict.cycles.router import FeedbackSummary, FinishedStage, route
 
 BASES = {"f": "forge", "q": "quench", "a": "appraise", "h": "human-appraise", "s": "assay"}
 ONE, ALWAYS = {"max_iterations": 1}, {"always_human": True}

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from gitloop.cycle.feedback import Feedback, FeedbackMove
-from gitloop.cycle.files import HistoryEntry, dump_feedback, dump_history
-from gitloop.cycle.rules import shrinkage
+from gitloop.rules.append_only import shrinkage
+from gitloop.verdict.cycles.feedback import Feedback, FeedbackMove
+from gitloop.verdict.cycles.work_files import HistoryEntry, dump_feedback, dump_history
 from tests.support.flows import COUNT_LINES, FOLDER, LONG, SHORT, Poem
 
 FEEDBACK, HISTORY, TIME = f"{FOLDER}/WORK.feedback.yaml", f"{FOLDER}/WORK.history.yaml", "2026-05-24T10:00:00.000Z"

@@ -5,13 +5,13 @@ import shlex
 
 import pytest
 
-from gitloop.cycle.feedback import NewFeedback
-from gitloop.cycle.model import ArtefactType, Law, Validator
-from gitloop.cycle.validators import validate
+from gitloop.actions.cycles.validators import validate
 from gitloop.formats.globs import translate
 from gitloop.git.snapshot import TreeEntry
+from gitloop.loops.cycles.model import ArtefactType, Law, Validator
 from gitloop.trust.coverage import Step
 from gitloop.trust.policy import Globs
+from gitloop.verdict.cycles.feedback import NewFeedback
 from tests.support.flows import SHORT, Poem
 
 TAG, BLOB = "law:short:lines", TreeEntry("100644", "0" * 40)

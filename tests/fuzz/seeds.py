@@ -1,8 +1,8 @@
 """Valid inputs, each of which uses as much of its format as it can."""
 
 from gitloop.batch.ledger import Ledger, Row, dump_ledger
-from gitloop.graph.state import Completion, State, Transition, dump_state
 from gitloop.trust.charter import Charter, CharterTask, dump_charter
+from gitloop.verdict.state import Completion, State, Transition, dump_state
 from tests.support.flows import definitions, page
 
 OID, TIME = "1a" * 20, "2026-05-24T10:00:00.000Z"

@@ -7,34 +7,35 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from gitloop.actions.cycles import validators
 from gitloop.agent_hooks.tool_gate import command_intent
 from gitloop.batch.ledger import dump_ledger, parse_ledger
 from gitloop.batch.plans import parse_plan
-from gitloop.batch.scope import covering
 from gitloop.batch.sources.task_file import read_task, task_rows
-from gitloop.cycle import files, validators
-from gitloop.cycle.laws import parse_laws
-from gitloop.cycle.model import Validator
-from gitloop.cycle.pages import DefinitionFiles
-from gitloop.cycle.shelf import CycleDefinitions
-from gitloop.enforce.push import parse_updates
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml
-from gitloop.graph.compiler import compile_graph
-from gitloop.graph.state import dump_state, parse_state
 from gitloop.keys.signers_file import doubtful_signers, with_signer, without_signer
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.loops.compiler import compile_graph
+from gitloop.loops.cycles.definition_files import DefinitionFiles
+from gitloop.loops.cycles.definitions import CycleDefinitions
+from gitloop.loops.cycles.laws import parse_laws
+from gitloop.loops.cycles.model import Validator
+from gitloop.loops.task_files import covering
 from gitloop.markdown import mermaid
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.edits import append_comment, set_front_matter
 from gitloop.resources import shipped
+from gitloop.rules.push_input import parse_updates
 from gitloop.runner.answers import appraisal
 from gitloop.system.process import Outcome
 from gitloop.trust.charter import dump_charter, is_literal, parse_charter
 from gitloop.trust.config import parse_policy
 from gitloop.trust.records import dump_record, parse_record
 from gitloop.trust.signers import parse_signers
+from gitloop.verdict.cycles import work_files
+from gitloop.verdict.state import dump_state, parse_state
 from tests.fuzz import seeds
 
 PATH = "some/tasks.md"
@@ -67,14 +68,14 @@ def round_trip(parse, dump, data):
 
 
 def feedback(data, path):
-    return [replace(item, line=0) for item in files.parse_feedback(data, path)]
+    return [replace(item, line=0) for item in work_files.parse_feedback(data, path)]
 
 
 def work(data):
-    written = files.dump_work(data, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke")
-    assert files.parse_failure(written, PATH) == "it broke"
-    assert files.dump_work(written, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke") == written
-    files.parse_failure(data, PATH)
+    written = work_files.dump_work(data, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke")
+    assert work_files.parse_failure(written, PATH) == "it broke"
+    assert work_files.dump_work(written, PATH, "poem", shelf().cycle("draft"), "Fog.", "it broke") == written
+    work_files.parse_failure(data, PATH)
 
 
 def plan(data):
@@ -170,8 +171,8 @@ TARGETS = {
     },
     "record": _target(partial(round_trip, parse_record, dump_record), seeds.RECORD),
     "state": _target(partial(round_trip, parse_state, dump_state), seeds.STATE),
-    "feedback": _target(partial(round_trip, feedback, files.dump_feedback), seeds.FEEDBACK),
-    "history": _target(partial(round_trip, files.parse_history, files.dump_history), seeds.HISTORY),
+    "feedback": _target(partial(round_trip, feedback, work_files.dump_feedback), seeds.FEEDBACK),
+    "history": _target(partial(round_trip, work_files.parse_history, work_files.dump_history), seeds.HISTORY),
     "work": _target(work, seeds.WORK),
     "charter": _target(partial(round_trip, parse_charter, dump_charter), seeds.CHARTER),
     "ledger": _target(partial(round_trip, parse_ledger, dump_ledger), seeds.LEDGER),

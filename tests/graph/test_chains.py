@@ -1,7 +1,7 @@
 """How a node's exit chain is judged, on a graph made for the purpose."""
 
+from gitloop.actions.workspace import Workspace
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 
 FOLDER = "docs/specs/login"

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitloop.errors import InputError
-from gitloop.graph.compiler import compile_graph
-from gitloop.graph.model import RETURNING
+from gitloop.loops.compiler import compile_graph
+from gitloop.loops.model import RETURNING
 
 GRAPH = """\
 version: 1

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gitloop.graph.compiler import compile_graph
-from gitloop.graph.model import alternatives
+from gitloop.loops.compiler import compile_graph
+from gitloop.loops.model import alternatives
 from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped
 

@@ -2,9 +2,8 @@
 
 import pytest
 
-from gitloop.graph.compiler import compile_graph
-from gitloop.graph.model import alternatives
-from gitloop.graph.verdict import PHASES
+from gitloop.loops.compiler import compile_graph
+from gitloop.loops.model import PHASES, alternatives
 from gitloop.resources import shipped
 
 LOOPS = {

@@ -3,7 +3,7 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from gitloop.graph.state import State, Transition, dump_state, parse_state
+from gitloop.verdict.state import State, Transition, dump_state, parse_state
 
 
 @given(st.text())

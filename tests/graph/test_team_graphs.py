@@ -5,10 +5,10 @@ import re
 import shlex
 from pathlib import Path
 
-from gitloop.graph.compiler import _GRAPH_KEYS, _NODE_KEYS
-from gitloop.graph.hook_specs import SHIPPED_HOOKS
-from gitloop.graph.verdict import PHASES
 from gitloop.hooks import HookContext
+from gitloop.loops.compiler import _GRAPH_KEYS, _NODE_KEYS
+from gitloop.loops.hook_specs import SHIPPED_HOOKS
+from gitloop.loops.model import PHASES
 
 DOCS = Path(__file__).parents[2] / "docs"
 GRAPHS_PAGE, HOOKS_PAGE = ((DOCS / name).read_text() for name in ("custom-graphs.md", "custom-hooks.md"))

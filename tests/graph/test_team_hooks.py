@@ -7,9 +7,9 @@ import pytest
 from gitloop.errors import InputError
 from gitloop.git.repository import Repository
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.catalog import Catalog
-from gitloop.graph.hook_specs import SHIPPED_HOOKS
-from gitloop.graph.lint import lint_policy
+from gitloop.loops.catalog import Catalog
+from gitloop.loops.hook_specs import SHIPPED_HOOKS
+from gitloop.loops.lint import lint_policy
 from gitloop.trust.config import parse_policy
 
 MODULE = ".gitloop/hooks/rules.py"

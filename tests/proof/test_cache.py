@@ -4,7 +4,7 @@ import inspect
 import json
 from hashlib import sha256
 
-from gitloop.enforce.merge import Terms, merge_rule
+from gitloop.rules.merge import Terms, merge_rule
 from tests.support.doors import NO, Doors
 from tests.support.proof import branch, edit, slip
 

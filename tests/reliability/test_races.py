@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from gitloop.cycle import claims
+from gitloop.actions.cycles import complete
+from gitloop.actions.workspace import Workspace
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.trust.layout import Address
 from tests.support.flows import SHORT, Poem
 
@@ -41,7 +41,7 @@ def assert_the_cache_is_true(repo):
 
 
 def test_a_late_claim_of_the_forge_does_not_end_the_quench(poem, monkeypatch):
-    at_cycle = claims.at_cycle
+    at_cycle = complete.at_cycle
 
     def after_a_rival(*arguments):
         poem.run("gitloop", "complete", "--stage=forge")
@@ -49,7 +49,7 @@ def test_a_late_claim_of_the_forge_does_not_end_the_quench(poem, monkeypatch):
 
     assert poem.stage == "forge:draft"
     with monkeypatch.context() as patch:
-        patch.setattr(claims, "at_cycle", after_a_rival)
+        patch.setattr(complete, "at_cycle", after_a_rival)
         reply = poem.json("complete", "--stage=forge")
     assert poem.stage == "quench:draft"
     assert [finding["rule"] for finding in reply["findings"]] == ["wrong-stage"]

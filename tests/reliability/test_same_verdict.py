@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
+from gitloop.actions.workspace import Workspace
 from gitloop.git.repository import Repository
-from gitloop.graph.desk import Workspace
 from gitloop.report.data import item_json
 from tests.support import flows, specs
 from tests.support.random_edits import DAMAGE, Editor, entries

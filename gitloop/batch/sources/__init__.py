@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import (
     AUTOMODE_FREEFORM,
     DECLINED_FILING,
@@ -26,7 +27,6 @@ from gitloop.batch.sources.scouts import Scouts
 from gitloop.batch.sources.task_file import TOO_MANY_HINT, read_task_files
 from gitloop.batch.sources.written import Library, noted
 from gitloop.errors import GitloopError, nearest
-from gitloop.graph.desk import Workspace
 from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.hosts.connection import Connection
 from gitloop.limits import BATCH_TASKS

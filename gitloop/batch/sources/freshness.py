@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from gitloop.batch.scope import covering
+from gitloop.actions.workspace import Workspace
 from gitloop.git import branches
 from gitloop.git.changes import diff
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Tree
-from gitloop.graph.desk import Workspace
+from gitloop.loops.task_files import covering
 from gitloop.trust.charter import is_literal
 from gitloop.trust.policy import is_inside
 

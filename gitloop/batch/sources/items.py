@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
+from gitloop.actions.find_item import find_item
 from gitloop.batch.model import REFS, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, task_of
 from gitloop.batch.taken import branch_taken
@@ -13,13 +14,12 @@ from gitloop.formats.fields import Field
 from gitloop.formats.front_matter import split_front_matter
 from gitloop.formats.text import decode
 from gitloop.git import branches
-from gitloop.graph.desk import find_item
-from gitloop.graph.judge import Judge
-from gitloop.graph.model import TASK_LOOP
 from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.layout import STATE, WORK, Address, parse_address
 from gitloop.trust.policy import is_item_id
+from gitloop.verdict.judge import Judge
 
 _CONTAINERS = {"label": "label", "labels": "label", "milestone": "milestone", "epic": "epic"}
 _SPELLED = {key.casefold(): key for key in TASK_KEYS if key != "prompt"}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import Event, Lock
 from typing import NamedTuple, TypeVar
 
+from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import call_agent, log_path
 from gitloop.agents.selector import AgentSelector
 from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
@@ -18,7 +19,6 @@ from gitloop.git.changes import diff
 from gitloop.git.index import staged_tree
 from gitloop.git.snapshot import Tree
 from gitloop.git.working_tree import WorkingTree
-from gitloop.graph.desk import Workspace
 from gitloop.runner.answers import yaml_answer
 from gitloop.runner.prompts import scout_prompt, split_prompt
 

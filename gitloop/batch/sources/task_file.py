@@ -4,12 +4,12 @@ import os
 from collections.abc import Mapping
 
 from gitloop.batch.model import Question, Task
-from gitloop.batch.scope import covering
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.globs import GlobTooLarge
 from gitloop.formats.yaml import load_yaml
 from gitloop.limits import BATCH_TASKS, DATA_BYTES
+from gitloop.loops.task_files import covering
 from gitloop.trust.charter import is_literal
 from gitloop.trust.layout import ITEM_ID_HINT
 from gitloop.trust.policy import is_inside, is_item_id

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from wcmatch import glob
 
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import PLAN, Task
 from gitloop.batch.plans import Slice, parse_plan
 from gitloop.batch.sources.freshness import Freshness
@@ -17,7 +18,6 @@ from gitloop.formats.globs import translate
 from gitloop.formats.text import decode, normalise
 from gitloop.git.changes import all_paths
 from gitloop.git.searching import files_naming
-from gitloop.graph.desk import Workspace
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.policy import is_inside
 

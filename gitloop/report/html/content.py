@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from gitloop import __version__
+from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import FAILED
 from gitloop.batch.runs import read_run, run_ids, tally
 from gitloop.errors import GitloopError
@@ -12,9 +13,7 @@ from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.worktrees import worktrees
-from gitloop.graph.desk import Workspace
-from gitloop.graph.judge import Judge
-from gitloop.graph.verdict import PHASES
+from gitloop.loops.model import PHASES
 from gitloop.report.batch import retry_command, task_standing
 from gitloop.report.data import Json, findings_json, policy_json
 from gitloop.report.html.item_details import OtherBranch, failure, item_details, unreadable
@@ -22,6 +21,7 @@ from gitloop.report.items import group_order
 from gitloop.system.clock import now
 from gitloop.system.process import clean_environment
 from gitloop.trust.layout import Address, branch_item
+from gitloop.verdict.judge import Judge
 
 
 def report_json(workspace: Workspace, base: str | None) -> Json:

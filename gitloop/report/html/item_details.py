@@ -4,16 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from gitloop.cycle.files import SORT, parse_history
-from gitloop.cycle.progress import all_feedback, waived_ids
 from gitloop.errors import Finding, GitloopError, InputError
-from gitloop.graph.approvals import gate_delegations
-from gitloop.graph.assignment import assignment
-from gitloop.graph.context import Evaluation, GateContext
-from gitloop.graph.hooks.approval import current_tally
-from gitloop.graph.item import Item
-from gitloop.graph.judge import Judge
-from gitloop.graph.verdict import ItemVerdict
 from gitloop.limits import DATA_BYTES
 from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
@@ -24,6 +15,15 @@ from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
 from gitloop.trust.records import Record, parse_record
 from gitloop.trust.verification import RecordFile
+from gitloop.verdict.approvals import gate_delegations
+from gitloop.verdict.cycles.status import all_feedback, waived_ids
+from gitloop.verdict.cycles.work_files import SORT, parse_history
+from gitloop.verdict.gates.approval import current_tally
+from gitloop.verdict.gates.context import Evaluation, GateContext
+from gitloop.verdict.item import Item
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict
 
 _DECISIONS = ("approve", "reject", "attest", "force", "delegation")
 

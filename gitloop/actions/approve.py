@@ -1,0 +1,161 @@
+"""`approve`, `reject` and `attest`: which gate a person is deciding, and what their record is bound to."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+from gitloop.actions.complete import known_node
+from gitloop.actions.pointer.move import PointerMove, require_open
+from gitloop.actions.pointer.receipts import refresh
+from gitloop.actions.signing.revisions import edits_since
+from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.workspace import Workspace
+from gitloop.errors import Finding, InputError, Refusal
+from gitloop.git.snapshot import Tree
+from gitloop.loops.model import RETURNING
+from gitloop.trust.approvals import standing_approvals
+from gitloop.trust.layout import Address
+from gitloop.trust.records import Binding, Record
+from gitloop.verdict.gates.guest import edits_on
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
+
+
+def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    gate = _waiting_gate(session, "approve", node)
+    notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
+    item, record = session.item, approval_record(session, gate, comment)
+    earlier = standing_approvals(item.decisions(gate, "approve", "reject"))
+    own = [other for other in earlier if other.signer == record.signer] or earlier
+    details = edits_since(session.judge, item, own[-1], record) if own else []
+    return Proposal(f"approve {gate} of {address.key}", session, (record,), _passing(gate), tuple(details), notices)
+
+
+def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
+    item, judge = session.item, session.judge
+    closes, documents = gate == session.graph.closing_gate, item.binding(gate)
+    # Never another person's approval: that would undo a quorum.
+    known = [
+        r for r in item.decisions(gate, "approve", "reject") if r.kind == "reject" or r.signer == session.identity.name
+    ]
+    binding = Binding(documents, judge.closings.bind(item.address) if closes else None)
+    tree = judge.snapshot
+    entries = {name: tree.entry(item.path(name)) for name in documents} if isinstance(tree, Tree) else {}
+    # The blob ids bind nothing. They let a later `approve` find the text, to show what changed.
+    data = {"blobs": {name: entry.oid for name, entry in entries.items() if entry}} if entries else {}
+    return session.record("approve", gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
+
+
+def propose_rejection(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    item, gate = session.item, _rejectable_gate(session, node)
+    session.require_admitted(gate)
+    documents = {}
+    with contextlib.suppress(InputError):  # a document that cannot be read can still be rejected
+        documents = item.binding(gate)
+    reviews = [
+        name
+        for other in session.graph.nodes.values()
+        for call in other.exit
+        if call.hook == "validate-artifacts" and call.params.get("review")
+        for name in item.present(*(call.params.get("validates") or other.produces))
+    ]
+    data: dict[str, Any] = {"evidence": {name: item.exact_digest(name) for name in reviews}}
+    known = item.decisions(gate, "approve", "reject")
+    if any(call.hook == "no-code-change" for other in session.graph.nodes.values() for call in other.exit):
+        data |= code_under_review(session)
+        known += [record for record in item.records if record.data.get("tree") and record not in known]
+    record = session.record("reject", gate, comment, binding=Binding(documents), supersedes=known, data=data)
+
+    def follow(move: PointerMove) -> None:
+        if move.verdict.node(gate).outcome in RETURNING:
+            move.send_back(move.verdict.node(gate))
+
+    return Proposal(f"ask for changes at {gate} of {address.key}", session, (record,), follow)
+
+
+def propose_attestation(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
+    session = SigningSession(workspace, address)
+    gate = _waiting_gate(session, "attest", node)
+    decider = session.graph.nodes[gate].decider
+    on_change = bool(decider and decider.params.get("change"))
+    notices = _reach(session, gate, binds_change=on_change)
+    item = session.item
+    binding = Binding(item.binding(gate), session.judge.closings.bind(address) if on_change else None)
+    own = [record for record in item.decisions(gate, "attest") if record.signer == session.identity.name]
+    record = session.record("attest", gate, comment, binding=binding, supersedes=own)
+    title = f"attest that you understood the {'change' if on_change else 'spec'} of {address.key}"
+    return Proposal(title, session, (record,), _passing(gate), notices=notices)
+
+
+def code_under_review(session: SigningSession) -> dict[str, Any]:
+    """What a review round must leave as it is: the commit's tree, and what was edited or untracked already."""
+    repo, snapshot = session.workspace.repo, session.judge.snapshot
+    tree = Tree.of(repo, repo.commit("HEAD"))
+    edited = edits_on(tree, snapshot.code(), session.workspace.policy)
+    return {"tree": tree.oid, "edited": edited, "untracked": sorted(snapshot.untracked())}
+
+
+def _passing(gate: str) -> Callable[[PointerMove], None]:
+    def follow(move: PointerMove) -> None:
+        verdict = move.verdict.node(gate)
+        # Short of the quorum nothing but the record is written, so that two reviewers' commits merge cleanly.
+        if not verdict.met:
+            return
+        if move.verdict.position > move.graph.position(gate):
+            move.run_effects(move.graph.nodes[gate], verdict.outcome)
+        move.advance(gate)
+
+    return follow
+
+
+def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:
+    """Refuses unless every gate before this one is met, after rerunning the tests if their receipt is stale."""
+    session.require_admitted(gate)
+    notices = session.require_staged_code() if binds_change and not session.address.pr_repo else []
+    position = session.graph.position(gate)
+    judge, verdict = refresh(session.workspace, session.address, position, session.judge)
+    session.reload(judge)
+    if unmet := verdict.unmet(position):
+        message = f"{verdict.id} has not reached {gate}: {unmet[0].id} is unmet"
+        raise Refusal(
+            "gate-not-reached", message, causes=(*unmet[0].findings, *(notices if unmet[0].cycle_paths else ()))
+        )
+    forced = verdict.unmet(position, forces=False)
+    return (*notices, *(Finding("forced", f"{node.id} was forced past, and is still unmet") for node in forced))
+
+
+def _waiting_gate(session: SigningSession, verb: str, named: str | None) -> str:
+    judge = session.judge
+    verdict = judge.verdict(session.address)
+    gates = _gates(session, verdict, verb, named)
+    if waiting := [gate for gate in gates if named or gate.status == "wait"]:
+        return waiting[0].id
+    if gates and gates[-1].id == verdict.closing_gate and judge.closings.uncovered():
+        return gates[-1].id
+    hint = f"see `gitloop next {session.address.arguments}`; to add your name to a gate that has passed, give --node"
+    raise Refusal("nothing-to-sign", f"no gate of {verdict.id} is waiting for `{verb}`", hint=hint)
+
+
+def _rejectable_gate(session: SigningSession, named: str | None) -> str:
+    """The earliest waiting gate that has been reached, else the last one passed."""
+    verdict = session.judge.verdict(session.address)
+    unmet = next((node for node in verdict.unmet(len(verdict.nodes)) if node.hook != "verify-tests"), None)
+    limit = max(verdict.position, session.graph.position(unmet.id) if unmet else len(verdict.nodes))
+    gates = _gates(session, verdict, "approve", named)
+    if reached := [gate for gate in gates if session.graph.position(gate.id) <= limit]:
+        return next((gate for gate in reached if gate.status == "wait"), reached[-1]).id
+    message = f"{verdict.id} has not reached {named or 'a gate to reject'}"
+    raise Refusal("gate-not-reached", message, causes=unmet.findings if unmet else ())
+
+
+def _gates(session: SigningSession, verdict: ItemVerdict, verb: str, named: str | None) -> list[NodeVerdict]:
+    require_open(verdict)
+    gates = [node for node in verdict.nodes if node.verb == verb and node.status != "skip"]
+    if named is None:
+        return gates
+    node = verdict.node(known_node(session.graph, named))
+    if node not in gates:
+        why = node.note if node.verb == verb else f"it takes `gitloop {node.verb or 'complete'}`"
+        raise Refusal("wrong-node", f"{named} is not a gate for this decision: {why}")
+    return [node]

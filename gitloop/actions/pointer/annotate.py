@@ -1,0 +1,38 @@
+"""Effects that write a decision into the artifacts that it is about. What they write proves nothing."""
+
+from gitloop.actions.pointer.context import EffectContext
+from gitloop.errors import Finding
+from gitloop.loops.model import RETURNING
+from gitloop.markdown.edits import append_comment, set_front_matter
+from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.gates.result import HookResult
+
+
+def record_feedback(context: EffectContext) -> HookResult:
+    item, gate = context.item, context.node.id
+    records = item.rejections(gate) if context.outcome in RETURNING else gate_tally(item, gate).approvals
+    for name in item.present(*context.params["into"]):
+        path = item.path(name)
+        data = context.workspace.read(path)
+        for record in records:
+            if record.comment.strip():
+                data = append_comment(data, path, record.signer, record.comment)
+        context.workspace.write(path, data)
+    return HookResult.ok()
+
+
+def lock_artifacts(context: EffectContext) -> HookResult:
+    item = context.item
+    approvers = sorted({record.signer for record in gate_tally(item, context.node.id).approvals})
+    if context.outcome in RETURNING or not approvers:
+        return HookResult.skip("nothing was approved")
+    for slot in context.params["artifacts"]:
+        if len(names := item.present(slot)) > 1:
+            message = f"{' and '.join(names)} are both here, so neither can be locked"
+            return HookResult.block(
+                Finding("artifact-ambiguous", message, item.path(names[0]), hint="keep one of them")
+            )
+        for path in map(item.path, names):
+            values = {"status": "approved", "approvedBy": approvers}
+            context.workspace.write(path, set_front_matter(context.workspace.read(path), path, values))
+    return HookResult.ok()

@@ -1,0 +1,71 @@
+"""Brings an item's receipts up to date before a claim or a decision. The gates only read them."""
+
+from collections.abc import Callable
+
+from gitloop.actions.pointer.context import EffectContext
+from gitloop.actions.run_tests import run_tests
+from gitloop.actions.workspace import Workspace
+from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, VERIFY_TESTS
+from gitloop.trust.layout import Address
+from gitloop.trust.records import dump_steps
+from gitloop.verdict.evaluation import run_hook
+from gitloop.verdict.gates.context import Evaluation
+from gitloop.verdict.gates.quiz import explainer_digests, is_outdated
+from gitloop.verdict.gates.receipts import dump_receipt, receipt_path
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.gates.tests import TESTS_RECEIPT, has_tests, tested_change
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.result import ItemVerdict
+
+
+def refresh(workspace: Workspace, address: Address, before: int, judge: Judge) -> tuple[Judge, ItemVerdict]:
+    """Of the first few nodes, as far as the gates before each are met. Gives a judge that has seen the new receipts."""
+    verdict = judge.verdict(address)
+    for node in list(judge.item(address).graph.nodes.values())[:before]:
+        for call in node.exit:
+            now = verdict.node(node.id)
+            is_reached = now.status == "pass" or now.hook == call.hook
+            if call.hook not in _REFRESHERS or not is_reached:
+                continue
+            context = EffectContext(Evaluation(judge, judge.item(address)), node, call.params, workspace=workspace)
+            result = run_hook(call, _REFRESHERS[call.hook], context, writes=True)
+            if result.objects:
+                failed = now._replace(status="block", findings=result.findings, forced=False)
+                return judge, verdict.with_node(failed)
+            if result.data.get("written"):
+                judge = workspace.judge()
+                verdict = judge.verdict(address)
+        if not (verdict.node(node.id).met or verdict.node(node.id).forced):
+            break
+    return judge, verdict
+
+
+def _note_explainer(context: EffectContext) -> HookResult:
+    if is_outdated(context):
+        return HookResult.ok()
+    path = receipt_path(context.item, context.node.id)
+    return HookResult.ok(written=context.workspace.write(path, dump_receipt(explainer_digests(context))))
+
+
+def _rerun_tests(context: EffectContext) -> HookResult:
+    item, workspace = context.item, context.workspace
+    if not has_tests(item):
+        return HookResult.skip()
+    tested = tested_change(item)
+    if tested is not None and not context.evaluation.judge.closings.unexplained(item.address, tested):
+        return HookResult.ok()
+    workspace.before_running(item.policy.tests)
+    failures = run_tests(item.policy, workspace.repo.root, workspace.progress)
+    if failures:
+        return HookResult.block(*failures)
+    # Bound after the run, so that files which the tests themselves write do not make the receipt stale at once.
+    judge = workspace.judge()
+    steps = judge.closings.bind(item.address, judge.snapshot.untracked())
+    receipt = dump_receipt({"commands": list(item.policy.tests), "change": dump_steps(steps)})
+    return HookResult.ok(written=workspace.write(receipt_path(item, TESTS_RECEIPT), receipt))
+
+
+_REFRESHERS: dict[str, Callable[[EffectContext], HookResult]] = {
+    EXPLAINER_POSTDATES_SPEC: _note_explainer,
+    VERIFY_TESTS: _rerun_tests,
+}

@@ -1,0 +1,168 @@
+"""A decision on its way to being a record: shown to its signer, then sealed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ulid import ULID
+
+from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
+from gitloop.actions.signing.objections import bring_in, decisions_elsewhere, rejections_to_show
+from gitloop.actions.workspace import Workspace
+from gitloop.errors import Finding, GitloopError, Refusal, as_command
+from gitloop.git.changes import Delta
+from gitloop.git.index import unstaged
+from gitloop.git.repository import GitError
+from gitloop.git.staging import stage, stage_folder
+from gitloop.git.working_tree import WorkingTree
+from gitloop.keys.identity import SigningIdentity
+from gitloop.system.clock import now
+from gitloop.trust.layout import Address, is_litter, owner_of
+from gitloop.trust.records import Binding, Record
+from gitloop.verdict.item import Item
+from gitloop.verdict.judge import Judge
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`follow` moves the pointer once the records are written. `prepare` runs just before they are."""
+
+    title: str
+    session: "SigningSession"
+    records: tuple[Record, ...]
+    follow: Callable[[PointerMove], None]
+    details: tuple[str, ...] = ()
+    notices: tuple[Finding, ...] = ()
+    prepare: Callable[[], None] = lambda: None
+
+
+class SigningSession:
+    """A person at an item. Its folder is staged, and everything that they are shown comes from the index.
+
+    A decision within a cycle is not `staged`: it is about the working tree, as the cycle's stages are.
+    """
+
+    def __init__(
+        self, workspace: Workspace, address: Address, new_loop: str | None = None, *, staged: bool = True
+    ) -> None:
+        self.workspace, self.address, self._new_loop = workspace, address, new_loop
+        judge = workspace.judge()
+        if not new_loop:
+            require_usable(judge.verdict(address))
+        item = judge.item(address, new_loop)
+        self.graph = item.graph
+        self.identity = SigningIdentity(workspace.repo, workspace.base, guest=self.graph.guest)
+        if staged and not self.graph.guest:
+            _stage_folder(workspace, item)
+            workspace.on_index = True
+        self.reload(workspace.judge())
+        elsewhere = decisions_elsewhere(workspace, self.judge, self.item) if workspace.on_index else []
+        self.rejections = rejections_to_show(self.judge, address, elsewhere)
+        if bring_in(workspace, self.judge, self.item, elsewhere, only_rejections=bool(new_loop)):
+            self.reload(workspace.judge())
+
+    def reload(self, judge: Judge) -> None:
+        self.judge, self.item = judge, judge.item(self.address, self._new_loop)
+
+    def record(
+        self,
+        kind: str,
+        node: str,
+        comment: str = "",
+        *,
+        binding: Binding | None = None,
+        supersedes: Sequence[Record] = (),
+        closes: bool = False,
+        data: Mapping[str, Any] | None = None,
+    ) -> Record:
+        return Record(
+            id=str(ULID()),
+            kind=kind,
+            repository=self.workspace.policy.id,
+            item=self.address.key,
+            loop=self.graph.name,
+            node=node,
+            signer=self.identity.name,
+            time=now(),
+            comment=comment.strip().encode(errors="replace").decode(),
+            closes=closes,
+            binding=binding or Binding(),
+            data=data or {},
+            supersedes=tuple(record.id for record in supersedes),
+        )
+
+    def require_admitted(self, node: str) -> None:
+        if not (rule := self.item.rule(node)).admits(self.identity.name):
+            message = f"{self.identity.name} may not decide {node}"
+            raise Refusal("not-a-signer", message, hint=f"ask one of {', '.join(rule.signers)}")
+
+    def require_staged_code(self) -> list[Finding]:
+        """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
+        workspace = self.workspace
+        if edited := [path for path in unstaged(workspace.repo) if self._needs_approval(path)]:
+            hint = f"stage what belongs to the change, as with {_adding(edited[0])}, and commit or restore the rest"
+            causes = tuple(
+                Finding("unstaged-change", f"{path} is edited but not staged", path, hint=hint) for path in edited
+            )
+            raise Refusal("unstaged-change", "a signature binds the staged change", causes=causes)
+        untracked = sorted(path for path in WorkingTree(workspace.repo).untracked() if self._needs_approval(path))
+        if not untracked:
+            return []
+        hint = f"first stage what belongs to the change, as with {_adding(untracked[0])}"
+        return [
+            Finding("untracked", f"{path} is untracked, so it is not signed", path, hint=hint) for path in untracked
+        ]
+
+    def _needs_approval(self, path: str) -> bool:
+        owner = owner_of(self.workspace.policy, path)
+        return not (owner and is_litter(owner[1])) and not self.judge.closings.unsigned.allows(Delta(path, None, None))
+
+
+def sign_and_write(proposal: Proposal) -> PointerMove:
+    """Signs, and only then writes: a key that fails leaves nothing behind."""
+    session = proposal.session
+    workspace, verifier = session.workspace, session.judge.verifier
+    files = {
+        name: data for record in proposal.records for name, data in session.identity.files(record, verifier).items()
+    }
+    kept = False
+
+    def write() -> None:
+        nonlocal kept
+        for name, data in files.items():
+            workspace.write(f"{session.item.folder}/{name}", data)
+        kept = bool(files)
+
+    proposal.prepare()
+    try:
+        with moving_pointer(workspace, session.address, write) as move:
+            for record in proposal.records:
+                move.log("graph.recorded", kind=record.kind, node=record.node, signer=record.signer, record=record.id)
+            proposal.follow(move)
+    except (OSError, GitError) as error:
+        if not kept or (isinstance(error, GitError) and not error.cannot_write):
+            raise
+        # The same command again might sign the next gate.
+        why = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) else error.detail
+        hint = f"check the permissions and the free space, then see `gitloop next {session.address.arguments}`"
+        raise GitloopError("io-error", f"the record is signed and kept, but then: {why}", hint=hint) from None
+    return move
+
+
+def _adding(path: str) -> str:
+    return as_command("git", "add", f":/{path}")
+
+
+def _stage_folder(workspace: Workspace, item: Item) -> None:
+    """Everything but litter. A hidden file that belongs to the item is staged with `git add`, like any other."""
+    if not item.files:
+        return
+    ignored = item.snapshot.ignored([f"{item.folder}/{name}" for name in item.files])
+    names = {path: path.removeprefix(f"{item.folder}/") for path in ignored}
+    if documents := sorted(path for path, name in names.items() if name.endswith(".md") and not is_litter(name)):
+        hint = f"see which rule it is with {as_command('git', 'check-ignore', '-v', documents[0])}, and take it out"
+        raise Refusal("ignored-artifact", f"git ignores {documents[0]}, so no one else could check it", hint=hint)
+    with workspace.hold(item.address):
+        stage_folder(workspace.repo, item.folder, lambda name: not is_litter(name))
+    own = [path for path, name in names.items() if name.startswith(("records/", "receipts/", "work-item-"))]
+    stage(workspace.repo, [path for path in own if not is_litter(names[path])], even_ignored=True)

@@ -1,0 +1,116 @@
+"""`start`: how an item comes to be."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from gitloop.actions.find_item import branch_pull_request, find_item
+from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
+from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.steer import require_another_repository, require_pull_requests
+from gitloop.actions.workspace import Workspace, setting_up
+from gitloop.errors import GitloopError, Refusal
+from gitloop.git import branches, worktrees
+from gitloop.git.snapshot import Tree
+from gitloop.loops.model import PR_LOOP, TASK_LOOP
+from gitloop.system.atomic_write import write_atomic
+from gitloop.trust.layout import STATE, Address, branch_item, parse_address
+from gitloop.trust.records import live
+from gitloop.verdict.judge import Judge
+
+
+def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -> PointerMove | Proposal:
+    """Anyone may start the default loop. Any other is a proposal, for a person to sign."""
+    judge = workspace.judge()
+    if judge.change.landed(address):
+        require_usable(judge.verdict(address))
+    name = _loop_to_start(workspace, judge, address, loop)
+    item = judge.item(address, name)
+    graph, started = item.graph, STATE in item.files
+    signed = live([record for record in item.trusted if record.kind in ("start", "batch")])
+    twins = [
+        other for other in judge.snapshot.folders(workspace.policy.spec_dir) if other.lower() == address.item.lower()
+    ]
+    if twins and address.item not in twins:
+        raise Refusal("item-exists", f"`{twins[0]}` differs from it only by letter case", hint="choose another id")
+    if started and item.state and item.state.loop != name:
+        hint = f"choose another id; to change its loop, delete {item.folder}/{STATE} first"
+        raise Refusal("item-exists", f"{address.key} is already on {item.state.loop}", hint=hint)
+    if graph.guest and not started and Tree.of(workspace.repo, workspace.repo.commit("HEAD")).files(item.folder):
+        message = f"git tracks files in {item.folder}/, so a guest cannot keep that folder to itself"
+        raise Refusal("item-exists", message, hint="choose another id")
+    signed_off = any(record.closes for record in item.trusted)  # and cut short before its state was written
+    branch = None if graph.guest or started or signed_off else _branch_to_make(workspace, address)
+
+    def prepare() -> None:
+        if branch:
+            worktrees.switch_to_new(workspace.repo, branch)
+        if graph.guest:
+            _keep_out_of_git(workspace, item.folder)
+
+    def follow(move: PointerMove) -> None:
+        move.state = replace(move.state, goal=goal or move.state.goal)
+        move.advance()
+
+    chosen = {record.loop for record in signed or item.trusted}
+    settled = chosen == {name} and bool(signed or not address.pr)
+    if settled or (not chosen and name == judge.catalog.default_loop):
+        prepare()
+        with moving_pointer(workspace, address) as move:
+            follow(move)
+        return move
+    session = SigningSession(workspace, address, name)
+    record = session.record("start", graph.start, goal, supersedes=signed)
+    return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare)
+
+
+def address_to_start(workspace: Workspace, item: str | None, pr: int | None, pr_repo: str | None) -> Address:
+    """On a branch that was named by hand for an item or its pull request, `start` needs no arguments."""
+    if item is None and (loop := branch_pull_request(workspace.judge())):
+        return parse_address(loop.item, pr, pr_repo) if pr or pr_repo else loop
+    if item is None:
+        item = branch_item(workspace.repo.branch()) or workspace.find(None).item
+    return parse_address(item, pr, pr_repo)
+
+
+def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: str | None) -> str:
+    name = judge.catalog.resolve(loop) if loop else judge.item(address).loop
+    if (name == PR_LOOP) != bool(address.pr):
+        raise GitloopError(
+            "usage", f"{PR_LOOP} is the loop of a pull request, and only of one", hint="use --pr N alone"
+        )
+    if loop and name == TASK_LOOP:
+        raise GitloopError("usage", f"{TASK_LOOP} is the loop of a batch's task", hint="use `gitloop batch start`")
+    if address.pr:
+        require_pull_requests(judge.verdict(find_item(judge, address.item)))
+        require_another_repository(workspace, address.pr_repo, "leave out --pr-repo")
+        for other in judge.change.family(address.item):
+            if other.pr_repo != address.pr_repo and other.pr_repo.lower() == address.pr_repo.lower():
+                message = f"`{other.pr_repo}` differs from it only by letter case"
+                raise Refusal("item-exists", message, hint=f"write --pr-repo {other.pr_repo}")
+    return name
+
+
+def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
+    if workspace.repo.branch() != workspace.base.branch or workspace.base.commit is None or address.pr_repo:
+        return None
+    branch = address.branch
+    if branches.local(workspace.repo, branch):
+        raise Refusal("branch-exists", f"the branch {branch} is already there", hint=f"run `git switch {branch}`")
+    return branch
+
+
+def _keep_out_of_git(workspace: Workspace, folder: str) -> None:
+    # A project's own `!*.md` outranks the exclude file, and only a rule inside the folder outranks that.
+    workspace.write(f"{folder}/.gitignore", b"*\n")
+    path, line = (
+        f"{workspace.repo.common_dir}/info/exclude",
+        os.fsencode("/" + re.sub(r"([*?\[\\])", r"\\\1", folder) + "/"),
+    )
+    # Not appended: half a line, such as `/docs`, would hide the user's own files.
+    with setting_up(workspace.repo):
+        content = Path(path).read_bytes() if os.path.exists(path) else b""
+        if line not in content.splitlines():
+            ended = content if content.endswith(b"\n") or not content else content + b"\n"
+            write_atomic(os.path.realpath(path), ended + line + b"\n")

@@ -1,0 +1,131 @@
+"""Where a command works: one worktree, its base, and the writes that a transition makes."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitloop.actions.find_item import find_item
+from gitloop.cache import Cache
+from gitloop.errors import GitloopError
+from gitloop.git.ancestry import next_parents
+from gitloop.git.index import staged_tree
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Tree
+from gitloop.git.staging import stage
+from gitloop.git.working_tree import WorkingTree
+from gitloop.limits import DATA_BYTES, RECORD_BYTES
+from gitloop.system.atomic_write import drop_unfinished, write_atomic
+from gitloop.system.locks import locked
+from gitloop.system.process import UNDER_RUN
+from gitloop.trust.base import Base
+from gitloop.trust.layout import Address
+from gitloop.trust.policy import Policy
+from gitloop.verdict.find_base import base_for_head, find_base
+from gitloop.verdict.judge import Judge
+
+if TYPE_CHECKING:
+    from gitloop.actions.events import Events
+    from gitloop.loops.catalog import Catalog
+
+
+class Workspace:
+    def __init__(
+        self,
+        repo: Repository,
+        base: str | None = None,
+        *,
+        recompute: bool = False,
+        progress: Callable[[str], None] = lambda message: None,
+        before_running: Callable[[Sequence[str]], None] = lambda commands: None,
+    ) -> None:
+        if repo.bare:
+            raise GitloopError("bare-repository", "this command needs a working tree", hint="run it in a clone")
+        self.repo, self.progress = repo, progress
+        self.before_running = before_running
+        """Told of commands that are about to run the change's code. In a signing command, it asks the person."""
+        self.cache = Cache(None if recompute else repo.common_dir)
+        self.on_index = False
+        """Human verbs sign the staged state: with this on, verdicts are on the index and writes are staged."""
+        self._revision = base
+        self._unstaged: list[str] = []
+
+    @cached_property
+    def base(self) -> Base:
+        files = WorkingTree(self.repo)
+        base = find_base(self.repo, files, self.cache, self._revision)
+        return base if self._revision is not None else base_for_head(self.repo, base, files, self.cache)
+
+    @property
+    def policy(self) -> Policy:
+        return self.base.policy
+
+    @cached_property
+    def events(self) -> "Events":
+        from gitloop.actions.events import Events
+
+        return Events(self.repo, self.policy)
+
+    def judge(self, *, tests_run: bool = False, on_disk: bool = False) -> Judge:
+        """A judge of things as they are at this moment."""
+        self.stage_writes()
+        snapshot = staged_tree(self.repo) if self.on_index and not on_disk else WorkingTree(self.repo)
+        # A committed policy cannot change under a command, so its graphs are compiled once.
+        catalog = (lambda: self._catalog) if isinstance(self.base.policy_files, Tree) else None
+        return Judge(self.base, snapshot, next_parents(self.repo), self.cache, tests_run=tests_run, catalog=catalog)
+
+    @cached_property
+    def _catalog(self) -> "Catalog":
+        from gitloop.loops.catalog import Catalog
+
+        return Catalog(self.policy, self.base.policy_files)
+
+    def find(self, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
+        """An item that exists."""
+        return find_item(self.judge(), item, pr, pr_repo)
+
+    def read(self, path: str) -> bytes:
+        return WorkingTree(self.repo).read(path, DATA_BYTES) or b""
+
+    def write(self, path: str, data: bytes) -> bool:
+        """Whether the file had to change."""
+        files = WorkingTree(self.repo)
+        if files.read(path, RECORD_BYTES) == data:
+            return False
+        write_atomic(files.locate(path), data)
+        self._unstaged.append(path)
+        return True
+
+    def stage_writes(self) -> None:
+        if self.on_index:
+            stage(self.repo, self._unstaged, even_ignored=True)
+        self._unstaged = []
+
+    def note_path(self, address: Address, name: str) -> str:
+        """Where `run` keeps what it has to remember across a crash."""
+        return f"{self.repo.git_dir}/gitloop/steps/{address.key.replace('/', '+')}.{name}.json"
+
+    @contextlib.contextmanager
+    def hold(self, address: Address) -> Iterator[None]:
+        """The lock is on the item's folder itself, so it leaves no file and needs no writable git directory."""
+        folder = WorkingTree(self.repo).locate(address.outer.folder(self.policy))
+        os.makedirs(folder, exist_ok=True)
+        with locked(folder, address.item):
+            drop_unfinished(folder)
+            yield
+
+    @contextlib.contextmanager
+    def lock(self, address: Address) -> Iterator[None]:
+        """Holds the item in order to write its files."""
+        with self.hold(address):
+            if UNDER_RUN not in os.environ:
+                # What a killed run noted of these files is out of date once someone else writes them.
+                with contextlib.suppress(OSError):
+                    os.unlink(self.note_path(address, "guard"))
+            yield
+
+
+def setting_up(repo: Repository) -> contextlib.AbstractContextManager[int]:
+    """The lock on what belongs to no item: hooks, git's settings, the list of signers, and agents' guides."""
+    return locked(repo.common_dir, "this clone's set-up")

@@ -1,1 +1,0 @@
-"""Review cycles: an artefact is forged, checked and judged until nothing is open."""

@@ -1,1 +1,0 @@
-"""The graph of gates: its model, its verdicts and its transitions."""

@@ -1,0 +1,200 @@
+"""The graphs and templates that a policy has: the shipped ones, and the team's own."""
+
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from gitloop.errors import GitloopError, InputError, nearest
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
+from gitloop.loops.compiler import NAME, compile_graph
+from gitloop.loops.hook_specs import TEAM_PREFIX
+from gitloop.loops.model import FLOW, PR_LOOP, TASK_LOOP, Call, Graph, Node
+from gitloop.loops.team_hooks import HOOKS_FOLDER, Declared, Loaded, declared_hooks, load_hooks
+from gitloop.resources import shipped
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
+
+if TYPE_CHECKING:
+    from gitloop.loops.cycles.definitions import CycleDefinitions
+    from gitloop.markdown.document import Document
+
+GRAPHS, TEMPLATES = f"{POLICY_DIR}/graphs", f"{POLICY_DIR}/templates"
+PROMPTS = "prompts"
+
+
+class Catalog:
+    """With `runs_team_code` off, a graph that names one of the team's hooks does not load."""
+
+    def __init__(self, policy: Policy, files: Snapshot, *, runs_team_code: bool = True) -> None:
+        self.policy, self.files, self._runs_team_code = policy, files, runs_team_code
+        self._graphs: dict[str, Graph] = {}
+
+    @cached_property
+    def team_files(self) -> dict[str, str]:
+        """The path of each of the team's graphs, by name."""
+        names = [name for name in sorted(self.files.files(GRAPHS)) if name.endswith((".yaml", ".yml"))]
+        return {name.rpartition(".")[0]: f"{GRAPHS}/{name}" for name in names}
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*_shipped_names(), *self.team_files, *self._flows]))
+
+    @cached_property
+    def _flows(self) -> list[str]:
+        has_flows = any(name.lower() == "flows" for name in self.files.folders(self.policy.cycles_dir))
+        return [FLOW + name for name in self.cycles.flow_names()] if has_flows else []
+
+    @cached_property
+    def cycles(self) -> "CycleDefinitions":
+        # Most policies have no cycles, and should not wait for their readers to be imported.
+        from gitloop.loops.cycles.definition_files import DefinitionFiles
+        from gitloop.loops.cycles.definitions import CycleDefinitions
+
+        return CycleDefinitions(DefinitionFiles(self.files, self.policy.cycles_dir))
+
+    def resolve(self, name: str) -> str:
+        """A loop's full name, from that or from the short one: `adhoc` is `pdlc-adhoc-loop`."""
+        for candidate in (name, f"pdlc-{name}-loop", FLOW + name):
+            if candidate.partition("/")[0] in self.names and (candidate.startswith(FLOW) or "/" not in candidate):
+                return candidate
+        if name.startswith(FLOW):
+            flows = [flow.removeprefix(FLOW) for flow in self._flows]
+            name = name.removeprefix(FLOW).partition("/")[0]
+            hint = nearest(name, flows) if flows else "a flow counts once it has landed; `gitloop flow add` makes one"
+            raise GitloopError("unknown-loop", f"the base has no flow `{name}`", hint=hint)
+        short = [known.removeprefix("pdlc-").removesuffix("-loop") for known in _shipped_names()]
+        raise GitloopError("unknown-loop", f"there is no loop `{name}`", hint=nearest(name, [*short, *self.team_files]))
+
+    @cached_property
+    def default_loop(self) -> str:
+        try:
+            name = self.resolve(self.policy.default_loop)
+        except GitloopError as error:
+            message = f"`defaultLoop`: {error.finding.message}"
+            raise InputError("unknown-loop", message, path=CONFIG_PATH, hint=error.finding.hint) from None
+        if hint := {PR_LOOP: "it takes --pr", TASK_LOOP: "only `gitloop batch start` starts it"}.get(name):
+            raise InputError("unknown-loop", f"`{name}` cannot be the default", path=CONFIG_PATH, hint=hint)
+        return name
+
+    def graph(self, name: str) -> Graph:
+        """A graph that is ready to run: if it names any of the team's hooks, they have been imported."""
+        if name not in self._graphs:
+            graph = self.declaration(name)
+            if any(call.is_teams for node in graph.nodes.values() for call in (*node.entry, *node.exit)):
+                self.team_hooks  # noqa: B018 (asking for them imports them, or says why not)
+            self._graphs[name] = graph
+        return self._graphs[name]
+
+    def declaration(self, name: str) -> Graph:
+        """A graph with the policy's attachments, checked without importing any of the team's hooks."""
+        graph = self._attached(self._compiled(name))
+        for node in graph.nodes.values():
+            for call in (*node.entry, *node.exit):
+                if call.is_teams and call.hook not in self.declared_hooks:
+                    message = f"node `{node.id}` names `{call.hook}`, which no module in {HOOKS_FOLDER}/ registers"
+                    hint = nearest(call.hook, [*self.declared_hooks])
+                    raise InputError("bad-graph", message, path=graph.path, line=node.line, hint=hint)
+        return graph
+
+    @cached_property
+    def declared_hooks(self) -> dict[str, Declared]:
+        return declared_hooks(self.files)
+
+    def template(self, name: str) -> bytes | None:
+        own = self.files.read(f"{TEMPLATES}/{name}", ARTIFACT_BYTES)
+        return own if own is not None else _shipped_template(name)
+
+    def template_outline(self, name: str, item: str = "") -> "Document | None":
+        data = self.template(name)
+        if data and data != _shipped_template(name):  # a team's may have the id in a section's text
+            data = data.replace(b"{{item}}", item.encode() or b"item")
+        return None if data is None else _outline(data, f"{TEMPLATES}/{name}")
+
+    def _compiled(self, name: str) -> Graph:
+        if path := self.team_files.get(name):
+            if name.startswith("pdlc-") or not NAME.fullmatch(name):
+                hint = "use lower-case letters, digits and hyphens; `pdlc-` is kept for the shipped loops"
+                raise InputError("bad-graph", f"`{name}` cannot name a team's graph", path=path, hint=hint)
+            graph = _compile(self.files.read(path, DATA_BYTES) or b"", path, name)
+            if not any(node.cycle for node in graph.nodes.values()):
+                return graph
+            from gitloop.loops.flows import with_definitions
+
+            return with_definitions(self.cycles, graph)
+        if name.startswith(FLOW):
+            from gitloop.loops.flows import compile_flow
+
+            return compile_flow(self.cycles, name)
+        if name not in _shipped_names():
+            raise InputError("unknown-loop", f"the policy has no loop `{name}`", hint=f"put {GRAPHS}/{name}.yaml back")
+        return _compile((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)
+
+    def _attached(self, graph: Graph) -> Graph:
+        nodes = dict(graph.nodes)
+        for attachment in self.policy.attach:
+            try:
+                loops = [self.resolve(loop) for loop in attachment.loops]
+                if loops and graph.name not in loops:
+                    continue
+                if attachment.node not in nodes and not loops and self._some_loop_has(attachment.node):
+                    continue
+                _check_attachment(
+                    attachment.hook, attachment.boundary, nodes.get(attachment.node), attachment.node, graph
+                )
+                if attachment.hook not in self.declared_hooks:
+                    message = f"no module in {HOOKS_FOLDER}/ registers `{attachment.hook}`"
+                    raise GitloopError("bad-hook", message, hint=nearest(attachment.hook, [*self.declared_hooks]))
+            except InputError:
+                raise
+            except GitloopError as error:
+                _, message, _, _, hint = error.finding
+                raise InputError("bad-hook", message, path=CONFIG_PATH, line=attachment.line, hint=hint) from None
+            node, call = nodes[attachment.node], Call(attachment.hook, attachment.params)
+            on_entry = attachment.boundary == "entry"
+            nodes[node.id] = (
+                replace(node, entry=(*node.entry, call)) if on_entry else replace(node, exit=(*node.exit, call))
+            )
+        return replace(graph, nodes=nodes)
+
+    def _some_loop_has(self, node: str) -> bool:
+        return any(node in self._compiled(name).nodes for name in self.names)
+
+    @cached_property
+    def team_hooks(self) -> dict[str, Loaded]:
+        if not self._runs_team_code:
+            message = "these hooks arrive in the push itself, and the server runs no code from a push"
+            hint = "push the commit that adds the policy first, then the rest"
+            raise InputError("bad-hook", message, path=HOOKS_FOLDER, hint=hint)
+        return load_hooks(self.files)
+
+
+def _check_attachment(hook: str, boundary: str, node: Node | None, name: str, graph: Graph) -> None:
+    if not hook.startswith(TEAM_PREFIX):
+        raise GitloopError("bad-hook", f"`{hook}` cannot be attached", hint="only a team's `x-` hooks can")
+    if node is None:
+        raise GitloopError("bad-hook", f"{graph.name} has no node `{name}`", hint=nearest(name, [*graph.nodes]))
+    if node.terminal and boundary == "exit":
+        raise GitloopError(
+            "bad-hook", f"nothing leaves the terminal node `{name}`", hint="attach to the node before it"
+        )
+
+
+_compile = cache(compile_graph)
+
+
+@cache
+def _shipped_names() -> list[str]:
+    return sorted(path.stem for path in shipped("graphs").glob("*.yaml"))
+
+
+@cache
+def _shipped_template(name: str) -> bytes | None:
+    path = shipped("templates") / name
+    return path.read_bytes() if path.is_file() else None
+
+
+@cache
+def _outline(data: bytes, path: str) -> "Document":
+    from gitloop.markdown.document import parse_markdown
+
+    return parse_markdown(data, path)

@@ -1,0 +1,179 @@
+"""A compiled graph: nodes, the hooks at their boundaries, and edges on outcomes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from gitloop.loops.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
+
+if TYPE_CHECKING:
+    from gitloop.loops.cycles.model import Cycle
+
+PR_LOOP, ADHOC_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-adhoc-loop", "pdlc-task-loop"
+CLEANUP, ESCALATED = "cleanup", "escalated"
+FLOW, TO = "flow:", "to:"
+"""A flow's loop is `flow:ID`. The outcome of a cycle that chose among its targets is `to:CYCLE`."""
+RETURNING = ("changes-requested", "more-work", "stale")
+"""The outcomes that send work back. Every other edge points forward."""
+_STAND_INS = {"approved-with-comments": ("approved", "pass")}
+
+
+@dataclass(frozen=True)
+class Call:
+    """A hook as one node uses it."""
+
+    hook: str
+    params: Mapping[str, Any]
+
+    @property
+    def is_teams(self) -> bool:
+        return self.hook.startswith(TEAM_PREFIX)
+
+    @property
+    def spec(self) -> HookSpec:
+        return TEAM_HOOK if self.is_teams else SHIPPED_HOOKS[self.hook]
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str
+    actor: str = "agent"
+    phase: str = ""
+    description: str = ""
+    produces: tuple[str, ...] = ()
+    entry: tuple[Call, ...] = ()
+    exit: tuple[Call, ...] = ()
+    optional: bool = False
+    required: bool = False
+    skippable: bool = False
+    opt_in: bool = False
+    terminal: bool = False
+    max_attempts: int = 3
+    command: str = ""
+    model_label: str = ""
+    session: str = ""
+    cycle: str = ""
+    line: int = field(default=0, compare=False)
+
+    @property
+    def decider(self) -> Call | None:
+        """The hook that reads a person's records."""
+        return next((call for call in self.exit if call.spec.verb), None)
+
+    @property
+    def verb(self) -> str:
+        """The command with which a person answers this node."""
+        return self.decider.spec.verb if self.decider else ""
+
+    def calls(self, hook: str) -> list[Call]:
+        """Each use of one hook in the exit chain."""
+        return [call for call in self.exit if call.hook == hook]
+
+    def judged_by(self, call: Call) -> tuple[str, ...]:
+        """The artifacts that one of its hooks reads."""
+        return call.params.get("validates") or self.produces
+
+    @property
+    def validations(self) -> list[Call]:
+        return self.calls(VALIDATE_ARTIFACTS)
+
+    def parameter(self, *names: str) -> tuple[str, ...]:
+        """What the shipped hooks of the exit chain are given under some list parameters."""
+        shipped = [call for call in self.exit if not call.is_teams]
+        return tuple(dict.fromkeys(value for call in shipped for name in names for value in call.params.get(name, ())))
+
+    @property
+    def approves(self) -> tuple[str, ...]:
+        """The artifacts that a decision here is bound to."""
+        return self.parameter("artifacts", "into")
+
+
+@dataclass(frozen=True)
+class Graph:
+    name: str
+    path: str
+    start: str
+    nodes: Mapping[str, Node]
+    """Every forward edge points to a later one."""
+    edges: Mapping[tuple[str, str], str]
+    """The target, by node and outcome."""
+    skip_sets: Mapping[str, tuple[str, ...]]
+    mutable_sections: tuple[str, ...]
+    guest: bool = False
+    description: str = ""
+    cycles: Mapping[str, "Cycle"] = field(default_factory=dict)
+    """The definition of each cycle that a node names."""
+    cycles_only: bool = False
+    """True of a flow: until its change is approved, only its cycles' paths may be committed."""
+
+    def after(self, node: str, outcome: str = "") -> str | None:
+        """Where an outcome leads. With none, or for a node passed over, where the node's success leads."""
+        if outcome in RETURNING:
+            return self.edges.get((node, outcome))
+        decider = self.nodes[node].decider
+        success = decider.spec.outcomes[0] if decider else "pass"
+        choices = (outcome, *_STAND_INS.get(outcome, ()), success, "pass")
+        return next((self.edges[node, choice] for choice in choices if (node, choice) in self.edges), None)
+
+    @cached_property
+    def main_walk(self) -> list[str]:
+        """The nodes passed when every one succeeds."""
+        walk = [self.start]
+        while following := self.after(walk[-1]):
+            walk.append(following)
+        return walk
+
+    @cached_property
+    def closing_gate(self) -> str | None:
+        """The last human gate, whose approval binds the change. A guest loop covers nothing, so it has none."""
+        gates = [node for node in self.main_walk if self.nodes[node].verb == "approve"]
+        return gates[-1] if gates and not self.guest else None
+
+    @cached_property
+    def first_code_node(self) -> str:
+        """Code may be committed once the gates before this node are met."""
+        if self.cycles_only:
+            return self.main_walk[-1]
+        coding = (node.id for node in self.nodes.values() if node.phase == "implementation")
+        return next(coding, self.closing_gate or self.main_walk[-1])
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {node: position for position, node in enumerate(self.nodes)}
+
+    def position(self, node: str) -> int:
+        return self._positions[node]
+
+    def phase_at(self, node: str) -> str:
+        """A node without a phase keeps the one before it."""
+        walk = self.main_walk[: self.main_walk.index(node) + 1] if node in self.main_walk else [node]
+        return next((self.nodes[earlier].phase for earlier in reversed(walk) if self.nodes[earlier].phase), "")
+
+
+def alternatives(slot: str) -> list[str]:
+    """The names that an artifact may go by: `requirements.md|bugfix.md`."""
+    return [name.strip() for name in slot.split("|")]
+
+
+def artifact_slots(graph: Graph) -> list[str]:
+    slots = (slot for node in graph.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
+    return list(dict.fromkeys(slots))
+
+
+def gated_sections(graph: Graph, slot: str) -> list[str]:
+    """The headings that any gate asks of an artifact."""
+    sections = (
+        section
+        for node in graph.nodes.values()
+        for call in node.exit
+        if call.hook == "validate-artifacts" and slot in (call.params.get("validates") or node.produces)
+        for section in call.params.get("sections", ())
+    )
+    return list(dict.fromkeys(sections))
+
+
+PHASES = (
+    "phase-selection", "brainstorming", "requirements-definition", "design", "test-planning", "tasks-breakdown",
+    "implementation", "verification", "needs-review", "complete", "cleanup",
+)  # fmt: skip

@@ -1,0 +1,125 @@
+"""Signed decisions that ask more of an item, which a change lacks though one of its commits or a branch has them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gitloop.errors import InputError
+from gitloop.git import ancestry, searching
+from gitloop.git.branches import Tip
+from gitloop.git.snapshot import Tree, TreeEntry
+from gitloop.rules.branch_tips import BranchTips
+from gitloop.trust.base import Base
+from gitloop.trust.layout import RECORDS, Address, owner_of
+from gitloop.trust.records import Record
+from gitloop.verdict.item import Item
+from gitloop.verdict.judge import Judge
+
+
+class LeftBehind(NamedTuple):
+    record: Record
+    address: Address
+    path: str
+    """Where its holder has it."""
+    holder: Tip
+    in_change: bool
+    """Held by the change's own commits or files, and not only by a branch."""
+
+
+def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) -> list[LeftBehind]:
+    """From the change's commits, those of any item; from branches, those of `addresses`."""
+    holders = _commits_with_other_records(judge)
+    itself = Tip("this change", None)
+    for address in addresses:
+        holders.setdefault(address, []).append(itself)
+    found = []
+    for address, own in holders.items():
+        elsewhere = tips.holding(judge.policy, address.item) if itself in own else []
+        item = judge.item(address)
+        for record, path, holder in _missing_records(judge, item, [*own, *elsewhere]):
+            if _asks_for_more(judge.base, item, record):
+                found.append(LeftBehind(record, address, path, holder, holder in own))
+    return found
+
+
+def is_binding(item: Item, decision: LeftBehind) -> bool:
+    """A rejection on another loop, on some other branch, is of an earlier item that had the same id."""
+    return decision.in_change or decision.record.kind != "reject" or decision.record.loop == _loop(item)
+
+
+def _commits_with_other_records(judge: Judge) -> dict[Address, list[Tip]]:
+    """Every version of a record is looked at, as a merge can put a spoilt copy ahead of the real one."""
+    tree = judge.snapshot.code()
+    holders: dict[Address, dict[Tip, None]] = {}
+    for commit, (path, _, held) in judge.change.item_history:
+        owner = owner_of(judge.policy, path)
+        if held and owner and owner[1].startswith(f"{RECORDS}/") and held != tree.entry(path):
+            holders.setdefault(owner[0], {})[Tip(commit[:12], commit)] = None
+    return {address: list(commits) for address, commits in holders.items()}
+
+
+def _missing_records(judge: Judge, item: Item, holders: Sequence[Tip]) -> Iterator[tuple[Record, str, Tip]]:
+    """Those that verify, under whatever name, and are not among the item's own."""
+    here, folder = judge.snapshot.code(), f"{item.folder}/{RECORDS}"
+    known = {record.id for record in item.trusted}
+    seen = {_files(here, f"{item.folder}/{record.file_name}") for record in item.trusted}
+    for holder in holders:
+        tree = Tree.of(here.repo, holder.commit) if holder.commit else here
+        for path in (f"{folder}/{name}" for name in sorted(tree.files(folder)) if not name.endswith(".sig")):
+            if (files := _files(tree, path)) in seen:
+                continue
+            seen.add(files)
+            record, problem = judge.verifier.examine(tree, item.address, path)
+            if record and not problem and record.id not in known:
+                known.add(record.id)
+                yield record, path, holder
+
+
+def _files(tree: Tree, path: str) -> tuple[TreeEntry | None, TreeEntry | None]:
+    return tree.entry(path), tree.entry(f"{path}.sig")
+
+
+def _asks_for_more(base: Base, item: Item, record: Record) -> bool:
+    if record.kind == "reject":
+        return True  # even one that has been answered, so that whoever signs next is shown it
+    loop = _loop(item)
+    if not item.trusted or loop is None or any(record.id in other.supersedes for other in item.trusted):
+        return False
+    if record.kind == "start":
+        return record.loop != loop and record.time > min(other.time for other in item.trusted)
+    if record.loop != loop:
+        return False
+    if record.kind == "select":
+        return any(node in item.skips for node in record.texts("walk"))
+    if record.kind == "approve":
+        replaced = [other for other in item.records if other.kind == "approve" and other.id in record.supersedes]
+        return any(other.binding != record.binding and not _on_another_base(base, other, record) for other in replaced)
+    return record.objects
+
+
+def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
+    """An approval of the same work on another branch's files, as of a backport, takes nothing back.
+
+    One that was given after merging this base starts from files that this base came to have later.
+    """
+    starts = {step.path: step.old for step in earlier.binding.change or ()}
+    moved = [step for step in later.binding.change or () if starts.get(step.path, step.old) != step.old]
+    return any(not _came_after(base, step.path, step.old, starts[step.path]) for step in moved)
+
+
+def _came_after(base: Base, path: str, version: TreeEntry | None, other: TreeEntry | None) -> bool:
+    now, repo = base.tree.entry(path), base.tree.repo
+    if now in (version, other) or not (version and other and base.commit):
+        return now != other
+    ends, other_ends = (
+        searching.commits_with_blob(repo, [base.commit], path, one.oid, "-1", "--first-parent")
+        for one in (version, other)
+    )
+    return bool(ends) and (not other_ends or ancestry.is_ancestor(repo, other_ends[0], ends[0]))
+
+
+def _loop(item: Item) -> str | None:
+    """None for an item that cannot be read, which is refused for that."""
+    try:
+        return item.graph.name
+    except InputError:
+        return None

@@ -1,0 +1,229 @@
+"""The merge rule: whether one tree may follow another on a protected branch."""
+
+from typing import NamedTuple
+
+from gitloop.cache import Cache
+from gitloop.errors import Finding, InputError, as_command
+from gitloop.git.ancestry import is_shallow, shallow_clone
+from gitloop.git.branches import Tip
+from gitloop.git.changes import Delta
+from gitloop.git.malformed import malformed_folders
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
+from gitloop.rules.branch_tips import BranchTips
+from gitloop.rules.commit import (
+    SIGNOFF_HINT,
+    code_findings,
+    integrity_findings,
+    is_code,
+    responsible,
+    restoring,
+    set_up_notice,
+)
+from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
+from gitloop.rules.ruling import Ruling, per_path
+from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
+from gitloop.trust.layout import is_record_path, owner_of
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
+from gitloop.trust.set_up import beyond_set_up
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.result import ItemVerdict
+
+_RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
+_NOUNS = {"reject": "rejection", "approve": "later approval", "select": "selection", "start": "choice of loop"}
+
+
+class Terms(NamedTuple):
+    """The circumstances of a ruling. None of them is a verdict, or anything that was computed earlier."""
+
+    branch: str
+    """The name of the base branch."""
+    tips: BranchTips
+    reads_receipts: bool = False
+    """For a `check` that runs no tests. A receipt proves nothing, so nothing that moves a branch asks for one."""
+    runs_team_code: bool = True
+    pending: bool = False
+    """The result is a commit that is being made."""
+    past: bool = False
+    """The base is a step in some history, on which today's base branch has no say."""
+    landed_at: int | None = None
+    """When the result landed, if not now. Keys must have been valid then, and later decisions are only reported."""
+    signers_of: Oid | None = None
+    """A commit whose list of signers is used in place of the base's."""
+    rules_of: Oid | None = None
+    """The same, for the settings that say what needs whose approval. Nothing of that commit is run."""
+
+    def under(self, commit: Oid | None) -> "Terms":
+        return self._replace(signers_of=commit, rules_of=commit)
+
+
+def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling:
+    """`result` is a commit with the tree that would land. Its ancestry explains nothing: it is compared with `base`.
+
+    The rule reads the policy and makes its judge itself, so no caller can hand it anything from a cache.
+    """
+    tree = Tree.of(repo, result)
+    found = _base(repo, base, tree, terms)
+    ruling = Ruling("merge", found, result=tree)
+    if faults := _malformed(found, tree):
+        return ruling.adding(faults)
+    judge = Judge(
+        found,
+        tree,
+        [base.commit, result] if base.commit else [result],
+        Cache(None),
+        tests_run=not terms.reads_receipts,
+        runs_team_code=terms.runs_team_code,
+        own_key=False,
+        moment=terms.landed_at,
+    )
+    ruling = ruling.adding(*_left_behind(judge, terms))
+    if not judge.change.deltas():
+        return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])
+    verdicts = [judge.verdict(address) for address in judge.change.carried]
+    closed = [verdict for verdict in verdicts if verdict.closed and not verdict.landed]
+    uncovered = beyond_set_up(judge.change, judge.closings.uncovered())
+    notices = [notice for verdict in verdicts for notice in verdict.notices] + set_up_notice(judge)
+    if unseen := [verdict for verdict in closed if _skips_its_approval(verdict)]:
+        uncovered = [path for path in uncovered if not _may_land_unseen(judge, path)]
+        notices += [
+            Finding("approval-skipped", f"{v.id} lands with no approval of its change: {v.node(v.closing_gate).note}")
+            for v in unseen
+        ]
+    findings = [*_lost_policy(found, tree), *_forgotten_items(found, tree), *_unapproved(judge, uncovered, verdicts)]
+    earlier = [Delta(path, held, None) for _, (path, _, held) in judge.change.item_history]
+    findings += integrity_findings(
+        judge, verdicts, judge.change.deltas(), forces=False, earlier=earlier, committed=not terms.pending
+    )
+    findings += [finding for verdict in closed for finding in _unfinished(verdict, verdicts)]
+    reported = set(findings)
+    return ruling._replace(items=tuple(verdicts)).adding(findings, [n for n in notices if n not in reported])
+
+
+def _base(repo: Repository, tip: Tip, result: Tree, terms: Terms) -> Base:
+    base = base_at(repo, terms.branch, tip, result, Cache(None), past=terms.past)
+    if base.policy_from == THIS_CHANGE and tip.commit and is_shallow(repo) and not terms.pending:
+        raise shallow_clone(f"the history that shows whether {tip.name} had a policy before")
+    if terms.rules_of:
+        rules = read_policy(Tree.of(repo, terms.rules_of), Cache(None))
+        base = base._replace(policy=base.policy._replace(**{name: getattr(rules, name) for name in _RULES}))
+    if other := terms.signers_of:
+        base = base._replace(signer_files=Tree.of(repo, other), policy_from=other[:12])
+    return base
+
+
+def _malformed(base: Base, tree: Tree) -> list[Finding]:
+    hint = "no git command writes such a tree; make the commit again from its files"
+    faults = malformed_folders(base.tree, tree)
+    return [Finding("bad-tree", f"the folder {path} {fault}", path, hint=hint) for path, fault in faults]
+
+
+def _lost_policy(base: Base, tree: Tree) -> list[Finding]:
+    last = last_with_policy(tree.repo, base.commit) if base.lost_policy and not has_policy(tree) else None
+    if last is None:
+        return []
+    message = f"{base.name} had a policy until {last[:12]}, and has no {CONFIG_PATH} now"
+    hint = f"put it back with {restoring(last, [POLICY_DIR])}, and have that signed off; "
+    hint += "to retire gitloop, run `gitloop hooks uninstall` and take the check out of CI"
+    return [Finding("policy-missing", message, CONFIG_PATH, hint=hint)]
+
+
+def _forgotten_items(base: Base, tree: Tree) -> list[Finding]:
+    """An item is known to have landed by its folder. With none in a new `specDir`, its approval would count again."""
+    if not has_policy(base.tree) or not has_policy(tree) or tree.entry(CONFIG_PATH) == base.tree.entry(CONFIG_PATH):
+        return []
+    try:
+        old, new = base.policy.spec_dir, read_policy(tree, Cache(None)).spec_dir
+    except InputError:
+        return []  # a policy that does not load is refused for that
+    names = base.tree.files(old) if old != new else {}
+    records = [name for name in names if is_record_path(base.policy, f"{old}/{name}")]
+    if all(tree.entry(f"{new}/{name}") == base.tree.entry(f"{old}/{name}") for name in records):
+        return []
+    copy = as_command("git", "read-tree", "-u", f"--prefix={new}/", f"{base.commit}:{old}")
+    message = f"`specDir` moves to {new}, which lacks the records that {old} has"
+    return [Finding("items-not-moved", message, CONFIG_PATH, hint=f"copy the items with {copy}, and sign that off too")]
+
+
+def _skips_its_approval(verdict: ItemVerdict) -> bool:
+    return verdict.complete and bool(verdict.closing_gate) and verdict.node(verdict.closing_gate).declared
+
+
+def _may_land_unseen(judge: Judge, path: str) -> bool:
+    """A skipped approval stands for the item's own work: not for the policy, or for what a landed item says."""
+    owner = owner_of(judge.policy, path)
+    return not judge.policy.is_policy(path) and not (owner and judge.closings.unsigned.is_landed(owner[0]))
+
+
+def _unapproved(judge: Judge, uncovered: list[str], verdicts: list[ItemVerdict]) -> list[Finding]:
+    changed = {delta.path: delta for delta in judge.change.deltas()}
+    code = [path for path in uncovered if path not in changed or is_code(judge, changed[path])]
+    findings = code_findings(judge, code, verdicts, None, forces=False)
+    owners = [v for v in verdicts if v.address.pr and not (v.address.pr_repo or v.landed)]
+    owners = owners or responsible(verdicts, None)
+    hint: str | None
+    if findings:
+        hint = None
+    elif not code and not any(owner.closed for owner in owners):
+        hint = 'it lands with its item\'s last approval; to land it now, a person runs `gitloop signoff -m "why"`'
+    elif owners:
+        hint = f"a person reviews it with `gitloop approve {owners[-1].address.arguments}`"
+    else:
+        hint = SIGNOFF_HINT
+
+    def say(path: str) -> str:
+        return (
+            f"{path} has a change that no approval covers" if path in changed else f"{path} lacks its approved change"
+        )
+
+    return findings + per_path("unapproved-change", uncovered, say, hint)
+
+
+def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Finding]:
+    """An item lands with its closing record and is never judged again, so it must be complete by then."""
+    if not verdict.complete:
+        causes = verdict.findings or verdict.node(verdict.current).findings
+        message = f"{verdict.id} has a closing record, but {verdict.current or 'it'} is unmet"
+        return [Finding("incomplete-item", message, verdict.folder), *causes]
+    if not verdict.address.pr:
+        return []
+    outer = next(other for other in verdicts if other.address == verdict.address.outer)
+    if outer.opens_code(forces=False):
+        return []
+    unmet = outer.unmet(outer.code_position, forces=False)
+    why = f"has not passed {unmet[0].id}" if unmet else "is not open for code"
+    finding = Finding("code-before-gate", f"{verdict.id} cannot land: {outer.id} {why}", verdict.folder)
+    return [finding, *(unmet[0].findings if unmet else ())]
+
+
+def _left_behind(judge: Judge, terms: Terms) -> tuple[list[Finding], list[Finding]]:
+    """What refuses, and what is only reported because it was decided after the landing."""
+    findings, notices = [], []
+    for decision in left_behind(
+        judge, terms.tips, [one for one in judge.change.carried if not judge.change.landed(one)]
+    ):
+        if not is_binding(judge.item(decision.address), decision):
+            continue
+        record, holder = decision.record, decision.holder
+        what = f"{record.signer}'s {_NOUNS.get(record.kind, 'decision')} at {record.node} of {record.item}"
+        if terms.landed_at is not None and not decision.in_change and record.seconds > terms.landed_at:
+            message = f"{holder.name} holds {what}, which is dated after the commit that landed it"
+            notices.append(Finding("decision-late", message, decision.path))
+            continue
+        message = f"{what} is held by {holder.name}, and would not land with the change"
+        if holder.commit is None:
+            message = f"{what} is not under its own name, {record.file_name}"
+        said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
+        if record.kind == "reject":
+            findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
+        else:
+            findings.append(Finding("decision-dropped", said, decision.path, hint=hint))
+    return findings, notices
+
+
+def _bringing_back(judge: Judge, decision: LeftBehind) -> str:
+    record, address, path, holder, _ = decision
+    if holder.commit and path == f"{address.folder(judge.policy)}/{record.file_name}":
+        signature = [f"{path}.sig"] if Tree.of(judge.change.repo, holder.commit).entry(f"{path}.sig") else []
+        return f"put it back with {restoring(holder.commit, [path, *signature])}, and answer it"
+    return f"a person runs `gitloop approve {address.arguments}`, which puts it back and shows it"

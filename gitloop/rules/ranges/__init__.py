@@ -1,0 +1,1 @@
+"""The merge rule along many commits: where to cut them, and each stretch's ruling."""

@@ -1,0 +1,54 @@
+"""Judges what is about to be committed. This is the path of every commit, so it imports little."""
+
+from gitloop.cache import Cache
+from gitloop.errors import Finding
+from gitloop.git.ancestry import begin_merge_bases, merge_base, next_parents
+from gitloop.git.branches import Tip
+from gitloop.git.changes import own_changes
+from gitloop.git.repository import Oid, Repository
+from gitloop.git.snapshot import Tree
+from gitloop.rules.commit import commit_rule
+from gitloop.rules.ruling import Ruling
+from gitloop.trust.base import Base, branch_tip
+from gitloop.verdict.find_base import find_base
+from gitloop.verdict.judge import Judge
+
+NO_POLICY = Finding("no-policy", "no policy is committed yet, so nothing is enforced", hint="commit .gitloop/")
+
+
+def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | None = None) -> Ruling:
+    """The commit rule; on a protected branch, the merge rule."""
+    base, branch = find_base(repo, tree, cache, revision), repo.branch()
+    if not base.adopted:
+        return Ruling("commit", base, notices=(NO_POLICY,))
+    heads = next_parents(repo)
+    if branch and base.protects(branch):
+        own = branch_tip(repo, branch) if branch != base.branch and revision is None else None
+        return _on_protected_branch(repo, base.branch, own or base.tip, tree, heads)
+    if base.commit and repo.is_warm:
+        begin_merge_bases(repo, base.commit, heads)
+    own_edits = own_changes(tree, [Tree.of(repo, commit) for commit in heads])
+
+    def rule(against: Base) -> Ruling:
+        return commit_rule(Judge(against, tree, heads, cache, pending=True), own_edits, branch)
+
+    if not base.policy.protected.written:
+        return rule(base)
+    from gitloop.rules.backports import on_some_base
+
+    return on_some_base(base, heads, rule)
+
+
+def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree: Tree, heads: list[Oid]) -> Ruling:
+    from gitloop.git.merging import trial_commit
+    from gitloop.rules.branch_moves import judge_merge
+    from gitloop.rules.branch_tips import BranchTips
+    from gitloop.rules.merge import Terms
+
+    commit = trial_commit(repo.overlay, tree.oid, heads)
+    terms = Terms(base_branch, BranchTips(repo, base_branch), pending=True)
+    ruling = judge_merge(repo, against, commit, terms)
+    # A conflict with what was fetched cannot be resolved before this commit is made. The push will be judged on it.
+    if ruling.result is None and against.commit and (fork := merge_base(repo, against.commit, heads)):
+        return judge_merge(repo, Tip(fork[:12], fork), commit, terms)
+    return ruling

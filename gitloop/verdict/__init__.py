@@ -1,0 +1,1 @@
+"""Judges a work item: every gate of its loop, on one snapshot. It writes nothing but the cache."""

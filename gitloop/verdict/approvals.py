@@ -1,0 +1,32 @@
+"""The approvals of one gate of an item, as its loop narrows them: to that gate, and to its documents as they are."""
+
+from collections.abc import Callable
+
+from gitloop.loops.model import TASK_LOOP
+from gitloop.trust.approvals import Tally, standing_approvals, tally
+from gitloop.trust.delegation import Delegations, read_delegations
+from gitloop.trust.records import Record
+from gitloop.verdict.item import Item
+
+
+def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lambda record: True) -> Tally:
+    """An approval counts if it answers every rejection, and was given to the documents and the code as they are."""
+    is_closing = node == item.graph.closing_gate
+    approvals = [
+        record
+        for record in standing_approvals(item.decisions(node, "approve", "reject"))
+        if record.closes == is_closing and record.binding.documents == item.binding(node) and fits_code(record)
+    ]
+
+    def fitting_delegations() -> Delegations:
+        valid, faults = gate_delegations(item, node)
+        return Delegations(list(filter(fits_code, valid)), faults)
+
+    return tally(approvals, item.rule(node).quorum, fitting_delegations)
+
+
+def gate_delegations(item: Item, node: str) -> Delegations:
+    """Only the last gate of a batch's task can have any."""
+    if item.loop != TASK_LOOP or node != item.graph.closing_gate:
+        return Delegations()
+    return read_delegations(item, lambda record: record.binding.documents == item.closing_binding)

@@ -1,0 +1,1 @@
+"""Where a review cycle stands, and where it goes next."""

@@ -1,0 +1,1 @@
+"""The hooks that judge. `table.py` has them by name."""

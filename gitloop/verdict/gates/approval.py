@@ -1,0 +1,93 @@
+"""Hooks that read people's decisions. They read records, never prose."""
+
+from collections.abc import Sequence
+
+from gitloop.errors import Finding
+from gitloop.trust.approvals import Tally, count_people, standing_approvals
+from gitloop.trust.records import Record
+from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.item import Item
+from gitloop.verdict.selection import selections
+
+
+def classify_phase_selection(context: GateContext) -> HookResult:
+    if chosen := selections(context.item.policy, context.item.graph, context.item.records):
+        return HookResult.ok(f"selected by {signers(chosen)}", outcome="selected")
+    hint = f"a person runs {context.command('select')}"
+    return HookResult.wait(Finding("awaiting-selection", "no one has chosen which phases this item walks", hint=hint))
+
+
+def classify_feedback(context: GateContext) -> HookResult:
+    return _classify(context, "approved", "approved-with-comments", "changes-requested")
+
+
+def classify_adhoc_reply(context: GateContext) -> HookResult:
+    return _classify(context, "done", "done", "more-work")
+
+
+def is_approved(item: Item, name: str) -> bool:
+    """Whether some gate has approved an artifact as it is now."""
+    gates = [node.id for node in item.graph.nodes.values() if node.verb == "approve"]
+    return any(name in item.binding(gate) and gate_tally(item, gate).has_quorum for gate in gates)
+
+
+def current_tally(context: GateContext) -> Tally:
+    return gate_tally(
+        context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.binding.change or ()))
+    )
+
+
+def signers(records: Sequence[Record]) -> str:
+    return ", ".join(dict.fromkeys(record.signer for record in records))
+
+
+def short_of_quorum(context: GateContext, rule: str, records: Sequence[Record]) -> Finding:
+    gate = context.item.rule(context.node.id)
+    have = count_people((record.signer, record.key) for record in records)
+    need = f"{gate.quorum} people" if gate.quorum > 1 else "a person"
+    message = f"{context.node.id} needs {need}" + (f" out of {', '.join(gate.signers)}" if gate.signers else "")
+    message += f", and has {have} ({signers(records)})" if have else ""
+    return Finding(rule, message, hint=f"{'another' if have else 'a'} person runs {context.command(context.node.verb)}")
+
+
+def _classify(context: GateContext, approved: str, commented: str, rejected: str) -> HookResult:
+    item, gate = context.item, context.node.id
+    if rejections := item.rejections(gate):
+        hint = f"rework it, then a person runs {context.command('approve')}"
+        findings = [
+            Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
+        ]
+        return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
+    tally = current_tally(context)
+    current, (delegated, faults) = tally.approvals, tally.delegations
+    if tally.has_quorum:
+        outcome = commented if any(record.comment for record in current) else approved
+        return HookResult.ok(f"approved by {signers(current)}", outcome=outcome)
+    if delegated:
+        said = f"no person has read the change of {item.address.key}: {signers(delegated)} delegated it with --afk"
+        context.notice("approval-delegated", said)
+        return HookResult.ok(f"delegated by {signers(delegated)}", outcome=approved)
+    stale = [r for r in standing_approvals(item.decisions(gate, "approve", "reject")) if r not in current]
+    findings = list(dict.fromkeys(finding for record in stale for finding in _what_changed(context, record)))
+    if current or not findings:
+        findings.append(short_of_quorum(context, "awaiting-approval", current))
+    return HookResult.wait(*findings, *faults)
+
+
+def _what_changed(context: GateContext, record: Record) -> list[Finding]:
+    item, then = context.item, record.binding.documents
+    now = item.binding(context.node.id)
+    hint = f"a person reviews the edit with {context.command('approve')}"
+    changes = {
+        item.path(name): "added" if name not in then else "edited" if name in now else "removed"
+        for name in sorted({*then, *now})
+        if then.get(name) != now.get(name)
+    }
+    if record.closes and not changes:
+        changes = dict.fromkeys(context.paths_changed_since(record.binding.change or ()), "changed")
+    return [
+        Finding("stale-approval", f"{path} was {how} after its approval", path, hint=hint)
+        for path, how in changes.items()
+    ]

@@ -1,0 +1,121 @@
+"""Hooks that judge an item's Markdown."""
+
+from collections.abc import Callable, Iterable
+
+from gitloop.errors import Finding, InputError
+from gitloop.loops.model import RETURNING, alternatives
+from gitloop.markdown import checks
+from gitloop.verdict.gates.approval import is_approved
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.item import Item
+
+_CONTENT_CHECKS = ("sections", "frontMatter", "checkmarks", "locked")
+
+
+def validate_artifacts(context: GateContext) -> HookResult:
+    item, params = context.item, context.params
+    if not all(map(item.is_planned_absence, params.get("onlyWhenSkipped", ()))):
+        return HookResult.skip("it applies only when its artifact was skipped")
+    slots = params.get("validates") or context.node.produces
+    if not slots and any(params.get(check) for check in _CONTENT_CHECKS):
+        message = f"node {context.node.id} checks content but names no artifact"
+        hint = "give the node `produces`, or the hook `validates`"
+        return HookResult.block(
+            Finding("bad-graph", message, item.graph.path, context.node.line, hint), retriable=False
+        )
+    slots = [slot for slot in slots if not item.is_planned_absence(slot)]
+    if not slots:
+        return HookResult.skip("its artifact is absent by plan")
+    findings = [finding for slot in slots for finding in _slot_findings(context, slot)]
+    names = item.present(*slots)
+    if findings := findings + _each(names, lambda name: _content_findings(context, name)):
+        return HookResult.of(findings)
+    if params.get("locked") and (unlocked := [name for name in names if not is_approved(item, name)]):
+        hint = f"a person runs {context.command('approve')}; `status: approved` written by hand counts for nothing"
+        return HookResult.wait(
+            *(Finding("not-approved", "no approval binds it", item.path(n), hint=hint) for n in unlocked)
+        )
+    return HookResult.ok()
+
+
+def lint_artifacts(context: GateContext) -> HookResult:
+    item = context.item
+    names = item.present(*(context.params.get("validates") or context.node.produces))
+    return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
+
+
+def enforces_boundaries_from(context: GateContext) -> HookResult:
+    """Whatever marker the upstream artifact raises, this node's artifact must answer."""
+    item = context.item
+    upstream = item.present(*context.params["upstream"])
+    own = item.present(*context.node.produces)
+    if not upstream or (context.node.produces and not own):
+        return HookResult.skip("there is nothing to compare")
+    findings = []
+    for marker in context.params["markers"]:
+        if (raised := _mention(item, upstream, marker, upstream=True)) and not _mention(item, own, marker):
+            message = f"{raised} raises `{marker}`, and this document does not answer it"
+            hint = f"say how each {marker} is handled, in those words"
+            findings.append(Finding("boundary-unanswered", message, item.path(own[0]) if own else None, hint=hint))
+    return HookResult.of(findings)
+
+
+def _mention(item: Item, names: Iterable[str], marker: str, *, upstream: bool = False) -> str | None:
+    for name in names:
+        template = item.catalog.template_outline(name, item.address.item)
+        if line := checks.find_marker(item.document(name), marker, template, upstream=upstream):
+            return f"{name}:{line}"
+    return None
+
+
+def _each(names: Iterable[str], check: Callable[[str], list[Finding]]) -> list[Finding]:
+    """One file that cannot be read does not hide what is wrong with the next."""
+    findings = []
+    for name in names:
+        try:
+            findings += check(name)
+        except InputError as error:
+            findings.append(error.finding)
+    return findings
+
+
+def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
+    item, names = context.item, alternatives(slot)
+    present = item.present(slot)
+    if len(present) > 1:
+        message = f"{' and '.join(present)} are both here, and only one can be the source of truth"
+        return [Finding("artifact-ambiguous", message, item.path(present[0]), hint="keep one of them")]
+    if present:
+        return []
+    hint = f"write it: `gitloop draft {item.address.arguments} {names[0]}` gives the template"
+    for name in names:
+        for other in item.siblings(name):
+            if other.casefold() == name.casefold():
+                hint = f"rename {other} to {name}: letter case matters in a file's name"
+    message = "this file is missing" + (f" (or write {' or '.join(names[1:])})" if names[1:] else "")
+    return [Finding("artifact-missing", message, item.path(names[0]), hint=hint)]
+
+
+def _content_findings(context: GateContext, name: str) -> list[Finding]:
+    item, params = context.item, context.params
+    document, template = item.document(name), item.catalog.template_outline(name, item.address.item)
+    findings = checks.check_sections(document, params.get("sections", ()), template, params.get("placeholders", ()))
+    findings += checks.check_front_matter(document, params.get("frontMatter", {}))
+    if "checkmarks" in params:
+        findings += checks.check_boxes(document, need_one=params["checkmarks"] == "complete")
+    return findings + (_reopened(context, name) if params.get("review") else [])
+
+
+def _reopened(context: GateContext, name: str) -> list[Finding]:
+    """A rejection reopens each review on the way back to its gate whose evidence has not changed since."""
+    item, graph = context.item, context.item.graph
+    for (gate, outcome), target in graph.edges.items():
+        if outcome in RETURNING and graph.position(target) <= graph.position(context.node.id) < graph.position(gate):
+            for record in item.rejections(gate):
+                if (record.data.get("evidence") or {}).get(name) == item.exact_digest(name):
+                    message = f"this review is from before {record.signer} asked for changes at {gate}"
+                    return [
+                        Finding("review-reopened", message, item.path(name), hint="review again, and record it here")
+                    ]
+    return []

@@ -1,0 +1,58 @@
+"""The explainers and their quizzes: a person attests that they understood the spec, or the change."""
+
+import contextlib
+
+from gitloop.errors import Finding, InputError
+from gitloop.trust.approvals import has_quorum
+from gitloop.trust.records import Record, live
+from gitloop.verdict.gates.approval import short_of_quorum, signers
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.receipts import read_receipt
+from gitloop.verdict.gates.result import HookResult
+
+
+def explainer_postdates_spec(context: GateContext) -> HookResult:
+    """It waits and does not block, so that the edit to the spec can still be committed for its reviewer."""
+    if not is_outdated(context):
+        return HookResult.ok()
+    path = context.item.path(next(iter(explainer_digests(context)["explainer"]), ""))
+    hint = f"bring it up to date, then run {context.command('complete')}"
+    return HookResult.wait(Finding("stale-explainer", "the spec changed after this was written", path, hint=hint))
+
+
+def quiz_attested(context: GateContext) -> HookResult:
+    item, gate = context.item, context.node.id
+    attested = live(item.decisions(gate, "attest"))
+    current = [record for record in attested if _holds(context, record)]
+    if has_quorum(current, item.rule(gate).quorum):
+        return HookResult.ok(f"attested by {signers(current)}", outcome="attested")
+    if current or not attested:
+        return HookResult.wait(short_of_quorum(context, "awaiting-attestation", current))
+    subject = "change" if context.params.get("change") else "spec"
+    hint = f"bring the explainer up to date, then a person runs {context.command('attest')}"
+    finding = Finding("stale-attestation", f"the {subject} was edited after {signers(attested)} attested", hint=hint)
+    return HookResult.wait(finding, outcome="stale", record=attested[-1].id)
+
+
+def _holds(context: GateContext, record: Record) -> bool:
+    if record.binding.documents != context.item.binding(context.node.id):
+        return False
+    steps = record.binding.change
+    return not context.params.get("change") or (steps is not None and not context.paths_changed_since(steps))
+
+
+def explainer_digests(context: GateContext) -> dict[str, dict[str, str]]:
+    item = context.item
+    own = item.present(*context.node.produces, *context.node.parameter("validates"))
+    return {"spec": item.document_binding(context.params["spec"]), "explainer": {n: item.exact_digest(n) for n in own}}
+
+
+def is_outdated(context: GateContext) -> bool:
+    """The spec moved on and the explainer did not."""
+    receipt = None
+    with contextlib.suppress(InputError):
+        receipt = read_receipt(context.item, context.node.id, "spec", "explainer")
+    if receipt is None:
+        return False
+    now = explainer_digests(context)
+    return bool(receipt["spec"].plain() != now["spec"] and receipt["explainer"].plain() == now["explainer"])

@@ -1,0 +1,50 @@
+"""The code of each gate, by its name in `loops/hook_specs.py`."""
+
+from collections.abc import Callable
+from functools import partial
+
+from gitloop.loops.hook_specs import (
+    ANSWERS_BRIEF,
+    CYCLE_DONE,
+    EXPLAINER_POSTDATES_SPEC,
+    NO_CODE_CHANGE,
+    VALIDATE_ARTIFACTS,
+    VERIFY_TESTS,
+)
+from gitloop.loops.model import Call
+from gitloop.verdict.gates import approval, artifacts, guest, pull_requests, quiz, tests
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.gates.team import run_team_hook
+
+Gate = Callable[[GateContext], HookResult]
+
+
+def _cycle_done(context: GateContext) -> HookResult:
+    from gitloop.verdict.gates.cycle import cycle_done  # slow to import, and most loops have no cycle
+
+    return cycle_done(context)
+
+
+GATES: dict[str, Gate] = {
+    VALIDATE_ARTIFACTS: artifacts.validate_artifacts,
+    "lint-artifacts": artifacts.lint_artifacts,
+    "enforces-boundaries-from": artifacts.enforces_boundaries_from,
+    "classify-phase-selection": approval.classify_phase_selection,
+    "classify-feedback": approval.classify_feedback,
+    "classify-adhoc-reply": approval.classify_adhoc_reply,
+    EXPLAINER_POSTDATES_SPEC: quiz.explainer_postdates_spec,
+    "quiz-attested": quiz.quiz_attested,
+    VERIFY_TESTS: tests.verify_tests,
+    "await-inner-loops": pull_requests.await_inner_loops,
+    "classify-goal": guest.classify_goal,
+    "classify-review-brief": guest.classify_review_brief,
+    "lists-criteria": guest.lists_criteria,
+    ANSWERS_BRIEF: guest.answers_brief,
+    NO_CODE_CHANGE: guest.no_code_change,
+    CYCLE_DONE: _cycle_done,
+}
+
+
+def gate_for(call: Call) -> Gate:
+    return partial(run_team_hook, call.hook) if call.is_teams else GATES[call.hook]

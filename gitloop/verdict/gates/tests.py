@@ -1,0 +1,40 @@
+"""The gate on the policy's tests. A verdict reads a receipt; only a claim or a decision runs anything."""
+
+from gitloop.errors import Finding, InputError
+from gitloop.trust.coverage import Step
+from gitloop.trust.records import parse_steps
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.receipts import read_receipt
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.item import Item
+
+TESTS_RECEIPT = "tests"
+
+
+def verify_tests(context: GateContext) -> HookResult:
+    if not has_tests(context.item) or context.evaluation.judge.tests_run:
+        return HookResult.skip("there are no tests for this hook to answer for")
+    hint = f"{context.command('complete')} runs them"
+    if (tested := tested_change(context.item)) is None:
+        return HookResult.wait(Finding("stale-tests", "the policy's tests have not passed for this item", hint=hint))
+    if paths := context.paths_changed_since(tested):
+        message = (
+            paths[0] + (f" and {len(paths) - 1} more" if paths[1:] else "") + " changed after the tests last passed"
+        )
+        return HookResult.wait(Finding("stale-tests", message, paths[0], hint=hint))
+    return HookResult.ok()
+
+
+def has_tests(item: Item) -> bool:
+    """A pull request in another repository has its code, and its tests, there."""
+    return bool(item.policy.tests) and not item.address.pr_repo
+
+
+def tested_change(item: Item) -> tuple[Step, ...] | None:
+    """The change on which today's commands passed. A receipt that cannot be read is none: a rerun replaces it."""
+    try:
+        receipt = read_receipt(item, TESTS_RECEIPT, "commands", "change")
+        current = receipt and receipt["commands"].texts() == item.policy.tests
+        return parse_steps(receipt["change"]) if receipt and current else None
+    except InputError:
+        return None

@@ -1,0 +1,178 @@
+"""One work item as a snapshot has it: its files, its state, the records to believe, and its graph."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from gitloop.errors import Finding, InputError
+from gitloop.git.snapshot import Snapshot
+from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
+from gitloop.loops.catalog import Catalog
+from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives
+from gitloop.trust.item_folder import ItemFolder
+from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
+from gitloop.trust.policy import GateRule
+from gitloop.trust.records import Record, live
+from gitloop.trust.verification import Verifier
+from gitloop.verdict.selection import declared_skips, gate_rule
+from gitloop.verdict.state import State, parse_state
+
+if TYPE_CHECKING:
+    from gitloop.loops.promotions import Promotion
+    from gitloop.markdown.document import Document
+
+EVIDENCE = "evidence/"
+
+
+class Item(ItemFolder):
+    """`loop` is for an item that is about to be started. Otherwise the records say which loop it walks."""
+
+    def __init__(
+        self, address: Address, snapshot: Snapshot, catalog: Catalog, verifier: Verifier, loop: str | None = None
+    ) -> None:
+        super().__init__(address, snapshot, verifier)
+        self.catalog, self._loop = catalog, loop
+        self._documents: dict[str, Document] = {}
+        self.inert_skips: list[Finding] = []
+
+    @cached_property
+    def state(self) -> State | None:
+        """Raises InputError if the file cannot be read."""
+        try:
+            data = self.snapshot.read(f"{self.folder}/{STATE}", DATA_BYTES)
+            return None if data is None else parse_state(data, f"{self.folder}/{STATE}")
+        except InputError as error:
+            if error.finding.rule != "version":
+                error.finding = error.finding._replace(hint=self.state_hint)
+            raise
+
+    @property
+    def state_hint(self) -> str:
+        return f"it is only a cache: restore it with git, or delete it and run `gitloop start {self.address.arguments}`"
+
+    @cached_property
+    def loop(self) -> str:
+        """Only a signature chooses a loop. Any record names one, so an item outlives a change of the default."""
+        starts = live([record for record in self.trusted if record.kind in ("start", "batch")])
+        named = sorted({record.loop for record in starts or self.trusted})
+        if self._loop or self.address.pr:
+            return self._loop or PR_LOOP
+        if len(named) > 1 or PR_LOOP in named:
+            hint = f"a person chooses with `gitloop start {self.address.arguments} --loop NAME`"
+            raise InputError("loop-ambiguous", f"its records name {' and '.join(named)}", path=self.folder, hint=hint)
+        return named[0] if named else self.catalog.default_loop
+
+    @cached_property
+    def graph(self) -> Graph:
+        if self.loop == TASK_LOOP:
+            from gitloop.loops.task_loop import task_graph
+            from gitloop.trust.charter import signed_charter
+
+            charter, _ = signed_charter(self)
+            return task_graph(self.catalog.graph(TASK_LOOP), charter, self.promotions)
+        return self.catalog.graph(self.loop)
+
+    @property
+    def promotions(self) -> "dict[str, Promotion]":
+        """Of a batch's tasks, by task."""
+        from gitloop.loops.promotions import PROMOTIONS, parse_promotions
+
+        return self.parsed(PROMOTIONS, parse_promotions) if PROMOTIONS in self.files else {}
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """The trusted records that were made on this item's loop."""
+        return [record for record in self.trusted if record.loop == self.loop]
+
+    def rule(self, node: str) -> GateRule:
+        return gate_rule(self.policy, self.graph, node)
+
+    def decisions(self, node: str, *kinds: str) -> list[Record]:
+        """A gate's records from the people who may decide it."""
+        rule = self.rule(node)
+        return [r for r in self.records if r.node == node and r.kind in kinds and rule.admits(r.signer)]
+
+    def rejections(self, node: str) -> list[Record]:
+        """Those that no approval has answered."""
+        decisions = self.decisions(node, "approve", "reject")
+        answered = {other for record in decisions if record.kind == "approve" for other in record.supersedes}
+        return [record for record in decisions if record.kind == "reject" and record.id not in answered]
+
+    @cached_property
+    def skips(self) -> dict[str, str]:
+        def inert(record: Record, node: str, reason: str) -> None:
+            message = f"{node} is not skipped, though {record.signer} declared it: {reason}"
+            self.inert_skips.append(Finding("skip-ignored", message, f"{self.folder}/{record.file_name}"))
+
+        return declared_skips(self.policy, self.graph, self.records, inert)
+
+    @cached_property
+    def forced(self) -> set[str]:
+        """The gates that every force in effect bypassed, but for those that a person has rejected since."""
+        forces = live([record for record in self.records if record.kind == "force"])
+        return {
+            node
+            for node in (self.graph.nodes if forces else ())
+            if all(node in force.texts("bypassed") for force in forces)
+            and all(r.id in force.texts("rejections") for r in self.rejections(node) for force in forces)
+        }
+
+    def path(self, name: str) -> str:
+        """Where an artifact lives. A pull request shares its item's spec, and keeps its own evidence."""
+        return f"{self.folder if self._is_own(name) else self.address.outer.folder(self.policy)}/{name}"
+
+    def siblings(self, name: str) -> dict[str, str]:
+        """The files of the folder in which an artifact would be."""
+        return self.files if self._is_own(name) else self.snapshot.files(self.address.outer.folder(self.policy))
+
+    def present(self, *slots: str) -> list[str]:
+        return [name for slot in slots for name in alternatives(slot) if name in self.siblings(name)]
+
+    def is_planned_absence(self, slot: str) -> bool:
+        """Absent because the node that would have written it was skipped."""
+        names = set(alternatives(slot))
+        authors = (n for n in self.graph.nodes.values() if any(names & {*alternatives(own)} for own in n.produces))
+        author = next(authors, None)
+        return author is not None and (author.id in self.skips or author.optional) and not self.present(slot)
+
+    def read(self, name: str) -> bytes:
+        return self.snapshot.read_stored(self.path(name), ARTIFACT_BYTES) or b""
+
+    def document(self, name: str) -> "Document":
+        if name not in self._documents:
+            from gitloop.markdown.document import parse_markdown
+
+            self._documents[name] = parse_markdown(self.read(name), self.path(name), self._verifier.cache)
+        return self._documents[name]
+
+    def document_binding(self, slots: Iterable[str]) -> dict[str, str]:
+        """A digest of each artifact that is present, without what is meant to change after its approval."""
+        from gitloop.markdown.digest import document_digest
+
+        names = self.present(*slots)
+        return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
+
+    @cached_property
+    def closing_binding(self) -> dict[str, str]:
+        """A digest of every document in the folder, ticks and results too."""
+        from gitloop.markdown.digest import document_digest
+
+        gate = self.graph.closing_gate
+        annotated = self.present(*self.graph.nodes[gate].approves) if gate else []
+        own = [name for name, mode in self.files.items() if is_bound_by_digest(name, mode)]
+        unstaged = self.snapshot.ignored([self.path(name) for name in own])
+        unstaged |= {self.path(name) for name in filter(is_litter, own) if self.path(name) in self.snapshot.untracked()}
+        binding = {name: self.exact_digest(name) for name in own if self.path(name) not in unstaged}
+        # The gate's own hooks write the status and the comments into these, after the signature.
+        return binding | {
+            name: document_digest(self.document(name), ["Review comments"], keep_ticks=True) for name in annotated
+        }
+
+    def binding(self, node: str) -> dict[str, str]:
+        """The documents that an approval of a gate is bound to."""
+        if node == self.graph.closing_gate:
+            return self.closing_binding
+        return self.document_binding(self.graph.nodes[node].approves)
+
+    def _is_own(self, name: str) -> bool:
+        return not self.address.pr or name.startswith(EVIDENCE) or name in (*self.files, WORK, FEEDBACK, HISTORY)

@@ -1,0 +1,155 @@
+"""What judging an item gives. Plain data, so that the hook path can read it from the cache and import no more."""
+
+from typing import Any, NamedTuple
+
+from gitloop.errors import Finding
+from gitloop.trust.layout import Address
+from gitloop.trust.policy import Globs
+
+
+class Artifact(NamedTuple):
+    """A file that a node is judged by."""
+
+    name: str
+    path: str
+    exists: bool
+    sections: tuple[str, ...]
+
+
+class NodeVerdict(NamedTuple):
+    id: str
+    status: str
+    findings: tuple[Finding, ...] = ()
+    note: str = ""
+    """Why it is skipped, or who passed it."""
+    outcome: str = ""
+    record: str = ""
+    """The record behind an outcome that sends work back."""
+    hook: str = ""
+    """The hook that objected."""
+    retriable: bool = True
+    walked: bool = True
+    """False for a node that the route goes round."""
+    declared: bool = False
+    """Skipped by a selection, so the pointer never stops here."""
+    forced: bool = False
+    terminal: bool = False
+    actor: str = "agent"
+    verb: str = ""
+    description: str = ""
+    command: str = ""
+    artifacts: tuple[Artifact, ...] = ()
+    stage: str = ""
+    """The stage that its cycle is at."""
+    cycle_paths: tuple[str, ...] = ()
+    """Regular expressions for the paths that its cycle writes."""
+    awaited_command: str = ""
+    """The command that its cycle waits for from a person."""
+    by_receipt: bool = False
+    """Its tests were not run: a receipt says that they passed."""
+
+    @property
+    def met(self) -> bool:
+        return self.status in ("pass", "skip")
+
+
+class ItemVerdict(NamedTuple):
+    address: Address
+    loop: str
+    folder: str
+    nodes: tuple[NodeVerdict, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    """What is wrong with the item as a whole. Any of these blocks it."""
+    notices: tuple[Finding, ...] = ()
+    landed: bool = False
+    state_found: bool = False
+    pointer: str = ""
+    position: int = 0
+    """How many nodes are behind the pointer."""
+    code_position: int = 0
+    """How many nodes come before code may be committed."""
+    phase: str = ""
+    guest: bool = False
+    closing_gate: str = ""
+    closed: bool = False
+    """Whether it has a closing record, good or not."""
+    archived: str = ""
+    brief: tuple[tuple[str, str], ...] = ()
+    """Labelled lines from people: the goal, its criteria, the settings, open rejections."""
+    needs_code: bool = False
+    """Whether some verdicts assume that the code is as it was bound."""
+
+    @classmethod
+    def from_plain(cls, values: list[Any]) -> "ItemVerdict":
+        """The inverse of writing a verdict as JSON."""
+        item = cls(*values)
+        nodes = (NodeVerdict(*node) for node in item.nodes)
+        return item._replace(
+            address=Address(*item.address),
+            nodes=tuple(
+                node._replace(
+                    findings=_findings(node.findings),
+                    cycle_paths=tuple(node.cycle_paths),
+                    artifacts=tuple(Artifact(*rest, tuple(sections)) for *rest, sections in node.artifacts),  # type: ignore[call-arg,arg-type]
+                )
+                for node in nodes
+            ),
+            findings=_findings(item.findings),
+            notices=_findings(item.notices),
+            brief=tuple((label, text) for label, text in item.brief),
+        )
+
+    @property
+    def id(self) -> str:
+        return self.address.key
+
+    @property
+    def complete(self) -> bool:
+        return self.landed or (bool(self.nodes) and not self.findings and all(node.met for node in self.nodes))
+
+    @property
+    def archived_unfinished(self) -> bool:
+        return bool(self.archived) and not self.complete
+
+    @property
+    def current(self) -> str:
+        """The first node that the artifacts and records leave unmet, else the end of the walk."""
+        walk = [node for node in self.nodes if node.walked]
+        return next((node.id for node in walk if not node.met), walk[-1].id if walk else self.pointer)
+
+    def node(self, name: str) -> NodeVerdict:
+        return next(node for node in self.nodes if node.id == name)
+
+    def with_node(self, replacement: NodeVerdict) -> "ItemVerdict":
+        return self._replace(nodes=tuple(replacement if node.id == replacement.id else node for node in self.nodes))
+
+    def unmet(self, before: int, *, forces: bool = True) -> list[NodeVerdict]:
+        """The unmet nodes among the first few. With `forces`, not those that a person forced past."""
+        return [node for node in self.nodes[:before] if not node.met and not (forces and node.forced)]
+
+    def blocked_behind(self, *, forces: bool = True) -> list[NodeVerdict]:
+        """An item that was closed unfinished claims no gate, and opens no code."""
+        behind = [] if self.archived_unfinished else self.unmet(self.position, forces=forces)
+        return [node for node in behind if node.status == "block"]
+
+    def opens_code(self, *, forces: bool = True) -> bool:
+        """Whether guarded paths may be committed for this item."""
+        return self._opens_at(self.code_position, forces)
+
+    def opens_path(self, path: str, *, forces: bool = True) -> bool:
+        """The same for one path that is not the policy's: a cycle that has been reached opens its own."""
+        return self.opens_code(forces=forces) or any(
+            node.status != "skip" and self._opens_at(position, forces)
+            for position, node in enumerate(self.nodes)
+            if Globs((), node.cycle_paths).match(path)
+        )
+
+    def _opens_at(self, position: int, forces: bool) -> bool:
+        usable = self.nodes and not (
+            self.findings or self.landed or self.guest or self.archived_unfinished or self.address.pr_repo
+        )
+        return bool(usable) and not self.unmet(position, forces=forces)
+
+
+def _findings(rows: Any) -> tuple[Finding, ...]:
+    return tuple(Finding(*row) for row in rows)
