@@ -1,4 +1,4 @@
-# For the pre-commit framework; see docs/hook-managers.md. `verbose` shows the notices of a hook that passes.
+# For the pre-commit framework; see docs/guides/git-hooks.md. `verbose` shows the notices of a hook that passes.
 - id: gitloop-pre-commit
   name: gitloop (commit)
   description: Refuses a commit that breaks the repository's process.

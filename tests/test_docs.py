@@ -13,7 +13,7 @@ from gitloop.trust.config import _SETTINGS
 from tests.support.sandbox import Repo
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -51,31 +51,33 @@ def commands(group=app, prefix=""):
 
 
 def test_the_rules_page_has_each_rule_id_once_and_no_other():
-    listed = first_cells("rules.md")
+    listed = first_cells("reference/rules.md")
     assert set(listed) == rule_ids()
     assert len(listed) == len(set(listed))
 
 
 def test_the_cli_page_has_every_command_and_option():
-    rows, missing = first_cells("cli.md"), []
+    rows, missing = first_cells("reference/commands.md"), []
     for name, command in commands():
         if not any(f"{row} ".startswith(f"{name} ") for row in rows):
             missing.append(name)
         for option in (p for p in command.params if isinstance(p, click.Option) and not p.hidden):
-            if not any(re.search(rf"(?<![\w-]){flag}(?![\w-])", page("cli.md")) for flag in option.opts):
+            if not any(re.search(rf"(?<![\w-]){flag}(?![\w-])", page("reference/commands.md")) for flag in option.opts):
                 missing.append(f"{name} {option.opts[0]}")
     assert missing == []
 
 
 def test_the_formats_page_has_every_config_key():
-    assert set(_SETTINGS) - set(first_cells("formats.md")) == set()
+    assert set(_SETTINGS) - set(first_cells("reference/formats.md")) == set()
 
 
-def test_the_readme_lists_every_page():
-    assert set(PAGES[1:]) - {ROOT / link for link in links(PAGES[0])} == set()
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert "docs/README.md" in links(PAGES[0])
+    assert set(PAGES[1:]) - {index.parent / link for link in links(index)} == {index}
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_relative_links_resolve(path):
     for link in links(path):
         name, _, anchor = link.partition("#")

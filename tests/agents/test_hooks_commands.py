@@ -113,7 +113,8 @@ def test_the_human_verbs_are_those_of_the_cli():
     assert all({*flags} <= options[name].keys() for name, flags in SIGNING_OPTIONS.items())
     switches = {flag for name in asks for flag, option in options[name].items() if option.is_flag}
     assert [flag for flag in switches if any(valued.startswith(flag) for valued in GITLOOP_VALUED.split())] == []
-    for text in (page("coding-agents.md"), (shipped("templates") / "agents/skill.md").read_text()):
+    refused = page("reference/agents.md").partition("### PreToolUse")[2]
+    for text in (refused, (shipped("templates") / "agents/skill.md").read_text()):
         assert [verb for verb in HUMAN_VERBS if f"`{verb}`" not in text] == []
 
 

@@ -19,7 +19,7 @@ TASKS = (
 
 
 def test_the_plan_is_the_one_in_the_manual():
-    page = (Path(__file__).parents[2] / "docs/battle-plan.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/batch-planning.md").read_text()
     assert shown(plan(*TASKS)) == re.findall(r"(?ms)^```\n(BATTLE PLAN.*?)\n```", page)[0]
 
 

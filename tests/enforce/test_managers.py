@@ -14,7 +14,7 @@ OWN = "touch .git/own-hook-ran"
 
 
 def documented(manager):
-    return re.search(rf"(?s)## {manager}\n.*?```\w+\n(.*?)```", (ROOT / "docs/hook-managers.md").read_text())[1]
+    return re.search(rf"(?s)## {manager}\n.*?```\w+\n(.*?)```", (ROOT / "docs/guides/git-hooks.md").read_text())[1]
 
 
 def printed(repo):

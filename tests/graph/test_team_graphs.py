@@ -2,16 +2,16 @@
 
 import inspect
 import re
-import shlex
-from pathlib import Path
 
 from gitloop.hooks import HookContext
 from gitloop.loops.compiler import _GRAPH_KEYS, _NODE_KEYS
 from gitloop.loops.hook_specs import SHIPPED_HOOKS
 from gitloop.loops.model import PHASES
+from tests.support.transcripts import DOCS, follow
 
-DOCS = Path(__file__).parents[2] / "docs"
-GRAPHS_PAGE, HOOKS_PAGE = ((DOCS / name).read_text() for name in ("custom-graphs.md", "custom-hooks.md"))
+GUIDE = (DOCS / "guides/customising.md").read_text()
+GRAPHS_GUIDE, HOOKS_GUIDE = GUIDE.partition("## Write a loop of your own")[2].split("## Write a check in Python")
+GRAPHS_PAGE, HOOKS_PAGE = (DOCS / "reference/graphs-and-hooks.md").read_text().split("## Team hooks")
 GRAPH = ".gitloop/graphs/hotfix.yaml"
 
 
@@ -20,18 +20,9 @@ def files_of(page):
     return dict(re.findall(r"(?ms)^```\w+ (\S+)\n(.*?)^```", page))
 
 
-def follow(page, repo):
-    for path, text in files_of(page).items():
-        repo.write(path, repo.read(path) + text if (repo.path / path).exists() else text)
-    for line in "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page)).splitlines():
-        program, *arguments = shlex.split(line)
-        output = repo.gitloop(*arguments) if program == "gitloop" else repo.run(program, *arguments)
-    return output
-
-
 def test_the_graph_in_the_docs_runs_as_written(sandbox):
     repo = sandbox.governed()
-    assert "incident.md" in follow(GRAPHS_PAGE, repo).text
+    assert "incident.md" in follow(GRAPHS_GUIDE, repo)
     incident = "docs/specs/outage/incident.md"
     assert "Say who was hit by outage" in repo.read(incident)
     assert [f["rule"] for f in repo.node("outage", "diagnose")["findings"]] == ["section-empty"] * 2
@@ -50,7 +41,7 @@ def test_the_graph_in_the_docs_runs_as_written(sandbox):
 
 def test_the_hook_in_the_docs_runs_as_written(sandbox):
     repo = sandbox.governed()
-    assert "exit of work in pdlc-adhoc-loop" in follow(HOOKS_PAGE, repo).text
+    assert "exit of work in pdlc-adhoc-loop" in follow(HOOKS_GUIDE, repo)
     repo.write("src/app.py", "x = 1\nbreakpoint()\n")
     repo.git("add", "-A")
     refused = repo.gitloop("signoff", "-m", "Debug", "--yes", code=1).text
@@ -76,7 +67,7 @@ def test_the_pages_have_every_key_hook_parameter_and_member():
 
 
 def test_lint_names_what_does_not_load_and_what_is_not_read(repo):
-    good = files_of(GRAPHS_PAGE)[GRAPH]
+    good = files_of(GRAPHS_GUIDE)[GRAPH]
     faults = {
         "pdlc-adhoc-loop.yaml": (good, "is kept for the shipped loops"),
         "pdlc-mine.yaml": (good, "is kept for the shipped loops"),
@@ -115,7 +106,7 @@ def test_lint_names_what_does_not_load_and_what_is_not_read(repo):
 
 
 def test_graphs_and_templates_come_from_the_base(sandbox):
-    graph = files_of(GRAPHS_PAGE)[GRAPH].replace("    produces:", "    command: ops:diagnose\n    produces:")
+    graph = files_of(GRAPHS_GUIDE)[GRAPH].replace("    produces:", "    command: ops:diagnose\n    produces:")
     files = {GRAPH: graph, ".gitloop/templates/design.md": "# Ours, for {{item}}\n"}
     repo = sandbox.governed(config="defaultLoop: hotfix", files=files, hooks=False)
     listed = {loop["name"]: loop for loop in repo.json("graph", "list", code=0)["loops"]}
@@ -138,7 +129,7 @@ def test_graphs_and_templates_come_from_the_base(sandbox):
 
 
 def test_a_guest_graph_stays_out_of_git_and_a_graph_that_breaks_has_no_fallback(sandbox):
-    good = files_of(GRAPHS_PAGE)[GRAPH]
+    good = files_of(GRAPHS_GUIDE)[GRAPH]
     repo = sandbox.governed(files={GRAPH: f"{good}guest: true\n"}, hooks=False)
     repo.gitloop("start", "visit", "--loop", "hotfix", "--yes")
     repo.gitloop("draft", "visit")

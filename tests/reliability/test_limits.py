@@ -167,7 +167,7 @@ def test_an_agents_command(bare, command, limit):
 
 
 def test_every_limit_is_stated():
-    table = documentation("formats.md").partition("## Limits")[2]
+    table = documentation("reference/formats.md").partition("## Limits")[2]
     for name, value in vars(limits).items():
         if name.isupper() and name != "MIB":
             assert f"| {f'{value // limits.MIB} MiB' if name.endswith('BYTES') else f'{value:,}'}" in table, name
