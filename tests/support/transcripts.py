@@ -51,9 +51,10 @@ def play(page, repo):
 
 
 def masked(text):
+    text = VARYING.sub("*", text)
     for random_suffix in SIGNED_OFF.findall(text):
         text = text.replace(random_suffix, "*")
-    return VARYING.sub("*", text)
+    return text
 
 
 def fits(shown, printed):
