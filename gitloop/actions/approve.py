@@ -13,19 +13,20 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.loops.model import RETURNING
+from gitloop.loops.terms import Verb
 from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Binding, Record
+from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.gates.guest import edits_on
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 
 def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
     session = SigningSession(workspace, address)
-    gate = _waiting_gate(session, "approve", node)
+    gate = _waiting_gate(session, Verb.APPROVE, node)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     item, record = session.item, approval_record(session, gate, comment)
-    earlier = standing_approvals(item.decisions(gate, "approve", "reject"))
+    earlier = standing_approvals(item.decisions(gate, Kind.APPROVE, Kind.REJECT))
     own = [other for other in earlier if other.signer == record.signer] or earlier
     details = edits_since(session.judge, item, own[-1], record) if own else []
     return Proposal(f"approve {gate} of {address.key}", session, (record,), _passing(gate), tuple(details), notices)
@@ -36,14 +37,16 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     closes, documents = gate == session.graph.closing_gate, item.binding(gate)
     # Never another person's approval: that would undo a quorum.
     known = [
-        r for r in item.decisions(gate, "approve", "reject") if r.kind == "reject" or r.signer == session.identity.name
+        r
+        for r in item.decisions(gate, Kind.APPROVE, Kind.REJECT)
+        if r.kind is Kind.REJECT or r.signer == session.identity.name
     ]
     binding = Binding(documents, judge.closings.bind(item.address) if closes else None)
     tree = judge.snapshot
     entries = {name: tree.entry(item.path(name)) for name in documents} if isinstance(tree, Tree) else {}
     # The blob ids bind nothing. They let a later `approve` find the text, to show what changed.
     data = {"blobs": {name: entry.oid for name, entry in entries.items() if entry}} if entries else {}
-    return session.record("approve", gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
+    return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 
 def propose_rejection(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
@@ -61,11 +64,11 @@ def propose_rejection(workspace: Workspace, address: Address, node: str | None, 
         for name in item.present(*(call.params.get("validates") or other.produces))
     ]
     data: dict[str, Any] = {"evidence": {name: item.exact_digest(name) for name in reviews}}
-    known = item.decisions(gate, "approve", "reject")
+    known = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     if any(call.hook == "no-code-change" for other in session.graph.nodes.values() for call in other.exit):
         data |= code_under_review(session)
         known += [record for record in item.records if record.data.get("tree") and record not in known]
-    record = session.record("reject", gate, comment, binding=Binding(documents), supersedes=known, data=data)
+    record = session.record(Kind.REJECT, gate, comment, binding=Binding(documents), supersedes=known, data=data)
 
     def follow(move: PointerMove) -> None:
         if move.verdict.node(gate).outcome in RETURNING:
@@ -76,14 +79,14 @@ def propose_rejection(workspace: Workspace, address: Address, node: str | None, 
 
 def propose_attestation(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
     session = SigningSession(workspace, address)
-    gate = _waiting_gate(session, "attest", node)
+    gate = _waiting_gate(session, Verb.ATTEST, node)
     decider = session.graph.nodes[gate].decider
     on_change = bool(decider and decider.params.get("change"))
     notices = _reach(session, gate, binds_change=on_change)
     item = session.item
     binding = Binding(item.binding(gate), session.judge.closings.bind(address) if on_change else None)
-    own = [record for record in item.decisions(gate, "attest") if record.signer == session.identity.name]
-    record = session.record("attest", gate, comment, binding=binding, supersedes=own)
+    own = [record for record in item.decisions(gate, Kind.ATTEST) if record.signer == session.identity.name]
+    record = session.record(Kind.ATTEST, gate, comment, binding=binding, supersedes=own)
     title = f"attest that you understood the {'change' if on_change else 'spec'} of {address.key}"
     return Proposal(title, session, (record,), _passing(gate), notices=notices)
 
@@ -125,11 +128,11 @@ def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[F
     return (*notices, *(Finding("forced", f"{node.id} was forced past, and is still unmet") for node in forced))
 
 
-def _waiting_gate(session: SigningSession, verb: str, named: str | None) -> str:
+def _waiting_gate(session: SigningSession, verb: Verb, named: str | None) -> str:
     judge = session.judge
     verdict = judge.verdict(session.address)
     gates = _gates(session, verdict, verb, named)
-    if waiting := [gate for gate in gates if named or gate.status == "wait"]:
+    if waiting := [gate for gate in gates if named or gate.status is Status.WAIT]:
         return waiting[0].id
     if gates and gates[-1].id == verdict.closing_gate and judge.closings.uncovered():
         return gates[-1].id
@@ -142,16 +145,16 @@ def _rejectable_gate(session: SigningSession, named: str | None) -> str:
     verdict = session.judge.verdict(session.address)
     unmet = next((node for node in verdict.unmet(len(verdict.nodes)) if node.hook != "verify-tests"), None)
     limit = max(verdict.position, session.graph.position(unmet.id) if unmet else len(verdict.nodes))
-    gates = _gates(session, verdict, "approve", named)
+    gates = _gates(session, verdict, Verb.APPROVE, named)
     if reached := [gate for gate in gates if session.graph.position(gate.id) <= limit]:
-        return next((gate for gate in reached if gate.status == "wait"), reached[-1]).id
+        return next((gate for gate in reached if gate.status is Status.WAIT), reached[-1]).id
     message = f"{verdict.id} has not reached {named or 'a gate to reject'}"
     raise Refusal("gate-not-reached", message, causes=unmet.findings if unmet else ())
 
 
-def _gates(session: SigningSession, verdict: ItemVerdict, verb: str, named: str | None) -> list[NodeVerdict]:
+def _gates(session: SigningSession, verdict: ItemVerdict, verb: Verb, named: str | None) -> list[NodeVerdict]:
     require_open(verdict)
-    gates = [node for node in verdict.nodes if node.verb == verb and node.status != "skip"]
+    gates = [node for node in verdict.nodes if node.verb == verb and node.status is not Status.SKIP]
     if named is None:
         return gates
     node = verdict.node(known_node(session.graph, named))

@@ -1,5 +1,6 @@
 """`complete`: a claim that a node is done. It carries no verdict; the gates decide."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
@@ -7,35 +8,45 @@ from gitloop.actions.pointer.receipts import refresh
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.loops.model import CLEANUP, ESCALATED, Graph
+from gitloop.loops.terms import Actor
 from gitloop.trust.layout import Address
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
+
+
+class ClaimResult(StrEnum):
+    ADVANCED = "advanced"
+    REPLAYED = "replayed"
+    COMPLETE = "complete"
+    RETURNED = "returned"
+    BLOCKED = "blocked"
+    WAITING = "waiting"
+    REFUSED = "refused"
 
 
 class Claim(NamedTuple):
     node: str
-    result: str
-    """advanced, replayed, complete, returned, blocked, waiting or refused."""
+    result: ClaimResult
     findings: tuple[Finding, ...] = ()
     warnings: tuple[Finding, ...] = ()
     stage: str = ""
 
     @property
     def accepted(self) -> bool:
-        return self.result in ("advanced", "replayed", "complete")
+        return self.result in (ClaimResult.ADVANCED, ClaimResult.REPLAYED, ClaimResult.COMPLETE)
 
 
 def claim(workspace: Workspace, address: Address, node: str | None = None) -> Claim:
     judge = workspace.judge()
     verdict = judge.verdict(address)
     if verdict.landed:
-        return Claim(node or verdict.pointer, "complete")
+        return Claim(node or verdict.pointer, ClaimResult.COMPLETE)
     try:
         require_usable(verdict)
         graph = judge.item(address).graph
         node = known_node(graph, node) if node else verdict.pointer
         _require_claimable(verdict, graph, node)
     except Refusal as refusal:
-        return Claim(node or verdict.pointer, "refused", refusal.causes or (refusal.finding,))
+        return Claim(node or verdict.pointer, ClaimResult.REFUSED, refusal.causes or (refusal.finding,))
     _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
     with moving_pointer(workspace, address) as move:
         if failed := next((n for n in refreshed.nodes if any(f.rule == "tests-failed" for f in n.findings)), None):
@@ -59,7 +70,9 @@ def _require_claimable(verdict: ItemVerdict, graph: Graph, node: str) -> None:
         hint = f"a person sends it back with `gitloop force {arguments} --to NODE --reason TEXT`"
         raise Refusal("off-the-walk", f"{verdict.id} is at {verdict.pointer}", hint=hint)
     between = verdict.nodes[verdict.position : graph.position(node)]
-    if node in (CLEANUP, ESCALATED) or any(n.status != "skip" and not (n.met and n.actor != "agent") for n in between):
+    if node in (CLEANUP, ESCALATED) or any(
+        n.status is not Status.SKIP and not (n.met and n.actor is not Actor.AGENT) for n in between
+    ):
         message = f"{verdict.id} is at {verdict.pointer}, and has not reached {node}"
         raise Refusal("wrong-node", message, hint=f"see `gitloop next {arguments}`")
 
@@ -68,26 +81,26 @@ def _settle(move: PointerMove, node: str) -> Claim:
     verdict, graph, before = move.verdict, move.graph, move.state
     position = graph.position(node)
     if position < graph.position(before.pointer):
-        move.note_claim(node, "replayed")
-        return Claim(node, "replayed")
+        move.note_claim(node, ClaimResult.REPLAYED)
+        return Claim(node, ClaimResult.REPLAYED)
     unmet = verdict.unmet(position)
     if sent_back := next(
         (n for n in unmet if n.outcome != "stale" and n.record and not before.has_routed(n.record)), None
     ):
         move.send_back(sent_back)  # a rejection that arrived by a merge
-        return Claim(node, "returned", sent_back.findings)
+        return Claim(node, ClaimResult.RETURNED, sent_back.findings)
     move.advance(node)
     if graph.position(move.state.pointer) > position:
-        move.note_claim(node, "advanced")
-        return Claim(node, "advanced")
+        move.note_claim(node, ClaimResult.ADVANCED)
+        return Claim(node, ClaimResult.ADVANCED)
     if graph.position(move.state.pointer) < graph.position(before.pointer):
-        return Claim(node, "returned", verdict.node(before.pointer).findings)
+        return Claim(node, ClaimResult.RETURNED, verdict.node(before.pointer).findings)
     holder = next(iter(unmet or verdict.unmet(position + 1, forces=False)[-1:]), None)
-    return _held_by(move, node, holder) if holder else Claim(node, "complete")
+    return _held_by(move, node, holder) if holder else Claim(node, ClaimResult.COMPLETE)
 
 
 def _held_by(move: PointerMove, node: str, holder: NodeVerdict) -> Claim:
-    result = "blocked" if holder.status == "block" else "waiting"
+    result = ClaimResult.BLOCKED if holder.status is Status.BLOCK else ClaimResult.WAITING
     move.log(f"graph.{result}", node=holder.id, hook=holder.hook, rules=[finding.rule for finding in holder.findings])
     # The end of a walk that was forced has no findings of its own.
     causes = holder.findings or tuple(f for n in move.verdict.nodes for f in n.findings)

@@ -17,7 +17,7 @@ from gitloop.loops.model import FLOW, TO, Node
 from gitloop.system.clock import now, timestamp
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK, Address
 from gitloop.verdict.cycles import scope
-from gitloop.verdict.cycles.feedback import OPEN, RESOLVED, Feedback, FeedbackMove, NewFeedback, storable
+from gitloop.verdict.cycles.feedback import Feedback, FeedbackMove, FeedbackState, NewFeedback, storable
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.cycles.work_files import SORT, HistoryEntry, dump_feedback, dump_history, dump_work, parse_feedback
 
@@ -31,12 +31,17 @@ class CycleWriter:
     def raised(self, remark: NewFeedback, stage: str) -> Feedback:
         file, tag, text = map(storable, remark)
         item = Feedback(
-            str(ULID()), file, tag, text, stage, (FeedbackMove(OPEN, stage, self._status.cycle.id, self.time),)
+            str(ULID()),
+            file,
+            tag,
+            text,
+            stage,
+            (FeedbackMove(FeedbackState.OPEN, stage, self._status.cycle.id, self.time),),
         )
         self._feedback[item.id] = item
         return item
 
-    def moved(self, item: Feedback, state: str, stage: str, reason: str = "") -> Feedback:
+    def moved(self, item: Feedback, state: FeedbackState, stage: str, reason: str = "") -> Feedback:
         self._feedback[item.id] = item.after(
             FeedbackMove(state, stage, self._status.cycle.id, self.time, storable(reason))
         )
@@ -81,7 +86,7 @@ class CycleWriter:
     def _entry(self, stage: str, comment: str, offset: int) -> HistoryEntry:
         status = self._status
         forges = sum(base_of(entry.stage) == FORGE for entry in status.history)
-        unresolved = sum(item.state != RESOLVED for item in self._feedback.values())
+        unresolved = sum(item.state is not FeedbackState.RESOLVED for item in self._feedback.values())
         return HistoryEntry(
             status.cycle.id, stage, forges, comment, self.time, len(status.entries) + offset, unresolved
         )

@@ -11,7 +11,7 @@ from gitloop.loops.cycles.model import QUENCH, base_of
 from gitloop.rules.ruling import Ruling
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 
 def with_tests(ruling: Ruling, judge: Judge, progress: Callable[[str], None]) -> Ruling:
@@ -46,7 +46,9 @@ def run_commands(
 
 def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[CycleStatus]:
     """Those that claim to have passed their validators."""
-    passed = [(v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status == "pass"]
+    passed = [
+        (v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status is Status.PASS
+    ]
     found = [CycleStatus(judge.change, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
     return [status for status in found if QUENCH in map(base_of, status.cycle.stages)]
 

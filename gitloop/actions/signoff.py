@@ -16,7 +16,7 @@ from gitloop.errors import Refusal, as_command
 from gitloop.git.staging import restore
 from gitloop.loops.model import ADHOC_LOOP
 from gitloop.trust.layout import Address, branch_item, is_record_path
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record
 from gitloop.verdict.evaluation import evaluate
 from gitloop.verdict.gates.context import Evaluation
 
@@ -75,7 +75,7 @@ def _start_and_approve(workspace: Workspace, address: Address, message: str) -> 
         move.state = replace(move.state, goal=message)
         move.advance(gate)
 
-    records = (session.record("start", session.graph.start, message), approval_record(session, gate, message))
+    records = (session.record(Kind.START, session.graph.start, message), approval_record(session, gate, message))
     return Proposal(f"sign off {address.key}", session, records, follow, notices=tuple(notices))
 
 

@@ -16,7 +16,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.loops.model import PR_LOOP, TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
-from gitloop.trust.records import live
+from gitloop.trust.records import Kind, live
 from gitloop.verdict.judge import Judge
 
 
@@ -28,7 +28,7 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
     name = _loop_to_start(workspace, judge, address, loop)
     item = judge.item(address, name)
     graph, started = item.graph, STATE in item.files
-    signed = live([record for record in item.trusted if record.kind in ("start", "batch")])
+    signed = live([record for record in item.trusted if record.kind in (Kind.START, Kind.BATCH)])
     twins = [
         other for other in judge.snapshot.folders(workspace.policy.spec_dir) if other.lower() == address.item.lower()
     ]
@@ -61,7 +61,7 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
             follow(move)
         return move
     session = SigningSession(workspace, address, name)
-    record = session.record("start", graph.start, goal, supersedes=signed)
+    record = session.record(Kind.START, graph.start, goal, supersedes=signed)
     return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare)
 
 

@@ -11,7 +11,9 @@ from gitloop.actions.signing.session import Proposal, SigningSession
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.loops.model import CLEANUP, ESCALATED, Node
+from gitloop.loops.terms import Verb
 from gitloop.trust.layout import Address, is_repository_name
+from gitloop.trust.records import Kind
 from gitloop.verdict.gates.guest import earlier_answers
 from gitloop.verdict.result import ItemVerdict
 from gitloop.verdict.selection import why_kept
@@ -27,7 +29,7 @@ def propose_selection(
     session: SigningSession, skip: Sequence[str], opt_in: Sequence[str], settings: Mapping[str, str], comment: str
 ) -> Proposal:
     graph, item = session.graph, session.item
-    gate = _gate_for(session, "select")
+    gate = _gate_for(session, Verb.SELECT)
     skipped = _skippable(session, skip)
     for name in opt_in:
         if not graph.nodes[known_node(graph, name)].opt_in or name in skipped:
@@ -37,9 +39,9 @@ def propose_selection(
     offered = [node.id for node in graph.nodes.values() if not node.terminal]
     walked = [name for name in offered if name not in (*skipped, *off)]
     data = {"walk": walked, "skip": skipped, "with": list(opt_in), "offered": offered, **settings}
-    earlier = [record for record in item.records if record.kind in ("select", "skip")]
+    earlier = [record for record in item.records if record.kind in (Kind.SELECT, Kind.SKIP)]
     closes = graph.closing_gate in skipped
-    record = session.record("select", gate, comment, supersedes=earlier, closes=closes, data=data)
+    record = session.record(Kind.SELECT, gate, comment, supersedes=earlier, closes=closes, data=data)
     details = [f"walks: {', '.join(walked)}", f"skips: {', '.join(skipped) or 'nothing'}"]
     details += [f"not selected: {', '.join(off)}"] if off else []
     details += [f"{key}: {value}" for key, value in settings.items()]
@@ -65,7 +67,7 @@ def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], 
     if not (skipped := _skippable(session, tokens)):
         raise GitloopError("usage", "no node is named", hint="give --node a node or a skip set")
     closes = session.graph.closing_gate in skipped
-    record = session.record("skip", skipped[0], reason, closes=closes, data={"skip": skipped})
+    record = session.record(Kind.SKIP, skipped[0], reason, closes=closes, data={"skip": skipped})
 
     def follow(move: PointerMove) -> None:
         move.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
@@ -85,8 +87,8 @@ def propose_force(workspace: Workspace, address: Address, target: str, reason: s
     rejections = [record.id for node in bypassed for record in session.item.rejections(node)]
     data = {"from": verdict.pointer, "bypassed": bypassed, "rejections": rejections}
     # It names every gate that is bypassed from here on, so a force back to a gate closes that gate again.
-    earlier = [record for record in session.item.records if record.kind == "force"]
-    record = session.record("force", target, reason, supersedes=earlier, data=data)
+    earlier = [record for record in session.item.records if record.kind is Kind.FORCE]
+    record = session.record(Kind.FORCE, target, reason, supersedes=earlier, data=data)
     hint = "a bypassed gate stops no commit, but the change cannot land until it is met"
     notices = tuple(Finding("forced", f"{node} is bypassed, and stays unmet", hint=hint) for node in bypassed)
 
@@ -104,7 +106,7 @@ def propose_goal(workspace: Workspace, address: Address, goal: str, criteria: Se
     if not goal.strip() or not criteria:
         hint = 'gitloop goal -m "what is wanted" --criterion "how to tell"'
         raise GitloopError("usage", "a goal needs its text and at least one success criterion", hint=hint)
-    return _statement(session, "goal", goal, {"criteria": list(criteria)})
+    return _statement(session, Kind.GOAL, goal, {"criteria": list(criteria)})
 
 
 def propose_brief(workspace: Workspace, address: Address, comment: str, parts: Mapping[str, Sequence[str]]) -> Proposal:
@@ -112,7 +114,7 @@ def propose_brief(workspace: Workspace, address: Address, comment: str, parts: M
         hint = "give --question, --angle or --validation; pull requests alone are not a brief"
         raise GitloopError("usage", "the brief asks for nothing", hint=hint)
     session = SigningSession(workspace, address)
-    return _statement(session, "brief", comment, {key: list(texts) for key, texts in parts.items()})
+    return _statement(session, Kind.BRIEF, comment, {key: list(texts) for key, texts in parts.items()})
 
 
 def declare_repositories(workspace: Workspace, address: Address, names: Sequence[str]) -> PointerMove:
@@ -172,17 +174,17 @@ def clean_up(workspace: Workspace, address: Address, outcome: str) -> PointerMov
 _CLOSES = "the last gate is skipped, so this record lets the item's change land once, unseen"
 
 
-def _statement(session: SigningSession, kind: str, comment: str, lists: dict[str, list[str]]) -> Proposal:
-    gate = _gate_for(session, kind)
+def _statement(session: SigningSession, kind: Kind, comment: str, lists: dict[str, list[str]]) -> Proposal:
+    gate = _gate_for(session, Verb(kind))
     earlier = [record for record in session.item.records if record.kind == kind or record.data.get("tree")]
-    data = {**lists, **({**code_under_review(session), **earlier_answers(session.item)} if kind == "brief" else {})}
+    data = {**lists, **({**code_under_review(session), **earlier_answers(session.item)} if kind is Kind.BRIEF else {})}
     record = session.record(kind, gate, comment, supersedes=earlier, data=data)
     labels = {"criteria": "criterion", "pullRequests": "pull request"}
     details = tuple(f"{labels.get(key, key[:-1])}: {text}" for key, texts in lists.items() for text in texts)
     return Proposal(f"state the {kind} of {session.address.key}", session, (record,), PointerMove.advance, details)
 
 
-def _gate_for(session: SigningSession, verb: str) -> str:
+def _gate_for(session: SigningSession, verb: Verb) -> str:
     gate = next((node.id for node in session.graph.nodes.values() if node.verb == verb), None)
     if gate is None:
         hint = f"see `gitloop next {session.address.arguments}`"

@@ -3,10 +3,11 @@
 from gitloop.actions.find_item import find_item
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError
+from gitloop.loops.terms import Actor
 from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 BLOCKS_IN_A_ROW = 3
 
@@ -23,9 +24,9 @@ def items_in_hand(judge: Judge) -> list[Address]:
 def holds_the_agent(verdict: ItemVerdict) -> bool:
     """Whether the first unmet node at or before the pointer is blocked by something that an agent can mend."""
     node, actor, _ = assignment(verdict)
-    if node is None or actor != "agent" or not verdict.pointer:
+    if node is None or actor is not Actor.AGENT or not verdict.pointer:
         return False
-    return node.status == "block" and node.retriable and [node] == verdict.unmet(verdict.position + 1)[:1]
+    return node.status is Status.BLOCK and node.retriable and [node] == verdict.unmet(verdict.position + 1)[:1]
 
 
 def count_block(cache: Cache, session: str, *, first: bool) -> bool:

@@ -22,7 +22,7 @@ from gitloop.trust.charter import signed_charter
 from gitloop.trust.coverage import Step
 from gitloop.trust.delegation import why_beyond, why_withheld
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Binding, Record, dump_record
+from gitloop.trust.records import Binding, Kind, Record, dump_record
 from gitloop.verdict.approvals import gate_delegations
 from gitloop.verdict.cycles.status import waived_ids
 from gitloop.verdict.item import Item
@@ -142,7 +142,7 @@ def new_delegation(item: Item, steps: Sequence[Step]) -> Record:
     charter, signed = signed_charter(item)
     return Record(
         id=str(ULID()),
-        kind="delegation",
+        kind=Kind.DELEGATION,
         repository=item.policy.id,
         item=item.address.key,
         loop=item.loop,

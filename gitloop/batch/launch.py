@@ -29,7 +29,7 @@ from gitloop.system.clock import now
 from gitloop.trust.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
 from gitloop.trust.policy import is_inside, is_item_id
-from gitloop.trust.records import Binding, Record
+from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.judge import Judge
 
 BATTLE_PLAN = "battle-plan.txt"
@@ -89,7 +89,7 @@ def launch(
         for item, unit in units.items()
     }
     judge = workspace.judge()
-    starts = [r.id for item in units for r in judge.item(Address(item)).trusted if r.kind in ("start", "batch")]
+    starts = [r.id for item in units for r in judge.item(Address(item)).trusted if r.kind in (Kind.START, Kind.BATCH)]
     said = "unreviewed (--automode)" if options.automode else "yes, forge them"
     text = shown.encode(errors="replace")
     for name, data in _signed(workspace, identity, run_id, charters, {BATTLE_PLAN: text}, said, starts).items():
@@ -158,7 +158,9 @@ def _signed(
         raise GitloopError("too-large", f"the task of {large} is past the limit of 4 MiB", hint="shorten its prompt")
     documents = {**{f"{item}/{CHARTER}": data for item, data in charters.items()}, **more}
     binding = Binding({name: exact_digest(data) for name, data in documents.items()})
-    record = Record(str(ULID()), "batch", workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment)
+    record = Record(
+        str(ULID()), Kind.BATCH, workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment
+    )
     return identity.files(replace(record, binding=binding, supersedes=tuple(supersedes)), workspace.judge().verifier)
 
 

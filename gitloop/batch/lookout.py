@@ -14,6 +14,7 @@ from gitloop.git.repository import Oid
 from gitloop.git.worktrees import uncommitted
 from gitloop.hosts import host as hosting
 from gitloop.loops.model import TASK_LOOP
+from gitloop.loops.terms import Actor
 from gitloop.trust.layout import RECORDS, Address
 from gitloop.verdict.next_step import assignment
 
@@ -70,11 +71,11 @@ class Lookout:
             if node is None or verdict.loop != TASK_LOOP:
                 return None
             if row.state == FAILED:
-                if node.cycle_paths and actor == "agent" and row.note.startswith("[cycle-limit]"):
+                if node.cycle_paths and actor is Actor.AGENT and row.note.startswith("[cycle-limit]"):
                     return "a person has let its cycle go on"
                 mended = not node.cycle_paths and row.note.startswith(_CYCLE_FAILURES)
                 return "a person has brought it to its gate" if mended else None
-            if actor == "agent" and verdict.node(verdict.closing_gate).outcome == "changes-requested":
+            if actor is Actor.AGENT and verdict.node(verdict.closing_gate).outcome == "changes-requested":
                 return "a person asked for changes"
             why = self.relay.why_unfooted(self.repo, row, tip, base)
             return why if why and not uncommitted(worker.repo) else None

@@ -4,17 +4,18 @@ import sys
 
 import click
 
-from gitloop.actions.complete import Claim, claim
+from gitloop.actions.complete import Claim, ClaimResult, claim
 from gitloop.actions.workspace import Workspace
 from gitloop.cli.signing import awaits_appraisal, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, yes_option
 from gitloop.cli.upcoming import upcoming
 from gitloop.errors import GitloopError
 from gitloop.keys.identity import refuse_under_run
+from gitloop.loops.terms import Actor
 from gitloop.report.data import findings_json
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 
 @command("complete", "gitloop complete login --node design")
@@ -47,7 +48,7 @@ def complete(
     meant = due and node in (None, due.id) and stage in (None, due.stage, due.stage.partition(":")[0])
     if due and meant and awaits_appraisal(verdict) and (yes or sys.stdin.isatty()):
         sign_appraisal(terminal, workspace, address, message, yes, target)
-        outcome = Claim(due.id, "advanced", stage=due.stage)
+        outcome = Claim(due.id, ClaimResult.ADVANCED, stage=due.stage)
     else:
         outcome = _claim(workspace, verdict, node, stage, target, message)
     judge = workspace.judge()
@@ -64,7 +65,7 @@ def complete(
     }
     name = outcome.stage or outcome.node
     if outcome.accepted:
-        left_out = outcome.result == "advanced" and verdict.node(outcome.node).status == "skip"
+        left_out = outcome.result is ClaimResult.ADVANCED and verdict.node(outcome.node).status is Status.SKIP
         said = {
             "advanced": [f"{name} is {'left out' if left_out else 'done'}"],
             "replayed": [f"{name} was done already"],
@@ -83,7 +84,7 @@ def _claim(
     workspace: Workspace, verdict: ItemVerdict, node: str | None, stage: str | None, target: str | None, summary: str
 ) -> Claim:
     due, actor, _ = assignment(verdict)
-    at_stage = bool(due and due.stage and actor == "agent" and verdict.pointer and node in (None, due.id))
+    at_stage = bool(due and due.stage and actor is Actor.AGENT and verdict.pointer and node in (None, due.id))
     if not (at_stage or stage or target):
         return claim(workspace, verdict.address, node)
     if not any(one.cycle_paths for one in verdict.nodes):

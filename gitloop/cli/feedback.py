@@ -13,7 +13,7 @@ from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
 from gitloop.report.proposals import proposal_rows
 from gitloop.trust.layout import Address
-from gitloop.verdict.cycles.feedback import ACTIONED, REJECTED, RESOLVED, STATES, WONT_FIX, NewFeedback
+from gitloop.verdict.cycles.feedback import STATES, FeedbackState, NewFeedback
 from gitloop.verdict.cycles.status import all_feedback, waived_ids
 
 
@@ -56,7 +56,7 @@ def add(
     return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
 
 
-def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
+def _mover(name: str, state: FeedbackState, summary: str, example: str) -> click.Command:
     @command(name, f"gitloop feedback {name} 01KSCP3Z80ABCDEFGHJKMNPQRS{example}", group=feedback, help=summary)
     @click.argument("names", nargs=-1, required=True, metavar="[ITEM] ID...")
     @click.option("--reason", "-m", default="", metavar="TEXT", help="Why.")
@@ -72,10 +72,20 @@ def _mover(name: str, state: str, summary: str, example: str) -> click.Command:
     return move
 
 
-_mover("action", ACTIONED, "Forge: say that an item is mended.", "")
-_mover("wontfix", WONT_FIX, "Forge: decline an appraiser's item, with a reason.", ' --reason "The goal asks for it"')
-_mover("resolve", RESOLVED, "Review: accept forge's answer to an item.", "")
-_mover("reject", REJECTED, "Review: refuse forge's answer, with a reason.", ' --reason "It is still too long"')
+_mover("action", FeedbackState.ACTIONED, "Forge: say that an item is mended.", "")
+_mover(
+    "wontfix",
+    FeedbackState.WONT_FIX,
+    "Forge: decline an appraiser's item, with a reason.",
+    ' --reason "The goal asks for it"',
+)
+_mover("resolve", FeedbackState.RESOLVED, "Review: accept forge's answer to an item.", "")
+_mover(
+    "reject",
+    FeedbackState.REJECTED,
+    "Review: refuse forge's answer, with a reason.",
+    ' --reason "It is still too long"',
+)
 
 
 def _applied(terminal: Terminal, address: Address, moved: decisions.Moved, yes: bool) -> Json:

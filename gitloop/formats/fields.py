@@ -1,12 +1,13 @@
 """A value read from YAML, which knows its key and its place and so can say what is wrong with it."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, TypeVar
 
 from gitloop.errors import InputError, nearest
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MAX_DIGITS = 18
+Option = TypeVar("Option", bound=str)
 
 
 class Field:
@@ -63,11 +64,9 @@ class Field:
             return _FLAGS[self._value.lower()]
         raise self._expected("true or false", "write `true` or `false`")
 
-    def choice(self, *options: str) -> str:
+    def choice(self, *options: Option) -> Option:
         """Which of `options` this is, in any letter case."""
         word = self._value if isinstance(self._value, str) else ""
-        if word in options:
-            return word
         for option in options:
             if option.casefold() == word.casefold():
                 return option

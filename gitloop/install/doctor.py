@@ -20,7 +20,7 @@ from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
 from gitloop.limits import DATA_BYTES
 from gitloop.loops.lint import lint_policy, policy_notices
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy
-from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
+from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Enforce, Signatures
 from gitloop.trust.signatures import KEY_SETTING, signing_key
 from gitloop.trust.signers import Signer, parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH, find_base
@@ -165,7 +165,7 @@ def _gate(repo: Repository, base: Base) -> Observations:
 
 def _settings(repo: Repository, base: Base) -> Observations:
     policy = base.policy
-    if policy.enforce == "warn":
+    if policy.enforce is Enforce.WARN:
         yield _saw(WARNING, "enforce-warn", "nothing is refused", f"set `enforce: block` in {CONFIG_PATH}")
     if not policy.tests:
         yield _saw(WARNING, "no-tests", "the policy runs no tests", f"list commands under `tests` in {CONFIG_PATH}")
@@ -176,7 +176,7 @@ def _settings(repo: Repository, base: Base) -> Observations:
 
 
 def _signatures(repo: Repository, base: Base) -> Observations:
-    if base.policy.signatures == "off":
+    if base.policy.signatures is Signatures.OFF:
         hint = f"list keys with `gitloop signers add`, and set `signatures: required` in {CONFIG_PATH}"
         yield _saw(WARNING, "signatures-off", "signatures are off, so anyone can write an approval", hint)
         return

@@ -24,7 +24,7 @@ from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip, has_policy
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Signatures
 from gitloop.trust.signatures import signing_key
 from gitloop.trust.signers import parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
@@ -144,7 +144,7 @@ def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | N
 def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     policy = parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b"")
     signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
-    signed = policy.signatures != "off"
+    signed = policy.signatures is not Signatures.OFF
     needs_key = signed and not (request.unsigned or request.ci)
     key = key_path(repo, request.key) if request.key.path or request.key.new or needs_key else None
     recipe, notices = _recipe(repo, request, policy.base)

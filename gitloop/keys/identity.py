@@ -9,7 +9,7 @@ from gitloop.keys.signers_file import is_pattern
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
-from gitloop.trust.policy import SIGNERS_PATH
+from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record, dump_record
 from gitloop.trust.signatures import KEY_SETTING, public_key, sign, signing_key
 from gitloop.trust.signers import parse_signers
@@ -31,8 +31,8 @@ class SigningIdentity:
         if not (base.adopted or guest):
             raise GitloopError("no-policy", "this repository has no policy to list signers", hint="run `gitloop init`")
         self._base = base
-        self._key = None if base.policy.signatures == "off" else signing_key(repo)
-        if self._key is None and base.policy.signatures != "off":
+        self._key = None if base.policy.signatures is Signatures.OFF else signing_key(repo)
+        if self._key is None and base.policy.signatures is not Signatures.OFF:
             hint = f"this is a person's command; they name their SSH key with `git config {KEY_SETTING} PATH`"
             raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
         if self._key:

@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 
 from gitloop.errors import Finding, GitloopError, nearest
 from gitloop.trust.approvals import count_people
-from gitloop.trust.policy import SIGNERS_PATH, Policy
+from gitloop.trust.policy import SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signatures import NAMESPACE
 from gitloop.trust.signers import Signer, parse_signers
 
@@ -48,7 +48,7 @@ def without_signer(data: bytes, name: str) -> bytes:
 
 def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
     """The gates that too few of these people could approve. A certificate authority stands for any number."""
-    if policy.signatures == "off" or any(signer.is_authority for signer in signers):
+    if policy.signatures is Signatures.OFF or any(signer.is_authority for signer in signers):
         return []
     findings = []
     for gate, rule in (("approval", policy.approval), *policy.gates):

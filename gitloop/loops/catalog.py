@@ -12,7 +12,7 @@ from gitloop.loops.hook_specs import TEAM_PREFIX
 from gitloop.loops.model import FLOW, PR_LOOP, TASK_LOOP, Call, Graph, Node
 from gitloop.loops.team_hooks import HOOKS_FOLDER, Declared, Loaded, declared_hooks, load_hooks
 from gitloop.resources import shipped
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Boundary, Policy
 
 if TYPE_CHECKING:
     from gitloop.loops.cycles.definitions import CycleDefinitions
@@ -150,7 +150,7 @@ class Catalog:
                 _, message, _, _, hint = error.finding
                 raise InputError("bad-hook", message, path=CONFIG_PATH, line=attachment.line, hint=hint) from None
             node, call = nodes[attachment.node], Call(attachment.hook, attachment.params)
-            on_entry = attachment.boundary == "entry"
+            on_entry = attachment.boundary is Boundary.ENTRY
             nodes[node.id] = (
                 replace(node, entry=(*node.entry, call)) if on_entry else replace(node, exit=(*node.exit, call))
             )
@@ -168,12 +168,12 @@ class Catalog:
         return load_hooks(self.files)
 
 
-def _check_attachment(hook: str, boundary: str, node: Node | None, name: str, graph: Graph) -> None:
+def _check_attachment(hook: str, boundary: Boundary, node: Node | None, name: str, graph: Graph) -> None:
     if not hook.startswith(TEAM_PREFIX):
         raise GitloopError("bad-hook", f"`{hook}` cannot be attached", hint="only a team's `x-` hooks can")
     if node is None:
         raise GitloopError("bad-hook", f"{graph.name} has no node `{name}`", hint=nearest(name, [*graph.nodes]))
-    if node.terminal and boundary == "exit":
+    if node.terminal and boundary is Boundary.EXIT:
         raise GitloopError(
             "bad-hook", f"nothing leaves the terminal node `{name}`", hint="attach to the node before it"
         )

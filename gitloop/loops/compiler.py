@@ -13,8 +13,9 @@ from gitloop.limits import GRAPH_NODES
 from gitloop.loops.hook_specs import CYCLE_BEGIN, CYCLE_DONE, SHIPPED_HOOKS, TEAM_PREFIX, Choices, Parameter
 from gitloop.loops.model import PHASES, Call, Graph, Node, alternatives
 from gitloop.loops.routes import check_routes, in_walking_order
+from gitloop.loops.terms import Actor
 from gitloop.trust.layout import INNER_LOOPS, RECEIPTS, RECORDS, STATE
-from gitloop.trust.policy import is_inside
+from gitloop.trust.policy import Boundary, is_inside
 
 VERSION = 1
 NAME = re.compile(r"[a-z][a-z0-9-]*")
@@ -91,12 +92,12 @@ def _node(row: Field) -> Node:
         raise _fault(fields["description"], f"the description of `{name}` has several lines", "write one line")
     node = Node(
         id=name,
-        actor=fields["actor"].choice("agent", "human", "code") if "actor" in fields else "agent",
+        actor=fields["actor"].choice(Actor.AGENT, Actor.HUMAN, Actor.CODE) if "actor" in fields else Actor.AGENT,
         phase=text["phase"],
         description=text["description"].strip(),
         produces=_artifacts(fields["produces"], name) if "produces" in fields else (),
-        entry=tuple(_call(call, name, "entry") for call in fields["entry"].items()) if "entry" in fields else (),
-        exit=tuple(_call(call, name, "exit") for call in fields["exit"].items()) if "exit" in fields else (),
+        entry=tuple(_call(call, name, Boundary.ENTRY) for call in fields["entry"].items()) if "entry" in fields else (),
+        exit=tuple(_call(call, name, Boundary.EXIT) for call in fields["exit"].items()) if "exit" in fields else (),
         optional="optional" in on,
         required="required" in on,
         skippable=bool(on & {"skippable", "optIn"}),
@@ -109,7 +110,7 @@ def _node(row: Field) -> Node:
         line=row.line,
     )
     if "cycle" in fields:
-        if node.actor != "agent" or node.optional:
+        if node.actor is not Actor.AGENT or node.optional:
             raise _fault(row, f"node `{name}` has a cycle, so it is an agent's and not optional", "use `skippable`")
         node = with_cycle(node, fields["cycle"].text())
     _check_node(node, row)
@@ -128,19 +129,19 @@ def _check_node(node: Node, row: Field) -> None:
     if node.terminal:
         if node.exit or node.skippable or node.optional:
             raise _fault(row, f"terminal node `{node.id}` has an exit chain or can be skipped", "nothing leaves it")
-    elif node.actor == "human" and len(deciders) != 1:
+    elif node.actor is Actor.HUMAN and len(deciders) != 1:
         message = f"human node `{node.id}` needs exactly one hook that reads a person's decision"
         raise _fault(row, message, "put `classify-feedback` in its exit chain")
-    elif node.actor != "human" and deciders:
+    elif node.actor is not Actor.HUMAN and deciders:
         raise _fault(
             row, f"`{deciders[0]}` reads a person's decision, but `{node.id}` is not human", "set `actor: human`"
         )
-    if node.optional and (not node.produces or node.actor == "human"):
+    if node.optional and (not node.produces or node.actor is Actor.HUMAN):
         message = f"node `{node.id}` cannot be optional: that is for an agent's node whose artifact may be absent"
         raise _fault(row, message, "use `skippable: true`, or give it `produces`")
 
 
-def _call(row: Field, node: str, boundary: str) -> Call:
+def _call(row: Field, node: str, boundary: Boundary) -> Call:
     fields = {"hook": row} if row.is_text else row.mapping(known=("hook", "with"), required=("hook",))
     name, given = fields["hook"].text(), fields.get("with")
     if name.startswith(TEAM_PREFIX):
@@ -149,7 +150,7 @@ def _call(row: Field, node: str, boundary: str) -> Call:
         raise _fault(row, f"node `{node}` names an unknown hook `{name}`", nearest(name, sorted(SHIPPED_HOOKS)))
     if name in (CYCLE_BEGIN, CYCLE_DONE):
         raise _fault(row, f"`{name}` is not named in a chain", "write `cycle: ID` on the node")
-    if boundary == "entry" and not SHIPPED_HOOKS[name].effect:
+    if boundary is Boundary.ENTRY and not SHIPPED_HOOKS[name].effect:
         raise _fault(row, f"`{name}` is a gate, and an entry chain decides nothing", "move it to `exit`")
     return Call(name, _params(name, given, row, node))
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gitloop.loops.terms import Verb
+
 TEAM_PREFIX = "x-"
 
 # The hooks that a graph is asked about by name.
@@ -35,7 +37,7 @@ class HookSpec(NamedTuple):
     """The parameters that must be given."""
     effect: bool = False
     """It acts and does not judge, so it runs only when the pointer moves."""
-    verb: str = ""
+    verb: Verb = Verb.NONE
     """The command whose records it reads."""
     outcomes: tuple[str, ...] = ()
     """What it can route on, success first."""
@@ -68,27 +70,27 @@ _GATES = {
         needs=("upstream", "markers"),
         cacheable=True,
     ),
-    "classify-phase-selection": HookSpec(verb="select", outcomes=("selected",), cacheable=True),
+    "classify-phase-selection": HookSpec(verb=Verb.SELECT, outcomes=("selected",), cacheable=True),
     "classify-feedback": HookSpec(
         params=_ON_ARTIFACTS,
-        verb="approve",
+        verb=Verb.APPROVE,
         outcomes=("approved", "approved-with-comments", "changes-requested"),
         cacheable=True,
     ),
     "classify-adhoc-reply": HookSpec(
-        params=_ON_ARTIFACTS, verb="approve", outcomes=("done", "more-work"), cacheable=True
+        params=_ON_ARTIFACTS, verb=Verb.APPROVE, outcomes=("done", "more-work"), cacheable=True
     ),
     EXPLAINER_POSTDATES_SPEC: HookSpec(params={"spec": Parameter.ARTIFACTS}, needs=("spec",), cacheable=True),
     "quiz-attested": HookSpec(
         params={**_ON_ARTIFACTS, "change": Parameter.FLAG},
-        verb="attest",
+        verb=Verb.ATTEST,
         outcomes=("attested", "stale"),
         cacheable=True,
     ),
     VERIFY_TESTS: HookSpec(cacheable=True),
     "await-inner-loops": HookSpec(cacheable=True),
-    "classify-goal": HookSpec(verb="goal", outcomes=("defined",), cacheable=True),
-    "classify-review-brief": HookSpec(verb="brief", outcomes=("briefed",), cacheable=True),
+    "classify-goal": HookSpec(verb=Verb.GOAL, outcomes=("defined",), cacheable=True),
+    "classify-review-brief": HookSpec(verb=Verb.BRIEF, outcomes=("briefed",), cacheable=True),
     "lists-criteria": HookSpec(cacheable=True),
     ANSWERS_BRIEF: HookSpec(params={"validates": Parameter.ARTIFACTS}, needs=("validates",), cacheable=True),
     NO_CODE_CHANGE: HookSpec(),

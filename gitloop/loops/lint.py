@@ -13,7 +13,7 @@ from gitloop.loops.model import Graph, alternatives, artifact_slots, gated_secti
 from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signers import parse_signers
 
 
@@ -122,7 +122,7 @@ def _template_notices(catalog: Catalog, graphs: list[Graph]) -> list[Finding]:
 
 
 def _signer_findings(files: Snapshot, policy: Policy) -> list[Finding]:
-    if policy.signatures == "off":
+    if policy.signatures is Signatures.OFF:
         return []
     signers, faults = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     return [*faults, *short_of_quorum(signers, policy)]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gitloop.loops.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
+from gitloop.loops.terms import Actor, Verb
 
 if TYPE_CHECKING:
     from gitloop.loops.cycles.model import Cycle
@@ -38,7 +39,7 @@ class Call:
 @dataclass(frozen=True)
 class Node:
     id: str
-    actor: str = "agent"
+    actor: Actor = Actor.AGENT
     phase: str = ""
     description: str = ""
     produces: tuple[str, ...] = ()
@@ -62,9 +63,9 @@ class Node:
         return next((call for call in self.exit if call.spec.verb), None)
 
     @property
-    def verb(self) -> str:
+    def verb(self) -> Verb:
         """The command with which a person answers this node."""
-        return self.decider.spec.verb if self.decider else ""
+        return self.decider.spec.verb if self.decider else Verb.NONE
 
     def calls(self, hook: str) -> list[Call]:
         """Each use of one hook in the exit chain."""
@@ -127,7 +128,7 @@ class Graph:
     @cached_property
     def closing_gate(self) -> str | None:
         """The last human gate, whose approval binds the change. A guest loop covers nothing, so it has none."""
-        gates = [node for node in self.main_walk if self.nodes[node].verb == "approve"]
+        gates = [node for node in self.main_walk if self.nodes[node].verb is Verb.APPROVE]
         return gates[-1] if gates and not self.guest else None
 
     @cached_property

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from gitloop.errors import Finding
 from gitloop.report.items import BY_RECEIPT, is_untouched
 from gitloop.report.text import printable
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.layout import STATE
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 ERROR, WARNING, NOTE = "error", "warning", "note"
 _PER_RULE = 200
@@ -43,7 +43,7 @@ def ruling_annotations(ruling: Ruling) -> list[Annotation]:
     notices = list(ruling.notices)
     if ruling.ok and ruling.rests_on_receipts:
         notices.append(Finding("tests-not-run", BY_RECEIPT))
-    if ruling.rule == "items":
+    if ruling.rule is RuleKind.ITEMS:
         unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
         remarks += [remark for item in ruling.items if item.folder in unmet for remark in _causes(item)]
         notices += [notice for item in ruling.items for notice in item.notices]
@@ -73,4 +73,6 @@ def _causes(item: ItemVerdict) -> Iterator[Annotation]:
     for index, node in enumerate(item.nodes):
         reached = index < item.position or node.id == item.current
         if node.walked and not node.met and (reached or not is_untouched(node)):
-            yield from (Annotation(ERROR if node.status == "block" else WARNING, finding) for finding in node.findings)
+            yield from (
+                Annotation(ERROR if node.status is Status.BLOCK else WARNING, finding) for finding in node.findings
+            )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from gitloop.actions.try_hooks import Trial
 from gitloop.loops.model import RETURNING, Call, Graph, Node
+from gitloop.loops.terms import Actor
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, hint_rows
 
@@ -35,7 +36,7 @@ def mermaid_rows(graph: Graph, statuses: Mapping[str, str]) -> list[str]:
     names = {node: f"n{position}" for position, node in enumerate(graph.nodes)}
     rows = ["flowchart TD"]
     for node in graph.nodes.values():
-        opening, closing = ("([", "])") if node.terminal else ("{{", "}}") if node.actor == "human" else ("[", "]")
+        opening, closing = ("([", "])") if node.terminal else ("{{", "}}") if node.actor is Actor.HUMAN else ("[", "]")
         rows.append(f'  {names[node.id]}{opening}"{_escaped(node.id)}"{closing}')
     for (source, outcome), target in graph.edges.items():
         if outcome != "skipped" or target != graph.after(source):

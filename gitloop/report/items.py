@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gitloop.errors import Finding
+from gitloop.loops.terms import Actor
 from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
+from gitloop.trust.policy import Signatures
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 BY_RECEIPT = "no tests were run: this rests on a receipt, which anyone can write; with --run they are run"
 _SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
@@ -17,7 +19,9 @@ _SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
 
 def policy_row(base: Base) -> str:
     unsigned = (
-        "; signatures are off, so records are attributed and not proved" if base.policy.signatures == "off" else ""
+        "; signatures are off, so records are attributed and not proved"
+        if base.policy.signatures is Signatures.OFF
+        else ""
     )
     return f"policy: from {base.policy_from}{unsigned}"
 
@@ -51,7 +55,7 @@ def item_rows(item: ItemVerdict) -> list[str]:
     for node in shown:
         note = node.note
         brief = is_untouched(node) and node.id != item.current
-        if brief and node.findings and node.status == "block":
+        if brief and node.findings and node.status is Status.BLOCK:
             note = f"no {node.findings[0].path.removeprefix(item.folder + '/')} yet" if node.findings[0].path else note
         elif brief and node.findings:
             note = "needs a person"
@@ -64,7 +68,7 @@ def item_rows(item: ItemVerdict) -> list[str]:
 
 def check_rows(ruling: Ruling) -> list[str]:
     base = ruling.base
-    if ruling.rule == "items":
+    if ruling.rule is RuleKind.ITEMS:
         rows = [row for item in ruling.items for row in (*item_rows(item), "")]
         about_tests = [finding for finding in ruling.findings if finding.rule != "item-unmet"]
         folders = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
@@ -108,7 +112,7 @@ def status_rows(items: Sequence[ItemVerdict], phases: Sequence[str]) -> list[str
 
 def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     node, actor, command = assignment(item)
-    if node is None or actor == "nobody":
+    if node is None or actor is Actor.NOBODY:
         over = item.archived or item.guest or item.findings
         lands = [] if over else ["next: commit it; from a branch, merge it or run `gitloop land`"]
         return [f"{item.id}: {standing(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
@@ -133,16 +137,16 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     rows += finding_rows(findings)
     rows += notice_rows([notice for notice in item.notices if notice not in findings])
     if any(not artifact.exists for artifact in node.artifacts):
-        optional = "; this step is optional, so to leave it out just go on" if node.status == "skip" else ""
+        optional = "; this step is optional, so to leave it out just go on" if node.status is Status.SKIP else ""
         rows.append(f"hint: `gitloop draft {item.address.arguments}` writes the template{optional}")
-    rows += hint_rows(findings) if actor == "agent" else hint_rows(node.findings) if node.awaited_command else []
-    return [*rows, f"next: {'a person runs ' if actor == 'human' else ''}`{command}`"]
+    rows += hint_rows(findings) if actor is Actor.AGENT else hint_rows(node.findings) if node.awaited_command else []
+    return [*rows, f"next: {'a person runs ' if actor is Actor.HUMAN else ''}`{command}`"]
 
 
 def _first_to_mend(item: ItemVerdict) -> Sequence[Finding]:
     """A block that counts under either --fail-on comes before a gate that only waits."""
     behind = item.nodes[: item.position] if item.state_found else item.nodes
-    blocked = (node for node in behind if node.status == "block")
+    blocked = (node for node in behind if node.status is Status.BLOCK)
     return item.findings or next((node.findings for node in (*blocked, *item.nodes) if node.findings), ())
 
 
@@ -150,6 +154,6 @@ def _waits_for(item: ItemVerdict) -> str:
     node, actor, command = assignment(item)
     if item.findings:
         return f"see `gitloop next {item.address.arguments}`"
-    if node is None or actor == "nobody":
+    if node is None or actor is Actor.NOBODY:
         return "" if item.landed else standing(item)
-    return f"{node.id}: waits for a person (`{command}`)" if actor == "human" else node.id
+    return f"{node.id}: waits for a person (`{command}`)" if actor is Actor.HUMAN else node.id

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from gitloop.actions.signing.session import Proposal, SigningSession
 from gitloop.report.text import finding_rows, hint_rows
 from gitloop.trust.coverage import Step
-from gitloop.trust.records import Record
+from gitloop.trust.policy import Signatures
+from gitloop.trust.records import Kind, Record
 
 
 def proposal_rows(proposal: Proposal) -> list[str]:
     """Every bound path is listed, however many there are: nothing is signed unseen."""
     session, record = proposal.session, proposal.records[-1]
-    unsigned = " (signatures are off: attributed, not signed)" if session.workspace.policy.signatures == "off" else ""
+    unsigned = (
+        " (signatures are off: attributed, not signed)" if session.workspace.policy.signatures is Signatures.OFF else ""
+    )
     rows = [f"{record.signer} is about to {proposal.title}{unsigned}"]
     rows += [f"  comment: {line}" for line in record.comment.split("\n")[:1] if line]
     rows += [f"    | {line}" for line in record.comment.split("\n")[1:]]
@@ -20,7 +23,7 @@ def proposal_rows(proposal: Proposal) -> list[str]:
         rows += [f"  {_verb(step):<8}  {step.path}" for step in record.binding.change] or ["  no code changes"]
         if record.binding.change and (fork := session.judge.change.fork_commit):
             rows.append(f"  to read the change: {_how_to_read(session, record.binding.change, fork[:12])}")
-    rows += rejection_rows(session.rejections, record.supersedes if record.kind == "approve" else ())
+    rows += rejection_rows(session.rejections, record.supersedes if record.kind is Kind.APPROVE else ())
     rows += [row for detail in proposal.details for row in _detail_rows(detail)]
     return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
 

@@ -16,6 +16,7 @@ from gitloop.rules.ranges.cuts import Stretch
 from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.replay import Replay
 from gitloop.trust.base import branch_tip
+from gitloop.trust.policy import Signatures
 from gitloop.verdict.find_base import base_branch, named_tip
 
 # These name a path that was changed with no leave. Other findings in the same stretch often only follow from them.
@@ -76,7 +77,7 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
         progress(done := position[stretch.commits[-1]], len(line))
         commits, stretches = commits + len(stretch.commits), stretches + 1
         landed += sum(item.closed and not item.landed for item in ruling.items)
-        unsigned += ruling.base.policy.signatures == "off"
+        unsigned += ruling.base.policy.signatures is Signatures.OFF
         delegated += sum(notice.rule == "approval-delegated" for notice in ruling.notices)
         notices += [notice for notice in ruling.notices if notice.rule in _REPORTED]
         if ruling.findings:

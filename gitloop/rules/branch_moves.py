@@ -10,7 +10,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.replay import Replay, adoption_in, changes_policy_on_the_way, merged
-from gitloop.rules.ruling import Ruling, per_path
+from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import base_at, branch_tip, has_policy, last_with_policy
 
 _RECENT = 500
@@ -133,7 +133,7 @@ def _conflicting(repo: Repository, base: Tip, tip: Oid, terms: Terms) -> Ruling:
     hint = f"run {as_command('git', 'merge', base.name)} on the branch, resolve it, and have the result approved"
     paths = merge_trees(repo, base.commit, tip).conflicts
     findings = per_path("merge-conflict", paths, lambda path: f"{path} conflicts with {base.name}", hint)
-    return Ruling("merge", found, tuple(findings))
+    return Ruling(RuleKind.MERGE, found, tuple(findings))
 
 
 def _with_merge_first(ruling: Ruling, base: Tip, fork: Tree, tip: Tree) -> Ruling:

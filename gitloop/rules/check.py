@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.layout import Address
 from gitloop.verdict import parallel
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 
 def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, recompute: bool) -> Ruling:
@@ -27,7 +27,7 @@ def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, rec
     if not recompute:
         # An archived item is reported by its outcome. Its gates are history, for those who ask.
         verdicts = [verdict._replace(nodes=()) if verdict.archived_unfinished else verdict for verdict in verdicts]
-    return Ruling("items", judge.base, tuple(findings), items=tuple(verdicts))
+    return Ruling(RuleKind.ITEMS, judge.base, tuple(findings), items=tuple(verdicts))
 
 
 def check_merge(repo: Repository, revision: str | None, tip: Oid | None, *, tests_run: bool) -> Ruling:
@@ -70,6 +70,6 @@ def _why_unmet(verdict: ItemVerdict, fail_on: str) -> str | None:
     blocked = (
         verdict.blocked_behind(forces=False)
         if verdict.state_found
-        else [n for n in verdict.nodes if n.status == "block"]
+        else [n for n in verdict.nodes if n.status is Status.BLOCK]
     )
     return f"is blocked at {blocked[0].id}" if blocked else None

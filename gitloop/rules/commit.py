@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitloop.errors import Finding, as_command
 from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
-from gitloop.rules.ruling import Ruling, per_path
+from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE
 from gitloop.trust.layout import Address, branch_item, is_append_only, is_record_path, owner_of
 from gitloop.trust.set_up import beyond_set_up
@@ -22,7 +22,7 @@ def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
     paths = beyond_set_up(judge.change, [delta.path for delta in own if is_code(judge, delta)])
     code = code_findings(judge, paths, verdicts, branch)
     free = policy.free_branches.match(branch or "") and all(finding.rule == "no-work-item" for finding in code)
-    ruling = Ruling("commit", judge.base, items=tuple(verdicts)).adding(*(([], code) if free else (code, [])))
+    ruling = Ruling(RuleKind.COMMIT, judge.base, items=tuple(verdicts)).adding(*(([], code) if free else (code, [])))
     touched = {policy.item_of(delta.path) for delta in own}
     edited = [verdict for verdict in verdicts if verdict.address.item in touched]
     stale = [f for v in edited for node in v.nodes for f in node.findings if f.rule == "stale-approval"]

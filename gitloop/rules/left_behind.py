@@ -10,7 +10,7 @@ from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.trust.base import Base
 from gitloop.trust.layout import RECORDS, Address, owner_of
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
@@ -43,7 +43,7 @@ def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) ->
 
 def is_binding(item: Item, decision: LeftBehind) -> bool:
     """A rejection on another loop, on some other branch, is of an earlier item that had the same id."""
-    return decision.in_change or decision.record.kind != "reject" or decision.record.loop == _loop(item)
+    return decision.in_change or decision.record.kind is not Kind.REJECT or decision.record.loop == _loop(item)
 
 
 def _commits_with_other_records(judge: Judge) -> dict[Address, list[Tip]]:
@@ -79,19 +79,19 @@ def _files(tree: Tree, path: str) -> tuple[TreeEntry | None, TreeEntry | None]:
 
 
 def _asks_for_more(base: Base, item: Item, record: Record) -> bool:
-    if record.kind == "reject":
+    if record.kind is Kind.REJECT:
         return True  # even one that has been answered, so that whoever signs next is shown it
     loop = _loop(item)
     if not item.trusted or loop is None or any(record.id in other.supersedes for other in item.trusted):
         return False
-    if record.kind == "start":
+    if record.kind is Kind.START:
         return record.loop != loop and record.time > min(other.time for other in item.trusted)
     if record.loop != loop:
         return False
-    if record.kind == "select":
+    if record.kind is Kind.SELECT:
         return any(node in item.skips for node in record.texts("walk"))
-    if record.kind == "approve":
-        replaced = [other for other in item.records if other.kind == "approve" and other.id in record.supersedes]
+    if record.kind is Kind.APPROVE:
+        replaced = [other for other in item.records if other.kind is Kind.APPROVE and other.id in record.supersedes]
         return any(other.binding != record.binding and not _on_another_base(base, other, record) for other in replaced)
     return record.objects
 

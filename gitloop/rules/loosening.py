@@ -4,7 +4,7 @@ from gitloop.cache import Cache
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.base import read_policy
-from gitloop.trust.policy import SIGNERS_PATH, GateRule
+from gitloop.trust.policy import SIGNERS_PATH, Enforce, GateRule, Signatures
 from gitloop.trust.signers import parse_signers
 
 _UNSET = GateRule(required=False)
@@ -14,13 +14,13 @@ def looser_settings(files: Snapshot, than: Snapshot) -> list[str]:
     """By the names that the policy's files give them."""
     one, other = read_policy(files, Cache(None)), read_policy(than, Cache(None))
     looser = {
-        "enforce": one.enforce == "warn" and other.enforce != "warn",
-        "signatures": one.signatures == "off" and other.signatures != "off",
+        "enforce": one.enforce is Enforce.WARN and other.enforce is not Enforce.WARN,
+        "signatures": one.signatures is Signatures.OFF and other.signatures is not Signatures.OFF,
         "exempt": not set(one.exempt.written) <= set(other.exempt.written),
         "afk": one.afk and not other.afk,
         "approval": _asks_less(one.approval, other.approval),
         "gates": any(_asks_less(dict(one.gates).get(node, _UNSET), rule) for node, rule in other.gates),
-        "allowed_signers": other.signatures != "off" and not _signers(files) <= _signers(than),
+        "allowed_signers": other.signatures is not Signatures.OFF and not _signers(files) <= _signers(than),
     }
     return [name for name, is_looser in looser.items() if is_looser]
 

@@ -21,10 +21,11 @@ from gitloop.rules.commit import (
     set_up_notice,
 )
 from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
-from gitloop.rules.ruling import Ruling, per_path
+from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 from gitloop.trust.layout import is_record_path, owner_of
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
+from gitloop.trust.records import Kind
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict
@@ -64,7 +65,7 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     """
     tree = Tree.of(repo, result)
     found = _base(repo, base, tree, terms)
-    ruling = Ruling("merge", found, result=tree)
+    ruling = Ruling(RuleKind.MERGE, found, result=tree)
     if faults := _malformed(found, tree):
         return ruling.adding(faults)
     judge = Judge(
@@ -214,7 +215,7 @@ def _left_behind(judge: Judge, terms: Terms) -> tuple[list[Finding], list[Findin
         if holder.commit is None:
             message = f"{what} is not under its own name, {record.file_name}"
         said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
-        if record.kind == "reject":
+        if record.kind is Kind.REJECT:
             findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
         else:
             findings.append(Finding("decision-dropped", said, decision.path, hint=hint))

@@ -13,7 +13,7 @@ from gitloop.rules.loosening import looser_settings
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.replay import Replay
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, has_policy
 from gitloop.trust.policy import POLICY_DIR
 
@@ -33,7 +33,7 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
         message = f"{(fork or commit)[:12]} is not a commit that passed the merge rule on {base.name}"
         hint = f"start the branch at {base.name}, or at a commit that landed a change: "
         hint += as_command("git", "log", "--first-parent", base.name)
-        return refusal or Ruling("push", base, (Finding("unjudged-start", message, hint=hint),))
+        return refusal or Ruling(RuleKind.PUSH, base, (Finding("unjudged-start", message, hint=hint),))
     start = Tip(fork[:12], fork)
     # By today's rules too, or a key that was removed since would count again on a branch that starts before that.
     today = merge_rule(repo, start, commit, terms.under(base.commit))
@@ -43,7 +43,7 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
         message = f"the policy in {commit[:12]} allows more than the one on {base.name}: {', '.join(looser)}"
         hint = f"add a commit with today's policy: {restoring(base.commit, [POLICY_DIR], exactly=True)}, "
         hint += f'then a person runs `gitloop signoff -m "why" --base {commit[:12]}`'
-        return Ruling("push", base, (Finding("looser-policy", message, hint=hint),))
+        return Ruling(RuleKind.PUSH, base, (Finding("looser-policy", message, hint=hint),))
     return ruling
 
 

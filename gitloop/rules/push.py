@@ -16,7 +16,7 @@ from gitloop.rules.commit import commit_rule, is_code, responsible, verdicts_in_
 from gitloop.rules.merge import Terms
 from gitloop.rules.new_branches import judge_new_branch
 from gitloop.rules.push_input import Update
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.verdict.find_base import PINNED_BRANCH, base_branch, find_base, protected_tips
@@ -77,11 +77,11 @@ def _protected(repo: Repository, base: Base, branch: str, update: Update, terms:
         return None
     if new is None:
         finding = Finding("branch-deleted", f"{branch} is protected, and cannot be deleted", hint="leave it in place")
-        return Ruling("push", base, (finding,))
+        return Ruling(RuleKind.PUSH, base, (finding,))
     if old and not (known and ancestry.is_ancestor(repo, old, new)):
         hint = 'fetch and merge what is there; undo a landed change with a revert and `gitloop signoff -m "why"`'
         return Ruling(
-            "push", base, (Finding("branch-rewound", f"this push would drop commits from {branch}", hint=hint),)
+            RuleKind.PUSH, base, (Finding("branch-rewound", f"this push would drop commits from {branch}", hint=hint),)
         )
     is_base = branch == base.branch
     if is_base and not (had_policy or has_policy(Tree.of(repo, new))):
@@ -111,7 +111,7 @@ def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip
 
     judge = judge_at(tip)
     if not judge.change.commits:
-        return Ruling("commit", base)
+        return Ruling(RuleKind.COMMIT, base)
     ruling = commit_rule(judge, own(tip), branch)
     if ruling.findings or any(item.opens_code() for item in responsible(verdicts_in_hand(judge, branch), branch)):
         return ruling

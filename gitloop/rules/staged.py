@@ -8,7 +8,7 @@ from gitloop.git.changes import own_changes
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.commit import commit_rule
-from gitloop.rules.ruling import Ruling
+from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, branch_tip
 from gitloop.verdict.find_base import find_base
 from gitloop.verdict.judge import Judge
@@ -20,7 +20,7 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
     """The commit rule; on a protected branch, the merge rule."""
     base, branch = find_base(repo, tree, cache, revision), repo.branch()
     if not base.adopted:
-        return Ruling("commit", base, notices=(NO_POLICY,))
+        return Ruling(RuleKind.COMMIT, base, notices=(NO_POLICY,))
     heads = next_parents(repo)
     if branch and base.protects(branch):
         own = branch_tip(repo, branch) if branch != base.branch and revision is None else None

@@ -13,7 +13,7 @@ from gitloop.loops.catalog import PROMPTS, Catalog
 from gitloop.loops.cycles.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.loops.model import alternatives
 from gitloop.verdict.cycles.briefing import briefing
-from gitloop.verdict.cycles.feedback import ACTIONED, ANSWERED, Feedback
+from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
@@ -39,7 +39,9 @@ def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: S
 def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[Finding]) -> str:
     cycle, facts = status.cycle, briefing(status)
     since = max((entry.timestamp for entry in status.history), default="")
-    marked = [item for item in status.live if item.state == ACTIONED and item.history[0].timestamp > since]
+    marked = [
+        item for item in status.live if item.state is FeedbackState.ACTIONED and item.history[0].timestamp > since
+    ]
     checks = [validator.command for validator in cycle.output.validators]
     parts = [
         _brief(verdict),

@@ -16,6 +16,7 @@ from gitloop.errors import Finding, Refusal
 from gitloop.keys.identity import refuse_under_run
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.model import ESCALATED, RETURNING
+from gitloop.loops.terms import Actor
 from gitloop.runner import steps
 from gitloop.runner.guard import Guard
 from gitloop.runner.step_tracker import StepTracker
@@ -26,7 +27,7 @@ from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 _ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
 
@@ -110,7 +111,7 @@ class _Runner:
         while True:
             verdict = judge.verdict(self.address)
             node, actor, _ = assignment(verdict)
-            if node is None or actor != "agent":
+            if node is None or actor is not Actor.AGENT:
                 return verdict
             stop_if_cancelled()
             if last == (last := (self._step_name(judge, node), verdict.pointer)):
@@ -162,8 +163,8 @@ class _Runner:
         self.tracker.open(judge, node.id, "", message)
         assert item.state
         sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
-        ungated = not node.artifacts and node.status != "skip" and node.id == verdict.pointer
-        anew = node.actor == "agent" and not node.cycle_paths and (sent_back or ungated)
+        ungated = not node.artifacts and node.status is not Status.SKIP and node.id == verdict.pointer
+        anew = node.actor is Actor.AGENT and not node.cycle_paths and (sent_back or ungated)
         findings = () if anew else steps.claim_node(self.tracker, node.id)
         if anew or findings:
             self._require_mendable(node)
@@ -197,7 +198,7 @@ class _Runner:
         now = verdict.node(node.id)
         if not now.retriable:
             self._escalate(node, f"no agent can mend {node.id}", now.findings)
-        if due and (actor != "agent" or (due.status == "wait" and due.hook != "verify-tests")):
+        if due and (actor is not Actor.AGENT or (due.status is Status.WAIT and due.hook != "verify-tests")):
             raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
 
     def _count(self, node: str, attempts: int) -> None:

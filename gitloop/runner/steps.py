@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
 
-from gitloop.actions.complete import claim
+from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.loops.cycles.model import APPRAISE, FORGE
@@ -13,6 +13,7 @@ from gitloop.runner import prompts
 from gitloop.runner.answers import appraisal
 from gitloop.runner.step_tracker import StepTracker, chosen_models
 from gitloop.trust.layout import is_managed, is_record_path
+from gitloop.trust.policy import Signatures
 from gitloop.verdict.cycles import scope
 from gitloop.verdict.cycles.feedback import NewFeedback
 from gitloop.verdict.cycles.status import CycleStatus
@@ -56,8 +57,8 @@ def work_on_node(
 
 def claim_node(tracker: StepTracker, node: str) -> Findings:
     outcome = claim(tracker.workspace, tracker.address, node)
-    if outcome.result != "replayed":
-        return () if outcome.accepted or outcome.result == "returned" else outcome.findings
+    if outcome.result is not ClaimResult.REPLAYED:
+        return () if outcome.accepted or outcome.result is ClaimResult.RETURNED else outcome.findings
     now = tracker.workspace.judge().verdict(tracker.address).node(node)
     return () if now.met else now.findings
 
@@ -134,7 +135,9 @@ def _strays(
 ) -> Findings:
     """The guard has dealt with the item's own bookkeeping. A record that a person's key has signed is no stray."""
     item = judge.item(tracker.address)
-    signed = {item.folder + "/" + record.file_name for record in item.trusted if item.policy.signatures != "off"}
+    signed = {
+        item.folder + "/" + record.file_name for record in item.trusted if item.policy.signatures is not Signatures.OFF
+    }
 
     def is_ours(path: str) -> bool:
         if is_record_path(item.policy, path):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gitloop.trust.delegation import Delegations
-from gitloop.trust.records import Record, live
+from gitloop.trust.records import Kind, Record, live
 
 
 class Tally(NamedTuple):
@@ -45,8 +45,8 @@ def standing_approvals(decisions: Sequence[Record]) -> list[Record]:
     Every decision lists all the rejections that its signer had. Of two that do not know each other the stricter
     wins, so an approval counts only if it supersedes every rejection.
     """
-    rejections = {record.id for record in decisions if record.kind == "reject"}
-    return [r for r in live(decisions) if r.kind == "approve" and rejections.issubset(r.supersedes)]
+    rejections = {record.id for record in decisions if record.kind is Kind.REJECT}
+    return [r for r in live(decisions) if r.kind is Kind.APPROVE and rejections.issubset(r.supersedes)]
 
 
 def count_people(signers: Iterable[tuple[str, str]]) -> int:

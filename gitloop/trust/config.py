@@ -7,7 +7,19 @@ from gitloop.formats.fields import Field
 from gitloop.formats.globs import read_globs
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, AgentSetting, Attachment, GateRule, Globs, Policy, is_inside
+from gitloop.trust.policy import (
+    CONFIG_PATH,
+    POLICY_DIR,
+    AgentSetting,
+    Attachment,
+    Boundary,
+    Enforce,
+    GateRule,
+    Globs,
+    Policy,
+    Signatures,
+    is_inside,
+)
 
 VERSION = 1
 Settings = dict[str, tuple[str, Callable[[Field], Any]]]
@@ -59,7 +71,7 @@ def _attachment(field: Field) -> Attachment:
     return Attachment(
         hook=fields["hook"].text(),
         node=fields["node"].text(),
-        boundary=fields["boundary"].choice("entry", "exit") if "boundary" in fields else "exit",
+        boundary=fields["boundary"].choice(*Boundary) if "boundary" in fields else Boundary.EXIT,
         params={name: value.plain() for name, value in params.items()},
         loops=fields["loops"].texts() if "loops" in fields else (),
         line=field.line,
@@ -100,8 +112,8 @@ _SETTINGS: Settings = {
     "freeBranches": ("free_branches", _globs),
     "specDir": ("spec_dir", _folder),
     "defaultLoop": ("default_loop", Field.text),
-    "signatures": ("signatures", lambda field: field.choice("required", "off")),
-    "enforce": ("enforce", lambda field: field.choice("block", "warn")),
+    "signatures": ("signatures", lambda field: field.choice(*Signatures)),
+    "enforce": ("enforce", lambda field: field.choice(*Enforce)),
     "exempt": ("exempt", _globs),
     "tests": ("tests", Field.texts),
     "setup": ("setup", Field.texts),

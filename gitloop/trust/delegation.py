@@ -13,7 +13,7 @@ from gitloop.trust.charter import is_literal, signed_charter
 from gitloop.trust.coverage import Step
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import is_delegation
-from gitloop.trust.records import Record, parse_record
+from gitloop.trust.records import Kind, Record, parse_record
 
 
 class Delegations(NamedTuple):
@@ -52,7 +52,7 @@ def why_withheld(item: ItemFolder) -> str | None:
     if not rule.admits(signed.signer):
         return f"{signed.signer} may not approve a change"
     for record in item.trusted:
-        if record.kind == "reject" and record.loop == signed.loop and rule.admits(record.signer):
+        if record.kind is Kind.REJECT and record.loop == signed.loop and rule.admits(record.signer):
             return f"{record.signer} asked for changes, so a person decides"
     return None
 

@@ -1,6 +1,7 @@
 """The policy as a value, and what it says about a path or a branch. The hook path imports this: keep it light."""
 
 import re
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.git.changes import Delta
@@ -14,6 +15,21 @@ MEMORY = "memory"
 
 _ITEM_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}(?<!\.)(?<!\.lock)")
 _DOCUMENT_SUFFIXES = (".md", ".yaml", ".json", ".sig", ".png", ".jpg")
+
+
+class Signatures(StrEnum):
+    REQUIRED = "required"
+    OFF = "off"
+
+
+class Enforce(StrEnum):
+    BLOCK = "block"
+    WARN = "warn"
+
+
+class Boundary(StrEnum):
+    ENTRY = "entry"
+    EXIT = "exit"
 
 
 class GateRule(NamedTuple):
@@ -42,7 +58,7 @@ class Attachment(NamedTuple):
 
     hook: str
     node: str
-    boundary: str
+    boundary: Boundary
     params: dict[str, Any]
     loops: tuple[str, ...]
     line: int
@@ -65,8 +81,8 @@ class Policy(NamedTuple):
     free_branches: Globs = Globs()
     spec_dir: str = "docs/specs"
     default_loop: str = DEFAULT_LOOP
-    signatures: str = "required"
-    enforce: str = "block"
+    signatures: Signatures = Signatures.REQUIRED
+    enforce: Enforce = Enforce.BLOCK
     exempt: Globs = Globs()
     tests: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
@@ -85,13 +101,16 @@ class Policy(NamedTuple):
     def from_plain(cls, values: list[Any]) -> "Policy":
         """The inverse of writing a policy as JSON."""
         policy = cls(*map(_frozen, values))
+        attachments = (Attachment(*attachment) for attachment in policy.attach)
         return policy._replace(
             protected=Globs(*policy.protected),
             free_branches=Globs(*policy.free_branches),
+            signatures=Signatures(policy.signatures),
+            enforce=Enforce(policy.enforce),
             exempt=Globs(*policy.exempt),
             approval=GateRule(*policy.approval),
             gates=tuple((node, GateRule(*rule)) for node, rule in policy.gates),
-            attach=tuple(Attachment(*attachment) for attachment in policy.attach),
+            attach=tuple(one._replace(boundary=Boundary(one.boundary)) for one in attachments),
             agent=policy.agent and AgentSetting(*policy.agent),
             agents=tuple((name, AgentSetting(*agent)) for name, agent in policy.agents),
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, unquote
@@ -19,20 +20,21 @@ from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
 
 VERSION = 1
-KINDS = (
-    "start",
-    "select",
-    "skip",
-    "force",
-    "approve",
-    "reject",
-    "goal",
-    "brief",
-    "attest",
-    "cycle",
-    "batch",
-    "delegation",
-)
+
+
+class Kind(StrEnum):
+    START = "start"
+    SELECT = "select"
+    SKIP = "skip"
+    FORCE = "force"
+    APPROVE = "approve"
+    REJECT = "reject"
+    GOAL = "goal"
+    BRIEF = "brief"
+    ATTEST = "attest"
+    CYCLE = "cycle"
+    BATCH = "batch"
+    DELEGATION = "delegation"
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Binding:
 @dataclass(frozen=True)
 class Record:
     id: str
-    kind: str
+    kind: Kind
     repository: str
     item: str
     loop: str
@@ -78,7 +80,7 @@ class Record:
     def objects(self) -> bool:
         """Whether it holds work back: a rejection, a cycle's stop, or feedback that is raised or sent back."""
         in_cycle = self.data.get("action") == "stop" or self.data.get("state") in ("open", "rejected")
-        return self.kind == "reject" or (self.kind == "cycle" and in_cycle)
+        return self.kind is Kind.REJECT or (self.kind is Kind.CYCLE and in_cycle)
 
     def texts(self, name: str) -> tuple[str, ...]:
         """One of the lists in `data`."""
@@ -108,12 +110,12 @@ def dump_record(record: Record) -> bytes:
 def parse_record(data: bytes, path: str) -> Record:
     keys = (*_PLAIN_KEYS, "comment", "closes", "binding", "data", "supersedes")
     fields = versioned(load_yaml(data, path, RECORD_BYTES), VERSION, keys, ("version", *keys))
-    fields["kind"].choice(*KINDS)
+    kind = fields["kind"].choice(*Kind)
     binding = fields["binding"].mapping(known=("documents", "change"), required=("documents",))
     documents = {name: digest.text() for name, digest in binding["documents"].mapping().items()}
     plain: dict[str, Any] = {key: fields[key].text() for key in (*_PLAIN_KEYS, "comment")}
     return Record(
-        **plain,
+        **plain | {"kind": kind},
         closes=claims_to_close(data),
         binding=Binding(documents, parse_steps(binding["change"]) if "change" in binding else None),
         data={name: value.plain() for name, value in fields["data"].mapping().items()},

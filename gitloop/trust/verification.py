@@ -13,8 +13,8 @@ from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
-from gitloop.trust.policy import SIGNERS_PATH
-from gitloop.trust.records import Record, parse_record
+from gitloop.trust.policy import SIGNERS_PATH, Signatures
+from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.signatures import Keyring, public_key, signing_key
 from gitloop.trust.signers import parse_signers
 
@@ -90,11 +90,11 @@ class Verifier:
             return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
         if record.repository != self.base.policy.id:
             why = "it was made in another repository"
-        elif record.kind == "batch" and f"{address.key}/{CHARTER}" not in record.binding.documents:
+        elif record.kind is Kind.BATCH and f"{address.key}/{CHARTER}" not in record.binding.documents:
             why = f"the batch `{record.item}` does not list this item"
-        elif record.kind != "batch" and record.item != address.key:
+        elif record.kind is not Kind.BATCH and record.item != address.key:
             why = f"it was made for the item `{record.item}`"
-        elif self.base.policy.signatures == "off":
+        elif self.base.policy.signatures is Signatures.OFF:
             return RecordFile(replace(record, key=record.signer.casefold()), None)
         elif signature is None:
             why = "it has no signature"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.approvals import Tally, standing_approvals, tally
 from gitloop.trust.delegation import Delegations, read_delegations
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
 
 
@@ -14,7 +14,7 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
     is_closing = node == item.graph.closing_gate
     approvals = [
         record
-        for record in standing_approvals(item.decisions(node, "approve", "reject"))
+        for record in standing_approvals(item.decisions(node, Kind.APPROVE, Kind.REJECT))
         if record.closes == is_closing and record.binding.documents == item.binding(node) and fits_code(record)
     ]
 

@@ -8,13 +8,14 @@ from typing import TypeVar
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.loops.hook_specs import CYCLE_DONE, VERIFY_TESTS
 from gitloop.loops.model import CLEANUP, ESCALATED, Call, Node, alternatives
+from gitloop.loops.terms import Verb
 from gitloop.trust.layout import STATE, has_closing_record
-from gitloop.trust.records import live
+from gitloop.trust.records import Kind, live
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.table import gate_for
 from gitloop.verdict.item import Item
-from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict
+from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.selection import selections
 from gitloop.verdict.state import State
 
@@ -32,7 +33,7 @@ def evaluate(evaluation: Evaluation) -> ItemVerdict:
     except InputError as error:
         return verdict._replace(findings=(error.finding,), notices=tuple(untrusted))
     state, problems = _state(item)
-    if item.address.pr and not any(record.kind == "start" for record in item.records):
+    if item.address.pr and not any(record.kind is Kind.START for record in item.records):
         hint = f"a person runs `gitloop start {item.address.arguments}`"
         problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
     pointer = state.pointer if state else ""
@@ -88,17 +89,19 @@ def run_hook(
 
 def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
     item = evaluation.item
-    verdict = NodeVerdict(node.id, "pass", outcome="pass", forced=node.id in item.forced, actor=node.actor)
+    verdict = NodeVerdict(node.id, Status.PASS, outcome="pass", forced=node.id in item.forced, actor=node.actor)
     verdict = verdict._replace(
         verb=node.verb, description=node.description, command=node.command, terminal=node.terminal
     )
     if node.id in item.skips:
-        return verdict._replace(status="skip", note=item.skips[node.id], outcome="skipped", declared=True)
+        return verdict._replace(status=Status.SKIP, note=item.skips[node.id], outcome="skipped", declared=True)
     verdict = verdict._replace(artifacts=_artifacts(item, node))
     if node.cycle:
         verdict = verdict._replace(cycle_paths=item.graph.cycles[node.cycle].output.patterns.expressions)
     if node.optional and not item.present(*node.produces):
-        return verdict._replace(status="skip", note=f"optional, and there is no {node.produces[0]}", outcome="skipped")
+        return verdict._replace(
+            status=Status.SKIP, note=f"optional, and there is no {node.produces[0]}", outcome="skipped"
+        )
     for call in node.exit:
         if call.spec.effect:
             continue
@@ -106,14 +109,14 @@ def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
         if "outcome" in result.data:
             verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
         if call.hook == VERIFY_TESTS:
-            verdict = verdict._replace(by_receipt=result.status == "pass")
+            verdict = verdict._replace(by_receipt=result.status is Status.PASS)
         if call.hook == CYCLE_DONE:
             verdict = verdict._replace(stage=result.data.get("stage", ""), awaited_command=result.data.get("ask", ""))
         if result.objects:
             untrusted = [problem for claim, problem in item.record_files if problem and claim and claim.node == node.id]
             findings = (*result.findings, *untrusted)
             return verdict._replace(status=result.status, findings=findings, hook=call.hook, retriable=result.retriable)
-        if result.status == "pass" and result.messages and not verdict.note:
+        if result.status is Status.PASS and result.messages and not verdict.note:
             verdict = verdict._replace(note=result.findings[0].message)
     return verdict
 
@@ -128,9 +131,9 @@ def _along_the_walk(item: Item, pointer: str, verdicts: list[NodeVerdict]) -> tu
             verdict = verdict._replace(walked=False)
             # The pointer may stand off the route, on a node for rework. Only a claim there needs its verdict.
             if verdict.id != pointer or graph.nodes[verdict.id].terminal:
-                verdict = verdict._replace(status="skip", findings=(), stage="", note="not on this item's route")
+                verdict = verdict._replace(status=Status.SKIP, findings=(), stage="", note="not on this item's route")
         elif graph.nodes[verdict.id].terminal and not all(earlier.met for earlier in walked):
-            verdict = verdict._replace(status="wait", note="earlier gates are unmet")
+            verdict = verdict._replace(status=Status.WAIT, note="earlier gates are unmet")
         else:
             upcoming = graph.after(verdict.id, verdict.outcome if verdict.met else "")
         walked.append(verdict)
@@ -175,8 +178,8 @@ def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
 
 
 def _brief(item: Item, state: State | None) -> list[tuple[str, str]]:
-    lines = []
-    for record in live([record for record in item.records if record.kind in ("goal", "brief")]):
+    lines: list[tuple[str, str]] = []
+    for record in live([record for record in item.records if record.kind in (Kind.GOAL, Kind.BRIEF)]):
         lines += [(record.kind, record.comment)] if record.comment else []
         for label, key in (("criterion", "criteria"), ("question", "questions"), ("angle", "angles")):
             lines += [(label, text) for text in record.texts(key)]
@@ -186,6 +189,6 @@ def _brief(item: Item, state: State | None) -> list[tuple[str, str]]:
         lines.insert(0, ("goal", state.goal))
     for record in selections(item.policy, item.graph, item.records)[-1:]:
         lines += [(key, record.data[key]) for key in ("agent", "model", "effort") if record.data.get(key)]
-    for gate in (node.id for node in item.graph.nodes.values() if node.verb == "approve"):
+    for gate in (node.id for node in item.graph.nodes.values() if node.verb is Verb.APPROVE):
         lines += [("feedback", f"{record.signer} at {gate}: {record.comment}") for record in item.rejections(gate)]
     return lines

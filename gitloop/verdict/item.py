@@ -12,7 +12,7 @@ from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
 from gitloop.trust.policy import GateRule
-from gitloop.trust.records import Record, live
+from gitloop.trust.records import Kind, Record, live
 from gitloop.trust.verification import Verifier
 from gitloop.verdict.selection import declared_skips, gate_rule
 from gitloop.verdict.state import State, parse_state
@@ -53,7 +53,7 @@ class Item(ItemFolder):
     @cached_property
     def loop(self) -> str:
         """Only a signature chooses a loop. Any record names one, so an item outlives a change of the default."""
-        starts = live([record for record in self.trusted if record.kind in ("start", "batch")])
+        starts = live([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
         named = sorted({record.loop for record in starts or self.trusted})
         if self._loop or self.address.pr:
             return self._loop or PR_LOOP
@@ -87,16 +87,16 @@ class Item(ItemFolder):
     def rule(self, node: str) -> GateRule:
         return gate_rule(self.policy, self.graph, node)
 
-    def decisions(self, node: str, *kinds: str) -> list[Record]:
+    def decisions(self, node: str, *kinds: Kind) -> list[Record]:
         """A gate's records from the people who may decide it."""
         rule = self.rule(node)
         return [r for r in self.records if r.node == node and r.kind in kinds and rule.admits(r.signer)]
 
     def rejections(self, node: str) -> list[Record]:
         """Those that no approval has answered."""
-        decisions = self.decisions(node, "approve", "reject")
-        answered = {other for record in decisions if record.kind == "approve" for other in record.supersedes}
-        return [record for record in decisions if record.kind == "reject" and record.id not in answered]
+        decisions = self.decisions(node, Kind.APPROVE, Kind.REJECT)
+        answered = {other for record in decisions if record.kind is Kind.APPROVE for other in record.supersedes}
+        return [record for record in decisions if record.kind is Kind.REJECT and record.id not in answered]
 
     @cached_property
     def skips(self) -> dict[str, str]:
@@ -109,7 +109,7 @@ class Item(ItemFolder):
     @cached_property
     def forced(self) -> set[str]:
         """The gates that every force in effect bypassed, but for those that a person has rejected since."""
-        forces = live([record for record in self.records if record.kind == "force"])
+        forces = live([record for record in self.records if record.kind is Kind.FORCE])
         return {
             node
             for node in (self.graph.nodes if forces else ())

@@ -1,10 +1,21 @@
 """What judging an item gives. Plain data, so that the hook path can read it from the cache and import no more."""
 
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.errors import Finding
+from gitloop.loops.terms import Actor, Verb
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Globs
+
+
+class Status(StrEnum):
+    """`BLOCK` is for what an agent can mend, `WAIT` for what needs a person or a rerun. `SKIP` decides nothing."""
+
+    PASS = "pass"
+    BLOCK = "block"
+    WAIT = "wait"
+    SKIP = "skip"
 
 
 class Artifact(NamedTuple):
@@ -18,7 +29,7 @@ class Artifact(NamedTuple):
 
 class NodeVerdict(NamedTuple):
     id: str
-    status: str
+    status: Status
     findings: tuple[Finding, ...] = ()
     note: str = ""
     """Why it is skipped, or who passed it."""
@@ -34,8 +45,8 @@ class NodeVerdict(NamedTuple):
     """Skipped by a selection, so the pointer never stops here."""
     forced: bool = False
     terminal: bool = False
-    actor: str = "agent"
-    verb: str = ""
+    actor: Actor = Actor.AGENT
+    verb: Verb = Verb.NONE
     description: str = ""
     command: str = ""
     artifacts: tuple[Artifact, ...] = ()
@@ -50,7 +61,7 @@ class NodeVerdict(NamedTuple):
 
     @property
     def met(self) -> bool:
-        return self.status in ("pass", "skip")
+        return self.status in (Status.PASS, Status.SKIP)
 
 
 class ItemVerdict(NamedTuple):
@@ -88,6 +99,9 @@ class ItemVerdict(NamedTuple):
             address=Address(*item.address),
             nodes=tuple(
                 node._replace(
+                    status=Status(node.status),
+                    actor=Actor(node.actor),
+                    verb=Verb(node.verb),
                     findings=_findings(node.findings),
                     cycle_paths=tuple(node.cycle_paths),
                     artifacts=tuple(Artifact(*rest, tuple(sections)) for *rest, sections in node.artifacts),  # type: ignore[call-arg,arg-type]
@@ -130,7 +144,7 @@ class ItemVerdict(NamedTuple):
     def blocked_behind(self, *, forces: bool = True) -> list[NodeVerdict]:
         """An item that was closed unfinished claims no gate, and opens no code."""
         behind = [] if self.archived_unfinished else self.unmet(self.position, forces=forces)
-        return [node for node in behind if node.status == "block"]
+        return [node for node in behind if node.status is Status.BLOCK]
 
     def opens_code(self, *, forces: bool = True) -> bool:
         """Whether guarded paths may be committed for this item."""
@@ -139,7 +153,7 @@ class ItemVerdict(NamedTuple):
     def opens_path(self, path: str, *, forces: bool = True) -> bool:
         """The same for one path that is not the policy's: a cycle that has been reached opens its own."""
         return self.opens_code(forces=forces) or any(
-            node.status != "skip" and self._opens_at(position, forces)
+            node.status is not Status.SKIP and self._opens_at(position, forces)
             for position, node in enumerate(self.nodes)
             if Globs((), node.cycle_paths).match(path)
         )

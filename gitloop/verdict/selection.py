@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from gitloop.loops.model import Graph, Node
+from gitloop.loops.terms import Actor
 from gitloop.trust.policy import GateRule, Policy
-from gitloop.trust.records import Record, live
+from gitloop.trust.records import Kind, Record, live
 
 _ANYONE = GateRule(required=False)
 
 
 def gate_rule(policy: Policy, graph: Graph, node: str) -> GateRule:
-    if graph.guest or graph.nodes[node].actor != "human":
+    if graph.guest or graph.nodes[node].actor is not Actor.HUMAN:
         return _ANYONE
     return policy.approval if node == graph.closing_gate else dict(policy.gates).get(node, _ANYONE)
 
@@ -28,7 +29,7 @@ def why_kept(policy: Policy, graph: Graph, node: Node, signer: str) -> str | Non
 
 def selections(policy: Policy, graph: Graph, records: Sequence[Record]) -> list[Record]:
     """The select records in force. There are several only if their signers did not know of each other."""
-    made = [record for record in records if record.kind == "select" and record.node in graph.nodes]
+    made = [record for record in records if record.kind is Kind.SELECT and record.node in graph.nodes]
     return live([record for record in made if gate_rule(policy, graph, record.node).admits(record.signer)])
 
 
@@ -40,7 +41,7 @@ def declared_skips(
     Of selections that do not know each other the stricter wins: a node is skipped only if all of them skip it.
     """
     chosen = selections(policy, graph, records)
-    later = [record for record in live(records) if record.kind == "skip"]
+    later = [record for record in live(records) if record.kind is Kind.SKIP]
     skips = {}
     for node in graph.nodes.values():
         naming = [record for record in (*chosen, *later) if node.id in record.texts("skip")]
@@ -50,7 +51,7 @@ def declared_skips(
                 inert(record, node.id, reason)
             elif record.closes or node.id != graph.closing_gate:
                 allowed.append(record)
-        if by := [r for r in allowed if r.kind == "skip"] or (allowed if len(allowed) == len(chosen) else []):
+        if by := [r for r in allowed if r.kind is Kind.SKIP] or (allowed if len(allowed) == len(chosen) else []):
             skips[node.id] = f"skipped by {by[0].signer}" + (f": {by[0].comment}" if by[0].comment else "")
         elif node.opt_in and not any(node.id in record.texts("with") for record in chosen):
             skips[node.id] = "not selected"

@@ -12,14 +12,14 @@ from gitloop.git.snapshot import FILE
 from gitloop.loops.model import Graph, alternatives
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECEIPTS, RECORDS, STATE, WORK, Address, owner_of
 from gitloop.trust.policy import MEMORY
-from gitloop.trust.records import KINDS
+from gitloop.trust.records import Kind
 
 if TYPE_CHECKING:
     from gitloop.verdict.judge import Judge
 
 _OWN_FILES = re.compile(
     "|".join(map(re.escape, (STATE, WORK, FEEDBACK, HISTORY, CHARTER)))
-    + rf"|{RECORDS}/[0-9A-Z]{{26}}-(?:{'|'.join(KINDS)})\.yaml(?:\.sig)?"
+    + rf"|{RECORDS}/[0-9A-Z]{{26}}-(?:{'|'.join(Kind)})\.yaml(?:\.sig)?"
     + rf"|{RECEIPTS}/(?:tests|scope|promotions)\.yaml"
     + rf"|{MEMORY}/[^./][^/]*\.ndjson"
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from gitloop.trust.records import KINDS
+from gitloop.trust.records import Kind
 from tests.support.stored import restore, verdicts
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -39,7 +39,7 @@ def test_the_fixture_is_as_its_release_wrote_it():
 
 def test_some_fixture_holds_each_kind_of_record():
     text = "".join(path.read_text("utf-8") for path in FIXTURES.glob("v*/[!.]*"))
-    assert set(re.findall(r"records/\w{26}-(\w+)\.yaml", text)) == set(KINDS)
+    assert set(re.findall(r"records/\w{26}-(\w+)\.yaml", text)) == set(Kind)
 
 
 def test_the_verdicts_are_the_same_and_the_audit_passes(stored):

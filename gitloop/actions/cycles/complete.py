@@ -1,6 +1,6 @@
 """`complete` on a node with a cycle: it ends the current stage, and the node once the cycle is done."""
 
-from gitloop.actions.complete import Claim, claim
+from gitloop.actions.complete import Claim, ClaimResult, claim
 from gitloop.actions.cycle_writer import CycleWriter
 from gitloop.actions.cycles import stages
 from gitloop.actions.pointer.move import moving_pointer, require_usable
@@ -8,12 +8,14 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.loops.cycles.model import APPRAISE, ASSAY, FORGE, QUENCH, base_of
 from gitloop.loops.model import CLEANUP
+from gitloop.loops.terms import Actor
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.cycles.work_files import SORT
 from gitloop.verdict.gates.cycle import missing_inputs
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import Status
 
 FINISHERS = {
     ASSAY: stages.finish_assay,
@@ -32,7 +34,9 @@ def at_cycle(judge: Judge, address: Address) -> CycleStatus:
         raise Refusal("no-cycle", f"{verdict.id} {why}", hint=f"see `gitloop next {address.arguments}`")
     due = assignment(verdict).node
     reached = verdict.nodes[: item.graph.position(due.id) + 1] if due else verdict.nodes
-    if node := next((n for n in reversed(reached) if n.status != "skip" and item.graph.nodes[n.id].cycle), None):
+    if node := next(
+        (n for n in reversed(reached) if n.status is not Status.SKIP and item.graph.nodes[n.id].cycle), None
+    ):
         return CycleStatus(judge.change, item, item.graph.nodes[node.id])
     raise Refusal("no-cycle", f"{verdict.id} has not reached a cycle", hint=f"see `gitloop next {address.arguments}`")
 
@@ -47,7 +51,7 @@ def claim_in_cycle(
     try:
         status = at_cycle(judge, address)
     except Refusal as refusal:
-        return Claim(node or (due.id if due else ""), "refused", refusal.causes or (refusal.finding,))
+        return Claim(node or (due.id if due else ""), ClaimResult.REFUSED, refusal.causes or (refusal.finding,))
     node = status.node.id
     if named and named not in (stage, base_of(stage)):
         last = next((entry.stage for entry in reversed(status.entries) if entry.stage != SORT), "")
@@ -55,22 +59,22 @@ def claim_in_cycle(
             verdict = judge.verdict(address)
             if status.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
                 claim(workspace, address, verdict.pointer)  # the first claim was cut short before it left the node
-            return Claim(node, "replayed", stage=last)
+            return Claim(node, ClaimResult.REPLAYED, stage=last)
         finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
-        return Claim(node, "refused", (finding,), stage=named)
+        return Claim(node, ClaimResult.REFUSED, (finding,), stage=named)
     if target == node and (earlier := [one.id for one in status.item.graph.cycles.values() if node in one.targets]):
         walked = {entry.cycle for entry in status.entries}
-        return Claim(next((name for name in reversed(earlier) if name in walked), earlier[0]), "replayed")
+        return Claim(next((name for name in reversed(earlier) if name in walked), earlier[0]), ClaimResult.REPLAYED)
     if target:
         _require_target(status, target)
-    if stage and actor != "agent":
+    if stage and actor is not Actor.AGENT:
         return claim(workspace, address, node)
     try:
         if stage:
             FINISHERS[base_of(stage)](workspace, stages.require_at(reopen(workspace, status), stage), summary)
         return move_on(workspace, address, node, target)._replace(stage=stage)
     except Refusal as refusal:
-        return Claim(node, "blocked", refusal.causes or (refusal.finding,), stage=stage)
+        return Claim(node, ClaimResult.BLOCKED, refusal.causes or (refusal.finding,), stage=stage)
 
 
 def reopen(workspace: Workspace, status: CycleStatus) -> CycleStatus:
@@ -92,9 +96,9 @@ def move_on(workspace: Workspace, address: Address, node: str, target: str | Non
         choose_target(workspace, address, node, target)
     elif not verdict.met:
         early = f"{node} has {verdict.stage} to come, and takes --to only with its last stage"
-        return Claim(node, "advanced", warnings=(Finding("target-unchosen", early),) if target else ())
+        return Claim(node, ClaimResult.ADVANCED, warnings=(Finding("target-unchosen", early),) if target else ())
     outcome = claim(workspace, address, node)
-    return outcome if outcome.result != "replayed" else outcome._replace(result="advanced")
+    return outcome if outcome.result is not ClaimResult.REPLAYED else outcome._replace(result=ClaimResult.ADVANCED)
 
 
 def choose_target(workspace: Workspace, address: Address, node: str, target: str) -> None:

@@ -15,9 +15,17 @@ from gitloop.limits import FEEDBACK_CHARACTERS
 from gitloop.loops.cycles.model import BASES, HUMAN, QUENCH, base_of
 from gitloop.loops.model import ESCALATED
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Binding, Record
+from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.cycles import signed
-from gitloop.verdict.cycles.feedback import Feedback, NewFeedback, duplicate_of, storable, why_not_moved, why_not_raised
+from gitloop.verdict.cycles.feedback import (
+    Feedback,
+    FeedbackState,
+    NewFeedback,
+    duplicate_of,
+    storable,
+    why_not_moved,
+    why_not_raised,
+)
 from gitloop.verdict.cycles.status import CycleStatus
 
 Moved = tuple[list[Feedback], Proposal | None]
@@ -42,7 +50,9 @@ def add_feedback(workspace: Workspace, address: Address, remark: NewFeedback) ->
         return _filed(workspace, status, writer, [writer.raised(remark, stage)]), False
 
 
-def move_feedback(workspace: Workspace, address: Address, names: Sequence[str], state: str, reason: str) -> Moved:
+def move_feedback(
+    workspace: Workspace, address: Address, names: Sequence[str], state: FeedbackState, reason: str
+) -> Moved:
     """All of the items move, or none does."""
     with workspace.lock(address):
         status = _in_a_stage(workspace, address)
@@ -170,7 +180,7 @@ def _ruling(
 
 
 def _record(session: SigningSession, status: CycleStatus, comment: str, data: Mapping[str, Any], **more: Any) -> Record:
-    return session.record(signed.KIND, status.node.id, comment, data={**data, "cycle": status.cycle.id}, **more)
+    return session.record(Kind.CYCLE, status.node.id, comment, data={**data, "cycle": status.cycle.id}, **more)
 
 
 def _listed(items: Sequence[Feedback], verb: str) -> tuple[str, ...]:

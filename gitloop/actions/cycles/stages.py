@@ -10,15 +10,7 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, Refusal
 from gitloop.loops.cycles.model import FORGE, HUMAN, base_of
 from gitloop.verdict.cycles import scope
-from gitloop.verdict.cycles.feedback import (
-    ACTIONED,
-    ANSWERED,
-    DEADLOCKED,
-    NEEDS_FORGE,
-    Feedback,
-    NewFeedback,
-    reconcile,
-)
+from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, Feedback, FeedbackState, NewFeedback, reconcile
 from gitloop.verdict.cycles.router import first_forge
 from gitloop.verdict.cycles.status import CycleStatus
 
@@ -31,7 +23,7 @@ def finish_forge(workspace: Workspace, seen: CycleStatus, summary: str, *, answe
             message = f"no file of the type {status.cycle.output.id} differs from the base"
             raise _unfinished(stage, [Finding("no-artefacts", message, hint=f"write files that match {patterns}")])
         waiting = [item for item in status.live if item.state in NEEDS_FORGE]
-        actioned = any(item.state == ACTIONED and item.history[0].stage == stage for item in status.live)
+        actioned = any(item.state is FeedbackState.ACTIONED and item.history[0].stage == stage for item in status.live)
         asked = stage == first_forge(status.cycle.stages) and (actioned or status.unanswered)
         if status.digest == status.recorded_digest and (asked or (waiting and answer_all)):
             hint = "make the change that the feedback asks for; or a person runs `gitloop cycle accept --reason TEXT`"
@@ -42,7 +34,7 @@ def finish_forge(workspace: Workspace, seen: CycleStatus, summary: str, *, answe
             hint = "answer each with `gitloop feedback action ID`, or `gitloop feedback wontfix ID --reason TEXT`"
             raise _unfinished(stage, _pointing_at(waiting, "has no answer", hint))
         for item in waiting:
-            writer.moved(item, ACTIONED, stage)
+            writer.moved(item, FeedbackState.ACTIONED, stage)
         writer.finish(stage, summary, [record.id for record in status.unanswered])
 
 
@@ -110,7 +102,7 @@ def require_settled(status: CycleStatus) -> None:
         item
         for item in status.live
         if (item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed)))
-        or (personal and item.state == DEADLOCKED)
+        or (personal and item.state is FeedbackState.DEADLOCKED)
     ]
     if waiting:
         hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"

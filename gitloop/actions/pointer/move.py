@@ -12,11 +12,13 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, Refusal
 from gitloop.hosts.addresses import issue_of
 from gitloop.loops.model import CLEANUP, RETURNING, Call, Node
+from gitloop.loops.terms import Actor
 from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
+from gitloop.trust.policy import Boundary
 from gitloop.verdict.evaluation import run_gate, run_hook
 from gitloop.verdict.gates.context import Evaluation
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.state import Completion, State, Transition, dump_state, parse_state
 
 
@@ -45,15 +47,15 @@ class PointerMove:
             if self._sends_back(verdict):
                 self.send_back(verdict)
                 return
-            passed_over = verdict.declared or (not verdict.walked and verdict.status == "skip")
-            claimed = position <= limit or node.actor != "agent"
+            passed_over = verdict.declared or (not verdict.walked and verdict.status is Status.SKIP)
+            claimed = position <= limit or node.actor is not Actor.AGENT
             if not passed_over and (not verdict.met or not claimed or self.verdict.unmet(position)):
                 return
             target = self.graph.after(node.id, verdict.outcome)
             assert target
-            if verdict.status != "skip":
+            if verdict.status is not Status.SKIP:
                 self.run_effects(node, verdict.outcome)
-            self.enter(target, "skipped" if verdict.status == "skip" else verdict.outcome)
+            self.enter(target, "skipped" if verdict.status is Status.SKIP else verdict.outcome)
 
     def send_back(self, gate: NodeVerdict) -> None:
         """Follows a rejection, or a stale attestation, from wherever the pointer is."""
@@ -102,7 +104,7 @@ class PointerMove:
 
     def run_effects(self, node: Node, outcome: str) -> None:
         for call in node.exit:
-            if call.spec.effect and (problems := self._run(node, call, "exit", outcome)):
+            if call.spec.effect and (problems := self._run(node, call, Boundary.EXIT, outcome)):
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
 
     def log(self, event: str, **details: Any) -> None:
@@ -145,12 +147,12 @@ class PointerMove:
     def _later(self, node: Node, call: Call) -> Callable[[], None]:
         def run() -> None:
             # The move has been made, so an entry hook that objects can only be reported.
-            for problem in self._run(node, call, "entry", ""):
+            for problem in self._run(node, call, Boundary.ENTRY, ""):
                 self._degraded(call.hook, problem.message)
 
         return run
 
-    def _run(self, node: Node, call: Call, boundary: str, outcome: str) -> tuple[Finding, ...]:
+    def _run(self, node: Node, call: Call, boundary: Boundary, outcome: str) -> tuple[Finding, ...]:
         evaluation = Evaluation(self.judge, self.item)
         context = EffectContext(evaluation, node, call.params, boundary, workspace=self.workspace, outcome=outcome)
         result = run_gate(call, context) if call.is_teams else run_hook(call, EFFECTS[call.hook], context, writes=True)

@@ -15,7 +15,7 @@ from gitloop.verdict.gates.receipts import dump_receipt, receipt_path
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.tests import TESTS_RECEIPT, has_tests, tested_change
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 
 def refresh(workspace: Workspace, address: Address, before: int, judge: Judge) -> tuple[Judge, ItemVerdict]:
@@ -24,13 +24,13 @@ def refresh(workspace: Workspace, address: Address, before: int, judge: Judge) -
     for node in list(judge.item(address).graph.nodes.values())[:before]:
         for call in node.exit:
             now = verdict.node(node.id)
-            is_reached = now.status == "pass" or now.hook == call.hook
+            is_reached = now.status is Status.PASS or now.hook == call.hook
             if call.hook not in _REFRESHERS or not is_reached:
                 continue
             context = EffectContext(Evaluation(judge, judge.item(address)), node, call.params, workspace=workspace)
             result = run_hook(call, _REFRESHERS[call.hook], context, writes=True)
             if result.objects:
-                failed = now._replace(status="block", findings=result.findings, forced=False)
+                failed = now._replace(status=Status.BLOCK, findings=result.findings, forced=False)
                 return judge, verdict.with_node(failed)
             if result.data.get("written"):
                 judge = workspace.judge()

@@ -8,7 +8,7 @@ from gitloop.limits import RECORD_BYTES
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.trust.layout import RECORDS, Address
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
@@ -24,7 +24,7 @@ def rejections_to_show(judge: Judge, address: Address, elsewhere: Sequence[LeftB
         names = judge.snapshot.files(f"{other.folder(judge.policy)}/{RECORDS}")
         if any(name.endswith("-reject.yaml") for name in names):
             records += judge.item(other).trusted
-    return sorted((record for record in records if record.kind == "reject"), key=lambda record: record.id)
+    return sorted((record for record in records if record.kind is Kind.REJECT), key=lambda record: record.id)
 
 
 def bring_in(
@@ -35,7 +35,7 @@ def bring_in(
         decision
         for decision in elsewhere
         if decision.address == item.address and is_binding(item, decision)
-        if decision.record.kind == "reject" or not only_rejections
+        if decision.record.kind is Kind.REJECT or not only_rejections
     ]
     for record, address, path, holder, _ in wanted:
         files = Tree.of(workspace.repo, holder.commit) if holder.commit else judge.snapshot

@@ -18,7 +18,7 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.keys.identity import SigningIdentity
 from gitloop.system.clock import now
 from gitloop.trust.layout import Address, is_litter, owner_of
-from gitloop.trust.records import Binding, Record
+from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
@@ -66,7 +66,7 @@ class SigningSession:
 
     def record(
         self,
-        kind: str,
+        kind: Kind,
         node: str,
         comment: str = "",
         *,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.limits import DATA_BYTES
+from gitloop.loops.terms import Verb
 from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
 from gitloop.report.item_log import history_json
@@ -13,7 +14,7 @@ from gitloop.report.items import group, standing
 from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
-from gitloop.trust.records import Record, parse_record
+from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.verification import RecordFile
 from gitloop.verdict.approvals import gate_delegations
 from gitloop.verdict.cycles.status import all_feedback, waived_ids
@@ -125,10 +126,10 @@ def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: lis
 
 def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
     """By record id, what each trusted decision is worth at its gate."""
-    yield from ((record.id, "recorded") for record in item.records if record.kind in ("attest", "force"))
+    yield from ((record.id, "recorded") for record in item.records if record.kind in (Kind.ATTEST, Kind.FORCE))
     for node in item.graph.nodes.values():
-        if node.verb == "approve" and (decisions := item.decisions(node.id, "approve", "reject")):
-            yield from ((r.id, "answered" if r.kind == "reject" else "superseded") for r in decisions)
+        if node.verb is Verb.APPROVE and (decisions := item.decisions(node.id, Kind.APPROVE, Kind.REJECT)):
+            yield from ((r.id, "answered" if r.kind is Kind.REJECT else "superseded") for r in decisions)
             yield from ((r.id, "unanswered") for r in item.rejections(node.id))
             yield from ((r.id, "stale") for r in standing_approvals(decisions))
             counting = current_tally(GateContext(Evaluation(judge, item), node, {})).approvals

@@ -16,7 +16,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.cuts import REACH, Stretch, other_cuts
 from gitloop.rules.ranges.line import Line
-from gitloop.rules.ruling import Ruling, combined
+from gitloop.rules.ruling import RuleKind, Ruling, combined
 from gitloop.trust.base import Base, base_at, has_policy, last_with_policy, policy_fingerprint
 from gitloop.trust.policy import POLICY_DIR
 
@@ -186,7 +186,7 @@ class Replay:
             # A policy that did not load is a fault of that stretch, and no reason to stop before the next.
             nothing = Tree.of(self._repo, None)
             blank = base_at(self._repo, terms.branch, Tip(base.name, None), nothing, Cache(None), past=True)
-            return Ruling("merge", blank, (error.finding,))
+            return Ruling(RuleKind.MERGE, blank, (error.finding,))
 
 
 def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:

@@ -3,19 +3,37 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.limits import FEEDBACK_CHARACTERS
 from gitloop.loops.cycles.model import APPRAISE, FORGE, HUMAN, QUENCH, base_of
 
-OPEN, ACTIONED, WONT_FIX, REJECTED, RESOLVED = STATES = ("open", "actioned", "wont-fix", "rejected", "resolved")
-DEADLOCKED = "deadlocked"
-"""Older files have it. Nothing writes it, and only a person moves an item out of it."""
-NEEDS_FORGE, ANSWERED = (OPEN, REJECTED), (ACTIONED, WONT_FIX)
+
+class FeedbackState(StrEnum):
+    OPEN = "open"
+    ACTIONED = "actioned"
+    WONT_FIX = "wont-fix"
+    REJECTED = "rejected"
+    RESOLVED = "resolved"
+    DEADLOCKED = "deadlocked"
+    """Older files have it. Nothing writes it, and only a person moves an item out of it."""
+
+
+NEEDS_FORGE = (FeedbackState.OPEN, FeedbackState.REJECTED)
+ANSWERED = (FeedbackState.ACTIONED, FeedbackState.WONT_FIX)
+STATES = (
+    FeedbackState.OPEN,
+    FeedbackState.ACTIONED,
+    FeedbackState.WONT_FIX,
+    FeedbackState.REJECTED,
+    FeedbackState.RESOLVED,
+)
+"""Those that gitloop writes."""
 
 
 class FeedbackMove(NamedTuple):
-    state: str
+    state: FeedbackState
     stage: str
     cycle: str
     timestamp: str
@@ -36,7 +54,7 @@ class Feedback:
     line: int = field(default=0, compare=False)
 
     @property
-    def state(self) -> str:
+    def state(self) -> FeedbackState:
         return self.history[0].state
 
     @property
@@ -66,34 +84,42 @@ def why_not_raised(stage: str, tag: str) -> str | None:
     )
 
 
-def why_not_moved(source: str, state: str, stage: str, target: str, reason: str) -> str | None:
+def why_not_moved(source: str, state: FeedbackState, stage: str, target: FeedbackState, reason: str) -> str | None:
     """Why a stage may not take an item, raised by `source`, from `state` to `target`."""
     base = base_of(stage)
-    if state == RESOLVED:
+    if state is FeedbackState.RESOLVED:
         return "it is resolved, and that is final"
     if base == FORGE:
         if target not in ANSWERED:
             return "forge only actions an item, or declines it"
-        if target == WONT_FIX and base_of(source) != APPRAISE:
+        if target is FeedbackState.WONT_FIX and base_of(source) != APPRAISE:
             return f"only an appraiser's item can be declined, and this one is from {source}"
         if state not in NEEDS_FORGE:
             return f"it is {state}, and forge answers only open and rejected items"
-    elif base not in (QUENCH, APPRAISE, HUMAN) or target not in (RESOLVED, REJECTED):
+    elif base not in (QUENCH, APPRAISE, HUMAN) or target not in (FeedbackState.RESOLVED, FeedbackState.REJECTED):
         return f"{base} cannot mark an item {target}"
-    elif state not in ANSWERED and not (state == DEADLOCKED and base == HUMAN):
-        return f"it is {state}, so {'a person decides' if state == DEADLOCKED else 'forge answers'} it first"
+    elif state not in ANSWERED and not (state is FeedbackState.DEADLOCKED and base == HUMAN):
+        return (
+            f"it is {state}, so {'a person decides' if state is FeedbackState.DEADLOCKED else 'forge answers'} it first"
+        )
     elif base != HUMAN and stage != source:
         return f"only {source}, which raised it, or a person settles it"
-    return f"{target} needs a reason" if target in (REJECTED, WONT_FIX) and not reason.strip() else None
+    return (
+        f"{target} needs a reason"
+        if target in (FeedbackState.REJECTED, FeedbackState.WONT_FIX) and not reason.strip()
+        else None
+    )
 
 
 def why_illegal(item: Feedback, known: int = 0) -> str | None:
     """What is wrong with an item's history, beyond its oldest `known` moves."""
     moves = item.history[::-1]
     # What led to a deadlock followed older rules. An item that is known already cannot come by one.
-    known = known or max((depth for depth, move in enumerate(moves, start=1) if move.state == DEADLOCKED), default=0)
+    known = known or max(
+        (depth for depth, move in enumerate(moves, start=1) if move.state is FeedbackState.DEADLOCKED), default=0
+    )
     if not known:
-        if (moves[0].state, moves[0].stage, moves[0].reason) != (OPEN, item.source, ""):
+        if (moves[0].state, moves[0].stage, moves[0].reason) != (FeedbackState.OPEN, item.source, ""):
             return "an item starts open, at the stage that raised it, with no reason"
         if why := why_not_raised(item.source, item.tag):
             return why
@@ -109,7 +135,7 @@ def duplicate_of(remark: NewFeedback, live: Iterable[Feedback]) -> Feedback | No
 
 def reconcile(
     remarks: Sequence[NewFeedback], live: Sequence[Feedback], stage: str
-) -> tuple[list[tuple[Feedback, str, str]], list[NewFeedback]]:
+) -> tuple[list[tuple[Feedback, FeedbackState, str]], list[NewFeedback]]:
     """A review's verdict on each answered item of its own, with the reason, and the remarks that are new.
 
     An item is still there if it is reported word for word, or else if its file still breaks its law: line numbers
@@ -124,11 +150,11 @@ def reconcile(
     verdicts = []
     for item in (item for item in live if item.source == stage and item.state in ANSWERED):
         if (item.file, item.tag, item.text) in reported:
-            verdicts.append((item, REJECTED, "it is still reported"))
+            verdicts.append((item, FeedbackState.REJECTED, "it is still reported"))
         elif others := fresh[item.file, item.tag]:
-            verdicts.append((item, REJECTED, others.pop().text))
+            verdicts.append((item, FeedbackState.REJECTED, others.pop().text))
         else:
-            verdicts.append((item, RESOLVED, ""))
+            verdicts.append((item, FeedbackState.RESOLVED, ""))
     unpaired = {remark for others in fresh.values() for remark in others}
     return verdicts, [remark for remark in reported if remark in unpaired]
 

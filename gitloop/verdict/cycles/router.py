@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitloop.errors import InputError
 from gitloop.loops.cycles.model import APPRAISE, ASSAY, FORGE, HUMAN, QUENCH, Settings, base_of
-from gitloop.verdict.cycles.feedback import ANSWERED, DEADLOCKED, NEEDS_FORGE, STATES
+from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, STATES, FeedbackState
 
 DONE, BLOCKED = "done", "blocked"
 
@@ -28,7 +28,7 @@ class FinishedStage(NamedTuple):
 class FeedbackSummary(NamedTuple):
     """A feedback item, as far as routing goes."""
 
-    state: str
+    state: FeedbackState
     source: str
 
 
@@ -66,7 +66,7 @@ def route(
         # Another tool's file may give forge as a source, and forge settles nothing.
         settles = answered.source in stages and base_of(answered.source) not in (ASSAY, FORGE)
         return Route(answered.source if settles else human, "its feedback has an answer to settle")
-    if any(item.state == DEADLOCKED for item in feedback):
+    if any(item.state is FeedbackState.DEADLOCKED for item in feedback):
         return Route(human, "a deadlocked item needs a person")
     return Route(DONE, "every stage has run, and no feedback is live")
 
@@ -108,7 +108,7 @@ def _require_known(
     stages: Sequence[str], history: Sequence[FinishedStage], feedback: Sequence[FeedbackSummary]
 ) -> None:
     for item in feedback:
-        if item.state not in (*STATES, DEADLOCKED):
+        if item.state not in (*STATES, FeedbackState.DEADLOCKED):
             hint = f"restore the file with git; the states are {', '.join(STATES)}"
             raise InputError("bad-feedback", f"`{item.state}` is not a state of feedback", hint=hint)
     for entry in history:

@@ -5,16 +5,15 @@ from typing import Any
 
 from gitloop.loops.cycles.model import HUMAN, base_of
 from gitloop.loops.model import RETURNING, Node
-from gitloop.trust.records import Record
-from gitloop.verdict.cycles.feedback import OPEN, Feedback, FeedbackMove
+from gitloop.trust.records import Kind, Record
+from gitloop.verdict.cycles.feedback import Feedback, FeedbackMove, FeedbackState
 from gitloop.verdict.item import Item
 
-KIND = "cycle"
 FEEDBACK, REVIEWED, EXTEND, ACCEPT, STOP = "feedback", "reviewed", "extend", "accept", "stop"
 
 
 def decisions(item: Item, action: str, cycle: str | None = None) -> list[Record]:
-    found = [record for record in item.records if record.kind == KIND and record.data.get("action") == action]
+    found = [record for record in item.records if record.kind is Kind.CYCLE and record.data.get("action") == action]
     return [record for record in found if cycle in (None, record.data.get("cycle"))]
 
 
@@ -28,8 +27,11 @@ def with_signed_moves(items: Sequence[Feedback], records: Sequence[Record]) -> t
     """The items with every signed move in place, and those that show a person's move which no record backs."""
     by_id = {item.id: item for item in items}
     for data in sorted((record.data for record in records), key=lambda data: (len(data["depth"]), data["depth"])):
-        move, item = FeedbackMove(*(data[key] for key in FeedbackMove._fields)), by_id.get(data["id"])
-        if item is None and move.state == OPEN:
+        move, item = (
+            FeedbackMove(FeedbackState(data["state"]), *(data[key] for key in FeedbackMove._fields[1:])),
+            by_id.get(data["id"]),
+        )
+        if item is None and move.state is FeedbackState.OPEN:
             by_id[data["id"]] = Feedback(data["id"], data["file"], "human", data["text"], move.stage, (move,))
         elif item and str(len(item.history) + 1) == data["depth"]:
             by_id[item.id] = item.after(move)
@@ -53,7 +55,7 @@ def rejections(item: Item, node: Node, is_last: bool) -> list[Record]:
         gates = [graph.closing_gate] if is_last and graph.closing_gate else []
     else:
         gates = [gate for (gate, outcome), to in graph.edges.items() if outcome in RETURNING and to == node.id]
-    return [record for gate in gates for record in item.decisions(gate, "reject")]
+    return [record for gate in gates for record in item.decisions(gate, Kind.REJECT)]
 
 
 def _key(data: Mapping[str, Any]) -> tuple[str, ...]:

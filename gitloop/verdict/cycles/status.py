@@ -14,7 +14,7 @@ from gitloop.trust.coverage import Step
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
 from gitloop.trust.records import Record, live
 from gitloop.verdict.cycles import scope, signed
-from gitloop.verdict.cycles.feedback import RESOLVED, Feedback, why_illegal
+from gitloop.verdict.cycles.feedback import Feedback, FeedbackState, why_illegal
 from gitloop.verdict.cycles.router import DONE, FeedbackSummary, FinishedStage, Route, first_forge, passes, route
 from gitloop.verdict.cycles.work_files import SORT, HistoryEntry, parse_failure, parse_feedback, parse_history
 from gitloop.verdict.item import Item
@@ -77,7 +77,7 @@ class CycleStatus:
 
     @cached_property
     def live(self) -> list[Feedback]:
-        return [item for item in self.unwaived if item.state != RESOLVED]
+        return [item for item in self.unwaived if item.state is not FeedbackState.RESOLVED]
 
     @property
     def failure(self) -> str | None:
@@ -92,7 +92,7 @@ class CycleStatus:
             if item.id in unsigned:
                 message = f"{item.id} does not show what a person signed"
                 findings.append(Finding("feedback-unsigned", message, path, item.line or None, hint))
-            elif item.state == RESOLVED and (why := why_illegal(item)):
+            elif item.state is FeedbackState.RESOLVED and (why := why_illegal(item)):
                 findings.append(Finding("illegal-feedback", f"{item.id}: {why}", path, item.line, hint))
         return findings
 

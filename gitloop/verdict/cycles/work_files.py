@@ -17,7 +17,7 @@ from gitloop.loops.cycles.model import Cycle
 from gitloop.system.clock import timestamp
 from gitloop.trust.coverage import Step
 from gitloop.trust.records import dump_steps, parse_steps
-from gitloop.verdict.cycles.feedback import DEADLOCKED, STATES, Feedback, FeedbackMove
+from gitloop.verdict.cycles.feedback import STATES, Feedback, FeedbackMove, FeedbackState
 
 SORT = "sort"
 _REASON_CHARACTERS = 500
@@ -132,7 +132,7 @@ def _split(data: bytes, path: str) -> tuple[dict[str, Field], str]:
 def _move(row: Field) -> FeedbackMove:
     fields = row.mapping(known=FeedbackMove._fields, required=FeedbackMove._fields[:4])
     reason = fields["reason"].text() if "reason" in fields and not fields["reason"].is_null else ""
-    state = fields["state"].choice(*STATES, DEADLOCKED)
+    state = fields["state"].choice(*STATES, FeedbackState.DEADLOCKED)
     return FeedbackMove(state, fields["stage"].text(), fields["cycle"].text(), _time(fields["timestamp"]), reason)
 
 

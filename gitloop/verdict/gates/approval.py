@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from gitloop.errors import Finding
+from gitloop.loops.terms import Verb
 from gitloop.trust.approvals import Tally, count_people, standing_approvals
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
@@ -29,7 +30,7 @@ def classify_adhoc_reply(context: GateContext) -> HookResult:
 
 def is_approved(item: Item, name: str) -> bool:
     """Whether some gate has approved an artifact as it is now."""
-    gates = [node.id for node in item.graph.nodes.values() if node.verb == "approve"]
+    gates = [node.id for node in item.graph.nodes.values() if node.verb is Verb.APPROVE]
     return any(name in item.binding(gate) and gate_tally(item, gate).has_quorum for gate in gates)
 
 
@@ -69,7 +70,7 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
         said = f"no person has read the change of {item.address.key}: {signers(delegated)} delegated it with --afk"
         context.notice("approval-delegated", said)
         return HookResult.ok(f"delegated by {signers(delegated)}", outcome=approved)
-    stale = [r for r in standing_approvals(item.decisions(gate, "approve", "reject")) if r not in current]
+    stale = [r for r in standing_approvals(item.decisions(gate, Kind.APPROVE, Kind.REJECT)) if r not in current]
     findings = list(dict.fromkeys(finding for record in stale for finding in _what_changed(context, record)))
     if current or not findings:
         findings.append(short_of_quorum(context, "awaiting-approval", current))

@@ -9,6 +9,7 @@ from gitloop.loops.model import Node
 from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import Address
+from gitloop.trust.policy import Boundary
 from gitloop.verdict.closings import Closings
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import ItemVerdict
@@ -48,7 +49,7 @@ class GateContext:
     evaluation: Evaluation
     node: Node
     params: Mapping[str, Any]
-    boundary: str = "exit"
+    boundary: Boundary = Boundary.EXIT
 
     @property
     def item(self) -> Item:

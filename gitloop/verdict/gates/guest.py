@@ -3,10 +3,11 @@
 from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
+from gitloop.loops.terms import Verb
 from gitloop.markdown import checks
 from gitloop.markdown.prose import words
 from gitloop.trust.policy import Policy
-from gitloop.trust.records import Record, live
+from gitloop.trust.records import Kind, Record, live
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.approval import signers
 from gitloop.verdict.gates.context import GateContext
@@ -17,14 +18,14 @@ BRIEF_PARTS = {"questions": "Question", "angles": "Angle", "validations": "Valid
 
 
 def classify_goal(context: GateContext) -> HookResult:
-    if goals := live(context.item.decisions(context.node.id, "goal")):
+    if goals := live(context.item.decisions(context.node.id, Kind.GOAL)):
         return HookResult.ok(f"stated by {signers(goals)}", outcome="defined")
     hint = f"a person runs `gitloop goal {context.item.address.arguments} -m GOAL --criterion TEXT`"
     return HookResult.wait(Finding("awaiting-goal", "no one has stated the goal and how to tell it is met", hint=hint))
 
 
 def classify_review_brief(context: GateContext) -> HookResult:
-    if briefs := live(context.item.decisions(context.node.id, "brief")):
+    if briefs := live(context.item.decisions(context.node.id, Kind.BRIEF)):
         return HookResult.ok(f"briefed by {signers(briefs)}", outcome="briefed")
     hint = f"a person runs `gitloop brief {context.item.address.arguments} --question TEXT`"
     return HookResult.wait(Finding("awaiting-brief", "no one has said what the review should answer", hint=hint))
@@ -37,7 +38,7 @@ def lists_criteria(context: GateContext) -> HookResult:
         document = item.document(name)
         boxes = {words(box.text) for box in document.boxes}
         line = section.line if (section := document.section("Success criteria")) else None
-        for text in _stated(item, "goal", "criteria"):
+        for text in _stated(item, Kind.GOAL, "criteria"):
             if words(text) not in boxes:
                 message, hint = f"no box holds the criterion: {text}", "add it as `- [ ] …`, in the goal's own words"
                 findings.append(Finding("criterion-missing", message, document.path, line, hint))
@@ -49,7 +50,7 @@ def answers_brief(context: GateContext) -> HookResult:
     item, findings = context.item, []
     headings = [heading for heading, _ in _brief_points(item)]
     for name in item.present(*context.params["validates"]):
-        if item.exact_digest(name) in _stated(item, "brief", "answered"):
+        if item.exact_digest(name) in _stated(item, Kind.BRIEF, "answered"):
             hint = f"answer the new brief, which {context.command('next')} shows"
             findings.append(
                 Finding("review-reopened", "this review is from before the brief", item.path(name), hint=hint)
@@ -89,8 +90,8 @@ def earlier_answers(item: Item) -> dict[str, list[str]]:
 
 def template_fields(item: Item) -> dict[str, str]:
     """What `draft` puts for `{{goal}}`, `{{criteria}}` and `{{brief}}`. A person's text opens no comment or section."""
-    goals = [_one_line(record.comment).replace("<", "\\<") for record in _standing(item, "goal")]
-    criteria = [text.replace("<", "\\<") for text in _stated(item, "goal", "criteria")]
+    goals = [_one_line(record.comment).replace("<", "\\<") for record in _standing(item, Kind.GOAL)]
+    criteria = [text.replace("<", "\\<") for text in _stated(item, Kind.GOAL, "criteria")]
     points = [(heading, text.replace("-->", "-- >")) for heading, text in _brief_points(item)]
     return {
         "goal": "\n\n".join(f"> {text}" for text in goals),
@@ -104,22 +105,22 @@ def _brief_points(item: Item) -> list[tuple[str, str]]:
     return [
         (f"{label} {number}", text)
         for key, label in BRIEF_PARTS.items()
-        for number, text in enumerate(_stated(item, "brief", key), start=1)
+        for number, text in enumerate(_stated(item, Kind.BRIEF, key), start=1)
     ]
 
 
 def _accepted(item: Item, node: str) -> bool:
     """Whether the next gate after a node has approved its documents as they are."""
     later = list(item.graph.nodes.values())[item.graph.position(node) :]
-    gate = next((other.id for other in later if other.verb == "approve"), None)
+    gate = next((other.id for other in later if other.verb is Verb.APPROVE), None)
     return gate is not None and not item.rejections(gate) and gate_tally(item, gate).has_quorum
 
 
-def _standing(item: Item, kind: str) -> list[Record]:
+def _standing(item: Item, kind: Kind) -> list[Record]:
     return live([record for record in item.records if record.kind == kind])
 
 
-def _stated(item: Item, kind: str, key: str) -> list[str]:
+def _stated(item: Item, kind: Kind, key: str) -> list[str]:
     return [_one_line(text) for record in _standing(item, kind) for text in record.texts(key)]
 
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gitloop.errors import Finding
-
-STATUSES = ("pass", "block", "wait", "skip")
+from gitloop.verdict.result import Status
 
 
 @dataclass(frozen=True)
 class HookResult:
     """`block` is for what an agent can mend, `wait` for what needs a person or a rerun. `skip` decides nothing."""
 
-    status: str
+    status: Status
     messages: tuple[Finding | str, ...] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
     retriable: bool = True
@@ -21,19 +20,19 @@ class HookResult:
 
     @classmethod
     def ok(cls, note: str = "", **data: Any) -> "HookResult":
-        return cls("pass", (note,) if note else (), data)
+        return cls(Status.PASS, (note,) if note else (), data)
 
     @classmethod
     def block(cls, *messages: Finding | str, retriable: bool = True, **data: Any) -> "HookResult":
-        return cls("block", messages, data, retriable)
+        return cls(Status.BLOCK, messages, data, retriable)
 
     @classmethod
     def wait(cls, *messages: Finding | str, **data: Any) -> "HookResult":
-        return cls("wait", messages, data)
+        return cls(Status.WAIT, messages, data)
 
     @classmethod
     def skip(cls, reason: str = "") -> "HookResult":
-        return cls("skip", (reason,) if reason else ())
+        return cls(Status.SKIP, (reason,) if reason else ())
 
     @classmethod
     def of(cls, findings: Iterable[Finding | str]) -> "HookResult":
@@ -43,7 +42,7 @@ class HookResult:
 
     @property
     def objects(self) -> bool:
-        return self.status in ("block", "wait")
+        return self.status in (Status.BLOCK, Status.WAIT)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -7,7 +7,8 @@ from gitloop.loops.team_hooks import Registered
 from gitloop.system.isolation import described, line_of, set_apart
 from gitloop.verdict.gates import team_context
 from gitloop.verdict.gates.context import GateContext
-from gitloop.verdict.gates.result import STATUSES, HookResult
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.result import Status
 
 TeamFunction = Callable[[team_context.HookContext], HookResult]
 
@@ -40,13 +41,13 @@ def run_team_hook(name: str, context: GateContext) -> HookResult:
 
 def _objection(name: str, result: HookResult) -> HookResult:
     """The status and the messages, as plain data. Rule ids get the `x-` prefix, so none passes for a shipped one."""
-    if not isinstance(result, HookResult) or result.status not in STATUSES:
+    if not isinstance(result, HookResult) or result.status not in tuple(Status):
         raise TypeError(f"it returned {result!r:.80}, not a HookResult with a known status")
     given = result.messages if isinstance(result.messages, tuple) else (result.messages,)
     messages = [one for message in given for one in (message if isinstance(message, list) else [message])]
     findings = tuple(_plain(one) if isinstance(one, Finding) else Finding(name, str(one)) for one in messages)
     error = result.data.get("error")
-    return HookResult(result.status, findings, {"error": str(error)} if error else {}, bool(result.retriable))
+    return HookResult(Status(result.status), findings, {"error": str(error)} if error else {}, bool(result.retriable))
 
 
 def _plain(finding: Finding) -> Finding:

@@ -22,7 +22,7 @@ class HookContext:
         """The item's folder, from the repository's root."""
         self.loop: str = whole.item.loop
         self.node: str = whole.node.id
-        self.boundary: str = whole.boundary
+        self.boundary: str = whole.boundary.value
         """`entry` or `exit`."""
         # A copy for this call alone, with lists as lists whether or not the policy came from the cache.
         self.params: dict[str, Any] = json.loads(json.dumps(dict(whole.params)))
