@@ -8,7 +8,7 @@ from gitloop.actions.complete import known_node
 from gitloop.actions.pointer.move import PointerMove, require_open
 from gitloop.actions.pointer.receipts import refresh
 from gitloop.actions.signing.revisions import edits_since
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
@@ -22,7 +22,7 @@ from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 
 def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     gate = _waiting_gate(session, Verb.APPROVE, node)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     item, record = session.item, approval_record(session, gate, comment)
@@ -50,7 +50,7 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
 
 
 def propose_rejection(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     item, gate = session.item, _rejectable_gate(session, node)
     session.require_admitted(gate)
     documents = {}
@@ -78,7 +78,7 @@ def propose_rejection(workspace: Workspace, address: Address, node: str | None, 
 
 
 def propose_attestation(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     gate = _waiting_gate(session, Verb.ATTEST, node)
     decider = session.graph.nodes[gate].decider
     on_change = bool(decider and decider.params.get("change"))

@@ -104,7 +104,7 @@ class CycleWriter:
 
 def note_baseline(workspace: Workspace, address: Address, node: Node, came_from: str) -> None:
     """Notes what the stages will not answer for. From one cycle to the next the note stands as it is."""
-    judge = workspace.judge(on_disk=True)
+    judge = workspace.judge_on_disk()
     item = judge.item(address)
     if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
         status = CycleStatus(judge.change, item, node)
@@ -116,7 +116,7 @@ def note_baseline(workspace: Workspace, address: Address, node: Node, came_from:
 def begin(workspace: Workspace, address: Address, node: Node) -> None:
     """Writes the files that show a cycle which has been entered."""
     with workspace.lock(address):
-        judge = workspace.judge(on_disk=True)
+        judge = workspace.judge_on_disk()
         status = CycleStatus(judge.change, judge.item(address), node)
         writer = CycleWriter(workspace, status)
         writer.save()

@@ -22,6 +22,7 @@ from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.merge import Terms
 from gitloop.rules.ruling import Ruling
 from gitloop.system.locks import locked
+from gitloop.trust.change import Change
 from gitloop.trust.layout import BRANCH_PREFIX, Address
 from gitloop.verdict.find_base import base_branch, find_base
 from gitloop.verdict.judge import Judge
@@ -113,7 +114,7 @@ def land(
             in_place = worktree and matches_worktree(worktree, tree) and not lacks_submodule(worktree, repo, tree)
             return (worktree.root, False) if worktree and in_place else (export(repo, tree), True)
 
-        if failures := run_commands(ruling, Judge(ruling.base, tree, [commit], Cache(None)), place, progress):
+        if failures := run_commands(ruling, Judge(Change(ruling.base, tree, [commit]), Cache(None)), place, progress):
             raise Refusal("tests-failed", f"the tests fail on {branch} merged with {onto.name}", causes=(*failures,))
         if move:
             _move(repo, target, local, commit, f"gitloop land {branch}")

@@ -10,7 +10,7 @@ from ulid import ULID
 from gitloop.actions.approve import approval_record, propose_approval
 from gitloop.actions.find_item import branch_pull_request
 from gitloop.actions.pointer.move import PointerMove
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Refusal, as_command
 from gitloop.git.staging import restore
@@ -62,7 +62,7 @@ def _without(record: Record, paths: set[str]) -> Record:
 
 
 def _start_and_approve(workspace: Workspace, address: Address, message: str) -> Proposal:
-    session = SigningSession(workspace, address, ADHOC_LOOP)
+    session = open_session(workspace, address, ADHOC_LOOP)
     notices = session.require_staged_code()
     gate = session.graph.closing_gate
     assert gate

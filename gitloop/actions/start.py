@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gitloop.actions.find_item import branch_pull_request, find_item
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.steer import require_another_repository, require_pull_requests
 from gitloop.actions.workspace import Workspace, setting_up
 from gitloop.errors import GitloopError, Refusal
@@ -60,7 +60,7 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
         with moving_pointer(workspace, address) as move:
             follow(move)
         return move
-    session = SigningSession(workspace, address, name)
+    session = open_session(workspace, address, name)
     record = session.record(Kind.START, graph.start, goal, supersedes=signed)
     return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from gitloop.actions.approve import code_under_review
 from gitloop.actions.complete import known_node
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_open, require_usable
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.loops.model import CLEANUP, ESCALATED, Node
@@ -62,7 +62,7 @@ def propose_selection(
 
 
 def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], reason: str) -> Proposal:
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     require_open(session.judge.verdict(address))
     if not (skipped := _skippable(session, tokens)):
         raise GitloopError("usage", "no node is named", hint="give --node a node or a skip set")
@@ -79,7 +79,7 @@ def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], 
 
 def propose_force(workspace: Workspace, address: Address, target: str, reason: str) -> Proposal:
     """A force moves the pointer. The gates that it passes keep their verdicts, which the merge rule asks for."""
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     if known_node(session.graph, target) in (CLEANUP, ESCALATED):
         raise GitloopError("usage", f"`{target}` is not on the walk", hint="close an item with `gitloop cleanup`")
     verdict = session.judge.verdict(address)
@@ -101,7 +101,7 @@ def propose_force(workspace: Workspace, address: Address, target: str, reason: s
 
 
 def propose_goal(workspace: Workspace, address: Address, goal: str, criteria: Sequence[str]) -> Proposal:
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     goal = goal or (session.item.state.goal if session.item.state else "")
     if not goal.strip() or not criteria:
         hint = 'gitloop goal -m "what is wanted" --criterion "how to tell"'
@@ -113,7 +113,7 @@ def propose_brief(workspace: Workspace, address: Address, comment: str, parts: M
     if not any(parts[key] for key in ("questions", "angles", "validations")):
         hint = "give --question, --angle or --validation; pull requests alone are not a brief"
         raise GitloopError("usage", "the brief asks for nothing", hint=hint)
-    session = SigningSession(workspace, address)
+    session = open_session(workspace, address)
     return _statement(session, Kind.BRIEF, comment, {key: list(texts) for key, texts in parts.items()})
 
 

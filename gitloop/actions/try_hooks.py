@@ -8,6 +8,7 @@ from gitloop.errors import Finding
 from gitloop.git.ancestry import next_parents
 from gitloop.git.working_tree import WorkingTree
 from gitloop.trust.base import has_policy, read_policy
+from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.verdict.evaluation import run_gate
 from gitloop.verdict.gates.context import Evaluation, GateContext
@@ -25,7 +26,7 @@ def try_hooks(workspace: Workspace, address: Address) -> tuple[list[Trial], list
     files, base = WorkingTree(workspace.repo), workspace.base
     if has_policy(files):
         base = base._replace(policy=read_policy(files, Cache(None)), policy_files=files)
-    judge = Judge(base, files, next_parents(workspace.repo), Cache(None))
+    judge = Judge(Change(base, files, next_parents(workspace.repo)), Cache(None))
     evaluation = Evaluation(judge, judge.item(address))
     trials = [
         Trial(node.id, run_gate(call, GateContext(evaluation, node, call.params)))

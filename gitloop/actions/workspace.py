@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from gitloop.actions.find_item import find_item
 from gitloop.cache import Cache
@@ -12,7 +12,7 @@ from gitloop.errors import GitloopError
 from gitloop.git.ancestry import next_parents
 from gitloop.git.index import staged_tree
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import Tree
+from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.staging import stage
 from gitloop.git.working_tree import WorkingTree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
@@ -20,10 +20,11 @@ from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.system.locks import locked
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
+from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Policy
 from gitloop.verdict.find_base import base_for_head, find_base
-from gitloop.verdict.judge import Judge
+from gitloop.verdict.judge import Judge, JudgeOptions
 
 if TYPE_CHECKING:
     from gitloop.actions.events import Events
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
 
 
 class Workspace:
+    """Judges the working tree, and writes to it."""
+
+    on_index: ClassVar[bool] = False
+
     def __init__(
         self,
         repo: Repository,
@@ -46,10 +51,7 @@ class Workspace:
         self.before_running = before_running
         """Told of commands that are about to run the change's code. In a signing command, it asks the person."""
         self.cache = Cache(None if recompute else repo.common_dir)
-        self.on_index = False
-        """Human verbs sign the staged state: with this on, verdicts are on the index and writes are staged."""
         self._revision = base
-        self._unstaged: list[str] = []
 
     @cached_property
     def base(self) -> Base:
@@ -67,16 +69,23 @@ class Workspace:
 
         return Events(self.repo, self.policy)
 
-    def judge(self, *, tests_run: bool = False, on_disk: bool = False) -> Judge:
+    def judge(self, *, tests_run: bool = False) -> Judge:
         """A judge of things as they are at this moment."""
-        self.stage_writes()
-        snapshot = staged_tree(self.repo) if self.on_index and not on_disk else WorkingTree(self.repo)
-        # A committed policy cannot change under a command, so its graphs are compiled once.
-        catalog = (lambda: self._catalog) if isinstance(self.base.policy_files, Tree) else None
-        return Judge(self.base, snapshot, next_parents(self.repo), self.cache, tests_run=tests_run, catalog=catalog)
+        return self._judge(WorkingTree(self.repo), tests_run)
+
+    def judge_on_disk(self) -> Judge:
+        return self._judge(WorkingTree(self.repo), tests_run=False)
+
+    def _judge(self, snapshot: Snapshot, tests_run: bool) -> Judge:
+        change = Change(self.base, snapshot, next_parents(self.repo))
+        options = JudgeOptions(tests_run=tests_run)
+        if isinstance(self.base.policy_files, Tree):
+            # A committed policy cannot change under a command, so its graphs are compiled once.
+            return Judge(change, self.cache, options, lambda: self.catalog)
+        return Judge(change, self.cache, options)
 
     @cached_property
-    def _catalog(self) -> "Catalog":
+    def catalog(self) -> "Catalog":
         from gitloop.loops.catalog import Catalog
 
         return Catalog(self.policy, self.base.policy_files)
@@ -94,13 +103,10 @@ class Workspace:
         if files.read(path, RECORD_BYTES) == data:
             return False
         write_atomic(files.locate(path), data)
-        self._unstaged.append(path)
         return True
 
     def stage_writes(self) -> None:
-        if self.on_index:
-            stage(self.repo, self._unstaged, even_ignored=True)
-        self._unstaged = []
+        """Only an `IndexWorkspace` stages what it writes."""
 
     def note_path(self, address: Address, name: str) -> str:
         """Where `run` keeps what it has to remember across a crash."""
@@ -124,6 +130,31 @@ class Workspace:
                 with contextlib.suppress(OSError):
                     os.unlink(self.note_path(address, "guard"))
             yield
+
+
+class IndexWorkspace(Workspace):
+    """A person signs the staged state. So this judges the index, and stages what it writes."""
+
+    on_index = True
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace.repo, progress=workspace.progress, before_running=workspace.before_running)
+        self.base, self.cache, self.catalog = workspace.base, workspace.cache, workspace.catalog
+        self._unstaged: list[str] = []
+
+    def judge(self, *, tests_run: bool = False) -> Judge:
+        self.stage_writes()
+        return self._judge(staged_tree(self.repo), tests_run)
+
+    def write(self, path: str, data: bytes) -> bool:
+        changed = super().write(path, data)
+        if changed:
+            self._unstaged.append(path)
+        return changed
+
+    def stage_writes(self) -> None:
+        stage(self.repo, self._unstaged, even_ignored=True)
+        self._unstaged = []
 
 
 def setting_up(repo: Repository) -> contextlib.AbstractContextManager[int]:

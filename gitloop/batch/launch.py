@@ -26,6 +26,7 @@ from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.task_files import EVERYTHING
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
+from gitloop.trust.change import Change
 from gitloop.trust.charter import Charter, CharterTask, dump_charter, parse_charter
 from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
 from gitloop.trust.policy import is_inside, is_item_id
@@ -119,7 +120,7 @@ def rejections(workspace: Workspace, row: Row) -> list[Record]:
     if tip is None:
         return []
     return rejections_to_show(
-        Judge(workspace.base, Tree.of(workspace.repo, tip), [tip], workspace.cache), Address(row.item)
+        Judge(Change(workspace.base, Tree.of(workspace.repo, tip), [tip]), workspace.cache), Address(row.item)
     )
 
 

@@ -26,7 +26,7 @@ from gitloop.cli.terminal import Reply, Terminal, command, common_options, yes_o
 from gitloop.errors import GitloopError, Refusal
 from gitloop.hosts.connection import NO_HOST, Connection, connect
 from gitloop.hosts.host import Host
-from gitloop.keys.identity import SigningIdentity, refuse_under_run
+from gitloop.keys.identity import refuse_under_run, signing_identity
 from gitloop.loops.cycles.model import FORGE
 from gitloop.report.batch import close_out_rows, run_json, status_rows
 from gitloop.report.battle_plan import battle_plan_json, battle_plan_rows
@@ -101,7 +101,7 @@ def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) ->
     """Show the battle plan, sign it, and run its tasks."""
     sources, options, amendments = request_of(given, dry=False)
     workspace = _workspace(terminal)
-    identity = SigningIdentity(workspace.repo, workspace.base, guest=False)
+    identity = signing_identity(workspace.repo, workspace.base, guest=False)
     AgentSelector(workspace.repo, workspace.policy, options.agent).agent(FORGE)
     if options.afk and not workspace.policy.afk:
         raise Refusal("afk-off", "the policy does not allow --afk", hint="land `afk: true` in .gitloop/config.yaml")
@@ -182,7 +182,7 @@ def resume(
 def retry(terminal: Terminal, task: str, run_id: str | None, files: tuple[str, ...], yes: bool, no_host: bool) -> Reply:
     """Sign one more pass for a task that failed, and resume."""
     workspace = _workspace(terminal)
-    identity = SigningIdentity(workspace.repo, workspace.base, guest=False)
+    identity = signing_identity(workspace.repo, workspace.base, guest=False)
     with runs.holding_run(runs.find_run(workspace.repo, run_id)) as run:
         row = launch.failed_task(run, task)
         rows = [f"{identity.name} is about to give {task} one more pass", *(f"  and let it change {f}" for f in files)]

@@ -18,8 +18,9 @@ from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
 from gitloop.rules.check import check_items, check_merge
 from gitloop.rules.staged import judge_staged
+from gitloop.trust.change import Change
 from gitloop.verdict.find_base import find_base
-from gitloop.verdict.judge import Judge
+from gitloop.verdict.judge import Judge, JudgeOptions
 
 
 @command("check", "gitloop check --base origin/main --run", formats=SERVICE_FORMATS)
@@ -72,7 +73,7 @@ def check(
         heads = [head] if head else []
         if rule and rule.result and found.commit:
             tree, heads = rule.result, [found.commit, *heads]
-        judge = Judge(found, tree, heads, cache, tests_run=run)
+        judge = Judge(Change(found, tree, heads), cache, JudgeOptions(tests_run=run))
     else:
         rule, judge = None, terminal.workspace(recompute=recompute).judge(tests_run=run)
     named = items or (() if everything or rule else (None,))

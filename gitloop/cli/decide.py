@@ -7,7 +7,7 @@ import click
 
 from gitloop.actions import steer
 from gitloop.actions.approve import propose_approval, propose_attestation, propose_rejection
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.signoff import propose_signoff
 from gitloop.actions.workspace import Workspace
 from gitloop.cli.output import show
@@ -38,7 +38,7 @@ def select(
 ) -> Reply:
     """Choose which phases an item walks. With no flags, from a checklist."""
     workspace = terminal.workspace()
-    session = SigningSession(workspace, workspace.find(item, pr, pr_repo))
+    session = open_session(workspace, workspace.find(item, pr, pr_repo))
     if not (skip or opt_in or yes) and sys.stdin.isatty():
         skip, opt_in = _checklist(terminal, session)
     given = {key: value for key, value in settings.items() if value}

@@ -16,12 +16,12 @@ from gitloop.install import git_hooks, hook_managers, shims
 from gitloop.install.first_key import unlisted_key, unprompted_key
 from gitloop.install.outside_check import find_gate, missing_gate
 from gitloop.keys import key_files
+from gitloop.keys.own_key import KEY_SETTING, signing_key
 from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
 from gitloop.limits import DATA_BYTES
 from gitloop.loops.lint import lint_policy, policy_notices
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Enforce, Signatures
-from gitloop.trust.signatures import KEY_SETTING, signing_key
 from gitloop.trust.signers import Signer, parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH, find_base
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from gitloop.errors import Finding, GitloopError, as_command
 from gitloop.git.repository import Repository
 from gitloop.keys import key_files
+from gitloop.keys.own_key import KEY_SETTING, signing_key
 from gitloop.trust.policy import SIGNERS_PATH
-from gitloop.trust.signatures import KEY_SETTING, signing_key
 
 _ANYWAY = "where no agent runs as you, add --unattended-key"
 

@@ -19,13 +19,13 @@ from gitloop.install.git_hooks import Installation, install, pin_base
 from gitloop.install.makefile import Edit, plan_makefile
 from gitloop.install.outside_check import missing_gate
 from gitloop.keys import key_files
+from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import check_name, with_signer
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip, has_policy
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Signatures
-from gitloop.trust.signatures import signing_key
 from gitloop.trust.signers import parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
 

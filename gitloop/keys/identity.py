@@ -1,17 +1,18 @@
 """Who is deciding, and the signing of their record."""
 
 import os
+from typing import NamedTuple
 
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.keys.key_files import require_signing
+from gitloop.keys.own_key import KEY_SETTING, public_key, sign, signing_key
 from gitloop.keys.signers_file import is_pattern
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record, dump_record
-from gitloop.trust.signatures import KEY_SETTING, public_key, sign, signing_key
 from gitloop.trust.signers import parse_signers
 from gitloop.trust.verification import Verifier
 
@@ -23,24 +24,10 @@ def refuse_under_run(repo: Repository, verb: str) -> None:
         raise Refusal("under-run", f"an agent that `gitloop run` started may not {verb}", hint=hint)
 
 
-class SigningIdentity:
-    """Made before anything is shown or written, so that a person who cannot sign hears so first."""
-
-    def __init__(self, repo: Repository, base: Base, *, guest: bool) -> None:
-        refuse_under_run(repo, "sign")
-        if not (base.adopted or guest):
-            raise GitloopError("no-policy", "this repository has no policy to list signers", hint="run `gitloop init`")
-        self._base = base
-        self._key = None if base.policy.signatures is Signatures.OFF else signing_key(repo)
-        if self._key is None and base.policy.signatures is not Signatures.OFF:
-            hint = f"this is a person's command; they name their SSH key with `git config {KEY_SETTING} PATH`"
-            raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
-        if self._key:
-            require_signing()
-        email = repo.settings.get("user.email") or os.environ.get("GIT_AUTHOR_EMAIL", "")
-        self.name = (self._listed_name(self._key, email, guest) if self._key else None) or email
-        if not self.name:
-            raise GitloopError("no-identity", "git has no user.email", hint="run `git config user.email YOU`")
+class SigningIdentity(NamedTuple):
+    name: str
+    key: str | None
+    """The path of their key. None if the policy has signatures off."""
 
     def files(self, record: Record, verifier: Verifier) -> dict[str, bytes]:
         """A record's files. The signature is first, so that a crash between the two leaves no unsigned record."""
@@ -48,23 +35,44 @@ class SigningIdentity:
         if len(data) > RECORD_BYTES:
             message = f"the record would pass the limit of {RECORD_BYTES // MIB} MiB"
             raise GitloopError("too-large", message, hint="approve it in parts")
-        if self._key is None:
+        if self.key is None:
             return {record.file_name: data}
-        signature = sign(self._key, data)
+        signature = sign(self.key, data)
         if verifier.key_of(record, data, signature) is None:
-            raise self._unlisted("is not accepted (has it expired, or is it for another namespace?) by")
+            raise _unlisted(verifier.base, "is not accepted (has it expired, or is it for another namespace?) by")
         return {f"{record.file_name}.sig": signature, record.file_name: data}
 
-    def _listed_name(self, path: str, email: str, guest: bool) -> str | None:
-        signers, _ = parse_signers(self._base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
-        key = public_key(path)
-        own = [signer for signer in signers if signer.key == key]
-        if not own and not guest and not any(signer.is_authority for signer in signers):
-            raise self._unlisted("is not listed in")
-        if any(signer.is_named(email) for signer in own):
-            return email
-        return next((name for signer in own for name in signer.names if not is_pattern(name)), None)
 
-    def _unlisted(self, why: str) -> Refusal:
-        hint = "a listed person adds it with `gitloop signers add NAME KEY.pub`; it counts once that has landed"
-        return Refusal("unlisted-key", f"your key {why} {SIGNERS_PATH} from {self._base.policy_from}", hint=hint)
+def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIdentity:
+    """Asked for before anything is shown or written, so that a person who cannot sign hears so first."""
+    refuse_under_run(repo, "sign")
+    if not (base.adopted or guest):
+        raise GitloopError("no-policy", "this repository has no policy to list signers", hint="run `gitloop init`")
+    name = repo.settings.get("user.email") or os.environ.get("GIT_AUTHOR_EMAIL", "")
+    key = None
+    if base.policy.signatures is Signatures.REQUIRED:
+        key = signing_key(repo)
+        if key is None:
+            hint = f"this is a person's command; they name their SSH key with `git config {KEY_SETTING} PATH`"
+            raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
+        require_signing()
+        name = _listed_name(base, key, name, guest) or name
+    if not name:
+        raise GitloopError("no-identity", "git has no user.email", hint="run `git config user.email YOU`")
+    return SigningIdentity(name, key)
+
+
+def _listed_name(base: Base, path: str, email: str, guest: bool) -> str | None:
+    signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    key = public_key(path)
+    own = [signer for signer in signers if signer.key == key]
+    if not own and not guest and not any(signer.is_authority for signer in signers):
+        raise _unlisted(base, "is not listed in")
+    if any(signer.is_named(email) for signer in own):
+        return email
+    return next((name for signer in own for name in signer.names if not is_pattern(name)), None)
+
+
+def _unlisted(base: Base, why: str) -> Refusal:
+    hint = "a listed person adds it with `gitloop signers add NAME KEY.pub`; it counts once that has landed"
+    return Refusal("unlisted-key", f"your key {why} {SIGNERS_PATH} from {base.policy_from}", hint=hint)

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from gitloop.errors import GitloopError
-from gitloop.trust.signatures import public_key, ssh_keygen
+from gitloop.keys.own_key import public_key
+from gitloop.trust.signatures import ssh_keygen
 
 _AGENT_SECONDS = 5
 _SECONDS_WITHOUT_A_PERSON = 2

@@ -23,11 +23,12 @@ from gitloop.rules.commit import (
 from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
+from gitloop.trust.change import Change
 from gitloop.trust.layout import is_record_path, owner_of
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
 from gitloop.trust.records import Kind
 from gitloop.trust.set_up import beyond_set_up
-from gitloop.verdict.judge import Judge
+from gitloop.verdict.judge import Judge, JudgeOptions
 from gitloop.verdict.result import ItemVerdict
 
 _RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
@@ -68,16 +69,11 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     ruling = Ruling(RuleKind.MERGE, found, result=tree)
     if faults := _malformed(found, tree):
         return ruling.adding(faults)
-    judge = Judge(
-        found,
-        tree,
-        [base.commit, result] if base.commit else [result],
-        Cache(None),
-        tests_run=not terms.reads_receipts,
-        runs_team_code=terms.runs_team_code,
-        own_key=False,
-        moment=terms.landed_at,
+    change = Change(found, tree, [base.commit, result] if base.commit else [result])
+    options = JudgeOptions(
+        tests_run=not terms.reads_receipts, runs_team_code=terms.runs_team_code, own_key=False, moment=terms.landed_at
     )
+    judge = Judge(change, Cache(None), options)
     ruling = ruling.adding(*_left_behind(judge, terms))
     if not judge.change.deltas():
         return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])

@@ -18,9 +18,10 @@ from gitloop.rules.new_branches import judge_new_branch
 from gitloop.rules.push_input import Update
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
+from gitloop.trust.change import Change
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.verdict.find_base import PINNED_BRANCH, base_branch, find_base, protected_tips
-from gitloop.verdict.judge import Judge
+from gitloop.verdict.judge import Judge, JudgeOptions
 
 
 def judge_push(repo: Repository, updates: list[Update], *, receiving: bool) -> Iterator[tuple[str, Ruling]]:
@@ -104,7 +105,7 @@ def _old_tip(repo: Repository, branch: str, old: Oid | None) -> Tip:
 
 def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip: Oid, runs_team_code: bool) -> Ruling:
     def judge_at(commit: Oid) -> Judge:
-        return Judge(base, Tree.of(repo, commit), [commit], cache, runs_team_code=runs_team_code)
+        return Judge(Change(base, Tree.of(repo, commit), [commit]), cache, JudgeOptions(runs_team_code=runs_team_code))
 
     def own(commit: Oid) -> list[changes.Delta]:
         return changes.own_changes(Tree.of(repo, commit), [Tree.of(repo, p) for p in ancestry.parents(repo, commit)])

@@ -10,6 +10,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.rules.commit import commit_rule
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, branch_tip
+from gitloop.trust.change import Change
 from gitloop.verdict.find_base import find_base
 from gitloop.verdict.judge import Judge
 
@@ -30,7 +31,7 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
     own_edits = own_changes(tree, [Tree.of(repo, commit) for commit in heads])
 
     def rule(against: Base) -> Ruling:
-        return commit_rule(Judge(against, tree, heads, cache, pending=True), own_edits, branch)
+        return commit_rule(Judge(Change(against, tree, heads, pending=True), cache), own_edits, branch)
 
     if not base.policy.protected.written:
         return rule(base)

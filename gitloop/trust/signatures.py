@@ -1,4 +1,4 @@
-"""Signs and verifies with OpenSSH's `ssh-keygen`."""
+"""Verifies signatures with OpenSSH's `ssh-keygen`."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from gitloop.formats.text import normalise
 from gitloop.git.repository import Repository
 
 NAMESPACE = "gitloop"
-KEY_SETTING = "gitloop.signingKey"
 
 
 def ssh_keygen(*args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -23,40 +22,6 @@ def ssh_keygen(*args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[by
     except FileNotFoundError:
         hint = "install OpenSSH 8.2 or later (the openssh-client package)"
         raise GitloopError("missing-program", "ssh-keygen is not on PATH; records need it", hint=hint) from None
-
-
-def signing_key(repo: Repository) -> str | None:
-    """The path of this person's key: `gitloop.signingKey`, else an SSH `user.signingkey`."""
-    key = repo.settings.get(KEY_SETTING.lower())
-    if not key:
-        key = repo.settings.get("user.signingkey", "")
-        # Any other value is the id of a GPG key.
-        if repo.settings.get("gpg.format") != "ssh" and "/" not in key and not key.startswith(("key::", "ssh-")):
-            return None
-    if key.startswith(("key::", "ssh-")) and " " in key:
-        return _scratch_file(repo, key.removeprefix("key::").encode() + b"\n")
-    return os.path.join(repo.root, os.path.expanduser(key)) if key else None
-
-
-def public_key(path: str) -> str:
-    """`type base64` for a private key's file or a public one's."""
-    for candidate in (f"{path}.pub", path):
-        if os.path.isfile(candidate):
-            with open(candidate, "rb") as file:
-                if found := re.match(rb"((?:ssh|ecdsa|sk)-\S+) +([A-Za-z0-9+/=]+)", normalise(file.read(65536))):
-                    return b" ".join(found.groups()).decode()
-    result = ssh_keygen("-y", "-f", path)
-    if result.returncode:
-        raise GitloopError("bad-key", f"{path} is not an SSH key: {_said(result)}", hint=_KEY_HINT)
-    return " ".join(result.stdout.decode().split()[:2])
-
-
-def sign(key: str, message: bytes) -> bytes:
-    # From stdin to stdout: given a file, ssh-keygen keeps an old signature beside it and still exits 0.
-    result = ssh_keygen("-Y", "sign", "-n", NAMESPACE, "-f", key, stdin=message)
-    if result.returncode:
-        raise GitloopError("bad-key", f"cannot sign with {key}: {_said(result)}", hint=_KEY_HINT)
-    return result.stdout
 
 
 class Keyring:
@@ -81,7 +46,7 @@ class Keyring:
         return found
 
     def _ask(self, message: bytes, signature: bytes, signer: str) -> str | None:
-        allowed, signed = _scratch_file(self._repo, self._allowed), _scratch_file(self._repo, normalise(signature))
+        allowed, signed = scratch_file(self._repo, self._allowed), scratch_file(self._repo, normalise(signature))
         args = ["-Y", "verify", "-n", NAMESPACE, "-f", allowed, "-s", signed, "-I", signer]
         if self._moment is not None and self.depends_on_time:
             args.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.gmtime(self._moment)))
@@ -97,14 +62,7 @@ def _verified(args: tuple[str, ...], message: bytes) -> str | None:
     return found[1].decode() if result.returncode == 0 and found else None
 
 
-_KEY_HINT = f"name your SSH key with `git config {KEY_SETTING} ~/.ssh/id_ed25519`"
-
-
-def _said(result: subprocess.CompletedProcess[bytes]) -> str:
-    return (result.stderr.decode(errors="replace").strip().splitlines() or ["no reason given"])[-1]
-
-
-def _scratch_file(repo: Repository, content: bytes) -> str:
+def scratch_file(repo: Repository, content: bytes) -> str:
     path = os.path.join(repo.scratch_dir, sha256(content).hexdigest())
     if os.path.exists(path):
         return path

@@ -1,6 +1,5 @@
 """Reads an item's records, and decides which of them to believe."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from gitloop.trust.base import Base
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record, parse_record
-from gitloop.trust.signatures import Keyring, public_key, signing_key
+from gitloop.trust.signatures import Keyring
 from gitloop.trust.signers import parse_signers
 
 _LISTINGS_TRIED = 100
@@ -29,20 +28,15 @@ class RecordFile(NamedTuple):
 
 
 class Verifier:
-    """`is_guest` tells the loops that cover nothing. Only for those is the user's own key enough."""
+    """Believes the keys that the base lists, as of `moment` or now."""
 
-    def __init__(self, base: Base, is_guest: Callable[[str], bool], cache: Cache, moment: int | None = None) -> None:
-        self.base, self._is_guest, self.cache, self._moment = base, is_guest, cache, moment
+    def __init__(self, base: Base, cache: Cache, moment: int | None = None) -> None:
+        self.base, self.cache, self._moment = base, cache, moment
         self._repo = base.tree.repo
 
     @cached_property
     def keyring(self) -> Keyring:
         return Keyring(self._repo, self._listing, self.cache, self._moment)
-
-    @cached_property
-    def _own_keyring(self) -> Keyring | None:
-        key = signing_key(self._repo)
-        return Keyring(self._repo, f"* {public_key(key)}\n".encode(), self.cache) if key else None
 
     def records(self, snapshot: Snapshot, address: Address) -> list[RecordFile]:
         folder = address.folder(self.base.policy)
@@ -51,11 +45,11 @@ class Verifier:
 
     def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
         """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
-        key = self.keyring.verify(data, signature, record.signer) if self.base.adopted else None
-        if key is None and record.objects and self.base.adopted:
-            key = self._key_of_its_day(record, data, signature)
-        if key is None and self._is_guest(record.loop) and self._own_keyring:
-            return self._own_keyring.verify(data, signature, record.signer)
+        if not self.base.adopted:
+            return None
+        key = self.keyring.verify(data, signature, record.signer)
+        if key is None and record.objects:
+            return self._key_of_its_day(record, data, signature)
         return key
 
     def _key_of_its_day(self, record: Record, data: bytes, signature: bytes) -> str | None:

@@ -1,27 +1,26 @@
 """The closing records in a change, and which item answers for code that they do not cover."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from gitloop.errors import InputError
 from gitloop.git.repository import Oid
+from gitloop.loops.catalog import Catalog
 from gitloop.trust.approvals import Tally
 from gitloop.trust.approved import ApprovedEdits, Counted, Steps
+from gitloop.trust.change import Change
 from gitloop.trust.coverage import Step
 from gitloop.trust.layout import Address, has_closing_record, is_bound_by_digest, owner_of
 from gitloop.trust.records import Record
 from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.item import Item
 from gitloop.verdict.unsigned import Unsigned
-
-if TYPE_CHECKING:
-    from gitloop.verdict.judge import Judge
 
 
 class Closings:
-    def __init__(self, judge: "Judge") -> None:
-        self._judge, self._change = judge, judge.change
-        self.unsigned = Unsigned(judge)
+    def __init__(self, change: Change, catalog: Catalog, item: Callable[[Address], Item]) -> None:
+        self._change, self._item = change, item
+        self.unsigned = Unsigned(change, catalog)
         self._by_tree: dict[Oid, ApprovedEdits] = {}
 
     def uncovered(self) -> list[str]:
@@ -59,11 +58,7 @@ class Closings:
 
     @cached_property
     def _live(self) -> list[Address]:
-        return [
-            address
-            for address in self._judge.change.carried
-            if not (address.pr_repo or self._judge.change.landed(address))
-        ]
+        return [address for address in self._change.carried if not (address.pr_repo or self._change.landed(address))]
 
     @cached_property
     def _unclosed(self) -> list[Address]:
@@ -73,12 +68,12 @@ class Closings:
     def _tallies(self) -> dict[Address, Tally]:
         """Of each item whose last gate passes if the code is as its approvals bound it."""
         tallies = {}
-        for address in self._judge.change.carried:
-            folder = address.folder(self._judge.policy)
-            if self._judge.change.landed(address) or not has_closing_record(self._judge.snapshot, folder):
+        for address in self._change.carried:
+            folder = address.folder(self._change.policy)
+            if self._change.landed(address) or not has_closing_record(self._change.snapshot, folder):
                 continue
             try:
-                item = self._judge.item(address)
+                item = self._item(address)
                 if (gate := item.graph.closing_gate) and (found := gate_tally(item, gate)).passing:
                     tallies[address] = found
             except InputError:
@@ -123,28 +118,28 @@ class Closings:
     def _edits(self, named: Collection[str]) -> ApprovedEdits:
         """An untracked file is part of the change if it is `named`, or an approval binds it."""
         untracked = self._untracked(named)
-        tip = self._judge.snapshot.code(untracked)
+        tip = self._change.snapshot.code(untracked)
         if tip.oid not in self._by_tree:
             self._by_tree[tip.oid] = self._new_edits(untracked, self._counted)
         return self._by_tree[tip.oid]
 
     def _untracked(self, named: Collection[str]) -> set[str]:
-        untracked = self._judge.snapshot.untracked()
+        untracked = self._change.snapshot.untracked()
         return {*untracked.intersection(named), *(untracked & self._bound_paths)}
 
     def _new_edits(self, named: Collection[str], counted: dict[Address, Counted]) -> ApprovedEdits:
         guarded = [delta for delta in self._change.deltas(named) if not self.unsigned.allows(delta)]
-        return ApprovedEdits(self._change, self._judge.snapshot.code(named), guarded, counted)
+        return ApprovedEdits(self._change, self._change.snapshot.code(named), guarded, counted)
 
     def _uncovered(self, edits: ApprovedEdits, closing: Address | None, named: Collection[str]) -> list[str]:
         """An item's documents are bound by digest, once people have closed it or as it is `closing`."""
         paths = edits.uncovered()
-        if not any(map(self._judge.policy.item_of, paths)):
+        if not any(map(self._change.policy.item_of, paths)):
             return paths
-        trees = self._change.fork, self._judge.snapshot.code(self._untracked(named))
+        trees = self._change.fork, self._change.snapshot.code(self._untracked(named))
 
         def is_bound_document(path: str) -> bool:
-            owner = owner_of(self._judge.policy, path)
+            owner = owner_of(self._change.policy, path)
             if owner is None or edits.binds(path) or self.unsigned.is_landed(owner[0]):
                 return False
             address, name = owner

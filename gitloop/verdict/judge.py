@@ -3,19 +3,19 @@
 A cached verdict must cost no more than this module, so whatever parses or verifies is imported on a miss.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
-from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import Snapshot, Tree
-from gitloop.trust.base import Base
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
 from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.verdict_cache import VerdictCache
 
 if TYPE_CHECKING:
     from gitloop.loops.catalog import Catalog
@@ -26,75 +26,63 @@ if TYPE_CHECKING:
 _ITEMS_HELD = 16
 
 
-class Judge:
-    """Verdicts on one snapshot, under one base's policy.
+class JudgeOptions(NamedTuple):
+    tests_run: bool = False
+    """The caller runs the tests itself, so receipts are ignored."""
+    runs_team_code: bool = True
+    own_key: bool = True
+    """A guest's records are believed on the user's own key. Without it, the verdict is the same whoever asks."""
+    moment: int | None = None
+    """When keys must have been valid, if not now."""
 
-    `heads` are the commits that the snapshot is or rests on. With `tests_run`, the caller runs the tests itself and
-    receipts are ignored. `moment` is when keys must have been valid, if not now. Without `own_key`, a guest's records
-    are not believed on the user's own key, so the verdict is the same whoever asks.
-    """
+
+_USUAL = JudgeOptions()
+
+
+class Judge:
+    """Verdicts on one change, under its base's policy. `catalog` gives one that several judges share."""
 
     def __init__(
         self,
-        base: Base,
-        snapshot: Snapshot,
-        heads: Sequence[Oid],
+        change: Change,
         cache: Cache,
-        *,
-        pending: bool = False,
-        tests_run: bool = False,
-        runs_team_code: bool = True,
-        own_key: bool = True,
-        moment: int | None = None,
+        options: JudgeOptions = _USUAL,
         catalog: "Callable[[], Catalog] | None" = None,
     ) -> None:
-        self.base, self.policy, self.snapshot = base, base.policy, snapshot
-        self.change = Change(base, snapshot, heads, pending=pending)
-        self.tests_run = tests_run
-        self._cache, self._runs_team_code, self._moment = cache, runs_team_code, moment
-        self._shared_catalog, self._own_key = catalog, own_key
+        self.change, self.base, self.policy, self.snapshot = change, change.base, change.policy, change.snapshot
+        self.tests_run = options.tests_run
+        self._cache, self._options, self._shared_catalog = cache, options, catalog
+        self._verdicts = VerdictCache(change, cache, tests_run=options.tests_run)
         self._items: dict[Address, Item] = {}
-        self._first_seen: dict[str, str | None] = {}
 
     def verdict(self, address: Address) -> ItemVerdict:
-        without_code = self.verdict_without_code(address)
-        return self._remembered(address, with_code=True) if without_code.needs_code else without_code
+        verdict = self.verdict_without_code(address)
+        if verdict.needs_code:
+            return self._cached_or_fresh(address, with_code=True)
+        return verdict
 
     def verdict_without_code(self, address: Address) -> ItemVerdict:
         """The verdict if the code is as receipts and records bound it. It rests on the item's folder alone."""
-        return self._remembered(address, with_code=False)
+        return self._cached_or_fresh(address, with_code=False)
 
-    def recall(self, address: Address) -> ItemVerdict | None:
-        """The verdict, if the cache has it."""
-        without_code = self._recall(self._key(address, with_code=False))
-        return (
-            self._recall(self._key(address, with_code=True))
-            if without_code and without_code.needs_code
-            else without_code
-        )
+    def cached_verdict(self, address: Address) -> ItemVerdict | None:
+        verdict = self._verdicts.get(self._verdicts.key(address, with_code=False))
+        if verdict and verdict.needs_code:
+            return self._verdicts.get(self._verdicts.key(address, with_code=True))
+        return verdict
 
     def through(self, repo: Repository) -> "Judge":
-        """The same judge, with another door to the same repository."""
-        base = self.base._replace(
-            tree=Tree(repo, self.base.tree.oid), policy_files=self.base.policy_files.through(repo)
-        )
-        return Judge(
-            base,
-            self.snapshot.through(repo),
-            self.change.heads,
-            self._cache,
-            pending=self.change.pending,
-            tests_run=self.tests_run,
-            runs_team_code=self._runs_team_code,
-            own_key=self._own_key,
-            moment=self._moment,
-        )
+        """The same judge, with pipes of its own to the same repository."""
+        tree, policy_files = Tree(repo, self.base.tree.oid), self.base.policy_files.through(repo)
+        base = self.base._replace(tree=tree, policy_files=policy_files)
+        change = Change(base, self.snapshot.through(repo), self.change.heads, pending=self.change.pending)
+        return Judge(change, self._cache, self._options)
 
     def item(self, address: Address, loop: str | None = None) -> "Item":
+        """`loop` is for an item that is about to be started on it."""
         from gitloop.verdict.item import Item
 
-        if self._cache.enabled and address.item not in self._first_seen:
-            self._fingerprint(address)
+        self._verdicts.before_reading(address)
         if loop:
             return Item(address, self.snapshot, self.catalog, self.verifier, loop)
         item = self._items.pop(address, None) or Item(address, self.snapshot, self.catalog, self.verifier)
@@ -109,50 +97,32 @@ class Judge:
 
         if self._shared_catalog:
             return self._shared_catalog()
-        return Catalog(self.policy, self.base.policy_files, runs_team_code=self._runs_team_code)
+        return Catalog(self.policy, self.base.policy_files, runs_team_code=self._options.runs_team_code)
 
     @cached_property
     def verifier(self) -> "Verifier":
         from gitloop.trust.verification import Verifier
+        from gitloop.verdict.guest_keys import GuestVerifier
 
-        return Verifier(self.base, self._is_guest, self._cache, self._moment)
+        if self._options.own_key:
+            return GuestVerifier(self.base, self._cache, self._options.moment, self.catalog)
+        return Verifier(self.base, self._cache, self._options.moment)
 
     @cached_property
     def closings(self) -> "Closings":
         from gitloop.verdict.closings import Closings
 
-        return Closings(self)
+        return Closings(self.change, self.catalog, self.item)
 
-    def _remembered(self, address: Address, *, with_code: bool) -> ItemVerdict:
-        if cached := self._recall(key := self._key(address, with_code=with_code)):
+    def _cached_or_fresh(self, address: Address, *, with_code: bool) -> ItemVerdict:
+        key = self._verdicts.key(address, with_code=with_code)
+        cached = self._verdicts.get(key)
+        if cached:
             return cached
         verdict, cacheable = self._evaluate(address, with_code=with_code)
-        if key and cacheable and self._held_still(address, with_code=with_code):
-            self._cache.put(verdict, *key)
+        if cacheable:
+            self._verdicts.put(key, verdict, with_code=with_code)
         return verdict
-
-    def _recall(self, key: tuple[str | None, ...]) -> ItemVerdict | None:
-        plain = self._cache.get(*key) if key else None
-        return None if plain is None else ItemVerdict.from_plain(plain)
-
-    def _key(self, address: Address, *, with_code: bool) -> tuple[str | None, ...]:
-        """Empty for a verdict that cannot be cached."""
-        if not self._cache.enabled or (with_code and self.snapshot.stamp() is None):
-            return ()
-        here, there = self._fingerprint(address), self.base.tree.fingerprint(address.outer.folder(self.policy))
-        key = "item", address.key, here, there, self.base.policy_id, self.base.policy_from, str(self.tests_run)
-        return (*key, self.snapshot.stamp(), self.base.commit, *self.change.heads) if with_code else key
-
-    def _fingerprint(self, address: Address) -> str | None:
-        found = self.snapshot.fingerprint(address.outer.folder(self.policy))
-        self._first_seen.setdefault(address.item, found)
-        return found
-
-    def _held_still(self, address: Address, *, with_code: bool) -> bool:
-        """Whether the files are as they were before this judge read any. If not, its verdict belongs to no key."""
-        if self._fingerprint(address) != self._first_seen[address.item]:
-            return False
-        return not with_code or self.snapshot.through(self.snapshot.repo).stamp() == self.snapshot.stamp()
 
     def _evaluate(self, address: Address, *, with_code: bool) -> tuple[ItemVerdict, bool]:
         folder = address.folder(self.policy)
@@ -167,8 +137,9 @@ class Judge:
         evaluation = Evaluation(self, self.item(address), with_code)
         verdict = evaluate(evaluation)
         # A guest's records rest on the user's own key, and an expiry date on the clock. Neither is in the key.
-        by_own_key = verdict.guest or any(notice.rule == "untrusted-record" for notice in verdict.notices)
-        by_clock = (with_code or bool(evaluation.item.record_files)) and self.verifier.keyring.depends_on_time
+        record_files = evaluation.item.record_files
+        by_own_key = verdict.guest or any(file.problem for file in record_files)
+        by_clock = (with_code or bool(record_files)) and self.verifier.keyring.depends_on_time
         return verdict, evaluation.cacheable and not (by_own_key or by_clock or verdict.findings)
 
     def _landed_verdict(self, address: Address, folder: str) -> ItemVerdict:
@@ -177,14 +148,7 @@ class Judge:
             state = self.item(address).state
         except InputError:
             state = None
-        verdict = ItemVerdict(
-            address, state.loop if state else "", folder, landed=True, closed=True, archived="completed"
-        )
-        found = STATE in self.snapshot.files(folder)
-        return verdict._replace(state_found=found, pointer=state.pointer if state else "", phase="complete")
-
-    def _is_guest(self, loop: str) -> bool:
-        try:
-            return self._own_key and self.catalog.declaration(loop).guest
-        except InputError:
-            return False
+        verdict = ItemVerdict(address, "", folder, landed=True, closed=True, archived="completed", phase="complete")
+        if state:
+            verdict = verdict._replace(loop=state.loop, pointer=state.pointer)
+        return verdict._replace(state_found=STATE in self.snapshot.files(folder))

@@ -9,12 +9,12 @@ from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
-_ITEMS_WORTH_A_PROCESS, _MOST_PROCESSES, _ITEMS_A_PARCEL = 16, 8, 4
-_own: list[Judge] = []
+_ITEMS_WORTH_A_PROCESS, _MOST_PROCESSES, _ITEMS_A_CHUNK = 16, 8, 4
+_worker_judge: list[Judge] = []
 
 
 def verdicts(judge: Judge, addresses: Sequence[Address]) -> list[ItemVerdict]:
-    found = {address: judge.recall(address) for address in addresses}
+    found = {address: judge.cached_verdict(address) for address in addresses}
     missing = [address for address, verdict in found.items() if verdict is None and not judge.change.landed(address)]
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(missing) // _ITEMS_WORTH_A_PROCESS)
     if processes > 1:
@@ -31,15 +31,15 @@ def _in_parallel(judge: Judge, addresses: Sequence[Address], processes: int) -> 
     shared: dict[NodeVerdict, NodeVerdict] = {}  # most nodes stand alike in most items, and are kept once
     try:
         with ProcessPoolExecutor(
-            processes, get_context("fork"), _sit, (judge, judge.snapshot.repo.scratch_dir)
+            processes, get_context("fork"), _start_worker, (judge, judge.snapshot.repo.scratch_dir)
         ) as pool:
-            judged = pool.map(_verdict, addresses, chunksize=_ITEMS_A_PARCEL)
+            judged = pool.map(_verdict, addresses, chunksize=_ITEMS_A_CHUNK)
             return [v and v._replace(nodes=tuple(shared.setdefault(n, n) for n in v.nodes)) for v in judged]
     except (BrokenExecutor, OSError):
         return [None] * len(addresses)  # an agent's sandbox may allow no semaphore
 
 
-def _sit(judge: Judge, scratch: str) -> None:
+def _start_worker(judge: Judge, scratch: str) -> None:
     """A process needs pipes to git of its own. Its scratch files go where its parent will remove them."""
     import signal
     import tempfile
@@ -54,12 +54,14 @@ def _sit(judge: Judge, scratch: str) -> None:
     Thread(target=end_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tempfile.tempdir, repo = scratch, judge.snapshot.repo
-    _own.append(judge.through(Repository(repo.root, repo.git_dir, repo.common_dir, bare=repo.bare, env=repo.env)))
+    _worker_judge.append(
+        judge.through(Repository(repo.root, repo.git_dir, repo.common_dir, bare=repo.bare, env=repo.env))
+    )
 
 
 def _verdict(address: Address) -> ItemVerdict | None:
     """None leaves an item to the parent, which will meet the same error and say it."""
     try:
-        return _own[0].verdict(address)
+        return _worker_judge[0].verdict(address)
     except (GitloopError, OSError):
         return None

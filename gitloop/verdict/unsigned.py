@@ -4,18 +4,16 @@ import contextlib
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from gitloop.errors import InputError
 from gitloop.git.changes import Delta
 from gitloop.git.snapshot import FILE
+from gitloop.loops.catalog import Catalog
 from gitloop.loops.model import Graph, alternatives
+from gitloop.trust.change import Change
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECEIPTS, RECORDS, STATE, WORK, Address, owner_of
 from gitloop.trust.policy import MEMORY
 from gitloop.trust.records import Kind
-
-if TYPE_CHECKING:
-    from gitloop.verdict.judge import Judge
 
 _OWN_FILES = re.compile(
     "|".join(map(re.escape, (STATE, WORK, FEEDBACK, HISTORY, CHARTER)))
@@ -26,8 +24,8 @@ _OWN_FILES = re.compile(
 
 
 class Unsigned:
-    def __init__(self, judge: "Judge") -> None:
-        self._judge, self._policy = judge, judge.policy
+    def __init__(self, change: Change, catalog: Catalog) -> None:
+        self._change, self._catalog, self._policy = change, catalog, change.policy
         self._named: set[str] = set()
         self._unread = self._graphs()
 
@@ -49,12 +47,12 @@ class Unsigned:
     def is_landed(self, address: Address) -> bool:
         """On a disk that ignores letter case, `LOGIN/` would be checked out over `login/`."""
         spellings = {address.item, *self._spellings.get(address.item.lower(), ())}
-        return any(self._judge.change.has_landed_over(address._replace(item=item)) for item in spellings)
+        return any(self._change.has_landed_over(address._replace(item=item)) for item in spellings)
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for item in self._judge.base.tree.names_in_any_case(self._policy.spec_dir, self._judge.change.touched_items):
+        for item in self._change.base.tree.names_in_any_case(self._policy.spec_dir, self._change.touched_items):
             found.setdefault(item.lower(), []).append(item)
         return found
 
@@ -65,7 +63,7 @@ class Unsigned:
         return name in self._named
 
     def _graphs(self) -> Iterator[Graph]:
-        catalog = self._judge.catalog
+        catalog = self._catalog
         for loop in sorted(catalog.names, key=lambda loop: loop != self._policy.default_loop):
             with contextlib.suppress(InputError):  # a loop that does not load names nothing
                 yield catalog.declaration(loop)

@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 
+from gitloop.keys.own_key import sign
 from gitloop.loops.compiler import compile_graph
 from gitloop.markdown.digest import document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
-from gitloop.trust.signatures import sign
 from tests.benchmarks.importing import Importer
 from tests.benchmarks.prose import spec_files
 from tests.benchmarks.timing import Trial

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from gitloop.actions.workspace import Workspace
+from gitloop.actions.workspace import IndexWorkspace, Workspace
 from gitloop.git.repository import Repository
 from gitloop.report.data import item_json
 from tests.support import flows, specs
@@ -56,9 +56,7 @@ def check(repo, *options):
 def on_the_index(repo):
     """What a person's verbs judge. `check --staged` takes code to be as it was bound, so it says less."""
     with Repository.discover(str(repo.path), repo.sandbox.env) as opened:
-        workspace = Workspace(opened)
-        workspace.on_index = True
-        judge = workspace.judge()
+        judge = IndexWorkspace(Workspace(opened)).judge()
         return json.loads(json.dumps([item_json(judge.verdict(address)) for address in judge.change.addresses()]))
 
 

@@ -8,7 +8,7 @@ from gitloop.actions.cycles.complete import at_cycle, reopen
 from gitloop.actions.cycles.stages import require_at, require_in_scope, require_settled
 from gitloop.actions.cycles.validators import validate
 from gitloop.actions.pointer.move import PointerMove
-from gitloop.actions.signing.session import Proposal, SigningSession
+from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError, Refusal
 from gitloop.limits import FEEDBACK_CHARACTERS
@@ -71,7 +71,7 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
     stage = status.route.stage
     require_settled(status)
     require_in_scope(status)
-    session = SigningSession(workspace, status.item.address, staged=False)
+    session = open_session(workspace, status.item.address, staged=False)
     data = {"action": signed.REVIEWED, "stage": stage, "digest": status.digest, "seq": str(len(status.entries) + 1)}
     record = _record(session, status, comment, data, binding=Binding(change=tuple(status.outputs)))
 
@@ -145,7 +145,7 @@ def _filed(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items
     if base_of(status.route.stage) != HUMAN:
         writer.save()
         return items, None
-    session = SigningSession(workspace, status.item.address, staged=False)
+    session = open_session(workspace, status.item.address, staged=False)
     records = tuple(_record(session, status, item.history[0].reason, signed.move_data(item)) for item in items)
 
     def follow(move: PointerMove) -> None:
@@ -167,7 +167,7 @@ def _ruling(
     if failure := status.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {status.item.address.arguments}`"
         raise Refusal("cycle-failed", f"{status.cycle.id} failed: {failure}", hint=hint)
-    session = SigningSession(workspace, status.item.address, staged=False)
+    session = open_session(workspace, status.item.address, staged=False)
     data = {**data, "time": CycleWriter(workspace, status).time}
     record = _record(session, status, comment, data, binding=binding, supersedes=status.rulings)
 

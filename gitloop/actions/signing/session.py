@@ -1,21 +1,23 @@
-"""A decision on its way to being a record: shown to its signer, then sealed."""
+"""A decision on its way to being a record: shown to its signer, then signed and written."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ulid import ULID
 
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
 from gitloop.actions.signing.objections import bring_in, decisions_elsewhere, rejections_to_show
-from gitloop.actions.workspace import Workspace
+from gitloop.actions.workspace import IndexWorkspace, Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, as_command
 from gitloop.git.changes import Delta
 from gitloop.git.index import unstaged
 from gitloop.git.repository import GitError
 from gitloop.git.staging import stage, stage_folder
 from gitloop.git.working_tree import WorkingTree
-from gitloop.keys.identity import SigningIdentity
+from gitloop.keys.identity import SigningIdentity, signing_identity
+from gitloop.loops.model import Graph
 from gitloop.system.clock import now
 from gitloop.trust.layout import Address, is_litter, owner_of
 from gitloop.trust.records import Binding, Kind, Record
@@ -36,33 +38,25 @@ class Proposal:
     prepare: Callable[[], None] = lambda: None
 
 
+@dataclass
 class SigningSession:
-    """A person at an item. Its folder is staged, and everything that they are shown comes from the index.
+    """A person at an item, with what they will be shown. `open_session` makes one."""
 
-    A decision within a cycle is not `staged`: it is about the working tree, as the cycle's stages are.
-    """
+    workspace: Workspace
+    address: Address
+    new_loop: str | None
+    graph: Graph
+    identity: SigningIdentity
+    judge: Judge
+    rejections: Sequence[Record] = ()
 
-    def __init__(
-        self, workspace: Workspace, address: Address, new_loop: str | None = None, *, staged: bool = True
-    ) -> None:
-        self.workspace, self.address, self._new_loop = workspace, address, new_loop
-        judge = workspace.judge()
-        if not new_loop:
-            require_usable(judge.verdict(address))
-        item = judge.item(address, new_loop)
-        self.graph = item.graph
-        self.identity = SigningIdentity(workspace.repo, workspace.base, guest=self.graph.guest)
-        if staged and not self.graph.guest:
-            _stage_folder(workspace, item)
-            workspace.on_index = True
-        self.reload(workspace.judge())
-        elsewhere = decisions_elsewhere(workspace, self.judge, self.item) if workspace.on_index else []
-        self.rejections = rejections_to_show(self.judge, address, elsewhere)
-        if bring_in(workspace, self.judge, self.item, elsewhere, only_rejections=bool(new_loop)):
-            self.reload(workspace.judge())
+    @cached_property
+    def item(self) -> Item:
+        return self.judge.item(self.address, self.new_loop)
 
     def reload(self, judge: Judge) -> None:
-        self.judge, self.item = judge, judge.item(self.address, self._new_loop)
+        """After a write."""
+        self.judge, self.item = judge, judge.item(self.address, self.new_loop)
 
     def record(
         self,
@@ -116,6 +110,29 @@ class SigningSession:
     def _needs_approval(self, path: str) -> bool:
         owner = owner_of(self.workspace.policy, path)
         return not (owner and is_litter(owner[1])) and not self.judge.closings.unsigned.allows(Delta(path, None, None))
+
+
+def open_session(
+    workspace: Workspace, address: Address, new_loop: str | None = None, *, staged: bool = True
+) -> SigningSession:
+    """Stages the item's folder, and the decisions that it cannot land without. What is shown comes from the index.
+
+    A decision within a cycle is not `staged`: it is about the working tree, as the cycle's stages are.
+    """
+    judge = workspace.judge()
+    if not new_loop:
+        require_usable(judge.verdict(address))
+    item = judge.item(address, new_loop)
+    identity = signing_identity(workspace.repo, workspace.base, guest=item.graph.guest)
+    if staged and not item.graph.guest:
+        _stage_folder(workspace, item)
+        workspace = IndexWorkspace(workspace)
+    session = SigningSession(workspace, address, new_loop, item.graph, identity, workspace.judge())
+    elsewhere = decisions_elsewhere(workspace, session.judge, session.item) if workspace.on_index else []
+    session.rejections = rejections_to_show(session.judge, address, elsewhere)
+    if bring_in(workspace, session.judge, session.item, elsewhere, only_rejections=bool(new_loop)):
+        session.reload(workspace.judge())
+    return session
 
 
 def sign_and_write(proposal: Proposal) -> PointerMove:

@@ -20,6 +20,7 @@ from gitloop.report.html.item_details import OtherBranch, failure, item_details,
 from gitloop.report.items import group_order
 from gitloop.system.clock import now
 from gitloop.system.process import clean_environment
+from gitloop.trust.change import Change
 from gitloop.trust.layout import Address, branch_item
 from gitloop.verdict.judge import Judge
 
@@ -58,7 +59,7 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
                     yield from _family(Workspace(there, base).judge(), name, place)
             elif (tip := branches.local(repo, branch)) and tip.commit:
                 tree = Tree.of(repo, tip.commit)
-                judge = Judge(workspace.base, tree, [tip.commit], workspace.cache, catalog=lambda: here.catalog)
+                judge = Judge(Change(workspace.base, tree, [tip.commit]), workspace.cache, catalog=lambda: here.catalog)
                 yield from _family(judge, name, place)
         except (GitloopError, OSError) as error:
             yield unreadable(Address(name), place, error)
