@@ -14,8 +14,8 @@ from gitloop.loops.hook_specs import CYCLE_BEGIN, CYCLE_DONE, SHIPPED_HOOKS, TEA
 from gitloop.loops.model import PHASES, Call, Graph, Node, alternatives
 from gitloop.loops.routes import check_routes, in_walking_order
 from gitloop.loops.terms import Actor
-from gitloop.trust.layout import INNER_LOOPS, RECEIPTS, RECORDS, STATE
-from gitloop.trust.policy import Boundary, is_inside
+from gitloop.trust.layout import is_artifact_name
+from gitloop.trust.policy import Boundary
 
 VERSION = 1
 NAME = re.compile(r"[a-z][a-z0-9-]*")
@@ -186,8 +186,7 @@ def _artifacts(field: Field, node: str) -> tuple[str, ...]:
         for name in alternatives(slot):
             if not name:
                 raise _fault(field, f"node `{node}` has an empty alternative in `{slot}`", "delete the stray `|`")
-            reserved = name.partition("/")[0] in (STATE, RECORDS, RECEIPTS, INNER_LOOPS)
-            if reserved or not is_inside(name) or not name.endswith(".md") or "/." in f"/{name}":
+            if not is_artifact_name(name):
                 message = f"node `{node}` names `{name}`, which is not a Markdown file of the item's own"
                 raise _fault(field, message, "write a relative name such as evidence/notes.md")
     return field.texts()

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitloop.errors import InputError
+from gitloop.errors import Finding, InputError
 from gitloop.git import ancestry, searching
 from gitloop.git.branches import Tip
 from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.rules.branch_tips import BranchTips
+from gitloop.rules.commit import (
+    restoring,
+)
 from gitloop.trust.base import Base
 from gitloop.trust.layout import RECORDS, Address, owner_of
 from gitloop.trust.records import Kind, Record
@@ -101,8 +104,8 @@ def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
 
     One that was given after merging this base starts from files that this base came to have later.
     """
-    starts = {step.path: step.old for step in earlier.binding.change or ()}
-    moved = [step for step in later.binding.change or () if starts.get(step.path, step.old) != step.old]
+    starts = {step.path: step.old for step in earlier.steps}
+    moved = [step for step in later.steps if starts.get(step.path, step.old) != step.old]
     return any(not _came_after(base, step.path, step.old, starts[step.path]) for step in moved)
 
 
@@ -123,3 +126,37 @@ def _loop(item: Item) -> str | None:
         return item.graph.name
     except InputError:
         return None
+
+
+_NOUNS = {"reject": "rejection", "approve": "later approval", "select": "selection", "start": "choice of loop"}
+
+
+def left_behind_findings(judge: Judge, tips: BranchTips, landed_at: int | None) -> tuple[list[Finding], list[Finding]]:
+    """What refuses, and what is only reported because it was decided after the landing."""
+    findings, notices = [], []
+    for decision in left_behind(judge, tips, [one for one in judge.change.carried if not judge.change.landed(one)]):
+        if not is_binding(judge.item(decision.address), decision):
+            continue
+        record, holder = decision.record, decision.holder
+        what = f"{record.signer}'s {_NOUNS.get(record.kind, 'decision')} at {record.node} of {record.item}"
+        if landed_at is not None and not decision.in_change and record.seconds > landed_at:
+            message = f"{holder.name} holds {what}, which is dated after the commit that landed it"
+            notices.append(Finding("decision-late", message, decision.path))
+            continue
+        message = f"{what} is held by {holder.name}, and would not land with the change"
+        if holder.commit is None:
+            message = f"{what} is not under its own name, {record.file_name}"
+        said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
+        if record.kind is Kind.REJECT:
+            findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
+        else:
+            findings.append(Finding("decision-dropped", said, decision.path, hint=hint))
+    return findings, notices
+
+
+def _bringing_back(judge: Judge, decision: LeftBehind) -> str:
+    record, address, path, holder, _ = decision
+    if holder.commit and path == f"{address.folder(judge.policy)}/{record.file_name}":
+        signature = [f"{path}.sig"] if Tree.of(judge.change.repo, holder.commit).entry(f"{path}.sig") else []
+        return f"put it back with {restoring(holder.commit, [path, *signature])}, and answer it"
+    return f"a person runs `gitloop approve {address.arguments}`, which puts it back and shows it"

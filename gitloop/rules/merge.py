@@ -1,5 +1,6 @@
 """The merge rule: whether one tree may follow another on a protected branch."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from gitloop.cache import Cache
@@ -7,7 +8,6 @@ from gitloop.errors import Finding, InputError, as_command
 from gitloop.git.ancestry import is_shallow, shallow_clone
 from gitloop.git.branches import Tip
 from gitloop.git.changes import Delta
-from gitloop.git.malformed import malformed_folders
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.branch_tips import BranchTips
@@ -20,19 +20,17 @@ from gitloop.rules.commit import (
     restoring,
     set_up_notice,
 )
-from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
+from gitloop.rules.left_behind import left_behind_findings
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
-from gitloop.trust.change import Change
-from gitloop.trust.layout import is_record_path, owner_of
+from gitloop.trust.layout import is_record_path
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
-from gitloop.trust.records import Kind
 from gitloop.trust.set_up import beyond_set_up
+from gitloop.trust.signed_change import find_unsigned, landing
 from gitloop.verdict.judge import Judge, JudgeOptions
 from gitloop.verdict.result import ItemVerdict
 
 _RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
-_NOUNS = {"reject": "rejection", "approve": "later approval", "select": "selection", "start": "choice of loop"}
 
 
 class Terms(NamedTuple):
@@ -67,34 +65,35 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     tree = Tree.of(repo, result)
     found = _base(repo, base, tree, terms)
     ruling = Ruling(RuleKind.MERGE, found, result=tree)
-    if faults := _malformed(found, tree):
-        return ruling.adding(faults)
-    change = Change(found, tree, [base.commit, result] if base.commit else [result])
+    unsigned = find_unsigned(found, result, terms.landed_at)
+    if unsigned.malformed:
+        return ruling.adding(_bad_trees(unsigned.malformed))
+
     options = JudgeOptions(
         tests_run=not terms.reads_receipts, runs_team_code=terms.runs_team_code, own_key=False, moment=terms.landed_at
     )
-    judge = Judge(change, Cache(None), options)
-    ruling = ruling.adding(*_left_behind(judge, terms))
+    judge = Judge(landing(found, result), Cache(None), options)
+    ruling = ruling.adding(*left_behind_findings(judge, terms.tips, terms.landed_at))
     if not judge.change.deltas():
         return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])
+
     verdicts = [judge.verdict(address) for address in judge.change.carried]
     closed = [verdict for verdict in verdicts if verdict.closed and not verdict.landed]
-    uncovered = beyond_set_up(judge.change, judge.closings.uncovered())
-    notices = [notice for verdict in verdicts for notice in verdict.notices] + set_up_notice(judge)
-    if unseen := [verdict for verdict in closed if _skips_its_approval(verdict)]:
-        uncovered = [path for path in uncovered if not _may_land_unseen(judge, path)]
-        notices += [
-            Finding("approval-skipped", f"{v.id} lands with no approval of its change: {v.node(v.closing_gate).note}")
-            for v in unseen
-        ]
-    findings = [*_lost_policy(found, tree), *_forgotten_items(found, tree), *_unapproved(judge, uncovered, verdicts)]
+    unseen = [verdict for verdict in closed if _skips_its_approval(verdict)]
+    uncovered = sorted({*unsigned.paths, *_uncovered_by_loops(judge, skipped=bool(unseen))})
     earlier = [Delta(path, held, None) for _, (path, _, held) in judge.change.item_history]
+
+    findings = [*_lost_policy(found, tree), *_forgotten_items(found, tree), *_unapproved(judge, uncovered, verdicts)]
     findings += integrity_findings(
         judge, verdicts, judge.change.deltas(), forces=False, earlier=earlier, committed=not terms.pending
     )
-    findings += [finding for verdict in closed for finding in _unfinished(verdict, verdicts)]
+    for verdict in closed:
+        findings += _unfinished(verdict, verdicts)
+
+    notices = [notice for verdict in verdicts for notice in verdict.notices]
+    notices += [*set_up_notice(judge), *map(_skip_notice, unseen)]
     reported = set(findings)
-    return ruling._replace(items=tuple(verdicts)).adding(findings, [n for n in notices if n not in reported])
+    return ruling._replace(items=tuple(verdicts)).adding(findings, [one for one in notices if one not in reported])
 
 
 def _base(repo: Repository, tip: Tip, result: Tree, terms: Terms) -> Base:
@@ -109,10 +108,9 @@ def _base(repo: Repository, tip: Tip, result: Tree, terms: Terms) -> Base:
     return base
 
 
-def _malformed(base: Base, tree: Tree) -> list[Finding]:
+def _bad_trees(faults: Mapping[str, str]) -> list[Finding]:
     hint = "no git command writes such a tree; make the commit again from its files"
-    faults = malformed_folders(base.tree, tree)
-    return [Finding("bad-tree", f"the folder {path} {fault}", path, hint=hint) for path, fault in faults]
+    return [Finding("bad-tree", f"the folder {path} {fault}", path, hint=hint) for path, fault in faults.items()]
 
 
 def _lost_policy(base: Base, tree: Tree) -> list[Finding]:
@@ -146,34 +144,41 @@ def _skips_its_approval(verdict: ItemVerdict) -> bool:
     return verdict.complete and bool(verdict.closing_gate) and verdict.node(verdict.closing_gate).declared
 
 
-def _may_land_unseen(judge: Judge, path: str) -> bool:
-    """A skipped approval stands for the item's own work: not for the policy, or for what a landed item says."""
-    owner = owner_of(judge.policy, path)
-    return not judge.policy.is_policy(path) and not (owner and judge.closings.unsigned.is_landed(owner[0]))
+def _skip_notice(verdict: ItemVerdict) -> Finding:
+    why = verdict.node(verdict.closing_gate).note
+    return Finding("approval-skipped", f"{verdict.id} lands with no approval of its change: {why}")
+
+
+def _uncovered_by_loops(judge: Judge, *, skipped: bool) -> list[str]:
+    paths = beyond_set_up(judge.change, judge.closings.uncovered())
+    if skipped:
+        return [path for path in paths if not judge.closings.unsigned.allows_under_a_skip(path)]
+    return paths
 
 
 def _unapproved(judge: Judge, uncovered: list[str], verdicts: list[ItemVerdict]) -> list[Finding]:
+    """A finding for every path, after whatever says that its item is not yet open for code."""
     changed = {delta.path: delta for delta in judge.change.deltas()}
     code = [path for path in uncovered if path not in changed or is_code(judge, changed[path])]
     findings = code_findings(judge, code, verdicts, None, forces=False)
-    owners = [v for v in verdicts if v.address.pr and not (v.address.pr_repo or v.landed)]
-    owners = owners or responsible(verdicts, None)
-    hint: str | None
-    if findings:
-        hint = None
-    elif not code and not any(owner.closed for owner in owners):
-        hint = 'it lands with its item\'s last approval; to land it now, a person runs `gitloop signoff -m "why"`'
-    elif owners:
-        hint = f"a person reviews it with `gitloop approve {owners[-1].address.arguments}`"
-    else:
-        hint = SIGNOFF_HINT
+    hint = None if findings else _how_to_approve(verdicts, has_code=bool(code))
 
     def say(path: str) -> str:
-        return (
-            f"{path} has a change that no approval covers" if path in changed else f"{path} lacks its approved change"
-        )
+        if path in changed:
+            return f"{path} has a change that no approval covers"
+        return f"{path} lacks its approved change"
 
     return findings + per_path("unapproved-change", uncovered, say, hint)
+
+
+def _how_to_approve(verdicts: list[ItemVerdict], *, has_code: bool) -> str:
+    pull_requests = [one for one in verdicts if one.address.pr and not one.address.pr_repo and not one.landed]
+    owners = pull_requests or responsible(verdicts, None)
+    if not has_code and not any(owner.closed for owner in owners):
+        return 'it lands with its item\'s last approval; to land it now, a person runs `gitloop signoff -m "why"`'
+    if owners:
+        return f"a person reviews it with `gitloop approve {owners[-1].address.arguments}`"
+    return SIGNOFF_HINT
 
 
 def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Finding]:
@@ -191,36 +196,3 @@ def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Findi
     why = f"has not passed {unmet[0].id}" if unmet else "is not open for code"
     finding = Finding("code-before-gate", f"{verdict.id} cannot land: {outer.id} {why}", verdict.folder)
     return [finding, *(unmet[0].findings if unmet else ())]
-
-
-def _left_behind(judge: Judge, terms: Terms) -> tuple[list[Finding], list[Finding]]:
-    """What refuses, and what is only reported because it was decided after the landing."""
-    findings, notices = [], []
-    for decision in left_behind(
-        judge, terms.tips, [one for one in judge.change.carried if not judge.change.landed(one)]
-    ):
-        if not is_binding(judge.item(decision.address), decision):
-            continue
-        record, holder = decision.record, decision.holder
-        what = f"{record.signer}'s {_NOUNS.get(record.kind, 'decision')} at {record.node} of {record.item}"
-        if terms.landed_at is not None and not decision.in_change and record.seconds > terms.landed_at:
-            message = f"{holder.name} holds {what}, which is dated after the commit that landed it"
-            notices.append(Finding("decision-late", message, decision.path))
-            continue
-        message = f"{what} is held by {holder.name}, and would not land with the change"
-        if holder.commit is None:
-            message = f"{what} is not under its own name, {record.file_name}"
-        said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
-        if record.kind is Kind.REJECT:
-            findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
-        else:
-            findings.append(Finding("decision-dropped", said, decision.path, hint=hint))
-    return findings, notices
-
-
-def _bringing_back(judge: Judge, decision: LeftBehind) -> str:
-    record, address, path, holder, _ = decision
-    if holder.commit and path == f"{address.folder(judge.policy)}/{record.file_name}":
-        signature = [f"{path}.sig"] if Tree.of(judge.change.repo, holder.commit).entry(f"{path}.sig") else []
-        return f"put it back with {restoring(holder.commit, [path, *signature])}, and answer it"
-    return f"a person runs `gitloop approve {address.arguments}`, which puts it back and shows it"

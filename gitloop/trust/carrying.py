@@ -123,7 +123,7 @@ class Carrier:
             with contextlib.suppress(InputError):
                 if is_record_path(base.policy, name) and (commit := searching.added_by(self._repo, base.commit, name)):
                     record = parse_record(base.tree.read(name, RECORD_BYTES) or b"", name)
-                    for step in record.binding.change or ():
+                    for step in record.steps:
                         if step.path in names and step.new and step.new.oid == blob:
                             yield step, commit
 

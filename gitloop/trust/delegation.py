@@ -80,4 +80,4 @@ def _why_void(item: ItemFolder, record: Record, name: str, fits_documents: Calla
         return "it was not made under this item's batch record"
     if not fits_documents(record):
         return "the item's documents changed after it"
-    return why_withheld(item) or why_beyond(item, record.binding.change or ())
+    return why_withheld(item) or why_beyond(item, record.steps)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitloop.errors import GitloopError, InputError
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.policy import MEMORY, Policy, is_document, is_item_id
+from gitloop.trust.policy import MEMORY, Policy, is_document, is_inside, is_item_id
 
 STATE, RECORDS, RECEIPTS, INNER_LOOPS = "work-item-state.json", "records", "receipts", "pr-loops"
 WORK, FEEDBACK, HISTORY = "WORK.md", "WORK.feedback.yaml", "WORK.history.yaml"
@@ -125,7 +125,17 @@ def owner_of(policy: Policy, path: str) -> tuple[Address, str] | None:
 
 def is_bound_by_digest(name: str, mode: str) -> bool:
     """Whether an item's closing record binds one of its files in `documents`."""
-    return is_document(name, mode) and name.partition("/")[0] not in (STATE, RECORDS, RECEIPTS, INNER_LOOPS)
+    return is_document(name, mode) and not _is_bookkeeping(name)
+
+
+def is_artifact_name(name: str) -> bool:
+    """Whether a loop may name a file of an item as one of its documents."""
+    is_hidden = "/." in f"/{name}"
+    return name.endswith(".md") and is_inside(name) and not is_hidden and not _is_bookkeeping(name)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    return name.partition("/")[0] in (STATE, RECORDS, RECEIPTS, INNER_LOOPS)
 
 
 def is_litter(name: str) -> bool:

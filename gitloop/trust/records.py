@@ -69,6 +69,11 @@ class Record:
         return f"{RECORDS}/{self.id}-{self.kind}.yaml"
 
     @property
+    def steps(self) -> tuple[Step, ...]:
+        """The edits that it binds."""
+        return self.binding.change or ()
+
+    @property
     def seconds(self) -> int:
         """Its time, since 1970. One that cannot be read is taken for long ago."""
         try:
@@ -106,7 +111,7 @@ def dump_record(record: Record) -> bytes:
     return dump_yaml(content).encode()
 
 
-@lru_cache(maxsize=4)  # a command judges an item several times, and a large record takes seconds to read
+@lru_cache(maxsize=32)  # a command judges an item several times, and a large record takes seconds to read
 def parse_record(data: bytes, path: str) -> Record:
     keys = (*_PLAIN_KEYS, "comment", "closes", "binding", "data", "supersedes")
     fields = versioned(load_yaml(data, path, RECORD_BYTES), VERSION, keys, ("version", *keys))

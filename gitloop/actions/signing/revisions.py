@@ -28,8 +28,8 @@ def edits_since(judge: Judge, item: Item, earlier: Record, record: Record) -> li
             lines.append(f"{item.path(name)} differs from the version that was approved")
         else:
             lines += _diff(item.path(name), old, item.read(name))
-    bound = {step.path: step.new for step in earlier.binding.change or ()}
-    for step in record.binding.change or ():
+    bound = {step.path: step.new for step in earlier.steps}
+    for step in record.steps:
         if bound.get(step.path, step.old) != step.new:
             old, new = (
                 _blob(judge, entry.oid) if entry else b"" for entry in (bound.get(step.path, step.old), step.new)

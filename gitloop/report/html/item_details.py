@@ -142,7 +142,7 @@ def _approval(record: Record, state: str | None, problem: Finding | None = None)
         "at": record.time,
         "state": state or "inert",
         "doubt": problem and problem.message,
-        "bound": [*sorted(record.binding.documents), *(step.path for step in record.binding.change or ())],
+        "bound": [*sorted(record.binding.documents), *(step.path for step in record.steps)],
     }
 
 

@@ -177,7 +177,7 @@ class CycleStatus:
             reason = f"pass {self.passes + 1} of {self.limit}: {self.unanswered[-1].signer} asked for changes"
             return Route(first_forge(self.cycle.stages), reason)
         for record in self.in_force(signed.ACCEPT):
-            if self._differs_only_onward(record.binding.change or ()) and not self.live:
+            if self._differs_only_onward(record.steps) and not self.live:
                 waived = len(record.texts("waived"))
                 said = f", waiving {waived} feedback item{'s' if waived > 1 else ''}" if waived else ""
                 return Route(DONE, f"accepted by {record.signer}{said}: {record.comment}")

@@ -35,9 +35,7 @@ def is_approved(item: Item, name: str) -> bool:
 
 
 def current_tally(context: GateContext) -> Tally:
-    return gate_tally(
-        context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.binding.change or ()))
-    )
+    return gate_tally(context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.steps)))
 
 
 def signers(records: Sequence[Record]) -> str:
@@ -87,7 +85,7 @@ def _what_changed(context: GateContext, record: Record) -> list[Finding]:
         if then.get(name) != now.get(name)
     }
     if record.closes and not changes:
-        changes = dict.fromkeys(context.paths_changed_since(record.binding.change or ()), "changed")
+        changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
     return [
         Finding("stale-approval", f"{path} was {how} after its approval", path, hint=hint)
         for path, how in changes.items()
