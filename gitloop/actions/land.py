@@ -10,13 +10,13 @@ from gitloop.errors import Finding, GitloopError, Refusal, as_command, nearest
 from gitloop.git import ancestry, branches
 from gitloop.git.ancestry import subjects
 from gitloop.git.branches import Tip
-from gitloop.git.checkout import export, lacks_submodule, matches_worktree
-from gitloop.git.committing import commit_tree
-from gitloop.git.fast_forward import fast_forward
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.git.worktrees import holding, is_being_rebased, uncommitted
+from gitloop.git.writing.checkout import export, lacks_submodule, matches_worktree
+from gitloop.git.writing.committing import commit_tree
+from gitloop.git.writing.fast_forward import fast_forward
+from gitloop.git.writing.worktrees import holding, is_being_rebased, uncommitted
 from gitloop.rules.branch_moves import judge_advance, judge_merge
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.merge import Terms

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from gitloop.actions.cycles.validators import validate
 from gitloop.actions.run_tests import run_tests
 from gitloop.errors import Finding
-from gitloop.git.checkout import export, matches_worktree
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing.checkout import export, matches_worktree
 from gitloop.loops.cycles.model import QUENCH, base_of
 from gitloop.rules.ruling import Ruling
 from gitloop.verdict.cycles.status import CycleStatus

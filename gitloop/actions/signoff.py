@@ -13,7 +13,7 @@ from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Refusal, as_command
-from gitloop.git.staging import restore
+from gitloop.git.writing.staging import restore
 from gitloop.loops.model import ADHOC_LOOP
 from gitloop.trust.layout import Address, branch_item, is_record_path
 from gitloop.trust.records import Kind, Record

@@ -11,8 +11,9 @@ from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.steer import require_another_repository, require_pull_requests
 from gitloop.actions.workspace import Workspace, setting_up
 from gitloop.errors import GitloopError, Refusal
-from gitloop.git import branches, worktrees
+from gitloop.git import branches
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing import worktrees
 from gitloop.loops.model import PR_LOOP, TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address

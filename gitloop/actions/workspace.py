@@ -13,8 +13,8 @@ from gitloop.git.ancestry import next_parents
 from gitloop.git.index import staged_tree
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
-from gitloop.git.staging import stage
 from gitloop.git.working_tree import WorkingTree
+from gitloop.git.writing.staging import stage
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.system.locks import locked

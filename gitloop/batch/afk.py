@@ -15,14 +15,14 @@ from gitloop.batch.publishing import Publisher
 from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
-from gitloop.git.worktrees import uncommitted
+from gitloop.git.writing.worktrees import uncommitted
 from gitloop.hosts.host import GREEN, PENDING, CheckStatus
 from gitloop.system.clock import now
 from gitloop.trust.charter import signed_charter
-from gitloop.trust.coverage import Step
 from gitloop.trust.delegation import why_beyond, why_withheld
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record, dump_record
+from gitloop.trust.steps import Step
 from gitloop.verdict.approvals import gate_delegations
 from gitloop.verdict.cycles.status import waived_ids
 from gitloop.verdict.item import Item

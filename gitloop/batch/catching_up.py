@@ -10,9 +10,9 @@ from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import AgentSelector
 from gitloop.errors import Refusal
 from gitloop.formats.yaml import CONFLICT_MARKER
-from gitloop.git import rebasing
 from gitloop.git.index import conflicts
-from gitloop.git.staging import stage
+from gitloop.git.writing import rebasing
+from gitloop.git.writing.staging import stage
 from gitloop.loops.cycles.model import FORGE
 from gitloop.loops.task_loop import GOAL
 from gitloop.runner.prompts import conflict_prompt

@@ -7,8 +7,8 @@ from gitloop.batch.ledger import Row
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
-from gitloop.git import worktrees
 from gitloop.git.repository import Repository
+from gitloop.git.writing import worktrees
 from gitloop.system.process import clean_environment
 from gitloop.trust.policy import Policy
 

@@ -8,10 +8,10 @@ from gitloop.batch.crew import Crew
 from gitloop.batch.ledger import FAILED, MERGED, PLANNED, PROVISIONED, Row
 from gitloop.batch.publishing import Publisher
 from gitloop.errors import GitloopError
-from gitloop.git import remote
-from gitloop.git.rebasing import is_rebasing
 from gitloop.git.repository import Oid
-from gitloop.git.worktrees import uncommitted
+from gitloop.git.writing import remote
+from gitloop.git.writing.rebasing import is_rebasing
+from gitloop.git.writing.worktrees import uncommitted
 from gitloop.hosts import host as hosting
 from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.terms import Actor

@@ -8,12 +8,13 @@ from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
-from gitloop.git import ancestry, branches, worktrees
-from gitloop.git.committing import commit_paths
+from gitloop.git import ancestry, branches
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
+from gitloop.git.writing import worktrees
+from gitloop.git.writing.committing import commit_paths
 from gitloop.loops.model import TASK_LOOP
 from gitloop.system.locks import locked
 from gitloop.system.process import run_command

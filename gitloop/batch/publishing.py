@@ -7,8 +7,9 @@ from gitloop.batch.ledger import PARKED, READY, Row
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
-from gitloop.git import ancestry, branches, remote
+from gitloop.git import ancestry, branches
 from gitloop.git.repository import Oid
+from gitloop.git.writing import remote
 from gitloop.hosts.addresses import issue_of
 from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, CheckStatus, Host, HostError, Pull
 

@@ -11,9 +11,10 @@ from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNI
 from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Finding, Refusal
-from gitloop.git import ancestry, rebasing
+from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.worktrees import uncommitted
+from gitloop.git.writing import rebasing
+from gitloop.git.writing.worktrees import uncommitted
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.promotions import PROMOTIONS, Promotion, dump_promotions, promoted
 from gitloop.loops.task_loop import GOAL

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from gitloop.actions.signing.session import Proposal, SigningSession
 from gitloop.report.text import finding_rows, hint_rows
-from gitloop.trust.coverage import Step
 from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Kind, Record
+from gitloop.trust.steps import Step
 
 
 def proposal_rows(proposal: Proposal) -> list[str]:

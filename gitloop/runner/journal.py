@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import TreeEntry
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.coverage import Step
+from gitloop.trust.steps import Step
 
 
 class Journal(NamedTuple):

@@ -7,14 +7,14 @@ from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import Agent, AgentSelector
 from gitloop.git.changes import diff
-from gitloop.git.committing import commit_paths
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing.committing import commit_paths
 from gitloop.rules.staged import judge_staged
 from gitloop.runner.guard import Guard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import HISTORY, Address
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.scope import changed_since
 from gitloop.verdict.cycles.work_files import parse_history
 from gitloop.verdict.judge import Judge

@@ -1,1 +1,1 @@
-"""The policy, signed records, and what a record is bound to."""
+"""The trusted core: did a quorum sign every changed byte? Start at `signed_change.py`."""

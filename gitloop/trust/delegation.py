@@ -10,10 +10,10 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import EXECUTABLE, FILE
 from gitloop.limits import RECORD_BYTES
 from gitloop.trust.charter import is_literal, signed_charter
-from gitloop.trust.coverage import Step
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import is_delegation
 from gitloop.trust.records import Kind, Record, parse_record
+from gitloop.trust.steps import Step
 
 
 class Delegations(NamedTuple):

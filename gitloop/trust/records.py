@@ -16,8 +16,8 @@ from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import TreeEntry
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
+from gitloop.trust.steps import Step
 
 VERSION = 1
 

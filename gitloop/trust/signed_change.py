@@ -21,10 +21,10 @@ from gitloop.git.malformed import malformed_folders
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Tree
 from gitloop.trust.approvals import Tally, standing_approvals, tally
-from gitloop.trust.approved_change import ApprovedChange
 from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.delegation import read_delegations
+from gitloop.trust.edits.approved_change import ApprovedChange
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import Address, has_closing_record, is_artifact_name, is_bound_by_digest
 from gitloop.trust.records import Kind, Record, live

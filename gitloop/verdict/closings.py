@@ -12,12 +12,12 @@ from gitloop.errors import InputError
 from gitloop.loops.catalog import Catalog
 from gitloop.loops.named_files import NamedFiles
 from gitloop.trust.approvals import Tally
-from gitloop.trust.approved_change import ApprovedChange, paths_of
-from gitloop.trust.approved_edits import Steps
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
+from gitloop.trust.edits.approved_change import ApprovedChange, paths_of
+from gitloop.trust.edits.approved_edits import Steps
 from gitloop.trust.layout import Address
 from gitloop.trust.signed_change import closing_items
+from gitloop.trust.steps import Step
 from gitloop.trust.unsigned_files import UnsignedFiles
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.item import Item

@@ -5,9 +5,9 @@ from hashlib import sha1
 
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.keys.own_key import sign
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
+from gitloop.trust.steps import Step
 
 
 class Importer:

@@ -9,8 +9,8 @@ from gitloop.actions.cycles.validators import validate
 from gitloop.formats.globs import translate
 from gitloop.git.snapshot import TreeEntry
 from gitloop.loops.cycles.model import ArtefactType, Law, Validator
-from gitloop.trust.coverage import Step
 from gitloop.trust.policy import Globs
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import NewFeedback
 from tests.support.flows import SHORT, Poem
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitloop.git.snapshot import EXECUTABLE, FILE, TreeEntry
-from gitloop.trust.coverage import Step, covers, next_step
+from gitloop.trust.steps import Step, covers, next_step
 
 VERSIONS = [None, TreeEntry(EXECUTABLE, "0" * 40), *(TreeEntry(FILE, str(number) * 40) for number in range(6))]
 UNSEEN = TreeEntry(FILE, "f" * 40)

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.trust.approvals import count_people, standing_approvals
-from gitloop.trust.coverage import Step
 from gitloop.trust.records import Binding, Record, dump_record, parse_record
+from gitloop.trust.steps import Step
 
 
 def record(name, kind="approve", signer="alice", **more):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitloop.git.file_merges import Hunk
-from gitloop.trust.recovery import guesses
+from gitloop.trust.edits.recovery import guesses
 
 OURS, THEIRS, BOTH = "ours", "theirs", "both"
 edits = st.lists(st.tuples(st.sampled_from([OURS, THEIRS, BOTH, None]), st.integers(0, 2)), max_size=9)

@@ -11,7 +11,7 @@ from gitloop.errors import Finding
 from gitloop.limits import PATH_CHARACTERS
 from gitloop.loops.cycles.model import ArtefactType, Validator
 from gitloop.system.process import Outcome, run_command
-from gitloop.trust.coverage import Step
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import NewFeedback, storable
 from gitloop.verdict.cycles.scope import printable_path
 

@@ -14,8 +14,8 @@ from gitloop.errors import Finding, GitloopError, Refusal, as_command
 from gitloop.git.changes import Delta
 from gitloop.git.index import unstaged
 from gitloop.git.repository import GitError
-from gitloop.git.staging import stage, stage_folder
 from gitloop.git.working_tree import WorkingTree
+from gitloop.git.writing.staging import stage, stage_folder
 from gitloop.keys.identity import SigningIdentity, signing_identity
 from gitloop.loops.model import Graph
 from gitloop.system.clock import now

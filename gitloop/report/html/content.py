@@ -12,7 +12,7 @@ from gitloop.errors import GitloopError
 from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
-from gitloop.git.worktrees import worktrees
+from gitloop.git.writing.worktrees import worktrees
 from gitloop.loops.model import PHASES
 from gitloop.report.batch import retry_command, task_standing
 from gitloop.report.data import Json, findings_json, policy_json

@@ -10,10 +10,10 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECORDS, claims_to_close
 from gitloop.trust.policy import POLICY_DIR
 from gitloop.trust.records import parse_record
+from gitloop.trust.steps import Step
 
 
 class Line:

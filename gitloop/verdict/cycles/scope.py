@@ -11,9 +11,9 @@ from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.loops.cycles.model import Cycle
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import RECEIPTS, is_managed
 from gitloop.trust.records import dump_steps, parse_steps
+from gitloop.trust.steps import Step
 from gitloop.verdict.item import Item
 
 VERSION = 1

@@ -10,9 +10,9 @@ from gitloop.git.snapshot import Tree
 from gitloop.loops.cycles.model import FORGE, HUMAN, ArtefactType, Cycle, base_of
 from gitloop.loops.model import TO, Node
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
 from gitloop.trust.records import Record, live
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope, signed
 from gitloop.verdict.cycles.feedback import Feedback, FeedbackState, why_illegal
 from gitloop.verdict.cycles.router import DONE, FeedbackSummary, FinishedStage, Route, first_forge, passes, route

@@ -15,8 +15,8 @@ from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.loops.cycles.model import Cycle
 from gitloop.system.clock import timestamp
-from gitloop.trust.coverage import Step
 from gitloop.trust.records import dump_steps, parse_steps
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import STATES, Feedback, FeedbackMove, FeedbackState
 
 SORT = "sort"

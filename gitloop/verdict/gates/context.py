@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from gitloop.errors import Finding
 from gitloop.loops.model import Node
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Boundary
+from gitloop.trust.steps import Step
 from gitloop.verdict.closings import Closings
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import ItemVerdict

@@ -1,8 +1,8 @@
 """The gate on the policy's tests. A verdict reads a receipt; only a claim or a decision runs anything."""
 
 from gitloop.errors import Finding, InputError
-from gitloop.trust.coverage import Step
 from gitloop.trust.records import parse_steps
+from gitloop.trust.steps import Step
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.receipts import read_receipt
 from gitloop.verdict.gates.result import HookResult

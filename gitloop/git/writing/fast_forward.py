@@ -8,7 +8,7 @@ from pathlib import Path
 from gitloop.git import changes
 from gitloop.git.repository import GitError, Oid, Repository, nul_separated
 from gitloop.git.snapshot import Tree
-from gitloop.git.worktrees import holding
+from gitloop.git.writing.worktrees import holding
 
 
 def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reason: str) -> None:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from gitloop.git import changes
 from gitloop.git.changes import Delta
 from gitloop.git.snapshot import Tree, TreeEntry
-from gitloop.trust.carrying import Carrier
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step, across_rename, covers, next_step, replacing, unreplaced
+from gitloop.trust.edits.carrying import Carrier
+from gitloop.trust.edits.renames import renamed_on_base
 from gitloop.trust.layout import Address
-from gitloop.trust.renames import renamed_on_base
+from gitloop.trust.steps import Step, across_rename, covers, next_step, replacing, unreplaced
 
 Steps = tuple[Step, ...]
 _MOST_READINGS = 256

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitloop.errors import Finding, Refusal
 from gitloop.git.repository import GitError, Oid, Repository, literal, nul_separated
-from gitloop.git.staging import PATHS_ON_STDIN, run_retrying_lock
+from gitloop.git.writing.staging import PATHS_ON_STDIN, run_retrying_lock
 
 
 def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged: Oid | None = None) -> Oid | None:

@@ -17,10 +17,10 @@ from gitloop.git.snapshot import EXECUTABLE, FILE, Tree, TreeEntry
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import branch_tip
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
+from gitloop.trust.edits.recovery import guesses
 from gitloop.trust.layout import is_record_path
 from gitloop.trust.records import parse_record
-from gitloop.trust.recovery import guesses
+from gitloop.trust.steps import Step
 
 _VERSIONS_TRIED = 20
 _STACK_DEPTH = 8

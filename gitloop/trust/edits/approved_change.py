@@ -6,11 +6,11 @@ from functools import cached_property
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Tree
 from gitloop.trust.approvals import Tally
-from gitloop.trust.approved_edits import ApprovedEdits, Counted, Steps
 from gitloop.trust.change import Change
-from gitloop.trust.coverage import Step
+from gitloop.trust.edits.approved_edits import ApprovedEdits, Counted, Steps
 from gitloop.trust.layout import Address, is_bound_by_digest, owner_of
 from gitloop.trust.records import Record
+from gitloop.trust.steps import Step
 from gitloop.trust.unsigned_files import UnsignedFiles
 
 
