@@ -1,3 +1,5 @@
+"""A fixture for the tests of loops, verdicts and actions."""
+
 import pytest
 
 

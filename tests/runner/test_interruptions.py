@@ -10,7 +10,7 @@ from gitloop.actions.workspace import Workspace
 from gitloop.git.repository import Repository
 from gitloop.runner import run
 from gitloop.trust.layout import Address
-from tests.agents.test_flows import WRITES, exists, finished, scripted
+from tests.runner.test_flows import WRITES, exists, finished, scripted
 from tests.support.flows import FOLDER, Poem
 
 

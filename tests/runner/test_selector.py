@@ -10,7 +10,7 @@ from gitloop.agents.selector import AgentSelector
 from gitloop.errors import GitloopError, InputError
 from gitloop.runner.answers import appraisal
 from gitloop.trust.policy import AgentSetting, Policy
-from tests.agents.test_flows import WRITES
+from tests.runner.test_flows import WRITES
 from tests.support.flows import Poem
 
 CLAUDE = "-p --output-format=json --no-session-persistence --model={}"

@@ -1,0 +1,1 @@
+from tests.support.hookless import repo  # noqa: F401
