@@ -16,7 +16,7 @@ def main() -> int:
     arguments = sys.argv[1:]
     # Every commit comes this way, and importing click would take longer than judging it.
     if len(arguments) >= 2 and arguments[0] == "hook" and arguments[1] in GIT_EVENTS:
-        from gitloop.cli.hook import run_git_hook
+        from gitloop.cli.git_hook import run_git_hook
 
         if not any(argument.startswith("-") for argument in arguments):
             return run_git_hook(arguments[1], arguments[2:])

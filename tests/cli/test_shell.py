@@ -92,7 +92,7 @@ def test_verdicts_are_coloured_on_a_terminal_only(repo):
         assert on_a_terminal(repo, "gitloop", "status", "login", **env) == plain
 
     imports = on_a_terminal(repo, "gitloop", "hook", "pre-commit", PYTHONPROFILEIMPORTTIME="1")
-    assert "gitloop.cli.hook" in imports and "colour" not in imports
+    assert "gitloop.cli.git_hook" in imports and "colour" not in imports
     repo.write("src/\x1b[31mrefused", "")
     repo.git("add", "-A")
     refusal = on_a_terminal(repo, "gitloop", "hook", "pre-commit")

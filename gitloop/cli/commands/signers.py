@@ -4,7 +4,7 @@ import click
 
 from gitloop.actions.workspace import setting_up
 from gitloop.cache import Cache
-from gitloop.cli.hooks import remark_rows
+from gitloop.cli.commands.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.snapshot import Snapshot

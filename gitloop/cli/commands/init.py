@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gitloop.actions.workspace import setting_up
-from gitloop.cli.hooks import hook_rows, installation_json, remark_rows
+from gitloop.cli.commands.hooks import hook_rows, installation_json, remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.install.ci_recipes import HOSTS

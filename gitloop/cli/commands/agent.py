@@ -4,7 +4,7 @@ import click
 
 from gitloop.actions.workspace import setting_up
 from gitloop.cli.agent_hook import run_agent_hook
-from gitloop.cli.hooks import remark_rows
+from gitloop.cli.commands.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.errors import Finding
 from gitloop.install.coding_agents import files as agent_files

@@ -6,7 +6,7 @@ from gitloop.actions.find_item import find_item
 from gitloop.actions.run_checks import with_tests
 from gitloop.cache import Cache
 from gitloop.cli import GIT_EVENTS
-from gitloop.cli.hook import hook_rows, judge_event
+from gitloop.cli.git_hook import hook_rows, judge_event
 from gitloop.cli.terminal import SERVICE_FORMATS, Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
 from gitloop.git.branches import resolve
