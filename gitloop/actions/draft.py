@@ -1,10 +1,9 @@
 """`draft`: puts an artifact's template in an item's folder."""
 
-import re
-
 from gitloop.actions.pointer.move import require_usable
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
+from gitloop.formats.placeholders import fill_bytes
 from gitloop.loops.model import alternatives, artifact_slots, gated_sections
 from gitloop.trust.layout import Address
 from gitloop.verdict.gates.guest import template_fields
@@ -54,4 +53,4 @@ def template_for(item: Item, slot: str, name: str) -> bytes:
     bare = "# {{item}}\n" + "".join(f"\n## {section}\n" for section in gated_sections(item.graph, slot))
     fields = {"item": item.address.item, **template_fields(item)}
     text = item.catalog.template(name) or bare.encode()
-    return re.sub(rb"\{\{(\w+)\}\}", lambda found: fields.get(found[1].decode(), found[0].decode()).encode(), text)
+    return fill_bytes(text, fields)

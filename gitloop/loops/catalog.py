@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from gitloop.errors import GitloopError, InputError, nearest
+from gitloop.formats.placeholders import fill_bytes
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.loops.compiler import NAME, compile_graph
@@ -107,7 +108,7 @@ class Catalog:
     def template_outline(self, name: str, item: str = "") -> "Document | None":
         data = self.template(name)
         if data and data != _shipped_template(name):  # a team's may have the id in a section's text
-            data = data.replace(b"{{item}}", item.encode() or b"item")
+            data = fill_bytes(data, {"item": item or "item"})
         return None if data is None else _outline(data, f"{TEMPLATES}/{name}")
 
     def _compiled(self, name: str) -> Graph:

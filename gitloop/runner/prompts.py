@@ -1,12 +1,12 @@
 """What an agent is told. A prompt has all that the work needs: a headless agent may read no project file."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from gitloop.actions.cycles.memory import Memory
 from gitloop.actions.draft import template_for
 from gitloop.errors import Finding
+from gitloop.formats.placeholders import fill
 from gitloop.formats.text import fence_for
 from gitloop.git.changes import all_paths, patch
 from gitloop.loops.catalog import PROMPTS, Catalog
@@ -107,7 +107,7 @@ def _from_template(catalog: Catalog, template: str, parts: Iterable[Part], **nam
     facts = "\n\n".join(f"## {title}\n\n{body.strip()}" for title, body in parts if body.strip())
     values = {**names, "facts": facts}
     text = (catalog.template(f"{PROMPTS}/{template}.md") or b"").decode("utf-8-sig", "replace")
-    return re.sub(r"\{\{(\w+)\}\}", lambda found: values.get(found[1], found[0]), text)
+    return fill(text, values)
 
 
 def _brief(verdict: ItemVerdict) -> Part:

@@ -4,6 +4,7 @@ import json
 
 from gitloop.actions.pointer.context import EffectContext
 from gitloop.errors import GitloopError
+from gitloop.formats.placeholders import fill
 from gitloop.verdict.gates.result import HookResult
 
 
@@ -22,7 +23,7 @@ def mcp_call(context: EffectContext) -> HookResult:
         params.get("prompt", ""),
         f"The call: {json.dumps(call, ensure_ascii=False)}" if call else "",
     ]
-    prompt = "\n\n".join(filter(None, lines)).replace("{{item}}", item.address.item) + "\n"
+    prompt = fill("\n\n".join(filter(None, lines)), {"item": item.address.item}) + "\n"
     try:
         agent = AgentSelector(workspace.repo, workspace.policy).agent("mcp-call")
         facts = {"item": item.address.item, "node": context.node.id, "stage": "mcp-call"}
