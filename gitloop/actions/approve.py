@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Any
 
 from gitloop.actions.complete import known_node
 from gitloop.actions.pointer.move import PointerMove, require_open
@@ -12,12 +11,15 @@ from gitloop.actions.signing.session import Proposal, SigningSession, open_sessi
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
+from gitloop.loops.hook_specs import NO_CODE_CHANGE, VALIDATE_ARTIFACTS, VERIFY_TESTS
 from gitloop.loops.model import RETURNING
 from gitloop.loops.terms import Verb
 from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.gates.guest import edits_on
+from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import Approval, Rejection, ReviewRound, opens_round
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 
@@ -27,25 +29,23 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     item, record = session.item, approval_record(session, gate, comment)
     earlier = standing_approvals(item.decisions(gate, Kind.APPROVE, Kind.REJECT))
-    own = [other for other in earlier if other.signer == record.signer] or earlier
-    details = edits_since(session.judge, item, own[-1], record) if own else []
+    own = [other for other in earlier if other.signer == record.signer]
+    details = edits_since(session.judge, item, (own or earlier)[-1], record) if earlier else []
     return Proposal(f"approve {gate} of {address.key}", session, (record,), _passing(gate), tuple(details), notices)
 
 
 def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
-    item, judge = session.item, session.judge
+    item, snapshot = session.item, session.judge.snapshot
     closes, documents = gate == session.graph.closing_gate, item.binding(gate)
     # Never another person's approval: that would undo a quorum.
-    known = [
-        r
-        for r in item.decisions(gate, Kind.APPROVE, Kind.REJECT)
-        if r.kind is Kind.REJECT or r.signer == session.identity.name
-    ]
-    binding = Binding(documents, judge.closings.bind(item.address) if closes else None)
-    tree = judge.snapshot
-    entries = {name: tree.entry(item.path(name)) for name in documents} if isinstance(tree, Tree) else {}
-    # The blob ids bind nothing. They let a later `approve` find the text, to show what changed.
-    data = {"blobs": {name: entry.oid for name, entry in entries.items() if entry}} if entries else {}
+    decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
+    known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
+    binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
+    blobs = {}
+    if isinstance(snapshot, Tree):
+        entries = {name: snapshot.entry(item.path(name)) for name in documents}
+        blobs = {name: entry.oid for name, entry in entries.items() if entry}
+    data = Approval(blobs).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 
@@ -56,18 +56,11 @@ def propose_rejection(workspace: Workspace, address: Address, node: str | None, 
     documents = {}
     with contextlib.suppress(InputError):  # a document that cannot be read can still be rejected
         documents = item.binding(gate)
-    reviews = [
-        name
-        for other in session.graph.nodes.values()
-        for call in other.exit
-        if call.hook == "validate-artifacts" and call.params.get("review")
-        for name in item.present(*(call.params.get("validates") or other.produces))
-    ]
-    data: dict[str, Any] = {"evidence": {name: item.exact_digest(name) for name in reviews}}
+    data = Rejection({name: item.exact_digest(name) for name in _reviews(item)}).data()
     known = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
-    if any(call.hook == "no-code-change" for other in session.graph.nodes.values() for call in other.exit):
-        data |= code_under_review(session)
-        known += [record for record in item.records if record.data.get("tree") and record not in known]
+    if session.graph.calls(NO_CODE_CHANGE):
+        data |= new_round(session).data()
+        known += [record for record in item.records if opens_round(record) and record not in known]
     record = session.record(Kind.REJECT, gate, comment, binding=Binding(documents), supersedes=known, data=data)
 
     def follow(move: PointerMove) -> None:
@@ -75,6 +68,12 @@ def propose_rejection(workspace: Workspace, address: Address, node: str | None, 
             move.send_back(move.verdict.node(gate))
 
     return Proposal(f"ask for changes at {gate} of {address.key}", session, (record,), follow)
+
+
+def _reviews(item: Item) -> list[str]:
+    """The artifacts that a rejection reopens."""
+    calls = [(node, call) for node, call in item.graph.calls(VALIDATE_ARTIFACTS) if call.params.get("review")]
+    return [name for node, call in calls for name in item.present(*node.judged_by(call.params))]
 
 
 def propose_attestation(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
@@ -91,12 +90,11 @@ def propose_attestation(workspace: Workspace, address: Address, node: str | None
     return Proposal(title, session, (record,), _passing(gate), notices=notices)
 
 
-def code_under_review(session: SigningSession) -> dict[str, Any]:
-    """What a review round must leave as it is: the commit's tree, and what was edited or untracked already."""
+def new_round(session: SigningSession) -> ReviewRound:
     repo, snapshot = session.workspace.repo, session.judge.snapshot
     tree = Tree.of(repo, repo.commit("HEAD"))
     edited = edits_on(tree, snapshot.code(), session.workspace.policy)
-    return {"tree": tree.oid, "edited": edited, "untracked": sorted(snapshot.untracked())}
+    return ReviewRound(tree.oid, tuple(edited), tuple(sorted(snapshot.untracked())))
 
 
 def _passing(gate: str) -> Callable[[PointerMove], None]:
@@ -115,15 +113,18 @@ def _passing(gate: str) -> Callable[[PointerMove], None]:
 def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:
     """Refuses unless every gate before this one is met, after rerunning the tests if their receipt is stale."""
     session.require_admitted(gate)
-    notices = session.require_staged_code() if binds_change and not session.address.pr_repo else []
+    notices = []
+    if binds_change and not session.address.pr_repo:
+        notices = session.require_staged_code()
     position = session.graph.position(gate)
     judge, verdict = refresh(session.workspace, session.address, position, session.judge)
     session.reload(judge)
-    if unmet := verdict.unmet(position):
-        message = f"{verdict.id} has not reached {gate}: {unmet[0].id} is unmet"
-        raise Refusal(
-            "gate-not-reached", message, causes=(*unmet[0].findings, *(notices if unmet[0].cycle_paths else ()))
-        )
+    unmet = verdict.unmet(position)
+    if unmet:
+        causes = unmet[0].findings
+        if unmet[0].has_cycle:
+            causes += tuple(notices)  # an untracked file may be what the cycle lacks
+        raise Refusal("gate-not-reached", f"{verdict.id} has not reached {gate}: {unmet[0].id} is unmet", causes=causes)
     forced = verdict.unmet(position, forces=False)
     return (*notices, *(Finding("forced", f"{node.id} was forced past, and is still unmet") for node in forced))
 
@@ -132,7 +133,8 @@ def _waiting_gate(session: SigningSession, verb: Verb, named: str | None) -> str
     judge = session.judge
     verdict = judge.verdict(session.address)
     gates = _gates(session, verdict, verb, named)
-    if waiting := [gate for gate in gates if named or gate.status is Status.WAIT]:
+    waiting = [gate for gate in gates if named or gate.status is Status.WAIT]
+    if waiting:
         return waiting[0].id
     if gates and gates[-1].id == verdict.closing_gate and judge.closings.uncovered():
         return gates[-1].id
@@ -143,10 +145,11 @@ def _waiting_gate(session: SigningSession, verb: Verb, named: str | None) -> str
 def _rejectable_gate(session: SigningSession, named: str | None) -> str:
     """The earliest waiting gate that has been reached, else the last one passed."""
     verdict = session.judge.verdict(session.address)
-    unmet = next((node for node in verdict.unmet(len(verdict.nodes)) if node.hook != "verify-tests"), None)
+    unmet = next((node for node in verdict.unmet(len(verdict.nodes)) if node.hook != VERIFY_TESTS), None)
     limit = max(verdict.position, session.graph.position(unmet.id) if unmet else len(verdict.nodes))
     gates = _gates(session, verdict, Verb.APPROVE, named)
-    if reached := [gate for gate in gates if session.graph.position(gate.id) <= limit]:
+    reached = [gate for gate in gates if session.graph.position(gate.id) <= limit]
+    if reached:
         return next((gate for gate in reached if gate.status is Status.WAIT), reached[-1]).id
     message = f"{verdict.id} has not reached {named or 'a gate to reject'}"
     raise Refusal("gate-not-reached", message, causes=unmet.findings if unmet else ())

@@ -126,7 +126,7 @@ def begin(workspace: Workspace, address: Address, node: Node) -> None:
 
 def _later_than_all(status: CycleStatus) -> str:
     """Times order the moves and the stages, so they never run backwards, whatever the clocks of two machines say."""
-    times = [entry.timestamp for entry in status.entries] + [record.data["time"] for record in status.rulings]
+    times = [entry.timestamp for entry in status.entries] + [status.last_decided]
     latest = max([*times, *(item.history[0].timestamp for item in status.feedback)], default="")
     if (time := now()) > latest:
         return time

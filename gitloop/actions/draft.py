@@ -4,7 +4,7 @@ from gitloop.actions.pointer.move import require_usable
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.formats.placeholders import fill_bytes
-from gitloop.loops.model import alternatives, artifact_slots, gated_sections
+from gitloop.loops.model import alternatives
 from gitloop.trust.layout import Address
 from gitloop.verdict.gates.guest import template_fields
 from gitloop.verdict.item import Item
@@ -17,7 +17,7 @@ def write_drafts(
     judge = workspace.judge()
     verdict, item = judge.verdict(address), judge.item(address)
     require_usable(verdict)
-    slots = artifact_slots(item.graph)
+    slots = item.graph.artifact_slots()
     due = verdict.node(node).artifacts if node else ()
     wanted = [_named(artifact, slots)] if artifact else [(own.name, alternatives(own.name)[0]) for own in due]
     if not wanted:
@@ -50,7 +50,7 @@ def _named(artifact: str, slots: list[str]) -> tuple[str, str]:
 
 def template_for(item: Item, slot: str, name: str) -> bytes:
     """An artifact with no template gets the headings that its gates ask for."""
-    bare = "# {{item}}\n" + "".join(f"\n## {section}\n" for section in gated_sections(item.graph, slot))
+    bare = "# {{item}}\n" + "".join(f"\n## {section}\n" for section in item.graph.gated_sections(slot))
     fields = {"item": item.address.item, **template_fields(item)}
     text = item.catalog.template(name) or bare.encode()
     return fill_bytes(text, fields)

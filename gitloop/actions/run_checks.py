@@ -35,7 +35,7 @@ def run_commands(
     ruling: Ruling, judge: Judge, place: Callable[[], tuple[str, bool]], progress: Callable[[str], None]
 ) -> list[Finding] | None:
     """None if there is nothing to run. `place` gives the folder, and whether it needs the policy's `setup`."""
-    has_cycles = any(node.cycle_paths for item in ruling.items for node in item.nodes)
+    has_cycles = any(node.has_cycle for item in ruling.items for node in item.nodes)
     cycles = finished_cycles(judge, ruling.items) if has_cycles else []
     if not (ruling.base.policy.tests or cycles):
         return None
@@ -47,7 +47,7 @@ def run_commands(
 def finished_cycles(judge: Judge, verdicts: Sequence[ItemVerdict]) -> list[CycleStatus]:
     """Those that claim to have passed their validators."""
     passed = [
-        (v.address, node.id) for v in verdicts for node in v.nodes if node.cycle_paths and node.status is Status.PASS
+        (v.address, node.id) for v in verdicts for node in v.nodes if node.has_cycle and node.status is Status.PASS
     ]
     found = [CycleStatus(judge.change, item := judge.item(address), item.graph.nodes[node]) for address, node in passed]
     return [status for status in found if QUENCH in map(base_of, status.cycle.stages)]

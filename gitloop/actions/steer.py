@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from gitloop.actions.approve import code_under_review
+from gitloop.actions.approve import new_round
 from gitloop.actions.complete import known_node
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_open, require_usable
 from gitloop.actions.signing.session import Proposal, SigningSession, open_session
@@ -15,7 +15,8 @@ from gitloop.loops.terms import Verb
 from gitloop.trust.layout import Address, is_repository_name
 from gitloop.trust.records import Kind
 from gitloop.verdict.gates.guest import earlier_answers
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.record_data import Force, Selection, Statement, opens_round
+from gitloop.verdict.result import CANCELLED, COMPLETED, ItemVerdict
 from gitloop.verdict.selection import why_kept
 
 
@@ -36,16 +37,19 @@ def propose_selection(
             why = "is also given to --skip" if name in skipped else "is not opt-in: it runs unless it is skipped"
             raise GitloopError("usage", f"`{name}` {why}", hint="leave out --with")
     off = [node.id for node in graph.nodes.values() if node.opt_in and node.id not in opt_in]
-    offered = [node.id for node in graph.nodes.values() if not node.terminal]
-    walked = [name for name in offered if name not in (*skipped, *off)]
-    data = {"walk": walked, "skip": skipped, "with": list(opt_in), "offered": offered, **settings}
+    offered = tuple(node.id for node in graph.nodes.values() if not node.terminal)
+    walked = tuple(name for name in offered if name not in (*skipped, *off))
+    selection = Selection(walked, tuple(skipped), tuple(opt_in), offered, settings)
     earlier = [record for record in item.records if record.kind in (Kind.SELECT, Kind.SKIP)]
     closes = graph.closing_gate in skipped
-    record = session.record(Kind.SELECT, gate, comment, supersedes=earlier, closes=closes, data=data)
+    record = session.record(Kind.SELECT, gate, comment, supersedes=earlier, closes=closes, data=selection.data())
+
     details = [f"walks: {', '.join(walked)}", f"skips: {', '.join(skipped) or 'nothing'}"]
-    details += [f"not selected: {', '.join(off)}"] if off else []
+    if off:
+        details.append(f"not selected: {', '.join(off)}")
     details += [f"{key}: {value}" for key, value in settings.items()]
-    details += [_CLOSES] if closes else []
+    if closes:
+        details.append(_CLOSES)
 
     def follow(move: PointerMove) -> None:
         if skipped:
@@ -64,7 +68,8 @@ def propose_selection(
 def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], reason: str) -> Proposal:
     session = open_session(workspace, address)
     require_open(session.judge.verdict(address))
-    if not (skipped := _skippable(session, tokens)):
+    skipped = _skippable(session, tokens)
+    if not skipped:
         raise GitloopError("usage", "no node is named", hint="give --node a node or a skip set")
     closes = session.graph.closing_gate in skipped
     record = session.record(Kind.SKIP, skipped[0], reason, closes=closes, data={"skip": skipped})
@@ -85,7 +90,7 @@ def propose_force(workspace: Workspace, address: Address, target: str, reason: s
     verdict = session.judge.verdict(address)
     bypassed = [node.id for node in verdict.unmet(session.graph.position(target), forces=False)]
     rejections = [record.id for node in bypassed for record in session.item.rejections(node)]
-    data = {"from": verdict.pointer, "bypassed": bypassed, "rejections": rejections}
+    data = Force(verdict.pointer, tuple(bypassed), tuple(rejections)).data()
     # It names every gate that is bypassed from here on, so a force back to a gate closes that gate again.
     earlier = [record for record in session.item.records if record.kind is Kind.FORCE]
     record = session.record(Kind.FORCE, target, reason, supersedes=earlier, data=data)
@@ -106,7 +111,7 @@ def propose_goal(workspace: Workspace, address: Address, goal: str, criteria: Se
     if not goal.strip() or not criteria:
         hint = 'gitloop goal -m "what is wanted" --criterion "how to tell"'
         raise GitloopError("usage", "a goal needs its text and at least one success criterion", hint=hint)
-    return _statement(session, Kind.GOAL, goal, {"criteria": list(criteria)})
+    return _statement(session, Kind.GOAL, goal, Statement(criteria=tuple(criteria)))
 
 
 def propose_brief(workspace: Workspace, address: Address, comment: str, parts: Mapping[str, Sequence[str]]) -> Proposal:
@@ -114,7 +119,8 @@ def propose_brief(workspace: Workspace, address: Address, comment: str, parts: M
         hint = "give --question, --angle or --validation; pull requests alone are not a brief"
         raise GitloopError("usage", "the brief asks for nothing", hint=hint)
     session = open_session(workspace, address)
-    return _statement(session, Kind.BRIEF, comment, {key: list(texts) for key, texts in parts.items()})
+    lists = (tuple(parts[key]) for key in ("questions", "angles", "validations", "pullRequests"))
+    return _statement(session, Kind.BRIEF, comment, Statement((), *lists))
 
 
 def declare_repositories(workspace: Workspace, address: Address, names: Sequence[str]) -> PointerMove:
@@ -155,10 +161,10 @@ def cleanup_outcome(workspace: Workspace, address: Address, outcome: str | None)
     require_usable(verdict)
     if CLEANUP not in judge.item(address).graph.nodes:
         raise Refusal("no-cleanup", f"{verdict.loop} has no cleanup node", hint="clean up the work item itself")
-    if outcome == "completed" and not verdict.complete:
+    if outcome == COMPLETED and not verdict.complete:
         hint = "finish it, or close it with --outcome cancelled"
         raise Refusal("incomplete-item", f"{verdict.id} is not complete: {verdict.current} is unmet", hint=hint)
-    return outcome or ("completed" if verdict.complete else "cancelled")
+    return outcome or (COMPLETED if verdict.complete else CANCELLED)
 
 
 def clean_up(workspace: Workspace, address: Address, outcome: str) -> PointerMove:
@@ -174,13 +180,14 @@ def clean_up(workspace: Workspace, address: Address, outcome: str) -> PointerMov
 _CLOSES = "the last gate is skipped, so this record lets the item's change land once, unseen"
 
 
-def _statement(session: SigningSession, kind: Kind, comment: str, lists: dict[str, list[str]]) -> Proposal:
+def _statement(session: SigningSession, kind: Kind, comment: str, statement: Statement) -> Proposal:
     gate = _gate_for(session, Verb(kind))
-    earlier = [record for record in session.item.records if record.kind == kind or record.data.get("tree")]
-    data = {**lists, **({**code_under_review(session), **earlier_answers(session.item)} if kind is Kind.BRIEF else {})}
+    earlier = [record for record in session.item.records if record.kind is kind or opens_round(record)]
+    data = statement.data()
+    if kind is Kind.BRIEF:
+        data = statement._replace(answered=earlier_answers(session.item)).data() | new_round(session).data()
     record = session.record(kind, gate, comment, supersedes=earlier, data=data)
-    labels = {"criteria": "criterion", "pullRequests": "pull request"}
-    details = tuple(f"{labels.get(key, key[:-1])}: {text}" for key, texts in lists.items() for text in texts)
+    details = tuple(f"{label}: {text}" for label, text in statement.labelled())
     return Proposal(f"state the {kind} of {session.address.key}", session, (record,), PointerMove.advance, details)
 
 

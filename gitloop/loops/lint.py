@@ -9,7 +9,7 @@ from gitloop.keys.signers_file import short_of_quorum
 from gitloop.limits import DATA_BYTES
 from gitloop.loops import team_hooks
 from gitloop.loops.catalog import GRAPHS, PROMPTS, TEMPLATES, Catalog
-from gitloop.loops.model import Graph, alternatives, artifact_slots, gated_sections
+from gitloop.loops.model import Graph, alternatives
 from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.config import parse_policy
@@ -100,9 +100,9 @@ def _ignored_files(files: Snapshot) -> list[Finding]:
 def _template_notices(catalog: Catalog, graphs: list[Graph]) -> list[Finding]:
     sections: dict[str, list[str]] = {}
     for graph in graphs:
-        for slot in artifact_slots(graph):
+        for slot in graph.artifact_slots():
             for name in alternatives(slot):
-                sections.setdefault(name, []).extend(gated_sections(graph, slot))
+                sections.setdefault(name, []).extend(graph.gated_sections(slot))
     notices = []
     for name in sorted(catalog.files.files(TEMPLATES)):
         path = f"{TEMPLATES}/{name}"

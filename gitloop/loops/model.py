@@ -12,12 +12,20 @@ if TYPE_CHECKING:
     from gitloop.loops.cycles.model import Cycle
 
 PR_LOOP, ADHOC_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-adhoc-loop", "pdlc-task-loop"
+IMPLEMENTATION = "implementation"
+"""The phase in which code is written."""
 CLEANUP, ESCALATED = "cleanup", "escalated"
 FLOW, TO = "flow:", "to:"
 """A flow's loop is `flow:ID`. The outcome of a cycle that chose among its targets is `to:CYCLE`."""
-RETURNING = ("changes-requested", "more-work", "stale")
+PASSED, SKIPPED, STALE = "pass", "skipped", "stale"
+"""Outcomes that gitloop itself gives, or treats specially."""
+RETURNING = ("changes-requested", "more-work", STALE)
 """The outcomes that send work back. Every other edge points forward."""
-_STAND_INS = {"approved-with-comments": ("approved", "pass")}
+PHASES = (
+    "phase-selection", "brainstorming", "requirements-definition", "design", "test-planning", "tasks-breakdown",
+    "implementation", "verification", "needs-review", "complete", "cleanup",
+)  # fmt: skip
+_STAND_INS = {"approved-with-comments": ("approved", PASSED)}
 
 
 @dataclass(frozen=True)
@@ -71,13 +79,9 @@ class Node:
         """Each use of one hook in the exit chain."""
         return [call for call in self.exit if call.hook == hook]
 
-    def judged_by(self, call: Call) -> tuple[str, ...]:
-        """The artifacts that one of its hooks reads."""
-        return call.params.get("validates") or self.produces
-
-    @property
-    def validations(self) -> list[Call]:
-        return self.calls(VALIDATE_ARTIFACTS)
+    def judged_by(self, params: Mapping[str, Any]) -> tuple[str, ...]:
+        """The artifacts that one of its hooks reads, given that hook's parameters."""
+        return params.get("validates") or self.produces
 
     def parameter(self, *names: str) -> tuple[str, ...]:
         """What the shipped hooks of the exit chain are given under some list parameters."""
@@ -113,8 +117,8 @@ class Graph:
         if outcome in RETURNING:
             return self.edges.get((node, outcome))
         decider = self.nodes[node].decider
-        success = decider.spec.outcomes[0] if decider else "pass"
-        choices = (outcome, *_STAND_INS.get(outcome, ()), success, "pass")
+        success = decider.spec.outcomes[0] if decider else PASSED
+        choices = (outcome, *_STAND_INS.get(outcome, ()), success, PASSED)
         return next((self.edges[node, choice] for choice in choices if (node, choice) in self.edges), None)
 
     @cached_property
@@ -136,8 +140,10 @@ class Graph:
         """Code may be committed once the gates before this node are met."""
         if self.cycles_only:
             return self.main_walk[-1]
-        coding = (node.id for node in self.nodes.values() if node.phase == "implementation")
-        return next(coding, self.closing_gate or self.main_walk[-1])
+        for node in self.nodes.values():
+            if node.phase == IMPLEMENTATION:
+                return node.id
+        return self.closing_gate or self.main_walk[-1]
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -145,6 +151,27 @@ class Graph:
 
     def position(self, node: str) -> int:
         return self._positions[node]
+
+    def author_of(self, slot: str) -> Node | None:
+        """The first node that writes an artifact."""
+        names = set(alternatives(slot))
+        for node in self.nodes.values():
+            if any(names.intersection(alternatives(own)) for own in node.produces):
+                return node
+        return None
+
+    def calls(self, hook: str) -> list[tuple[Node, Call]]:
+        """Each use of one hook in any exit chain."""
+        return [(node, call) for node in self.nodes.values() for call in node.calls(hook)]
+
+    def artifact_slots(self) -> list[str]:
+        slots = (slot for node in self.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
+        return list(dict.fromkeys(slots))
+
+    def gated_sections(self, slot: str) -> list[str]:
+        """The headings that any gate asks of an artifact."""
+        calls = [call for node, call in self.calls(VALIDATE_ARTIFACTS) if slot in node.judged_by(call.params)]
+        return list(dict.fromkeys(section for call in calls for section in call.params.get("sections", ())))
 
     def phase_at(self, node: str) -> str:
         """A node without a phase keeps the one before it."""
@@ -155,26 +182,3 @@ class Graph:
 def alternatives(slot: str) -> list[str]:
     """The names that an artifact may go by: `requirements.md|bugfix.md`."""
     return [name.strip() for name in slot.split("|")]
-
-
-def artifact_slots(graph: Graph) -> list[str]:
-    slots = (slot for node in graph.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
-    return list(dict.fromkeys(slots))
-
-
-def gated_sections(graph: Graph, slot: str) -> list[str]:
-    """The headings that any gate asks of an artifact."""
-    sections = (
-        section
-        for node in graph.nodes.values()
-        for call in node.exit
-        if call.hook == "validate-artifacts" and slot in (call.params.get("validates") or node.produces)
-        for section in call.params.get("sections", ())
-    )
-    return list(dict.fromkeys(sections))
-
-
-PHASES = (
-    "phase-selection", "brainstorming", "requirements-definition", "design", "test-planning", "tasks-breakdown",
-    "implementation", "verification", "needs-review", "complete", "cleanup",
-)  # fmt: skip

@@ -67,7 +67,7 @@ def code_findings(
     items = responsible(verdicts, branch)
     if not paths or any(item.opens_code(forces=forces) for item in items):
         return []
-    cycling = [item for item in items if any(node.cycle_paths for node in item.nodes)]
+    cycling = [item for item in items if any(node.has_cycle for node in item.nodes)]
     paths = [p for p in paths if judge.policy.is_policy(p) or not any(v.opens_path(p, forces=forces) for v in cycling)]
     if not paths:
         return []
@@ -79,7 +79,7 @@ def code_findings(
         said = f"changes code, but {item.id} cannot be read"
         return [*per_path("code-before-gate", paths, lambda path: f"{path} {said}", None), *item.findings]
     gate = item.unmet(item.code_position, forces=forces)[0]
-    if gate.cycle_paths or (cycling and gate.id == item.closing_gate):
+    if gate.has_cycle or (cycling and gate.id == item.closing_gate):
         said = f"is not a path of any cycle that {item.id} has reached"
         hint = "leave it out of this commit; a cycle writes only the `file-patterns` of its artefact type"
         return per_path("code-before-gate", paths, lambda path: f"{path} {said}", hint)

@@ -16,6 +16,7 @@ from gitloop.trust.layout import RECORDS, Address, owner_of
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.record_data import Selection
 
 
 class LeftBehind(NamedTuple):
@@ -92,7 +93,7 @@ def _asks_for_more(base: Base, item: Item, record: Record) -> bool:
     if record.loop != loop:
         return False
     if record.kind is Kind.SELECT:
-        return any(node in item.skips for node in record.texts("walk"))
+        return any(node in item.skips for node in Selection.of(record).walk)
     if record.kind is Kind.APPROVE:
         replaced = [other for other in item.records if other.kind is Kind.APPROVE and other.id in record.supersedes]
         return any(other.binding != record.binding and not _on_another_base(base, other, record) for other in replaced)

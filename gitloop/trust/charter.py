@@ -10,7 +10,7 @@ from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import CHARTER
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record
 
 VERSION = 1
 TIERS = ("opus", "sonnet", "haiku")
@@ -64,8 +64,7 @@ def parse_charter(data: bytes, path: str) -> Charter:
 
 def signed_charter(item: ItemFolder) -> tuple[Charter, Record]:
     """An item's charter, and the record that binds it as it is."""
-    starts = live([record for record in item.trusted if record.kind in (Kind.START, Kind.BATCH)])
-    records = [record for record in starts if record.kind is Kind.BATCH]
+    records = [record for record in item.starts if record.kind is Kind.BATCH]
     if not records:
         hint = "a person starts a task with `gitloop batch start`"
         raise InputError("loop-unsigned", "no signed batch record lists this item", path=item.folder, hint=hint)

@@ -8,7 +8,7 @@ from gitloop.formats.text import exact_digest
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Record
+from gitloop.trust.records import Kind, Record, live
 from gitloop.trust.verification import RecordFile, Verifier
 
 Parsed = TypeVar("Parsed")
@@ -33,6 +33,11 @@ class ItemFolder:
     @cached_property
     def trusted(self) -> list[Record]:
         return [record for record, problem in self.record_files if record and not problem]
+
+    @property
+    def starts(self) -> list[Record]:
+        """The records in force that put the item on a loop."""
+        return live([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"

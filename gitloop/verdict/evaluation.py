@@ -6,53 +6,58 @@ from dataclasses import replace
 from typing import TypeVar
 
 from gitloop.errors import Finding, GitloopError, InputError, nearest
-from gitloop.loops.hook_specs import CYCLE_DONE, VERIFY_TESTS
-from gitloop.loops.model import CLEANUP, ESCALATED, Call, Node, alternatives
+from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
+from gitloop.loops.model import CLEANUP, ESCALATED, PASSED, SKIPPED, Call, Node, alternatives
 from gitloop.loops.terms import Verb
 from gitloop.trust.layout import STATE, has_closing_record
-from gitloop.trust.records import Kind, live
+from gitloop.trust.records import Kind
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.table import gate_for
 from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import Statement
 from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict, Status
-from gitloop.verdict.selection import selections
 from gitloop.verdict.state import State
 
 Context = TypeVar("Context", bound=GateContext)
+_SET_BY_GATES = ("outcome", "record", "stage", "awaited_command", "by_receipt")
+"""The fields of a `NodeVerdict` that a shipped gate may give in its result's data."""
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def evaluate(evaluation: Evaluation) -> ItemVerdict:
     item = evaluation.item
-    verdict = ItemVerdict(item.address, "", item.folder, state_found=STATE in item.files)
-    verdict = verdict._replace(closed=has_closing_record(item.snapshot, item.folder))
-    untrusted = [problem for _, problem in item.record_files if problem]
+    closed = has_closing_record(item.snapshot, item.folder)
+    verdict = ItemVerdict(item.address, "", item.folder, state_found=STATE in item.files, closed=closed)
+    untrusted = [file.problem for file in item.record_files if file.problem]
     try:
         graph = item.graph
     except InputError as error:
         return verdict._replace(findings=(error.finding,), notices=tuple(untrusted))
+
     state, problems = _state(item)
     if item.address.pr and not any(record.kind is Kind.START for record in item.records):
         hint = f"a person runs `gitloop start {item.address.arguments}`"
         problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
-    pointer = state.pointer if state else ""
-    nodes = _along_the_walk(item, pointer, [_judge(evaluation, node) for node in graph.nodes.values()])
+    if state:
+        position = graph.position(resting_place(state, item))
+        verdict = verdict._replace(pointer=state.pointer, position=position, phase=state.phase)
+        if state.pointer == CLEANUP:
+            verdict = verdict._replace(archived=state.archived or "unknown")
+
+    nodes = [_judge(evaluation, node) for node in graph.nodes.values()]
     return verdict._replace(
         loop=graph.name,
-        nodes=nodes,
+        nodes=_along_the_walk(item, verdict.pointer, nodes),
         findings=tuple(problems),
-        notices=tuple(dict.fromkeys([*untrusted, *item.inert_skips, *evaluation.notices])),
-        pointer=pointer,
-        position=graph.position(resting_place(state, item)) if state else 0,
+        notices=tuple(dict.fromkeys([*untrusted, *item.ignored_skips(), *evaluation.notices])),
         code_position=graph.position(graph.first_code_node),
-        phase=state.phase if state else "",
         guest=graph.guest,
         closing_gate=graph.closing_gate or "",
-        archived=(state.archived or "unknown") if state and state.pointer == CLEANUP else "",
         brief=tuple(_brief(item, state)),
+        goal=_goal(item, state),
         # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
-        needs_code=evaluation.needs_code or verdict.closed,
+        needs_code=evaluation.needs_code or closed,
     )
 
 
@@ -89,36 +94,42 @@ def run_hook(
 
 def _judge(evaluation: Evaluation, node: Node) -> NodeVerdict:
     item = evaluation.item
-    verdict = NodeVerdict(node.id, Status.PASS, outcome="pass", forced=node.id in item.forced, actor=node.actor)
-    verdict = verdict._replace(
-        verb=node.verb, description=node.description, command=node.command, terminal=node.terminal
+    verdict = NodeVerdict(
+        node.id,
+        Status.PASS,
+        outcome=PASSED,
+        forced=node.id in item.forced,
+        actor=node.actor,
+        verb=node.verb,
+        description=node.description,
+        command=node.command,
+        terminal=node.terminal,
     )
     if node.id in item.skips:
-        return verdict._replace(status=Status.SKIP, note=item.skips[node.id], outcome="skipped", declared=True)
+        return verdict._replace(status=Status.SKIP, note=item.skips[node.id], outcome=SKIPPED, declared=True)
     verdict = verdict._replace(artifacts=_artifacts(item, node))
     if node.cycle:
         verdict = verdict._replace(cycle_paths=item.graph.cycles[node.cycle].output.patterns.expressions)
     if node.optional and not item.present(*node.produces):
-        return verdict._replace(
-            status=Status.SKIP, note=f"optional, and there is no {node.produces[0]}", outcome="skipped"
-        )
+        note = f"optional, and there is no {node.produces[0]}"
+        return verdict._replace(status=Status.SKIP, note=note, outcome=SKIPPED)
+
     for call in node.exit:
         if call.spec.effect:
             continue
         result = run_gate(call, GateContext(evaluation, node, call.params))
-        if "outcome" in result.data:
-            verdict = verdict._replace(outcome=result.data["outcome"], record=result.data.get("record", ""))
-        if call.hook == VERIFY_TESTS:
-            verdict = verdict._replace(by_receipt=result.status is Status.PASS)
-        if call.hook == CYCLE_DONE:
-            verdict = verdict._replace(stage=result.data.get("stage", ""), awaited_command=result.data.get("ask", ""))
+        verdict = verdict._replace(**{key: result.data[key] for key in _SET_BY_GATES if key in result.data})
         if result.objects:
-            untrusted = [problem for claim, problem in item.record_files if problem and claim and claim.node == node.id]
-            findings = (*result.findings, *untrusted)
+            findings = (*result.findings, *_untrusted_at(item, node))
             return verdict._replace(status=result.status, findings=findings, hook=call.hook, retriable=result.retriable)
         if result.status is Status.PASS and result.messages and not verdict.note:
             verdict = verdict._replace(note=result.findings[0].message)
     return verdict
+
+
+def _untrusted_at(item: Item, node: Node) -> list[Finding]:
+    """Why the records that claim to decide a node do not."""
+    return [file.problem for file in item.record_files if file.problem and file.record and file.record.node == node.id]
 
 
 def _along_the_walk(item: Item, pointer: str, verdicts: list[NodeVerdict]) -> tuple[NodeVerdict, ...]:
@@ -163,11 +174,9 @@ def _state(item: Item) -> tuple[State | None, list[Finding]]:
 
 def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
     sections: dict[str, tuple[str, ...]] = dict.fromkeys(node.produces, ())
-    for call in node.exit:
-        if call.hook == "validate-artifacts" and all(
-            map(item.is_planned_absence, call.params.get("onlyWhenSkipped", ()))
-        ):
-            for slot in call.params.get("validates") or node.produces:
+    for call in node.calls(VALIDATE_ARTIFACTS):
+        if all(map(item.is_planned_absence, call.params.get("onlyWhenSkipped", ()))):
+            for slot in node.judged_by(call.params):
                 sections[slot] = (*sections.get(slot, ()), *call.params.get("sections", ()))
     artifacts = []
     for slot, wanted in sections.items():
@@ -177,18 +186,24 @@ def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
     return tuple(artifacts)
 
 
+def _goal(item: Item, state: State | None) -> str:
+    """The one that a person signed, else the one that `start` was given."""
+    signed = [record.comment for record in item.statements(Kind.GOAL) if record.comment]
+    if signed:
+        return signed[0]
+    return state.goal if state else ""
+
+
 def _brief(item: Item, state: State | None) -> list[tuple[str, str]]:
     lines: list[tuple[str, str]] = []
-    for record in live([record for record in item.records if record.kind in (Kind.GOAL, Kind.BRIEF)]):
-        lines += [(record.kind, record.comment)] if record.comment else []
-        for label, key in (("criterion", "criteria"), ("question", "questions"), ("angle", "angles")):
-            lines += [(label, text) for text in record.texts(key)]
-        lines += [("validation", text) for text in record.texts("validations")]
-        lines += [("pull request", text) for text in record.texts("pullRequests")]
-    if state and state.goal and not any(label == "goal" for label, _ in lines):
-        lines.insert(0, ("goal", state.goal))
-    for record in selections(item.policy, item.graph, item.records)[-1:]:
-        lines += [(key, record.data[key]) for key in ("agent", "model", "effort") if record.data.get(key)]
-    for gate in (node.id for node in item.graph.nodes.values() if node.verb is Verb.APPROVE):
-        lines += [("feedback", f"{record.signer} at {gate}: {record.comment}") for record in item.rejections(gate)]
+    if state and state.goal and not any(record.comment for record in item.statements(Kind.GOAL)):
+        lines.append(("goal", state.goal))
+    for record in item.statements(Kind.GOAL, Kind.BRIEF):
+        if record.comment:
+            lines.append((record.kind.value, record.comment))
+        lines += Statement.of(record).labelled()
+    lines += item.selection.settings.items()
+    for node in item.graph.nodes.values():
+        if node.verb is Verb.APPROVE:
+            lines += [("feedback", f"{one.signer} at {node.id}: {one.comment}") for one in item.rejections(node.id)]
     return lines

@@ -14,7 +14,8 @@ from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bou
 from gitloop.trust.policy import GateRule
 from gitloop.trust.records import Kind, Record, live
 from gitloop.trust.verification import Verifier
-from gitloop.verdict.selection import declared_skips, gate_rule
+from gitloop.verdict.record_data import Force, Selection
+from gitloop.verdict.selection import Skips, declared_skips, gate_rule, selections
 from gitloop.verdict.state import State, parse_state
 
 if TYPE_CHECKING:
@@ -33,7 +34,6 @@ class Item(ItemFolder):
         super().__init__(address, snapshot, verifier)
         self.catalog, self._loop = catalog, loop
         self._documents: dict[str, Document] = {}
-        self.inert_skips: list[Finding] = []
 
     @cached_property
     def state(self) -> State | None:
@@ -53,10 +53,11 @@ class Item(ItemFolder):
     @cached_property
     def loop(self) -> str:
         """Only a signature chooses a loop. Any record names one, so an item outlives a change of the default."""
-        starts = live([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
-        named = sorted({record.loop for record in starts or self.trusted})
-        if self._loop or self.address.pr:
-            return self._loop or PR_LOOP
+        if self._loop:
+            return self._loop
+        if self.address.pr:
+            return PR_LOOP
+        named = sorted({record.loop for record in self.starts or self.trusted})
         if len(named) > 1 or PR_LOOP in named:
             hint = f"a person chooses with `gitloop start {self.address.arguments} --loop NAME`"
             raise InputError("loop-ambiguous", f"its records name {' and '.join(named)}", path=self.folder, hint=hint)
@@ -99,27 +100,48 @@ class Item(ItemFolder):
         return [record for record in decisions if record.kind is Kind.REJECT and record.id not in answered]
 
     @cached_property
-    def skips(self) -> dict[str, str]:
-        def inert(record: Record, node: str, reason: str) -> None:
-            message = f"{node} is not skipped, though {record.signer} declared it: {reason}"
-            self.inert_skips.append(Finding("skip-ignored", message, f"{self.folder}/{record.file_name}"))
+    def _skips(self) -> Skips:
+        return declared_skips(self.policy, self.graph, self.records)
 
-        return declared_skips(self.policy, self.graph, self.records, inert)
+    @property
+    def skips(self) -> dict[str, str]:
+        """The reason for each node that is routed round."""
+        return self._skips.reasons
+
+    def ignored_skips(self) -> list[Finding]:
+        return [
+            Finding(
+                "skip-ignored",
+                f"{node} is not skipped, though {record.signer} declared it: {reason}",
+                f"{self.folder}/{record.file_name}",
+            )
+            for record, node, reason in self._skips.ignored
+        ]
+
+    @property
+    def selection(self) -> Selection:
+        """The newest in force."""
+        records = selections(self.policy, self.graph, self.records)
+        return Selection.of(records[-1]) if records else Selection()
+
+    def statements(self, *kinds: Kind) -> list[Record]:
+        """The goals or briefs in force."""
+        return live([record for record in self.records if record.kind in kinds])
 
     @cached_property
     def forced(self) -> set[str]:
         """The gates that every force in effect bypassed, but for those that a person has rejected since."""
-        forces = live([record for record in self.records if record.kind is Kind.FORCE])
-        return {
-            node
-            for node in (self.graph.nodes if forces else ())
-            if all(node in force.texts("bypassed") for force in forces)
-            and all(r.id in force.texts("rejections") for r in self.rejections(node) for force in forces)
-        }
+        forces = [Force.of(record) for record in live([one for one in self.records if one.kind is Kind.FORCE])]
+
+        def bypasses(force: Force, node: str) -> bool:
+            return node in force.bypassed and all(record.id in force.rejections for record in self.rejections(node))
+
+        return {node for node in self.graph.nodes if forces and all(bypasses(force, node) for force in forces)}
 
     def path(self, name: str) -> str:
         """Where an artifact lives. A pull request shares its item's spec, and keeps its own evidence."""
-        return f"{self.folder if self._is_own(name) else self.address.outer.folder(self.policy)}/{name}"
+        folder = self.folder if self._is_own(name) else self.address.outer.folder(self.policy)
+        return f"{folder}/{name}"
 
     def siblings(self, name: str) -> dict[str, str]:
         """The files of the folder in which an artifact would be."""
@@ -130,10 +152,10 @@ class Item(ItemFolder):
 
     def is_planned_absence(self, slot: str) -> bool:
         """Absent because the node that would have written it was skipped."""
-        names = set(alternatives(slot))
-        authors = (n for n in self.graph.nodes.values() if any(names & {*alternatives(own)} for own in n.produces))
-        author = next(authors, None)
-        return author is not None and (author.id in self.skips or author.optional) and not self.present(slot)
+        author = self.graph.author_of(slot)
+        if author is None or self.present(slot):
+            return False
+        return author.optional or author.id in self.skips
 
     def read(self, name: str) -> bytes:
         return self.snapshot.read_stored(self.path(name), ARTIFACT_BYTES) or b""

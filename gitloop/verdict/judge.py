@@ -14,7 +14,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
 from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address
 from gitloop.trust.policy import is_item_id
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import COMPLETED, ItemVerdict
 from gitloop.verdict.verdict_cache import VerdictCache
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ class Judge:
             state = self.item(address).state
         except InputError:
             state = None
-        verdict = ItemVerdict(address, "", folder, landed=True, closed=True, archived="completed", phase="complete")
+        verdict = ItemVerdict(address, "", folder, landed=True, closed=True, archived=COMPLETED, phase="complete")
         if state:
             verdict = verdict._replace(loop=state.loop, pointer=state.pointer)
         return verdict._replace(state_found=STATE in self.snapshot.files(folder))

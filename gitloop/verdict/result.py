@@ -8,6 +8,9 @@ from gitloop.loops.terms import Actor, Verb
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Globs
 
+COMPLETED, CANCELLED = "completed", "cancelled"
+"""Outcomes with which an item is archived."""
+
 
 class Status(StrEnum):
     """`BLOCK` is for what an agent can mend, `WAIT` for what needs a person or a rerun. `SKIP` decides nothing."""
@@ -60,6 +63,10 @@ class NodeVerdict(NamedTuple):
     """Its tests were not run: a receipt says that they passed."""
 
     @property
+    def has_cycle(self) -> bool:
+        return bool(self.cycle_paths)
+
+    @property
     def met(self) -> bool:
         return self.status in (Status.PASS, Status.SKIP)
 
@@ -87,6 +94,7 @@ class ItemVerdict(NamedTuple):
     archived: str = ""
     brief: tuple[tuple[str, str], ...] = ()
     """Labelled lines from people: the goal, its criteria, the settings, open rejections."""
+    goal: str = ""
     needs_code: bool = False
     """Whether some verdicts assume that the code is as it was bound."""
 
@@ -119,7 +127,9 @@ class ItemVerdict(NamedTuple):
 
     @property
     def complete(self) -> bool:
-        return self.landed or (bool(self.nodes) and not self.findings and all(node.met for node in self.nodes))
+        if self.landed:
+            return True
+        return bool(self.nodes) and not self.findings and all(node.met for node in self.nodes)
 
     @property
     def archived_unfinished(self) -> bool:
@@ -129,7 +139,9 @@ class ItemVerdict(NamedTuple):
     def current(self) -> str:
         """The first node that the artifacts and records leave unmet, else the end of the walk."""
         walk = [node for node in self.nodes if node.walked]
-        return next((node.id for node in walk if not node.met), walk[-1].id if walk else self.pointer)
+        if not walk:
+            return self.pointer
+        return next((node.id for node in walk if not node.met), walk[-1].id)
 
     def node(self, name: str) -> NodeVerdict:
         return next(node for node in self.nodes if node.id == name)
@@ -143,8 +155,9 @@ class ItemVerdict(NamedTuple):
 
     def blocked_behind(self, *, forces: bool = True) -> list[NodeVerdict]:
         """An item that was closed unfinished claims no gate, and opens no code."""
-        behind = [] if self.archived_unfinished else self.unmet(self.position, forces=forces)
-        return [node for node in behind if node.status is Status.BLOCK]
+        if self.archived_unfinished:
+            return []
+        return [node for node in self.unmet(self.position, forces=forces) if node.status is Status.BLOCK]
 
     def opens_code(self, *, forces: bool = True) -> bool:
         """Whether guarded paths may be committed for this item."""
@@ -152,17 +165,19 @@ class ItemVerdict(NamedTuple):
 
     def opens_path(self, path: str, *, forces: bool = True) -> bool:
         """The same for one path that is not the policy's: a cycle that has been reached opens its own."""
-        return self.opens_code(forces=forces) or any(
-            node.status is not Status.SKIP and self._opens_at(position, forces)
-            for position, node in enumerate(self.nodes)
-            if Globs((), node.cycle_paths).match(path)
-        )
+        if self.opens_code(forces=forces):
+            return True
+        for position, node in enumerate(self.nodes):
+            writes_it = node.status is not Status.SKIP and Globs((), node.cycle_paths).match(path)
+            if writes_it and self._opens_at(position, forces):
+                return True
+        return False
 
     def _opens_at(self, position: int, forces: bool) -> bool:
-        usable = self.nodes and not (
-            self.findings or self.landed or self.guest or self.archived_unfinished or self.address.pr_repo
-        )
-        return bool(usable) and not self.unmet(position, forces=forces)
+        if self.findings or not self.nodes:
+            return False
+        covers_no_code = self.landed or self.guest or self.archived_unfinished or self.address.pr_repo
+        return not covers_no_code and not self.unmet(position, forces=forces)
 
 
 def _findings(rows: Any) -> tuple[Finding, ...]:

@@ -1,11 +1,13 @@
 """Which nodes an item walks, as its people declared."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from gitloop.loops.model import Graph, Node
 from gitloop.loops.terms import Actor
 from gitloop.trust.policy import GateRule, Policy
 from gitloop.trust.records import Kind, Record, live
+from gitloop.verdict.record_data import Selection
 
 _ANYONE = GateRule(required=False)
 
@@ -33,35 +35,57 @@ def selections(policy: Policy, graph: Graph, records: Sequence[Record]) -> list[
     return live([record for record in made if gate_rule(policy, graph, record.node).admits(record.signer)])
 
 
-def declared_skips(
-    policy: Policy, graph: Graph, records: Sequence[Record], inert: Callable[[Record, str, str], None]
-) -> dict[str, str]:
-    """The reason for each node that is routed round. Every declaration is checked against the graph, every time.
+class IgnoredSkip(NamedTuple):
+    record: Record
+    node: str
+    reason: str
 
-    Of selections that do not know each other the stricter wins: a node is skipped only if all of them skip it.
-    """
-    chosen = selections(policy, graph, records)
-    later = [record for record in live(records) if record.kind is Kind.SKIP]
-    skips = {}
+
+class Skips(NamedTuple):
+    reasons: dict[str, str]
+    """For each node that is routed round."""
+    ignored: list[IgnoredSkip]
+
+
+def declared_skips(policy: Policy, graph: Graph, records: Sequence[Record]) -> Skips:
+    """Every declaration is checked against the graph and the policy, every time."""
+    selected = selections(policy, graph, records)
+    chosen = [Selection.of(record) for record in selected]
+    declarations = [*selected, *(one for one in live(records) if one.kind is Kind.SKIP)]
+    named = [(record, Selection.of(record).skip) for record in declarations]
+    skips = Skips({}, [])
     for node in graph.nodes.values():
-        naming = [record for record in (*chosen, *later) if node.id in record.texts("skip")]
         allowed = []
-        for record in naming:
-            if reason := why_kept(policy, graph, node, record.signer):
-                inert(record, node.id, reason)
+        for record in (record for record, nodes in named if node.id in nodes):
+            reason = why_kept(policy, graph, node, record.signer)
+            if reason:
+                skips.ignored.append(IgnoredSkip(record, node.id, reason))
             elif record.closes or node.id != graph.closing_gate:
                 allowed.append(record)
-        if by := [r for r in allowed if r.kind is Kind.SKIP] or (allowed if len(allowed) == len(chosen) else []):
-            skips[node.id] = f"skipped by {by[0].signer}" + (f": {by[0].comment}" if by[0].comment else "")
-        elif node.opt_in and not any(node.id in record.texts("with") for record in chosen):
-            skips[node.id] = "not selected"
-        elif _never_offered(policy, graph, node, chosen):
-            skips[node.id] = "not-offered: it joined the graph after the selection"
+        reason = _why_skipped(allowed, len(chosen)) or _why_off(policy, graph, node, chosen)
+        if reason:
+            skips.reasons[node.id] = reason
     return skips
 
 
-def _never_offered(policy: Policy, graph: Graph, node: Node, chosen: Sequence[Record]) -> bool:
-    unseen = bool(chosen) and not any(node.id in record.texts("offered") for record in chosen)
-    return (
-        unseen and node.skippable and node.id != graph.closing_gate and not gate_rule(policy, graph, node.id).required
-    )
+def _why_skipped(allowed: Sequence[Record], selections_in_force: int) -> str | None:
+    """Of selections that do not know each other the stricter wins: a node is skipped only if all of them skip it."""
+    deciding = [record for record in allowed if record.kind is Kind.SKIP]
+    if not deciding and len(allowed) == selections_in_force:
+        deciding = list(allowed)
+    if not deciding:
+        return None
+    signer, comment = deciding[0].signer, deciding[0].comment
+    return f"skipped by {signer}: {comment}" if comment else f"skipped by {signer}"
+
+
+def _why_off(policy: Policy, graph: Graph, node: Node, chosen: Sequence[Selection]) -> str | None:
+    """Why a node that no one skipped is not walked all the same."""
+    if node.opt_in and not any(node.id in selection.opt_in for selection in chosen):
+        return "not selected"
+    was_offered = not chosen or any(node.id in selection.offered for selection in chosen)
+    if was_offered or not node.skippable or node.id == graph.closing_gate:
+        return None
+    if gate_rule(policy, graph, node.id).required:
+        return None
+    return "not-offered: it joined the graph after the selection"

@@ -16,8 +16,8 @@ from gitloop.loops.cycles.model import BASES, HUMAN, QUENCH, base_of
 from gitloop.loops.model import ESCALATED
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
-from gitloop.verdict.cycles import signed
 from gitloop.verdict.cycles.feedback import (
+    HUMAN_TAG,
     Feedback,
     FeedbackState,
     NewFeedback,
@@ -26,6 +26,7 @@ from gitloop.verdict.cycles.feedback import (
     why_not_moved,
     why_not_raised,
 )
+from gitloop.verdict.cycles.signed import Action, CycleDecision, Review, SignedMove
 from gitloop.verdict.cycles.status import CycleStatus
 
 Moved = tuple[list[Feedback], Proposal | None]
@@ -40,14 +41,14 @@ def add_feedback(workspace: Workspace, address: Address, remark: NewFeedback) ->
     with workspace.lock(address):
         status = _in_a_stage(workspace, address)
         stage = status.route.stage
-        tag = remark.tag or ("human" if base_of(stage) == HUMAN else "")
+        tag = remark.tag or (HUMAN_TAG if base_of(stage) == HUMAN else "")
         if why := why_not_raised(stage, tag):
             raise Refusal("illegal-feedback", why, hint=f"{status.cycle.id} is at {stage}")
         remark = NewFeedback(*map(storable, remark._replace(tag=tag)))
         if known := duplicate_of(remark, status.live):
             return ([known], None), True
         writer = CycleWriter(workspace, status)
-        return _filed(workspace, status, writer, [writer.raised(remark, stage)]), False
+        return _save_or_propose(workspace, status, writer, [writer.raised(remark, stage)]), False
 
 
 def move_feedback(
@@ -62,7 +63,9 @@ def move_feedback(
             if why := why_not_moved(item.source, item.state, stage, state, reason):
                 hint = f"{status.cycle.id} is at {stage}; see `gitloop next {address.arguments}`"
                 raise Refusal("illegal-feedback", f"{item.id} cannot be marked {state}: {why}", hint=hint)
-        return _filed(workspace, status, writer, [writer.moved(item, state, stage, reason) for item in items.values()])
+        return _save_or_propose(
+            workspace, status, writer, [writer.moved(item, state, stage, reason) for item in items.values()]
+        )
 
 
 def propose_review(workspace: Workspace, address: Address, comment: str) -> Proposal:
@@ -72,7 +75,7 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
     require_settled(status)
     require_in_scope(status)
     session = open_session(workspace, status.item.address, staged=False)
-    data = {"action": signed.REVIEWED, "stage": stage, "digest": status.digest, "seq": str(len(status.entries) + 1)}
+    data = Review(stage, status.digest, len(status.entries) + 1).data()
     record = _record(session, status, comment, data, binding=Binding(change=tuple(status.outputs)))
 
     def follow(move: PointerMove) -> None:
@@ -90,12 +93,14 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
 def propose_extension(workspace: Workspace, address: Address, passes: int, comment: str) -> Proposal:
     status = at_cycle(workspace.judge(), address)
     title = f"give {status.cycle.id} {passes} more pass{'es' if passes > 1 else ''}, {status.limit + passes} in all"
-    return _ruling(workspace, status, title, comment, {"action": signed.EXTEND, "passes": str(passes)})
+    return _propose(workspace, status, title, comment, CycleDecision(Action.EXTEND, passes))
 
 
 def propose_stop(workspace: Workspace, address: Address, comment: str) -> Proposal:
     status = at_cycle(workspace.judge(), address)
-    return _ruling(workspace, status, f"stop {status.cycle.id}", comment or "no reason given", {"action": signed.STOP})
+    return _propose(
+        workspace, status, f"stop {status.cycle.id}", comment or "no reason given", CycleDecision(Action.STOP)
+    )
 
 
 def propose_acceptance(workspace: Workspace, address: Address, reason: str) -> Proposal:
@@ -111,12 +116,12 @@ def propose_acceptance(workspace: Workspace, address: Address, reason: str) -> P
         if causes := results.as_findings():
             hint = f"give it more passes with `gitloop cycle extend {address.arguments}`, or mend it by hand"
             raise Refusal("validator-failed", "a failing validator cannot be waived", hint=hint, causes=tuple(causes))
-    doubted = {finding.line for finding in status.tampering()}
-    waived = [item for item in status.unwaived if item in status.live or item.line in doubted]
-    answers = [record.id for record in status.unanswered]
-    data = {"action": signed.ACCEPT, "waived": [item.id for item in waived], "answers": answers}
+    tampered_lines = {finding.line for finding in status.tampering()}
+    waived = [item for item in status.unwaived if item in status.live or item.line in tampered_lines]
+    answers = tuple(record.id for record in status.unanswered)
+    decision = CycleDecision(Action.ACCEPT, waived=tuple(item.id for item in waived), answers=answers)
     title, binding = f"accept {status.cycle.id} as it is", Binding(change=tuple(status.outputs))
-    return _ruling(workspace, status, title, reason, data, binding, _listed(waived, "waives"))
+    return _propose(workspace, status, title, reason, decision, binding, _listed(waived, "waives"))
 
 
 def retry(workspace: Workspace, address: Address) -> str:
@@ -141,12 +146,12 @@ def _in_a_stage(workspace: Workspace, address: Address) -> CycleStatus:
     return status
 
 
-def _filed(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items: list[Feedback]) -> Moved:
+def _save_or_propose(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items: list[Feedback]) -> Moved:
     if base_of(status.route.stage) != HUMAN:
         writer.save()
         return items, None
     session = open_session(workspace, status.item.address, staged=False)
-    records = tuple(_record(session, status, item.history[0].reason, signed.move_data(item)) for item in items)
+    records = tuple(_record(session, status, item.history[0].reason, SignedMove.shown(item).data()) for item in items)
 
     def follow(move: PointerMove) -> None:
         CycleWriter(workspace, CycleStatus(move.judge.change, move.item, status.node)).save()
@@ -155,12 +160,12 @@ def _filed(workspace: Workspace, status: CycleStatus, writer: CycleWriter, items
     return items, Proposal(title, session, records, follow, _listed(items, "is"))
 
 
-def _ruling(
+def _propose(
     workspace: Workspace,
     status: CycleStatus,
     title: str,
     comment: str,
-    data: Mapping[str, Any],
+    decision: CycleDecision,
     binding: Binding | None = None,
     details: tuple[str, ...] = (),
 ) -> Proposal:
@@ -168,12 +173,12 @@ def _ruling(
         hint = f"mend the cause, then run `gitloop cycle retry {status.item.address.arguments}`"
         raise Refusal("cycle-failed", f"{status.cycle.id} failed: {failure}", hint=hint)
     session = open_session(workspace, status.item.address, staged=False)
-    data = {**data, "time": CycleWriter(workspace, status).time}
-    record = _record(session, status, comment, data, binding=binding, supersedes=status.rulings)
+    data = decision._replace(time=CycleWriter(workspace, status).time).data()
+    record = _record(session, status, comment, data, binding=binding, supersedes=status.decisions)
 
     def follow(move: PointerMove) -> None:
         if move.state.pointer == ESCALATED:
-            move.jump(status.node.id, data["action"], record.id)
+            move.jump(status.node.id, decision.action, record.id)
         move.advance(status.node.id)
 
     return Proposal(title, session, (record,), follow, details)

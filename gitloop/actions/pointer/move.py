@@ -62,7 +62,7 @@ class PointerMove:
         self.run_effects(self.graph.nodes[gate.id], gate.outcome)
         target = self.graph.after(gate.id, gate.outcome)
         if target and self.graph.cycles_only:
-            target = [node.id for node in self.verdict.nodes if node.walked and node.cycle_paths][-1]
+            target = [node.id for node in self.verdict.nodes if node.walked and node.has_cycle][-1]
         if target:
             self.enter(target, gate.outcome, gate.record)
             self.advance()

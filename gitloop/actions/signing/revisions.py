@@ -9,12 +9,14 @@ from gitloop.errors import GitloopError, InputError
 from gitloop.formats.text import normalise
 from gitloop.git import ancestry, changes
 from gitloop.git.repository import Oid, literal
+from gitloop.git.snapshot import TreeEntry
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown.digest import document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.trust.records import Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.record_data import Approval
 
 _LINES_SHOWN = 200
 
@@ -30,13 +32,17 @@ def edits_since(judge: Judge, item: Item, earlier: Record, record: Record) -> li
             lines += _diff(item.path(name), old, item.read(name))
     bound = {step.path: step.new for step in earlier.steps}
     for step in record.steps:
-        if bound.get(step.path, step.old) != step.new:
-            old, new = (
-                _blob(judge, entry.oid) if entry else b"" for entry in (bound.get(step.path, step.old), step.new)
-            )
-            readable = old is not None and new is not None and b"\0" not in old + new
-            lines += _diff(step.path, old or b"", new or b"") if readable and old != new else [f"{step.path} changed"]
+        approved = bound.get(step.path, step.old)
+        if approved != step.new:
+            lines += _code_diff(judge, step.path, approved, step.new)
     return [f"since {earlier.signer} approved:", *lines] if lines else []
+
+
+def _code_diff(judge: Judge, path: str, before: TreeEntry | None, after: TreeEntry | None) -> list[str]:
+    old, new = (_blob(judge, entry.oid) if entry else b"" for entry in (before, after))
+    if old is None or new is None or b"\0" in old + new or old == new:
+        return [f"{path} changed"]
+    return _diff(path, old, new)
 
 
 def _approved_text(judge: Judge, item: Item, record: Record, name: str) -> bytes | None:
@@ -48,7 +54,7 @@ def _approved_text(judge: Judge, item: Item, record: Record, name: str) -> bytes
                 == record.binding.documents[name]
             ):
                 return data
-    return _blob(judge, (record.data.get("blobs") or {}).get(name, ""))
+    return _blob(judge, Approval.of(record).blobs.get(name))
 
 
 def _versions(judge: Judge, path: str) -> Iterator[bytes]:
@@ -59,7 +65,7 @@ def _versions(judge: Judge, path: str) -> Iterator[bytes]:
             yield data
 
 
-def _blob(judge: Judge, oid: Oid) -> bytes | None:
+def _blob(judge: Judge, oid: Oid | None) -> bytes | None:
     info = None
     with contextlib.suppress(GitloopError):  # a partial clone that is offline; the person reads the whole file
         info = judge.snapshot.repo.info(oid) if oid else None

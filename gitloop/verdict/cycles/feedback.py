@@ -20,6 +20,7 @@ class FeedbackState(StrEnum):
     """Older files have it. Nothing writes it, and only a person moves an item out of it."""
 
 
+HUMAN_TAG = "human"
 NEEDS_FORGE = (FeedbackState.OPEN, FeedbackState.REJECTED)
 ANSWERED = (FeedbackState.ACTIONED, FeedbackState.WONT_FIX)
 STATES = (
@@ -76,7 +77,7 @@ class NewFeedback(NamedTuple):
 def why_not_raised(stage: str, tag: str) -> str | None:
     base = base_of(stage)
     if base == HUMAN:
-        return None if tag == "human" else "a person's feedback has the tag `human`"
+        return None if tag == HUMAN_TAG else "a person's feedback has the tag `human`"
     if base not in (QUENCH, APPRAISE):
         return f"{base} cannot add feedback"
     return (

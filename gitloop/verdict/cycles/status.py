@@ -16,6 +16,7 @@ from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope, signed
 from gitloop.verdict.cycles.feedback import Feedback, FeedbackState, why_illegal
 from gitloop.verdict.cycles.router import DONE, FeedbackSummary, FinishedStage, Route, first_forge, passes, route
+from gitloop.verdict.cycles.signed import Action, CycleDecision, Review, cycle_records
 from gitloop.verdict.cycles.work_files import SORT, HistoryEntry, parse_failure, parse_feedback, parse_history
 from gitloop.verdict.item import Item
 
@@ -24,11 +25,11 @@ STOPPED = "stopped"
 
 def all_feedback(item: Item) -> tuple[list[Feedback], list[Feedback]]:
     """Every cycle's items, and those among them that show a person's move with no record behind it."""
-    return signed.with_signed_moves(item.parsed(FEEDBACK, parse_feedback), signed.decisions(item, signed.FEEDBACK))
+    return signed.with_signed_moves(item.parsed(FEEDBACK, parse_feedback), cycle_records(item, Action.FEEDBACK))
 
 
 def waived_ids(item: Item) -> set[str]:
-    return {name for record in signed.decisions(item, signed.ACCEPT) for name in record.texts("waived")}
+    return {name for record in cycle_records(item, Action.ACCEPT) for name in CycleDecision.of(record).waived}
 
 
 class CycleStatus:
@@ -48,17 +49,15 @@ class CycleStatus:
     @cached_property
     def history(self) -> list[HistoryEntry]:
         """This cycle's finished stages. A person's stage counts only with their record."""
-        reviews = {(r.id, r.data["stage"], r.data["digest"], r.data["seq"]) for r in self.decisions(signed.REVIEWED)}
-        return [
-            entry
-            for entry in self.entries
-            if entry.cycle == self.cycle.id
-            and entry.stage != SORT
-            and (
-                base_of(entry.stage) != HUMAN
-                or any((record, entry.stage, entry.digest, str(entry.seq)) in reviews for record in entry.records or ())
-            )
-        ]
+        reviews = {record.id: Review.of(record) for record in self._records(Action.REVIEWED)}
+
+        def counts(entry: HistoryEntry) -> bool:
+            if base_of(entry.stage) != HUMAN:
+                return entry.stage != SORT
+            shown = (entry.stage, entry.digest, entry.seq)
+            return any(reviews.get(record) == shown for record in entry.records or ())
+
+        return [entry for entry in self.entries if entry.cycle == self.cycle.id and counts(entry)]
 
     @cached_property
     def _feedback(self) -> tuple[list[Feedback], list[Feedback]]:
@@ -92,7 +91,9 @@ class CycleStatus:
             if item.id in unsigned:
                 message = f"{item.id} does not show what a person signed"
                 findings.append(Finding("feedback-unsigned", message, path, item.line or None, hint))
-            elif item.state is FeedbackState.RESOLVED and (why := why_illegal(item)):
+                continue
+            why = why_illegal(item) if item.state is FeedbackState.RESOLVED else None
+            if why:
                 findings.append(Finding("illegal-feedback", f"{item.id}: {why}", path, item.line, hint))
         return findings
 
@@ -120,7 +121,9 @@ class CycleStatus:
 
     @property
     def recorded_digest(self) -> str:
-        return (self.history[-1].digest or "") if self.history else ""
+        if not self.history:
+            return ""
+        return self.history[-1].digest or ""
 
     @property
     def recorded_outputs(self) -> Sequence[Step]:
@@ -132,20 +135,26 @@ class CycleStatus:
             return []
         paths = all_paths(self.tree)
         missing = [kind for kind in self.cycle.inputs if not any(map(kind.patterns.match, paths))]
-        return missing if self.cycle.all_inputs or len(missing) == len(self.cycle.inputs) else []
+        has_some = len(missing) < len(self.cycle.inputs)
+        return [] if has_some and not self.cycle.all_inputs else missing
 
     # People.
 
-    def decisions(self, action: str) -> list[Record]:
-        return signed.decisions(self.item, action, self.cycle.id)
+    def _records(self, action: Action) -> list[Record]:
+        return cycle_records(self.item, action, self.cycle.id)
 
     @cached_property
-    def rulings(self) -> list[Record]:
+    def decisions(self) -> list[Record]:
         """The extensions, acceptances and stops. Each supersedes those that its signer knew."""
-        return [record for action in (signed.EXTEND, signed.ACCEPT, signed.STOP) for record in self.decisions(action)]
+        return [record for action in (Action.EXTEND, Action.ACCEPT, Action.STOP) for record in self._records(action)]
 
-    def in_force(self, action: str) -> list[Record]:
-        return [record for record in live(self.rulings) if record.data["action"] == action]
+    @property
+    def last_decided(self) -> str:
+        """When the newest of those was made."""
+        return max((CycleDecision.of(record).time for record in self.decisions), default="")
+
+    def _in_force(self, action: Action) -> list[Record]:
+        return [record for record in live(self.decisions) if CycleDecision.of(record).action is action]
 
     @cached_property
     def rejections(self) -> list[Record]:
@@ -155,12 +164,12 @@ class CycleStatus:
     def unanswered(self) -> list[Record]:
         """The rejections that no forge has taken up, and no acceptance has set aside."""
         answered = {name for entry in self.history if base_of(entry.stage) == FORGE for name in entry.records or ()}
-        answered |= {name for record in self.decisions(signed.ACCEPT) for name in record.texts("answers")}
+        answered |= {name for record in self._records(Action.ACCEPT) for name in CycleDecision.of(record).answers}
         return [record for record in self.rejections if record.id not in answered]
 
     @property
     def limit(self) -> int:
-        granted = sum(int(record.data["passes"]) for record in self.decisions(signed.EXTEND))
+        granted = sum(CycleDecision.of(record).passes for record in self._records(Action.EXTEND))
         return self.cycle.settings.max_iterations + granted + len(self.rejections)
 
     @property
@@ -171,20 +180,19 @@ class CycleStatus:
 
     @cached_property
     def route(self) -> Route:
-        if stops := self.in_force(signed.STOP):
+        stops = self._in_force(Action.STOP)
+        if stops:
             return Route(STOPPED, f"{stops[0].signer} stopped it: {stops[0].comment}")
+        forge, next_pass = first_forge(self.cycle.stages), f"pass {self.passes + 1} of {self.limit}"
         if self.unanswered and self.passes:
-            reason = f"pass {self.passes + 1} of {self.limit}: {self.unanswered[-1].signer} asked for changes"
-            return Route(first_forge(self.cycle.stages), reason)
-        for record in self.in_force(signed.ACCEPT):
+            return Route(forge, f"{next_pass}: {self.unanswered[-1].signer} asked for changes")
+        for record in self._in_force(Action.ACCEPT):
             if self._differs_only_onward(record.steps) and not self.live:
-                waived = len(record.texts("waived"))
-                said = f", waiving {waived} feedback item{'s' if waived > 1 else ''}" if waived else ""
-                return Route(DONE, f"accepted by {record.signer}{said}: {record.comment}")
+                return Route(DONE, _acceptance(record))
         settled = self._route(self.recorded_digest)
-        if underway := self._underway():
-            opens_pass = underway == first_forge(self.cycle.stages)
-            return Route(underway, f"pass {self.passes + 1} of {self.limit}" if opens_pass else "it is under way")
+        underway = self._underway()
+        if underway:
+            return Route(underway, next_pass if underway == forge else "it is under way")
         if settled.stage == DONE and self._differs_only_onward(self.recorded_outputs):
             return settled
         return self._route(self.digest)
@@ -199,15 +207,21 @@ class CycleStatus:
     def onward(self) -> list["CycleStatus"]:
         """The cycles that this item walks after this one, as far as its route is known."""
         graph, later = self.item.graph, []
-        here: CycleStatus | None = self
-        name: str | None = self.node.id
-        while name and not (here and here.cycle.targets[1:] and not here.target):
-            name = graph.after(name, TO + here.target if here and here.target else "")
-            node = graph.nodes[name] if name else None
-            walked = node is not None and node.cycle and node.id not in self.item.skips
-            here = CycleStatus(self.change, self.item, node) if node and walked else None
-            later += [here] if here else []
+        name = self._next_node()
+        while name:
+            node = graph.nodes[name]
+            if node.cycle and node.id not in self.item.skips:
+                later.append(CycleStatus(self.change, self.item, node))
+                name = later[-1]._next_node()
+            else:
+                name = graph.after(name)
         return later
+
+    def _next_node(self) -> str | None:
+        """None while there is a choice of targets that has not been made."""
+        if self.target:
+            return self.item.graph.after(self.node.id, TO + self.target)
+        return None if len(self.cycle.targets) > 1 else self.item.graph.after(self.node.id)
 
     @cached_property
     def _finished(self) -> list[FinishedStage]:
@@ -229,11 +243,8 @@ class CycleStatus:
 
     def _underway(self) -> str | None:
         """A stage that has moved feedback stays the current one until it ends, whatever those moves would route to."""
-        since = max(
-            [entry.timestamp for entry in self.history[-1:]] + [r.data["time"] for r in self.rulings], default=""
-        )
         move = max((item.history[0] for item in self.unwaived), key=lambda move: move.timestamp, default=None)
-        if move is None or not self.history or move.timestamp <= since:
+        if move is None or not self.history or move.timestamp <= max(self.history[-1].timestamp, self.last_decided):
             return None
         if base_of(move.stage) == FORGE:
             return move.stage if move.stage in self.cycle.stages else None
@@ -251,3 +262,10 @@ class CycleStatus:
         differing = {path for path, _ in {(s.path, s.new) for s in reviewed} ^ {(s.path, s.new) for s in self.outputs}}
         later = self.onward() if differing else []
         return all(any(other.may_write(path) for other in later) for path in differing)
+
+
+def _acceptance(record: Record) -> str:
+    waived = len(CycleDecision.of(record).waived)
+    if not waived:
+        return f"accepted by {record.signer}: {record.comment}"
+    return f"accepted by {record.signer}, waiving {waived} feedback item{'s' if waived > 1 else ''}: {record.comment}"

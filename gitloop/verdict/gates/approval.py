@@ -35,7 +35,10 @@ def is_approved(item: Item, name: str) -> bool:
 
 
 def current_tally(context: GateContext) -> Tally:
-    return gate_tally(context.item, context.node.id, lambda r: not (r.closes and context.paths_changed_since(r.steps)))
+    def fits_code(record: Record) -> bool:
+        return not record.closes or not context.paths_changed_since(record.steps)
+
+    return gate_tally(context.item, context.node.id, fits_code)
 
 
 def signers(records: Sequence[Record]) -> str:
@@ -45,15 +48,21 @@ def signers(records: Sequence[Record]) -> str:
 def short_of_quorum(context: GateContext, rule: str, records: Sequence[Record]) -> Finding:
     gate = context.item.rule(context.node.id)
     have = count_people((record.signer, record.key) for record in records)
-    need = f"{gate.quorum} people" if gate.quorum > 1 else "a person"
-    message = f"{context.node.id} needs {need}" + (f" out of {', '.join(gate.signers)}" if gate.signers else "")
-    message += f", and has {have} ({signers(records)})" if have else ""
-    return Finding(rule, message, hint=f"{'another' if have else 'a'} person runs {context.command(context.node.verb)}")
+    message = (
+        f"{context.node.id} needs {gate.quorum} people" if gate.quorum > 1 else f"{context.node.id} needs a person"
+    )
+    if gate.signers:
+        message += f" out of {', '.join(gate.signers)}"
+    command = context.command(context.node.verb)
+    if not have:
+        return Finding(rule, message, hint=f"a person runs {command}")
+    return Finding(rule, f"{message}, and has {have} ({signers(records)})", hint=f"another person runs {command}")
 
 
 def _classify(context: GateContext, approved: str, commented: str, rejected: str) -> HookResult:
     item, gate = context.item, context.node.id
-    if rejections := item.rejections(gate):
+    rejections = item.rejections(gate)
+    if rejections:
         hint = f"rework it, then a person runs {context.command('approve')}"
         findings = [
             Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
@@ -79,11 +88,14 @@ def _what_changed(context: GateContext, record: Record) -> list[Finding]:
     item, then = context.item, record.binding.documents
     now = item.binding(context.node.id)
     hint = f"a person reviews the edit with {context.command('approve')}"
-    changes = {
-        item.path(name): "added" if name not in then else "edited" if name in now else "removed"
-        for name in sorted({*then, *now})
-        if then.get(name) != now.get(name)
-    }
+    changes = {}
+    for name in sorted({*then, *now}):
+        if name not in then:
+            changes[item.path(name)] = "added"
+        elif name not in now:
+            changes[item.path(name)] = "removed"
+        elif then[name] != now[name]:
+            changes[item.path(name)] = "edited"
     if record.closes and not changes:
         changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
     return [

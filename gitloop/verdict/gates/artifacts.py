@@ -9,6 +9,7 @@ from gitloop.verdict.gates.approval import is_approved
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import Rejection
 
 _CONTENT_CHECKS = ("sections", "frontMatter", "checkmarks", "locked")
 
@@ -17,31 +18,32 @@ def validate_artifacts(context: GateContext) -> HookResult:
     item, params = context.item, context.params
     if not all(map(item.is_planned_absence, params.get("onlyWhenSkipped", ()))):
         return HookResult.skip("it applies only when its artifact was skipped")
-    slots = params.get("validates") or context.node.produces
+    slots = context.node.judged_by(params)
     if not slots and any(params.get(check) for check in _CONTENT_CHECKS):
         message = f"node {context.node.id} checks content but names no artifact"
         hint = "give the node `produces`, or the hook `validates`"
         return HookResult.block(
             Finding("bad-graph", message, item.graph.path, context.node.line, hint), retriable=False
         )
-    slots = [slot for slot in slots if not item.is_planned_absence(slot)]
+    slots = tuple(slot for slot in slots if not item.is_planned_absence(slot))
     if not slots:
         return HookResult.skip("its artifact is absent by plan")
     findings = [finding for slot in slots for finding in _slot_findings(context, slot)]
     names = item.present(*slots)
-    if findings := findings + _each(names, lambda name: _content_findings(context, name)):
+    findings += _each(names, lambda name: _content_findings(context, name))
+    if findings:
         return HookResult.of(findings)
-    if params.get("locked") and (unlocked := [name for name in names if not is_approved(item, name)]):
+    unapproved = [name for name in names if params.get("locked") and not is_approved(item, name)]
+    if unapproved:
         hint = f"a person runs {context.command('approve')}; `status: approved` written by hand counts for nothing"
-        return HookResult.wait(
-            *(Finding("not-approved", "no approval binds it", item.path(n), hint=hint) for n in unlocked)
-        )
+        paths = map(item.path, unapproved)
+        return HookResult.wait(*(Finding("not-approved", "no approval binds it", path, hint=hint) for path in paths))
     return HookResult.ok()
 
 
 def lint_artifacts(context: GateContext) -> HookResult:
     item = context.item
-    names = item.present(*(context.params.get("validates") or context.node.produces))
+    names = item.present(*context.node.judged_by(context.params))
     return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
 
 
@@ -54,7 +56,8 @@ def enforces_boundaries_from(context: GateContext) -> HookResult:
         return HookResult.skip("there is nothing to compare")
     findings = []
     for marker in context.params["markers"]:
-        if (raised := _mention(item, upstream, marker, upstream=True)) and not _mention(item, own, marker):
+        raised = _mention(item, upstream, marker, upstream=True)
+        if raised and not _mention(item, own, marker):
             message = f"{raised} raises `{marker}`, and this document does not answer it"
             hint = f"say how each {marker} is handled, in those words"
             findings.append(Finding("boundary-unanswered", message, item.path(own[0]) if own else None, hint=hint))
@@ -104,7 +107,9 @@ def _content_findings(context: GateContext, name: str) -> list[Finding]:
     findings += checks.check_front_matter(document, params.get("frontMatter", {}))
     if "checkmarks" in params:
         findings += checks.check_boxes(document, need_one=params["checkmarks"] == "complete")
-    return findings + (_reopened(context, name) if params.get("review") else [])
+    if params.get("review"):
+        findings += _reopened(context, name)
+    return findings
 
 
 def _reopened(context: GateContext, name: str) -> list[Finding]:
@@ -113,7 +118,7 @@ def _reopened(context: GateContext, name: str) -> list[Finding]:
     for (gate, outcome), target in graph.edges.items():
         if outcome in RETURNING and graph.position(target) <= graph.position(context.node.id) < graph.position(gate):
             for record in item.rejections(gate):
-                if (record.data.get("evidence") or {}).get(name) == item.exact_digest(name):
+                if Rejection.of(record).evidence.get(name) == item.exact_digest(name):
                     message = f"this review is from before {record.signer} asked for changes at {gate}"
                     return [
                         Finding("review-reopened", message, item.path(name), hint="review again, and record it here")

@@ -17,25 +17,25 @@ def cycle_done(context: GateContext) -> HookResult:
     if failure := status.failure:
         hint = f"mend the cause, then run `gitloop cycle retry {arguments}`"
         finding = Finding("cycle-failed", f"{cycle.id} failed: {failure}", context.item.path(WORK), hint=hint)
-        return HookResult.wait(finding, ask=f"gitloop cycle retry {arguments}")
+        return HookResult.wait(finding, awaited_command=f"gitloop cycle retry {arguments}")
     if findings := status.tampering():
         return HookResult.block(*findings)
     if missing := missing_inputs(status):
-        return HookResult.wait(missing, ask=f"gitloop complete {arguments}")
+        return HookResult.wait(missing, awaited_command=f"gitloop complete {arguments}")
     stage, reason, at_cap = status.route
     if stage == DONE:
         return _done(status, reason)
     if stage == STOPPED:
         hint = f"`gitloop cleanup {arguments}` closes the item; `gitloop cycle extend {arguments}` takes it up again"
         finding = Finding("cycle-stopped", f"{cycle.id}: {reason}", hint=hint)
-        return HookResult.wait(finding, stage=stage, ask=f"gitloop cleanup {arguments}")
+        return HookResult.wait(finding, stage=stage, awaited_command=f"gitloop cleanup {arguments}")
     if at_cap:
         finding = Finding("cycle-limit", f"{cycle.id}: {reason}", hint=exits(arguments))
-        return HookResult.wait(finding, stage=stage, ask=f"gitloop cycle extend {arguments} --passes 1")
+        return HookResult.wait(finding, stage=stage, awaited_command=f"gitloop cycle extend {arguments} --passes 1")
     if base_of(stage) == HUMAN:
         hint = "to ask for changes, a person first runs `gitloop feedback add --file PATH --text TEXT`"
         finding = Finding("awaiting-appraisal", f"{cycle.id} waits for a person: {reason}", hint=hint)
-        return HookResult.wait(finding, stage=stage, ask=f"gitloop approve {arguments}")
+        return HookResult.wait(finding, stage=stage, awaited_command=f"gitloop approve {arguments}")
     finding = Finding("cycle-open", f"{stage} is due: {reason}", hint=f"see `gitloop next {arguments}`")
     return HookResult.block(finding, stage=stage)
 
@@ -63,4 +63,4 @@ def _done(status: CycleStatus, reason: str) -> HookResult:
         return HookResult.ok(reason, outcome=TO + target)
     message = f"{status.cycle.id} is done, and may be followed by {' or '.join(targets)}"
     finding = Finding("target-unchosen", message, hint=f"choose with `gitloop complete {arguments} --to CYCLE`")
-    return HookResult.wait(finding, ask=f"gitloop complete {arguments} --to CYCLE")
+    return HookResult.wait(finding, awaited_command=f"gitloop complete {arguments} --to CYCLE")

@@ -3,18 +3,18 @@
 from gitloop.errors import Finding
 from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
+from gitloop.loops.hook_specs import ANSWERS_BRIEF
 from gitloop.loops.terms import Verb
 from gitloop.markdown import checks
 from gitloop.markdown.prose import words
 from gitloop.trust.policy import Policy
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, live
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.approval import signers
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
-
-BRIEF_PARTS = {"questions": "Question", "angles": "Angle", "validations": "Validation"}
+from gitloop.verdict.record_data import ReviewRound, Statement, opens_round
 
 
 def classify_goal(context: GateContext) -> HookResult:
@@ -37,8 +37,9 @@ def lists_criteria(context: GateContext) -> HookResult:
     for name in item.present(*context.node.produces):
         document = item.document(name)
         boxes = {words(box.text) for box in document.boxes}
-        line = section.line if (section := document.section("Success criteria")) else None
-        for text in _stated(item, Kind.GOAL, "criteria"):
+        section = document.section("Success criteria")
+        line = section.line if section else None
+        for text in _criteria(item):
             if words(text) not in boxes:
                 message, hint = f"no box holds the criterion: {text}", "add it as `- [ ] …`, in the goal's own words"
                 findings.append(Finding("criterion-missing", message, document.path, line, hint))
@@ -48,9 +49,10 @@ def lists_criteria(context: GateContext) -> HookResult:
 def answers_brief(context: GateContext) -> HookResult:
     """Each point of the brief has a section of its own, with an answer that was not there before the brief."""
     item, findings = context.item, []
+    earlier = {digest for record in item.statements(Kind.BRIEF) for digest in Statement.of(record).answered}
     headings = [heading for heading, _ in _brief_points(item)]
     for name in item.present(*context.params["validates"]):
-        if item.exact_digest(name) in _stated(item, Kind.BRIEF, "answered"):
+        if item.exact_digest(name) in earlier:
             hint = f"answer the new brief, which {context.command('next')} shows"
             findings.append(
                 Finding("review-reopened", "this review is from before the brief", item.path(name), hint=hint)
@@ -62,13 +64,14 @@ def answers_brief(context: GateContext) -> HookResult:
 def no_code_change(context: GateContext) -> HookResult:
     """The code is as it was when a person last asked for a round. Once they accept the review, it may move on."""
     item, repo = context.item, context.item.snapshot.repo
-    asked = live([record for record in item.records if record.data.get("tree")])
+    asked = live(list(filter(opens_round, item.records)))
     if not asked or _accepted(item, context.node.id):
         return HookResult.skip("no round is open")
-    tree = repo.info(asked[-1].data["tree"])
-    code = item.snapshot.code(item.snapshot.untracked() - set(asked[-1].texts("untracked")))
-    edits = edits_on(Tree(repo, tree.oid) if tree else Tree.of(repo, None), code, item.policy)
-    paths = sorted({edit.split(" ", 2)[2] for edit in {*edits} ^ {*asked[-1].texts("edited")}})
+    before = ReviewRound.of(asked[-1])
+    tree = Tree(repo, before.tree) if repo.info(before.tree) else Tree.of(repo, None)
+    code = item.snapshot.code(item.snapshot.untracked() - set(before.untracked))
+    differing = set(edits_on(tree, code, item.policy)) ^ set(before.edited)
+    paths = sorted({edit.split(" ", 2)[2] for edit in differing})
     message = "changed since the round was asked for, and a review changes no code"
     hint = "if the reviewer did it, undo it: a fix is a new work item. "
     hint += f"If the author did, a person asks again with {context.command('brief')}"
@@ -81,17 +84,16 @@ def edits_on(tree: Tree, code: Tree, policy: Policy) -> list[str]:
     return [f"{d.new.mode} {d.new.oid} {d.path}" if d.new else f"- - {d.path}" for d in deltas]
 
 
-def earlier_answers(item: Item) -> dict[str, list[str]]:
-    """What a brief records of the review that is already there, which cannot be its answer."""
-    calls = [call for node in item.graph.nodes.values() for call in node.exit if call.hook == "answers-brief"]
-    names = [name for call in calls for name in item.present(*call.params["validates"])]
-    return {"answered": [item.exact_digest(name) for name in names]}
+def earlier_answers(item: Item) -> tuple[str, ...]:
+    """The digests of the reviews that are there already."""
+    slots = [slot for node, call in item.graph.calls(ANSWERS_BRIEF) for slot in node.judged_by(call.params)]
+    return tuple(item.exact_digest(name) for name in item.present(*slots))
 
 
 def template_fields(item: Item) -> dict[str, str]:
     """What `draft` puts for `{{goal}}`, `{{criteria}}` and `{{brief}}`. A person's text opens no comment or section."""
-    goals = [_one_line(record.comment).replace("<", "\\<") for record in _standing(item, Kind.GOAL)]
-    criteria = [text.replace("<", "\\<") for text in _stated(item, Kind.GOAL, "criteria")]
+    goals = [_one_line(record.comment).replace("<", "\\<") for record in item.statements(Kind.GOAL)]
+    criteria = [text.replace("<", "\\<") for text in _criteria(item)]
     points = [(heading, text.replace("-->", "-- >")) for heading, text in _brief_points(item)]
     return {
         "goal": "\n\n".join(f"> {text}" for text in goals),
@@ -102,10 +104,16 @@ def template_fields(item: Item) -> dict[str, str]:
 
 def _brief_points(item: Item) -> list[tuple[str, str]]:
     """The heading that answers each point of the brief, and the point."""
+    briefs = [Statement.of(record) for record in item.statements(Kind.BRIEF)]
+    points = {
+        "Question": [text for brief in briefs for text in brief.questions],
+        "Angle": [text for brief in briefs for text in brief.angles],
+        "Validation": [text for brief in briefs for text in brief.validations],
+    }
     return [
-        (f"{label} {number}", text)
-        for key, label in BRIEF_PARTS.items()
-        for number, text in enumerate(_stated(item, Kind.BRIEF, key), start=1)
+        (f"{label} {number}", _one_line(text))
+        for label, texts in points.items()
+        for number, text in enumerate(texts, start=1)
     ]
 
 
@@ -116,12 +124,8 @@ def _accepted(item: Item, node: str) -> bool:
     return gate is not None and not item.rejections(gate) and gate_tally(item, gate).has_quorum
 
 
-def _standing(item: Item, kind: Kind) -> list[Record]:
-    return live([record for record in item.records if record.kind == kind])
-
-
-def _stated(item: Item, kind: Kind, key: str) -> list[str]:
-    return [_one_line(text) for record in _standing(item, kind) for text in record.texts(key)]
+def _criteria(item: Item) -> list[str]:
+    return [_one_line(text) for record in item.statements(Kind.GOAL) for text in Statement.of(record).criteria]
 
 
 def _one_line(text: str) -> str:

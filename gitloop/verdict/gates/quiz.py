@@ -3,6 +3,7 @@
 import contextlib
 
 from gitloop.errors import Finding, InputError
+from gitloop.loops.model import STALE
 from gitloop.trust.approvals import has_quorum
 from gitloop.trust.records import Kind, Record, live
 from gitloop.verdict.gates.approval import short_of_quorum, signers
@@ -31,14 +32,15 @@ def quiz_attested(context: GateContext) -> HookResult:
     subject = "change" if context.params.get("change") else "spec"
     hint = f"bring the explainer up to date, then a person runs {context.command('attest')}"
     finding = Finding("stale-attestation", f"the {subject} was edited after {signers(attested)} attested", hint=hint)
-    return HookResult.wait(finding, outcome="stale", record=attested[-1].id)
+    return HookResult.wait(finding, outcome=STALE, record=attested[-1].id)
 
 
 def _holds(context: GateContext, record: Record) -> bool:
     if record.binding.documents != context.item.binding(context.node.id):
         return False
-    steps = record.binding.change
-    return not context.params.get("change") or (steps is not None and not context.paths_changed_since(steps))
+    if not context.params.get("change"):
+        return True
+    return record.binding.change is not None and not context.paths_changed_since(record.steps)
 
 
 def explainer_digests(context: GateContext) -> dict[str, dict[str, str]]:

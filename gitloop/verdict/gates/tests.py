@@ -15,14 +15,15 @@ def verify_tests(context: GateContext) -> HookResult:
     if not has_tests(context.item) or context.evaluation.judge.tests_run:
         return HookResult.skip("there are no tests for this hook to answer for")
     hint = f"{context.command('complete')} runs them"
-    if (tested := tested_change(context.item)) is None:
+    tested = tested_change(context.item)
+    if tested is None:
         return HookResult.wait(Finding("stale-tests", "the policy's tests have not passed for this item", hint=hint))
-    if paths := context.paths_changed_since(tested):
-        message = (
-            paths[0] + (f" and {len(paths) - 1} more" if paths[1:] else "") + " changed after the tests last passed"
-        )
+    paths = context.paths_changed_since(tested)
+    if paths:
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+        message = f"{paths[0]}{more} changed after the tests last passed"
         return HookResult.wait(Finding("stale-tests", message, paths[0], hint=hint))
-    return HookResult.ok()
+    return HookResult.ok(by_receipt=True)
 
 
 def has_tests(item: Item) -> bool:
@@ -34,7 +35,8 @@ def tested_change(item: Item) -> tuple[Step, ...] | None:
     """The change on which today's commands passed. A receipt that cannot be read is none: a rerun replaces it."""
     try:
         receipt = read_receipt(item, TESTS_RECEIPT, "commands", "change")
-        current = receipt and receipt["commands"].texts() == item.policy.tests
-        return parse_steps(receipt["change"]) if receipt and current else None
+        if receipt is None or receipt["commands"].texts() != item.policy.tests:
+            return None
+        return parse_steps(receipt["change"])
     except InputError:
         return None

@@ -1,0 +1,121 @@
+"""What each kind of record says in its `data`, as it is read and written. A cycle's are in `cycles/signed.py`."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from gitloop.git.repository import Oid
+from gitloop.trust.records import Record
+
+Texts = tuple[str, ...]
+
+
+class Selection(NamedTuple):
+    """Of `select`. A `skip` has only `skip`."""
+
+    walk: Texts = ()
+    skip: Texts = ()
+    opt_in: Texts = ()
+    offered: Texts = ()
+    """The nodes that the loop had then."""
+    settings: Mapping[str, str] = {}
+    """Any of `agent`, `model` and `effort`."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Selection":
+        settings = {key: record.data[key] for key in ("agent", "model", "effort") if record.data.get(key)}
+        return cls(record.texts("walk"), record.texts("skip"), record.texts("with"), record.texts("offered"), settings)
+
+    def data(self) -> dict[str, Any]:
+        return {"walk": self.walk, "skip": self.skip, "with": self.opt_in, "offered": self.offered, **self.settings}
+
+
+class Force(NamedTuple):
+    source: str
+    bypassed: Texts
+    rejections: Texts
+    """Those of the bypassed gates that its signer knew of."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Force":
+        return cls(record.data.get("from") or "", record.texts("bypassed"), record.texts("rejections"))
+
+    def data(self) -> dict[str, Any]:
+        return {"from": self.source, "bypassed": self.bypassed, "rejections": self.rejections}
+
+
+class Approval(NamedTuple):
+    blobs: Mapping[str, Oid]
+    """By document. They bind nothing: they let a later `approve` find the text, to show what changed."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Approval":
+        return cls(record.data.get("blobs") or {})
+
+    def data(self) -> dict[str, Any]:
+        return {"blobs": dict(self.blobs)} if self.blobs else {}
+
+
+class Rejection(NamedTuple):
+    evidence: Mapping[str, str]
+    """The digest of each review that was there, which cannot be the answer to it."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Rejection":
+        return cls(record.data.get("evidence") or {})
+
+    def data(self) -> dict[str, Any]:
+        return {"evidence": dict(self.evidence)}
+
+
+class ReviewRound(NamedTuple):
+    """The code that a review must leave as it is. A brief opens a round, and so does a rejection of a review."""
+
+    tree: Oid
+    edited: Texts
+    """`MODE BLOB PATH` for each path that differed from that tree already."""
+    untracked: Texts
+
+    @classmethod
+    def of(cls, record: Record) -> "ReviewRound":
+        return cls(record.data["tree"], record.texts("edited"), record.texts("untracked"))
+
+    def data(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def opens_round(record: Record) -> bool:
+    return bool(record.data.get("tree"))
+
+
+class Statement(NamedTuple):
+    """Of `goal`, which has only `criteria`, or of `brief`."""
+
+    criteria: Texts = ()
+    questions: Texts = ()
+    angles: Texts = ()
+    validations: Texts = ()
+    pull_requests: Texts = ()
+    answered: Texts = ()
+    """The digests of the reviews that were there already, which cannot be a brief's answer."""
+
+    @classmethod
+    def of(cls, record: Record) -> "Statement":
+        keys = ("criteria", "questions", "angles", "validations", "pullRequests", "answered")
+        return cls(*map(record.texts, keys))
+
+    def data(self) -> dict[str, Any]:
+        if self.criteria:
+            return {"criteria": self.criteria}
+        asked = {"questions": self.questions, "angles": self.angles, "validations": self.validations}
+        return {**asked, "pullRequests": self.pull_requests, "answered": self.answered}
+
+    def labelled(self) -> list[tuple[str, str]]:
+        """For a reader."""
+        lists = {
+            "criterion": self.criteria,
+            "question": self.questions,
+            "angle": self.angles,
+            "validation": self.validations,
+            "pull request": self.pull_requests,
+        }
+        return [(label, text) for label, texts in lists.items() for text in texts]
