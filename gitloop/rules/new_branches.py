@@ -12,6 +12,7 @@ from gitloop.rules.commit import restoring
 from gitloop.rules.loosening import looser_settings
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.line import Line
+from gitloop.rules.ranges.policies import policy_id_at
 from gitloop.rules.ranges.replay import Replay
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, has_policy
@@ -66,7 +67,7 @@ def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
         return False
     earlier = [stretch for stretch in stretches[:place] if not stretch.ruling.ok]
     for breach in earlier:
-        if len({Tree.of(repo, one).fingerprint(POLICY_DIR) for one in (breach.start, breach.commits[-1])}) > 1:
+        if policy_id_at(repo, breach.start) != policy_id_at(repo, breach.commits[-1]):
             return False
     # A breach that the base has kept is part of it. One that a second breach undid was never meant to stay.
     return not earlier or all(stretch.ruling.ok for stretch in stretches[place:])

@@ -73,26 +73,27 @@ def base_at(
     policy that the base has lost.
     """
     tree = Tree.of(repo, tip.commit)
-    files: Snapshot
-    last = None
+
+    def under(files: Snapshot, source: str) -> Base:
+        try:
+            policy = read_policy(files, cache)
+        except InputError as error:
+            if source != THIS_CHANGE:
+                error.finding = error.finding._replace(message=f"{error.finding.message} (the policy on {source})")
+            raise
+        return Base(branch, tip.name, tip.commit, tree, policy, files, source, policy_fingerprint(files, policy))
+
     if has_policy(tree):
-        files, source = tree, tip.name
-    elif look_back and (last := last_with_policy(repo, tip.commit)):
-        files, source = Tree.of(repo, last), last[:12]
-    elif not past and (own := branch_tip(repo, branch)) and has_policy(files := Tree.of(repo, own.commit)):
-        source = own.name
-    elif has_policy(snapshot):
-        files, source = snapshot, THIS_CHANGE
-    else:
-        return Base(branch, tip.name, tip.commit, tree, Policy(base=branch), tree, DEFAULTS, None)
-    try:
-        policy = read_policy(files, cache)
-    except InputError as error:
-        if source != THIS_CHANGE:
-            error.finding = error.finding._replace(message=f"{error.finding.message} (the policy on {source})")
-        raise
-    fingerprint = policy_fingerprint(files, policy)
-    return Base(branch, tip.name, tip.commit, tree, policy, files, source, fingerprint, lost_policy=bool(last))
+        return under(tree, tip.name)
+    last = last_with_policy(repo, tip.commit) if look_back else None
+    if last:
+        return under(Tree.of(repo, last), last[:12])._replace(lost_policy=True)
+    own = None if past else branch_tip(repo, branch)
+    if own and has_policy(Tree.of(repo, own.commit)):
+        return under(Tree.of(repo, own.commit), own.name)
+    if has_policy(snapshot):
+        return under(snapshot, THIS_CHANGE)
+    return Base(branch, tip.name, tip.commit, tree, Policy(base=branch), tree, DEFAULTS, None)
 
 
 def last_with_policy(repo: Repository, tip: Oid | None) -> Oid | None:
@@ -104,6 +105,7 @@ def last_with_policy(repo: Repository, tip: Oid | None) -> Oid | None:
 
 
 def policy_fingerprint(files: Snapshot, policy: Policy) -> str:
+    """Equal for two snapshots that have the same policy: `.gitloop/`, and `cyclesDir` wherever that is."""
     return " ".join(str(files.fingerprint(folder)) for folder in dict.fromkeys((POLICY_DIR, policy.cycles_dir)))
 
 

@@ -454,3 +454,14 @@ def test_unpushed_sign_offs_are_not_blamed_for_the_next_commit(repo):
     repo.write("src/unsigned.py", "")
     repo.git("add", "-A")
     assert {finding["path"] for finding in repo.json("check", "--staged", code=1)["findings"]} == {"src/unsigned.py"}
+
+
+@pytest.mark.parametrize(("folder", "may_start"), [("src", True), (".gitloop/laws", False), ("process/laws", False)])
+def test_a_breach_of_the_policy_taints_later_releases_wherever_the_policy_is_kept(sandbox, folder, may_start):
+    repo = sandbox.governed(config="protected: ['release/*']\ncyclesDir: process")
+    repo.write(f"{folder}/style.md", "## style\n\nAnything goes.\n")
+    slip(repo)
+    for number in (1, 2, 3):
+        edit(repo, number)
+        repo.signoff(f"Change {number}")
+    assert starts_a_release(repo, "main~") == may_start

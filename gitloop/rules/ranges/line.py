@@ -10,8 +10,8 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.limits import RECORD_BYTES
+from gitloop.rules.ranges.policies import policy_at
 from gitloop.trust.layout import RECORDS, claims_to_close
-from gitloop.trust.policy import POLICY_DIR
 from gitloop.trust.records import parse_record
 from gitloop.trust.steps import Step
 
@@ -72,22 +72,22 @@ class Line:
     @cached_property
     def closings(self) -> list[dict[str, Oid]]:
         """For each commit, the closing records that it adds, by path."""
-        return [
-            {path: new.oid for path, old, new in edits.values() if new and not old and self._closes(path, new)}
-            for edits in self.edits
-        ]
+        added = ([(path, new) for path, old, new in edits.values() if new and not old] for edits in self.edits)
+        return [{path: entry.oid for path, entry in files if self._closes(path, entry)} for files in added]
 
     @cached_property
     def ends(self) -> list[int]:
         """Where a stretch may end: at a closing record, a merge, a change of the policy, and the last commit."""
-        return [
-            index
-            for index, commit in enumerate(self.commits)
-            if self.closings[index] or self.sides.get(commit) or self.edits_policy(index) or index == len(self) - 1
-        ]
-
-    def edits_policy(self, index: int) -> bool:
-        return any(path.startswith(f"{POLICY_DIR}/") for path in self.edits[index])
+        ends = []
+        policy = policy_at(self.repo, self.start)
+        for index, commit in enumerate(self.commits):
+            edits_policy = any(map(policy.is_policy, self.edits[index]))
+            if edits_policy:
+                policy = policy_at(self.repo, commit)
+            is_landing = bool(self.closings[index] or self.sides.get(commit))
+            if is_landing or edits_policy or index == len(self) - 1:
+                ends.append(index)
+        return ends
 
     def closed_folders(self, index: int) -> set[str]:
         return {path.rpartition(f"/{RECORDS}/")[0] for path in self.closings[index]}

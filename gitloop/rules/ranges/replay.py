@@ -16,6 +16,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.cuts import REACH, Stretch, other_cuts
 from gitloop.rules.ranges.line import Line
+from gitloop.rules.ranges.policies import policy_id_at
 from gitloop.rules.ruling import RuleKind, Ruling, combined
 from gitloop.trust.base import Base, base_at, has_policy, last_with_policy, policy_fingerprint
 from gitloop.trust.policy import POLICY_DIR
@@ -175,8 +176,8 @@ class Replay:
         inner = Replay(self._repo, terms, as_merge=True, sides_left=sides_left)
         return inner.ruling(Line(self._repo, start, [*sides, end], sides))
 
-    def _policy(self, commit: Oid | None) -> str | None:
-        return Tree.of(self._repo, commit).fingerprint(POLICY_DIR)
+    def _policy(self, commit: Oid | None) -> str:
+        return policy_id_at(self._repo, commit)
 
     def _rule(self, start: Oid | None, end: Oid, terms: Terms) -> Ruling:
         base = Tip(self._names.get(start) or (start[:12] if start else "the empty tree"), start)
