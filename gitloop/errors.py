@@ -25,7 +25,12 @@ class GitloopError(Exception):
         self, rule: str, message: str, *, path: str | None = None, line: int | None = None, hint: str | None = None
     ) -> None:
         super().__init__(message)
-        self.finding = Finding(rule, message, path, line, hint)
+        self.finding = Finding(rule, message, path, line or None, hint)  # line 0 is a place that is not known
+
+    @property
+    def reasons(self) -> tuple[Finding, ...]:
+        """The findings behind it, else its own."""
+        return self.causes or (self.finding,)
 
 
 class InputError(GitloopError):
@@ -42,13 +47,20 @@ class Refusal(GitloopError):
         self.causes = causes
 
 
-def nearest(word: str, known: "list[str] | tuple[str, ...]") -> str:
-    """A hint for a name that is not one of `known`."""
+def closest(word: str, known: "list[str] | tuple[str, ...]") -> str | None:
+    """The one of `known` that a word is most likely a slip for."""
     from difflib import get_close_matches
 
     spelling = {name.casefold(): name for name in known}
-    if close := get_close_matches(word.casefold(), spelling, n=1):
-        return f"did you mean `{spelling[close[0]]}`?"
+    close = get_close_matches(word.casefold(), spelling, n=1)
+    return spelling[close[0]] if close else None
+
+
+def nearest(word: str, known: "list[str] | tuple[str, ...]") -> str:
+    """A hint for a name that is not one of `known`."""
+    meant = closest(word, known)
+    if meant:
+        return f"did you mean `{meant}`?"
     shown = ", ".join(known[:12]) + (", …" if len(known) > 12 else "")
     return f"choose one of: {shown}" if known else "there is none to choose from"
 

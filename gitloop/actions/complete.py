@@ -7,7 +7,7 @@ from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_us
 from gitloop.actions.pointer.receipts import refresh
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
-from gitloop.loops.model import CLEANUP, ESCALATED, Graph
+from gitloop.loops.model import CLEANUP, ESCALATED, STALE, Graph
 from gitloop.loops.terms import Actor
 from gitloop.trust.layout import Address
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
@@ -46,13 +46,11 @@ def claim(workspace: Workspace, address: Address, node: str | None = None) -> Cl
         node = known_node(graph, node) if node else verdict.pointer
         _require_claimable(verdict, graph, node)
     except Refusal as refusal:
-        return Claim(node or verdict.pointer, ClaimResult.REFUSED, refusal.causes or (refusal.finding,))
+        return Claim(node or verdict.pointer, ClaimResult.REFUSED, refusal.reasons)
     _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
     with moving_pointer(workspace, address) as move:
-        if failed := next((n for n in refreshed.nodes if any(f.rule == "tests-failed" for f in n.findings)), None):
-            outcome = _held_by(move, node, failed)
-        else:
-            outcome = _settle(move, node)
+        failed = [one for one in refreshed.nodes if any(finding.rule == "tests-failed" for finding in one.findings)]
+        outcome = _held_by(move, node, failed[0]) if failed else _settle(move, node)
     return outcome._replace(warnings=tuple(move.warnings))
 
 
@@ -70,11 +68,13 @@ def _require_claimable(verdict: ItemVerdict, graph: Graph, node: str) -> None:
         hint = f"a person sends it back with `gitloop force {arguments} --to NODE --reason TEXT`"
         raise Refusal("off-the-walk", f"{verdict.id} is at {verdict.pointer}", hint=hint)
     between = verdict.nodes[verdict.position : graph.position(node)]
-    if node in (CLEANUP, ESCALATED) or any(
-        n.status is not Status.SKIP and not (n.met and n.actor is not Actor.AGENT) for n in between
-    ):
+    if node in (CLEANUP, ESCALATED) or not all(map(_needs_no_claim, between)):
         message = f"{verdict.id} is at {verdict.pointer}, and has not reached {node}"
         raise Refusal("wrong-node", message, hint=f"see `gitloop next {arguments}`")
+
+
+def _needs_no_claim(node: NodeVerdict) -> bool:
+    return node.status is Status.SKIP or (node.met and node.actor is not Actor.AGENT)
 
 
 def _settle(move: PointerMove, node: str) -> Claim:
@@ -84,19 +84,21 @@ def _settle(move: PointerMove, node: str) -> Claim:
         move.note_claim(node, ClaimResult.REPLAYED)
         return Claim(node, ClaimResult.REPLAYED)
     unmet = verdict.unmet(position)
-    if sent_back := next(
-        (n for n in unmet if n.outcome != "stale" and n.record and not before.has_routed(n.record)), None
-    ):
-        move.send_back(sent_back)  # a rejection that arrived by a merge
-        return Claim(node, ClaimResult.RETURNED, sent_back.findings)
+    for gate in unmet:
+        # A rejection that arrived by a merge.
+        if gate.record and gate.outcome != STALE and not before.has_routed(gate.record):
+            move.send_back(gate)
+            return Claim(node, ClaimResult.RETURNED, gate.findings)
     move.advance(node)
     if graph.position(move.state.pointer) > position:
         move.note_claim(node, ClaimResult.ADVANCED)
         return Claim(node, ClaimResult.ADVANCED)
     if graph.position(move.state.pointer) < graph.position(before.pointer):
         return Claim(node, ClaimResult.RETURNED, verdict.node(before.pointer).findings)
-    holder = next(iter(unmet or verdict.unmet(position + 1, forces=False)[-1:]), None)
-    return _held_by(move, node, holder) if holder else Claim(node, ClaimResult.COMPLETE)
+    if unmet:
+        return _held_by(move, node, unmet[0])
+    unmet_itself = verdict.unmet(position + 1, forces=False)
+    return _held_by(move, node, unmet_itself[-1]) if unmet_itself else Claim(node, ClaimResult.COMPLETE)
 
 
 def _held_by(move: PointerMove, node: str, holder: NodeVerdict) -> Claim:

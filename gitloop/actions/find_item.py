@@ -2,7 +2,7 @@
 
 import re
 
-from gitloop.errors import GitloopError, nearest
+from gitloop.errors import GitloopError, closest, nearest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
@@ -23,8 +23,9 @@ def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: st
     what = "pull request loop" if address.pr else "work item"
     names = judge.snapshot.folders(judge.policy.spec_dir)
     hint = f"`gitloop start {address.arguments}` starts it"
-    if address.item not in names and (guess := nearest(address.item, names)).startswith("did"):
-        hint = f"{guess} Otherwise {hint}"
+    meant = closest(address.item, names) if address.item not in names else None
+    if meant:
+        hint = f"did you mean `{meant}`? Otherwise {hint}"
     tip = branches.local(repo, address.branch) if repo.branch() != address.branch else None
     if tip and Tree.of(repo, tip.commit).files(folder):
         hint = f"it is on another branch: run `git switch {address.branch}`, or land that branch first"
@@ -54,36 +55,49 @@ def branch_pull_request(judge: Judge) -> Address | None:
 
 def _implied_pull_request(judge: Judge) -> Address | None:
     """The branch's pull request, else the only one that the change carries."""
-    if (loop := branch_pull_request(judge)) and judge.change.exists(loop):
+    loop = branch_pull_request(judge)
+    if loop and judge.change.exists(loop):
         return None if judge.change.landed(loop) else loop
-    live = [address for address in judge.change.carried if not judge.change.landed(address)]
-    loops = [address for address in live if address.pr and not address.pr_repo]
-    alone = len(loops) == 1 and all(address.item == loops[0].item for address in live)
-    return loops[0] if alone else None
+    in_flight = judge.change.in_flight
+    loops = [address for address in in_flight if address.pr and not address.pr_repo]
+    if len(loops) == 1 and all(address.item == loops[0].item for address in in_flight):
+        return loops[0]
+    return None
 
 
 def _implied_item(judge: Judge) -> str:
     """The branch's item, else the one that the change carries, else the only one in flight."""
-    if (named := branch_item(judge.snapshot.repo.branch())) and judge.change.exists(Address(named)):
+    named = branch_item(judge.snapshot.repo.branch())
+    if named and judge.change.exists(Address(named)):
         return named
-    if loop := branch_pull_request(judge):
+    loop = branch_pull_request(judge)
+    if loop:
         return loop.item
-    items = [address for address in judge.change.carried if not address.pr and not judge.change.landed(address)]
-    items = items or [
-        address
-        for address in judge.change.addresses()
-        if not address.pr
-        and STATE in judge.snapshot.files(address.folder(judge.policy))
-        and not judge.change.landed(address)
-    ]
+    items = [address for address in judge.change.in_flight if not address.pr] or _started(judge)
     if len(items) > 1:
-        verdicts = [(address, judge.verdict_without_code(address)) for address in items]
-        unarchived = [(address, verdict) for address, verdict in verdicts if not verdict.archived] or verdicts
-        items = [address for address, verdict in unarchived if not verdict.complete]
-        items = items or [address for address, _ in unarchived]
+        items = _least_finished(judge, items)
     if len(items) == 1:
         return items[0].item
-    hint = nearest("", [address.item for address in items]) if items else "start one with `gitloop start ITEM`"
-    if not items and (others := branches_elsewhere(judge)):
-        hint = f"switch to an item's branch, as in `git switch {others[0]}`, or {hint}"
+    if items:
+        hint = nearest("", [address.item for address in items])
+    else:
+        hint = "start one with `gitloop start ITEM`"
+        others = branches_elsewhere(judge)
+        if others:
+            hint = f"switch to an item's branch, as in `git switch {others[0]}`, or {hint}"
     raise GitloopError("unknown-item", "neither the branch nor the change names one work item", hint=hint)
+
+
+def _started(judge: Judge) -> list[Address]:
+    """Every item that has a state, and has not landed."""
+    items = [address for address in judge.change.addresses() if not address.pr]
+    with_state = [address for address in items if STATE in judge.snapshot.files(address.folder(judge.policy))]
+    return [address for address in with_state if not judge.change.landed(address)]
+
+
+def _least_finished(judge: Judge, items: list[Address]) -> list[Address]:
+    """Without the archived ones, and then without the complete ones, as long as some are left."""
+    verdicts = [judge.verdict_without_code(address) for address in items]
+    verdicts = [verdict for verdict in verdicts if not verdict.archived] or verdicts
+    verdicts = [verdict for verdict in verdicts if not verdict.complete] or verdicts
+    return [verdict.address for verdict in verdicts]

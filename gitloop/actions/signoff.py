@@ -19,22 +19,20 @@ from gitloop.trust.layout import Address, branch_item, is_record_path
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.evaluation import evaluate
 from gitloop.verdict.gates.context import Evaluation
+from gitloop.verdict.judge import Judge
 
 
 def propose_signoff(workspace: Workspace, message: str) -> Proposal:
-    """The whole ceremony for a small change: an ad-hoc item, and its approval."""
+    """All that a small change needs: an ad-hoc item, and its approval."""
     address, exists = _signoff_item(workspace, message)
-    proposal = (
-        propose_approval(workspace, address, None, message)
-        if exists
-        else _start_and_approve(workspace, address, message)
-    )
-    change = proposal.session.judge.change
+    if exists:
+        proposal = propose_approval(workspace, address, None, message)
+    else:
+        proposal = _start_and_approve(workspace, address, message)
+    change, policy = proposal.session.judge.change, workspace.policy
     # A revert deletes the records of what it undoes. They go back, or that item could be used again.
     deleted = [delta.path for delta in change.deltas() if delta.new is None]
-    reverted = {workspace.policy.item_of(path) for path in deleted if is_record_path(workspace.policy, path)} - {
-        address.item
-    }
+    reverted = {policy.item_of(path) for path in deleted if is_record_path(policy, path)} - {address.item}
     lost = [path for path in deleted if workspace.policy.item_of(path) in reverted]
     proposal = replace(proposal, records=tuple(_without(record, set(lost)) for record in proposal.records))
     if not (exists or proposal.records[-1].binding.change or lost):
@@ -80,13 +78,16 @@ def _start_and_approve(workspace: Workspace, address: Address, message: str) -> 
 
 
 def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
-    """The ad-hoc item that is already in hand, or a new one."""
+    """The ad-hoc item that is already in hand, or a new one; and whether it exists."""
     judge = workspace.judge()
-    if (inner := branch_pull_request(judge)) and judge.change.exists(inner) and not judge.change.landed(inner):
+    change = judge.change
+    inner = branch_pull_request(judge)
+    if inner and change.exists(inner) and not change.landed(inner):
         hint = f"approve it with `gitloop approve {inner.arguments}`, or make the small change on another branch"
         raise Refusal("wrong-loop", f"this branch belongs to pull request {inner.pr} of {inner.item}", hint=hint)
-    if (named := branch_item(workspace.repo.branch())) and not judge.change.landed(Address(named)):
-        if not judge.change.exists(Address(named)):
+    named = branch_item(workspace.repo.branch())
+    if named and not change.landed(Address(named)):
+        if not change.exists(Address(named)):
             return Address(named), False
         own = judge.verdict_without_code(Address(named))
         if own.loop == ADHOC_LOOP:
@@ -96,16 +97,21 @@ def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
         if own.closed or not unapproved or not all(map(workspace.policy.item_of, unapproved)):
             hint = f"approve it with `gitloop approve {named}`, or make the small change on another branch"
             raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {own.loop}", hint=hint)
-    verdicts_in_hand = [judge.verdict_without_code(address) for address in judge.change.carried]
-    unfinished = [
-        v.address for v in verdicts_in_hand if v.loop == ADHOC_LOOP and not (v.complete or v.archived or v.findings)
-    ]
+    verdicts = [judge.verdict_without_code(address) for address in change.carried]
+    adhoc = [verdict for verdict in verdicts if verdict.loop == ADHOC_LOOP]
+    unfinished = [one.address for one in adhoc if not (one.complete or one.archived or one.findings)]
     if len(unfinished) == 1:
         return unfinished[0], True
-    words = re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", message).encode("ascii", "ignore").decode().lower())
-    stem, specs = "-".join(words)[:32].strip("-") or "signoff", workspace.policy.spec_dir
+    return _new_address(judge, message), False
+
+
+def _new_address(judge: Judge, message: str) -> Address:
+    """The start of the message, and six random characters."""
+    plain = unicodedata.normalize("NFKD", message).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:32].strip("-") or "signoff"
+    specs = judge.policy.spec_dir
     for name in judge.snapshot.folders(specs):
         # A sign-off that was cut short before its first record leaves at most a signature.
         if name[:-6] == f"{stem}-" and all(file.endswith(".sig") for file in judge.snapshot.files(f"{specs}/{name}")):
-            return Address(name), False
-    return Address(f"{stem}-{str(ULID())[-6:].lower()}"), False
+            return Address(name)
+    return Address(f"{stem}-{str(ULID())[-6:].lower()}")

@@ -17,7 +17,8 @@ from gitloop.git.writing import worktrees
 from gitloop.loops.model import PR_LOOP, TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
-from gitloop.trust.records import Kind, live
+from gitloop.trust.records import Kind
+from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
 
@@ -28,21 +29,11 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
         require_usable(judge.verdict(address))
     name = _loop_to_start(workspace, judge, address, loop)
     item = judge.item(address, name)
-    graph, started = item.graph, STATE in item.files
-    signed = live([record for record in item.trusted if record.kind in (Kind.START, Kind.BATCH)])
-    twins = [
-        other for other in judge.snapshot.folders(workspace.policy.spec_dir) if other.lower() == address.item.lower()
-    ]
-    if twins and address.item not in twins:
-        raise Refusal("item-exists", f"`{twins[0]}` differs from it only by letter case", hint="choose another id")
-    if started and item.state and item.state.loop != name:
-        hint = f"choose another id; to change its loop, delete {item.folder}/{STATE} first"
-        raise Refusal("item-exists", f"{address.key} is already on {item.state.loop}", hint=hint)
-    if graph.guest and not started and Tree.of(workspace.repo, workspace.repo.commit("HEAD")).files(item.folder):
-        message = f"git tracks files in {item.folder}/, so a guest cannot keep that folder to itself"
-        raise Refusal("item-exists", message, hint="choose another id")
+    graph = item.graph
+    _require_free(workspace, judge, item)
     signed_off = any(record.closes for record in item.trusted)  # and cut short before its state was written
-    branch = None if graph.guest or started or signed_off else _branch_to_make(workspace, address)
+    is_new = STATE not in item.files and not signed_off
+    branch = _branch_to_make(workspace, address) if is_new and not graph.guest else None
 
     def prepare() -> None:
         if branch:
@@ -54,25 +45,48 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
         move.state = replace(move.state, goal=goal or move.state.goal)
         move.advance()
 
-    chosen = {record.loop for record in signed or item.trusted}
-    settled = chosen == {name} and bool(signed or not address.pr)
-    if settled or (not chosen and name == judge.catalog.default_loop):
+    if _needs_no_signature(item):
         prepare()
         with moving_pointer(workspace, address) as move:
             follow(move)
         return move
     session = open_session(workspace, address, name)
-    record = session.record(Kind.START, graph.start, goal, supersedes=signed)
+    record = session.record(Kind.START, graph.start, goal, supersedes=item.starts)
     return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare)
+
+
+def _require_free(workspace: Workspace, judge: Judge, item: Item) -> None:
+    name = item.address.item
+    twins = [other for other in judge.snapshot.folders(item.policy.spec_dir) if other.lower() == name.lower()]
+    if twins and name not in twins:
+        raise Refusal("item-exists", f"`{twins[0]}` differs from it only by letter case", hint="choose another id")
+    if STATE in item.files:
+        if item.state and item.state.loop != item.loop:
+            hint = f"choose another id; to change its loop, delete {item.folder}/{STATE} first"
+            raise Refusal("item-exists", f"{item.address.key} is already on {item.state.loop}", hint=hint)
+    elif item.graph.guest and Tree.of(workspace.repo, workspace.repo.commit("HEAD")).files(item.folder):
+        message = f"git tracks files in {item.folder}/, so a guest cannot keep that folder to itself"
+        raise Refusal("item-exists", message, hint="choose another id")
+
+
+def _needs_no_signature(item: Item) -> bool:
+    """The loop is the default, or the item's records have chosen it already."""
+    chosen = {record.loop for record in item.starts or item.trusted}
+    if not chosen:
+        return item.loop == item.catalog.default_loop
+    if item.address.pr and not item.starts:
+        return False
+    return chosen == {item.loop}
 
 
 def address_to_start(workspace: Workspace, item: str | None, pr: int | None, pr_repo: str | None) -> Address:
     """On a branch that was named by hand for an item or its pull request, `start` needs no arguments."""
-    if item is None and (loop := branch_pull_request(workspace.judge())):
+    if item is not None:
+        return parse_address(item, pr, pr_repo)
+    loop = branch_pull_request(workspace.judge())
+    if loop:
         return parse_address(loop.item, pr, pr_repo) if pr or pr_repo else loop
-    if item is None:
-        item = branch_item(workspace.repo.branch()) or workspace.find(None).item
-    return parse_address(item, pr, pr_repo)
+    return parse_address(branch_item(workspace.repo.branch()) or workspace.find(None).item, pr, pr_repo)
 
 
 def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: str | None) -> str:
@@ -105,10 +119,8 @@ def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
 def _keep_out_of_git(workspace: Workspace, folder: str) -> None:
     # A project's own `!*.md` outranks the exclude file, and only a rule inside the folder outranks that.
     workspace.write(f"{folder}/.gitignore", b"*\n")
-    path, line = (
-        f"{workspace.repo.common_dir}/info/exclude",
-        os.fsencode("/" + re.sub(r"([*?\[\\])", r"\\\1", folder) + "/"),
-    )
+    path = f"{workspace.repo.common_dir}/info/exclude"
+    line = os.fsencode("/" + re.sub(r"([*?\[\\])", r"\\\1", folder) + "/")
     # Not appended: half a line, such as `/docs`, would hide the user's own files.
     with setting_up(workspace.repo):
         content = Path(path).read_bytes() if os.path.exists(path) else b""

@@ -11,7 +11,7 @@ from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.limits import GRAPH_NODES
 from gitloop.loops.hook_specs import CYCLE_BEGIN, CYCLE_DONE, SHIPPED_HOOKS, TEAM_PREFIX, Choices, Parameter
-from gitloop.loops.model import PHASES, Call, Graph, Node, alternatives
+from gitloop.loops.model import PASSED, PHASES, SKIPPED, Call, Graph, Node, alternatives
 from gitloop.loops.routes import check_routes, in_walking_order
 from gitloop.loops.terms import Actor
 from gitloop.trust.layout import is_artifact_name
@@ -197,11 +197,12 @@ def _edges(listing: Field, nodes: Mapping[str, Node]) -> dict[tuple[str, str], s
     for row in listing.items():
         fields = row.mapping(known=("from", "to", "on"), required=("from", "to"))
         source, target = (_node_id(fields[end], nodes, "an edge") for end in ("from", "to"))
-        outcome, node = fields["on"].text() if "on" in fields else "pass", nodes[source]
+        outcome, node = fields["on"].text() if "on" in fields else PASSED, nodes[source]
         if node.terminal:
             raise _fault(row, f"an edge leaves the terminal node `{source}`", "delete it")
-        possible = ["pass", *(outcome for call in node.exit for outcome in call.spec.outcomes)]
-        possible += ["skipped"] if node.skippable or node.optional else []
+        possible = [PASSED, *(outcome for call in node.exit for outcome in call.spec.outcomes)]
+        if node.skippable or node.optional:
+            possible.append(SKIPPED)
         if outcome not in possible:
             raise _fault(row, f"node `{source}` never has the outcome `{outcome}`", nearest(outcome, possible))
         if (source, outcome) in edges:

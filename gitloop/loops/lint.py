@@ -32,7 +32,8 @@ def lint_policy(files: Snapshot) -> list[Finding]:
                 catalog.template_outline(name)
         if len(graphs) == len(catalog.names):
             findings += _gate_findings(catalog.policy, graphs)
-        findings += _signer_findings(files, catalog.policy) if data is not None else []
+        if data is not None:
+            findings += _signer_findings(files, catalog.policy)
     return list(dict.fromkeys(findings))
 
 
@@ -57,7 +58,8 @@ def policy_notices(files: Snapshot) -> list[Finding]:
         data = files.read(CONFIG_PATH, DATA_BYTES)
         catalog = Catalog(Policy() if data is None else parse_policy(data), files)
         graphs, faults = declared_graphs(catalog)
-        notices += [] if faults else _template_notices(catalog, graphs)
+        if not faults:
+            notices += _template_notices(catalog, graphs)
     return notices
 
 
@@ -129,15 +131,17 @@ def _signer_findings(files: Snapshot, policy: Policy) -> list[Finding]:
 
 
 def _gate_findings(policy: Policy, graphs: list[Graph]) -> list[Finding]:
-    gates = sorted({n.id for graph in graphs for n in graph.nodes.values() if n.verb and n.id != graph.closing_gate})
     closing = {graph.closing_gate for graph in graphs}
-    return [
-        Finding(
-            "unknown-node",
-            f"`gates` names `{name}`, which is {'the last gate of its loop' if name in closing else 'no human node'}",
-            CONFIG_PATH,
-            hint="set it under `approval`" if name in closing else nearest(name, gates),
-        )
-        for name, _ in policy.gates
-        if name not in gates
-    ]
+    gates = {
+        node.id for graph in graphs for node in graph.nodes.values() if node.verb and node.id != graph.closing_gate
+    }
+    findings = []
+    for name, _ in policy.gates:
+        if name in gates:
+            continue
+        if name in closing:
+            what, hint = "the last gate of its loop", "set it under `approval`"
+        else:
+            what, hint = "no human node", nearest(name, sorted(gates))
+        findings.append(Finding("unknown-node", f"`gates` names `{name}`, which is {what}", CONFIG_PATH, hint=hint))
+    return findings

@@ -74,7 +74,8 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
     done = 0
     for stretch in replay.stretches(line):
         ruling = stretch.ruling
-        progress(done := position[stretch.commits[-1]], len(line))
+        done = position[stretch.commits[-1]]
+        progress(done, len(line))
         commits, stretches = commits + len(stretch.commits), stretches + 1
         landed += sum(item.closed and not item.landed for item in ruling.items)
         unsigned += ruling.base.policy.signatures is Signatures.OFF
@@ -98,8 +99,9 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
 def _furthest(repo: Repository, branch: str) -> Tip | None:
     """The local branch when it has all of its upstream, so that what is about to be pushed is audited too."""
     own, base = local(repo, branch), branch_tip(repo, branch)
-    ahead = own and base and own.commit and base.commit and ancestry.is_ancestor(repo, base.commit, own.commit)
-    return own if ahead else base
+    if not (own and own.commit and base and base.commit):
+        return base
+    return own if ancestry.is_ancestor(repo, base.commit, own.commit) else base
 
 
 def _breach(repo: Repository, stretch: Stretch) -> Breach:

@@ -36,13 +36,15 @@ def judge_advance(repo: Repository, old: Tip, new: Oid, terms: Terms, *, is_base
     if not last_with_policy(repo, old.commit):
         return _before_the_policy(repo, old, line, new, terms, first_push=is_base)
     ruling = Replay(repo, terms, base=old).ruling(line) or merge_rule(repo, old, new, terms)
-    if ruling.ok and not _would_confuse_an_audit(repo, line, terms):
+    if ruling.ok:
+        passes_only_as_a_whole = _would_confuse_an_audit(repo, line, terms)
+    else:
+        passes_only_as_a_whole = len(line) > 1 and judge_merge(repo, old, new, terms).ok
+    if not passes_only_as_a_whole:
         return ruling
-    if ruling.ok or (len(line) > 1 and judge_merge(repo, old, new, terms).ok):
-        message = "the change passes as a whole, but `gitloop audit` would find a breach among these commits"
-        hint = "land it as one commit: `gitloop land`, from a branch; or use `git pull --rebase` in place of a merge"
-        return ruling._replace(findings=(Finding("history-unclear", message, hint=hint), *ruling.findings))
-    return ruling
+    message = "the change passes as a whole, but `gitloop audit` would find a breach among these commits"
+    hint = "land it as one commit: `gitloop land`, from a branch; or use `git pull --rebase` in place of a merge"
+    return ruling._replace(findings=(Finding("history-unclear", message, hint=hint), *ruling.findings))
 
 
 def judge_latest(repo: Repository, tip: Oid, terms: Terms) -> Ruling | None:
@@ -66,19 +68,21 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
         return whole
     stepwise = Replay(repo, terms, as_merge=True, base=base).ruling(line)
     assert stepwise
-    named = stepwise._replace(base=stepwise.base._replace(name=base.name))
+    stepwise = stepwise._replace(base=stepwise.base._replace(name=base.name))
     if not stepwise.findings:
-        return named if whole.findings else whole
-    if whole.findings and terms.pending:
-        return named  # on a protected branch the earlier commits have landed, if only in this clone
-    if whole.findings:
-        is_under_a_later_policy = stepwise.base.policy_id != whole.base.policy_id
-        return _with_policy_first(named, tip) if is_under_a_later_policy else whole
-    # The whole passes. That is outweighed only if the steps fail because the policy changed.
-    unchanged = Replay(repo, terms.under(base.commit), as_merge=True).ruling(line)
-    if unchanged is None or unchanged.findings:
+        return stepwise if whole.findings else whole
+
+    if not whole.findings:
+        # The whole passes. That is outweighed only if the steps fail because the policy changed.
+        unchanged = Replay(repo, terms.under(base.commit), as_merge=True).ruling(line)
+        if unchanged is None or unchanged.findings:
+            return whole
+    if terms.pending:
+        return stepwise  # on a protected branch the earlier commits have landed, if only in this clone
+    is_under_a_later_policy = stepwise.base.policy_id != whole.base.policy_id
+    if whole.findings and not is_under_a_later_policy:
         return whole
-    return named if terms.pending else _with_policy_first(named, tip)
+    return _with_policy_first(stepwise, tip)
 
 
 def _with_policy_first(ruling: Ruling, tip: Oid) -> Ruling:
@@ -113,8 +117,10 @@ def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms:
 
 def _would_confuse_an_audit(repo: Repository, line: Line, terms: Terms) -> bool:
     """After `git pull`, the old tip is a second parent, and the pusher's own commits become the branch's history."""
-    old, new = line.start, line.commits[-1] if line.commits else None
-    if old is None or new is None or ancestry.parents(repo, line.commits[0])[0] == old:
+    if line.start is None or not line.commits:
+        return False
+    old, new = line.start, line.commits[-1]
+    if ancestry.parents(repo, line.commits[0])[0] == old:
         return False
     fork = ancestry.meeting_point(repo, new, old)
     if fork is None or not has_policy(Tree.of(repo, fork)):

@@ -17,18 +17,28 @@ SIGNOFF_HINT = 'for a small change, a person runs `gitloop signoff -m "why"`; fo
 
 def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
     """`own` is what the commit brings that none of its parents had."""
-    policy = judge.policy
     verdicts = verdicts_in_hand(judge, branch)
+    ruling = Ruling(RuleKind.COMMIT, judge.base, items=tuple(verdicts))
+
     paths = beyond_set_up(judge.change, [delta.path for delta in own if is_code(judge, delta)])
     code = code_findings(judge, paths, verdicts, branch)
-    free = policy.free_branches.match(branch or "") and all(finding.rule == "no-work-item" for finding in code)
-    ruling = Ruling(RuleKind.COMMIT, judge.base, items=tuple(verdicts)).adding(*(([], code) if free else (code, [])))
-    touched = {policy.item_of(delta.path) for delta in own}
-    edited = [verdict for verdict in verdicts if verdict.address.item in touched]
-    stale = [f for v in edited for node in v.nodes for f in node.findings if f.rule == "stale-approval"]
-    notices = [*(notice for v in edited for notice in v.notices), *stale, *set_up_notice(judge)]
+    only_lacks_an_item = all(finding.rule == "no-work-item" for finding in code)
+    if only_lacks_an_item and judge.policy.free_branches.match(branch or ""):
+        ruling = ruling.adding(notices=code)
+    else:
+        ruling = ruling.adding(findings=code)
     ruling = ruling.adding(integrity_findings(judge, verdicts, own, forces=True, committed=not judge.change.pending))
+
+    notices = [*_notices_on_edited_items(judge, verdicts, own), *set_up_notice(judge)]
     return ruling.adding(notices=[notice for notice in notices if notice not in ruling.findings])
+
+
+def _notices_on_edited_items(judge: Judge, verdicts: Sequence[ItemVerdict], own: list[Delta]) -> list[Finding]:
+    touched = {judge.policy.item_of(delta.path) for delta in own}
+    edited = [verdict for verdict in verdicts if verdict.address.item in touched]
+    notices = [notice for verdict in edited for notice in verdict.notices]
+    findings = [finding for verdict in edited for node in verdict.nodes for finding in node.findings]
+    return notices + [finding for finding in findings if finding.rule == "stale-approval"]
 
 
 def is_code(judge: Judge, delta: Delta) -> bool:
@@ -36,24 +46,25 @@ def is_code(judge: Judge, delta: Delta) -> bool:
     owner = owner_of(judge.policy, delta.path)
     if owner is None:
         return judge.policy.guards(delta.path)
-    is_altered_record = delta.old and is_record_path(judge.policy, delta.path)  # which nothing can approve
-    return (
-        judge.change.has_landed_over(owner[0])
-        and not is_altered_record
-        and delta.new != judge.base.tree.entry(delta.path)
-    )
+    if delta.old and is_record_path(judge.policy, delta.path):
+        return False  # an altered record, which nothing can approve
+    return judge.change.has_landed_over(owner[0]) and delta.new != judge.base.tree.entry(delta.path)
 
 
 def verdicts_in_hand(judge: Judge, branch: str | None) -> list[ItemVerdict]:
-    named = Address(item) if (item := branch_item(branch)) else None
-    own = [named] if named and named not in judge.change.carried and judge.change.exists(named) else []
-    return [judge.verdict_without_code(address) for address in (*own, *judge.change.carried)]
+    """Of the items that the change carries, after the one that the branch is named for."""
+    addresses = judge.change.carried
+    named = branch_item(branch)
+    if named and Address(named) not in addresses and judge.change.exists(Address(named)):
+        addresses = [Address(named), *addresses]
+    return [judge.verdict_without_code(address) for address in addresses]
 
 
 def responsible(verdicts: Sequence[ItemVerdict], branch: str | None) -> list[ItemVerdict]:
     """The items that could answer for code: the branch's own, else any that the change carries."""
-    live = [v for v in verdicts if not (v.landed or v.guest or v.archived_unfinished or v.address.pr)]
-    return [v for v in live if v.id == branch_item(branch)] or live
+    able = [one for one in verdicts if not (one.landed or one.guest or one.archived_unfinished or one.address.pr)]
+    named = [verdict for verdict in able if verdict.id == branch_item(branch)]
+    return named or able
 
 
 def set_up_notice(judge: Judge) -> list[Finding]:
@@ -68,7 +79,11 @@ def code_findings(
     if not paths or any(item.opens_code(forces=forces) for item in items):
         return []
     cycling = [item for item in items if any(node.has_cycle for node in item.nodes)]
-    paths = [p for p in paths if judge.policy.is_policy(p) or not any(v.opens_path(p, forces=forces) for v in cycling)]
+
+    def a_cycle_writes(path: str) -> bool:
+        return not judge.policy.is_policy(path) and any(item.opens_path(path, forces=forces) for item in cycling)
+
+    paths = [path for path in paths if not a_cycle_writes(path)]
     if not paths:
         return []
     if not items:
@@ -116,7 +131,8 @@ def integrity_findings(
             message = f"{verdict.id} is past {node.id}, but that gate is blocked"
             findings += [Finding("gate-blocked", message), *node.findings]
     findings += _altered_records(judge)
-    if grown := [d for d in (*deltas, *earlier) if is_append_only(judge.policy, d.path)]:
+    grown = [delta for delta in (*deltas, *earlier) if is_append_only(judge.policy, delta.path)]
+    if grown:
         from gitloop.rules.append_only import growth_findings
 
         findings += growth_findings(judge, grown, committed=committed)

@@ -69,7 +69,8 @@ def _missing_records(judge: Judge, item: Item, holders: Sequence[Tip]) -> Iterat
     for holder in holders:
         tree = Tree.of(here.repo, holder.commit) if holder.commit else here
         for path in (f"{folder}/{name}" for name in sorted(tree.files(folder)) if not name.endswith(".sig")):
-            if (files := _files(tree, path)) in seen:
+            files = _files(tree, path)
+            if files in seen:
                 continue
             seen.add(files)
             record, problem = judge.verifier.examine(tree, item.address, path)
@@ -111,14 +112,15 @@ def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
 
 
 def _came_after(base: Base, path: str, version: TreeEntry | None, other: TreeEntry | None) -> bool:
+    """Whether the base came to have one version of a file later than another."""
     now, repo = base.tree.entry(path), base.tree.repo
     if now in (version, other) or not (version and other and base.commit):
         return now != other
-    ends, other_ends = (
-        searching.commits_with_blob(repo, [base.commit], path, one.oid, "-1", "--first-parent")
-        for one in (version, other)
-    )
-    return bool(ends) and (not other_ends or ancestry.is_ancestor(repo, other_ends[0], ends[0]))
+    ends = searching.commits_with_blob(repo, [base.commit], path, version.oid, "-1", "--first-parent")
+    if not ends:
+        return False
+    other_ends = searching.commits_with_blob(repo, [base.commit], path, other.oid, "-1", "--first-parent")
+    return not other_ends or ancestry.is_ancestor(repo, other_ends[0], ends[0])
 
 
 def _loop(item: Item) -> str | None:
@@ -135,7 +137,7 @@ _NOUNS = {"reject": "rejection", "approve": "later approval", "select": "selecti
 def left_behind_findings(judge: Judge, tips: BranchTips, landed_at: int | None) -> tuple[list[Finding], list[Finding]]:
     """What refuses, and what is only reported because it was decided after the landing."""
     findings, notices = [], []
-    for decision in left_behind(judge, tips, [one for one in judge.change.carried if not judge.change.landed(one)]):
+    for decision in left_behind(judge, tips, judge.change.in_flight):
         if not is_binding(judge.item(decision.address), decision):
             continue
         record, holder = decision.record, decision.holder

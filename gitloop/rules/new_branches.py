@@ -38,8 +38,13 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
     start = Tip(fork[:12], fork)
     # By today's rules too, or a key that was removed since would count again on a branch that starts before that.
     today = merge_rule(repo, start, commit, terms.under(base.commit))
-    ruling = judge_advance(repo, start, commit, terms, is_base=False) if today.ok else today
-    if ruling.ok and (looser := looser_settings(Tree.of(repo, commit), base.policy_files)):
+    if not today.ok:
+        return today
+    ruling = judge_advance(repo, start, commit, terms, is_base=False)
+    if not ruling.ok:
+        return ruling
+    looser = looser_settings(Tree.of(repo, commit), base.policy_files)
+    if looser:
         # From its next push on, the branch would answer to that policy alone.
         message = f"the policy in {commit[:12]} allows more than the one on {base.name}: {', '.join(looser)}"
         hint = f"add a commit with today's policy: {restoring(base.commit, [POLICY_DIR], exactly=True)}, "

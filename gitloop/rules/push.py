@@ -118,9 +118,14 @@ def _unprotected(repo: Repository, cache: Cache, base: Base, *, branch: str, tip
         return ruling
     # The tip may only edit a spec. Code that came before it must have been allowed when it was committed.
     guarded = {*beyond_set_up(judge.change, [delta.path for delta in judge.change.deltas() if is_code(judge, delta)])}
-    for commit in reversed(judge.change.commits if guarded and base.policy_files is base.tree else []):
-        if deltas := [delta for delta in own(commit) if delta.path in guarded]:
-            earlier = commit_rule(judge_at(commit), deltas, branch)
-            about_code = any(finding.rule in ("no-work-item", "code-before-gate") for finding in earlier.findings)
-            return ruling.adding(earlier.findings if about_code else ())
+    if not guarded or base.policy_files is not base.tree:
+        return ruling
+    for commit in reversed(judge.change.commits):
+        deltas = [delta for delta in own(commit) if delta.path in guarded]
+        if not deltas:
+            continue
+        earlier = commit_rule(judge_at(commit), deltas, branch)
+        if any(finding.rule in ("no-work-item", "code-before-gate") for finding in earlier.findings):
+            return ruling.adding(earlier.findings)
+        break
     return ruling

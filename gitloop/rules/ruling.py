@@ -31,7 +31,8 @@ class Ruling(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        return not self.findings or (self.rule is not RuleKind.ITEMS and self.base.policy.enforce is Enforce.WARN)
+        only_warns = self.base.policy.enforce is Enforce.WARN and self.rule is not RuleKind.ITEMS
+        return only_warns or not self.findings
 
     @property
     def rests_on_receipts(self) -> bool:
@@ -51,11 +52,16 @@ def per_path(rule: str, paths: Sequence[str], say: Callable[[str], str], hint: s
 def combined(rulings: Sequence[Ruling]) -> Ruling:
     """The rulings on a change's parts as one. What a part's own policy only warns of does not refuse the whole."""
     refused = [ruling for ruling in rulings if not ruling.ok]
-    deciding = (refused or rulings)[-1]
-    deciding_too = refused or [ruling for ruling in rulings if deciding.base.policy.enforce is Enforce.WARN]
-    findings = [finding for ruling in deciding_too for finding in ruling.findings]
-    remarks = [remark for ruling in rulings for remark in (*ruling.findings, *ruling.notices)]
-    not_repeated = {*findings, *(remark for remark in remarks if remark.rule == "empty-change" and rulings[1:])}
+    if refused:
+        base, deciding = refused[-1].base, refused
+    else:
+        base = rulings[-1].base
+        deciding = list(rulings) if base.policy.enforce is Enforce.WARN else []
+    findings = dict.fromkeys(finding for ruling in deciding for finding in ruling.findings)
+
+    said = [finding for ruling in rulings for finding in (*ruling.findings, *ruling.notices)]
+    notices = [finding for finding in said if finding not in findings]
+    if len(rulings) > 1:
+        notices = [notice for notice in notices if notice.rule != "empty-change"]
     items = tuple(item for ruling in rulings for item in ruling.items)
-    whole = Ruling(RuleKind.MERGE, deciding.base, items=items, result=rulings[-1].result)
-    return whole.adding(findings, [remark for remark in remarks if remark not in not_repeated])
+    return Ruling(RuleKind.MERGE, base, items=items, result=rulings[-1].result).adding(list(findings), notices)

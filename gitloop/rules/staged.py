@@ -50,6 +50,8 @@ def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree:
     terms = Terms(base_branch, BranchTips(repo, base_branch), pending=True)
     ruling = judge_merge(repo, against, commit, terms)
     # A conflict with what was fetched cannot be resolved before this commit is made. The push will be judged on it.
-    if ruling.result is None and against.commit and (fork := merge_base(repo, against.commit, heads)):
-        return judge_merge(repo, Tip(fork[:12], fork), commit, terms)
+    if ruling.result is None and against.commit:
+        fork = merge_base(repo, against.commit, heads)
+        if fork:
+            return judge_merge(repo, Tip(fork[:12], fork), commit, terms)
     return ruling

@@ -25,8 +25,9 @@ class Change:
 
     @cached_property
     def fork_commit(self) -> Oid | None:
-        base = self.base.commit
-        return ancestry.merge_base(self.repo, base, self.heads) if base and self.heads else None
+        if not (self.base.commit and self.heads):
+            return None
+        return ancestry.merge_base(self.repo, self.base.commit, self.heads)
 
     @cached_property
     def fork(self) -> Tree:
@@ -78,14 +79,17 @@ class Change:
     @cached_property
     def carried(self) -> list[Address]:
         """The items whose folders the change touches, and those of their inner loops that it touches."""
-        paths = self.touched_paths
-        found = [address for item in self.touched_items for address in self.family(item)]
-        return [
-            address
-            for address in found
-            if self.exists(address)
-            and (not address.pr or any(path.startswith(f"{address.folder(self.policy)}/") for path in paths))
-        ]
+
+        def is_touched(loop: Address) -> bool:
+            return any(path.startswith(f"{loop.folder(self.policy)}/") for path in self.touched_paths)
+
+        found = [address for item in self.touched_items for address in self.family(item) if self.exists(address)]
+        return [address for address in found if not address.pr or is_touched(address)]
+
+    @property
+    def in_flight(self) -> list[Address]:
+        """Those of them that have not landed."""
+        return [address for address in self.carried if not self.landed(address)]
 
     def landed(self, address: Address) -> bool:
         if address not in self._landed:

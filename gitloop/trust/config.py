@@ -84,14 +84,15 @@ def _agent(field: Field, name: str = "") -> AgentSetting:
         if len(field.text().split()) != 1:
             raise field.error("an agent is a name, or a list of arguments", "write [program, argument, …]")
         return AgentSetting(preset=field.text())
-    fields = (
-        {"command": field} if field.is_list else field.mapping(("preset", "command", "readOnly", "models", "timeout"))
-    )
-    command, read_only = (
-        tuple(argument.text() for argument in fields[key].items()) if key in fields else ()
-        for key in ("command", "readOnly")
-    )
-    preset = fields["preset"].text() if "preset" in fields else "" if command else name
+    if field.is_list:
+        fields = {"command": field}
+    else:
+        fields = field.mapping(("preset", "command", "readOnly", "models", "timeout"))
+    command, read_only = _arguments(fields.get("command")), _arguments(fields.get("readOnly"))
+    if "preset" in fields:
+        preset = fields["preset"].text()
+    else:
+        preset = "" if command else name
     if not (preset or command) or any("\0" in argument for argument in (*command, *read_only)):
         raise field.error("an agent needs a command or a preset", "write [program, argument, …], or `preset: claude`")
     models = fields["models"].mapping() if "models" in fields else {}
@@ -99,6 +100,10 @@ def _agent(field: Field, name: str = "") -> AgentSetting:
     return AgentSetting(
         preset, command, read_only, tuple((key, model.text()) for key, model in models.items()), timeout
     )
+
+
+def _arguments(field: Field | None) -> tuple[str, ...]:
+    return tuple(argument.text() for argument in field.items()) if field else ()
 
 
 AGENT_SETTINGS: Settings = {

@@ -41,8 +41,10 @@ class Keyring:
             return self._ask(message, signature, signer)
         key = ("signature", signer, *(sha256(part).hexdigest() for part in (self._allowed, message, signature)))
         found: str | None = self._cache.get(*key)
-        if found is None and (found := self._ask(message, signature, signer)):
-            self._cache.put(found, *key)
+        if found is None:
+            found = self._ask(message, signature, signer)
+            if found:
+                self._cache.put(found, *key)
         return found
 
     def _ask(self, message: bytes, signature: bytes, signer: str) -> str | None:
@@ -50,16 +52,19 @@ class Keyring:
         args = ["-Y", "verify", "-n", NAMESPACE, "-f", allowed, "-s", signed, "-I", signer]
         if self._moment is not None and self.depends_on_time:
             args.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.gmtime(self._moment)))
-        by_the_clock = self.depends_on_time and self._moment is None
-        return (_verified.__wrapped__ if by_the_clock else _verified)(tuple(args), normalise(message))
+        if self.depends_on_time and self._moment is None:
+            return _verified(tuple(args), normalise(message))  # the clock moves on, so nothing is remembered
+        return _verified_once(tuple(args), normalise(message))
 
 
-@lru_cache(maxsize=256)
 def _verified(args: tuple[str, ...], message: bytes) -> str | None:
-    """One command judges an item several times. The files in `args` are named by their content, so it is a key."""
     result = ssh_keygen(*args, stdin=message)
     found = re.search(rb" key (SHA256:\S+)\s*\Z", result.stdout)
     return found[1].decode() if result.returncode == 0 and found else None
+
+
+# One command judges an item several times. The files in the arguments are named by their content, so those are a key.
+_verified_once = lru_cache(maxsize=256)(_verified)
 
 
 def scratch_file(repo: Repository, content: bytes) -> str:

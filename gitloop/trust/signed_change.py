@@ -73,8 +73,7 @@ def find_unsigned(base: Base, result: Oid, moment: int | None = None) -> Unsigne
 
 def closing_items(change: Change) -> list[Address]:
     """Those whose closing record arrives with the change. One that has landed covers nothing more."""
-    in_flight = [address for address in change.carried if not change.landed(address)]
-    return [address for address in in_flight if has_closing_record(change.snapshot, address.folder(change.policy))]
+    return [one for one in change.in_flight if has_closing_record(change.snapshot, one.folder(change.policy))]
 
 
 def _closing_tally(item: ItemFolder) -> Tally:

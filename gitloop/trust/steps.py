@@ -80,7 +80,8 @@ def exact_ends(steps: Sequence[Step], start: TreeEntry | None) -> list[TreeEntry
 def next_step(earlier: Sequence[Step], path: str, start: TreeEntry | None, end: TreeEntry | None) -> Step:
     """The step that, with the earlier ones, covers a path."""
     for reached in exact_ends(earlier, start) if earlier else ():
-        if end in exact_ends([*earlier, step := Step(path, reached, end)], start):
+        step = Step(path, reached, end)
+        if end in exact_ends([*earlier, step], start):
             return step
     return replacing(earlier, path, start, end)
 

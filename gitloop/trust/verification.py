@@ -82,21 +82,28 @@ class Verifier:
             record = parse_record(data, path)
         except InputError as error:
             return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
-        if record.repository != self.base.policy.id:
-            why = "it was made in another repository"
-        elif record.kind is Kind.BATCH and f"{address.key}/{CHARTER}" not in record.binding.documents:
-            why = f"the batch `{record.item}` does not list this item"
-        elif record.kind is not Kind.BATCH and record.item != address.key:
-            why = f"it was made for the item `{record.item}`"
-        elif self.base.policy.signatures is Signatures.OFF:
+        why = self._why_foreign(record, address)
+        if why:
+            return RecordFile(record, _problem(why, path))
+        if self.base.policy.signatures is Signatures.OFF:
             return RecordFile(replace(record, key=record.signer.casefold()), None)
-        elif signature is None:
-            why = "it has no signature"
-        elif key := self.key_of(record, data, signature):
-            return RecordFile(replace(record, key=key), None)
-        else:
+        if signature is None:
+            return RecordFile(record, _problem("it has no signature", path))
+        key = self.key_of(record, data, signature)
+        if key is None:
             why = f"it was edited, or its key is not listed for {record.signer} on {self.base.policy_from}"
-        return RecordFile(record, _problem(why, path))
+            return RecordFile(record, _problem(why, path))
+        return RecordFile(replace(record, key=key), None)
+
+    def _why_foreign(self, record: Record, address: Address) -> str | None:
+        if record.repository != self.base.policy.id:
+            return "it was made in another repository"
+        if record.kind is Kind.BATCH:
+            if f"{address.key}/{CHARTER}" not in record.binding.documents:
+                return f"the batch `{record.item}` does not list this item"
+        elif record.item != address.key:
+            return f"it was made for the item `{record.item}`"
+        return None
 
     def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> RecordFile:
         record, problem = self.examine(snapshot, address, f"{folder}/{name}")

@@ -65,8 +65,7 @@ class Closings:
 
     @cached_property
     def _unclosed(self) -> list[Address]:
-        in_flight = [address for address in self._change.carried if not self._change.landed(address)]
-        return [address for address in in_flight if not address.pr_repo and address not in self._tallies]
+        return [address for address in self._change.in_flight if not address.pr_repo and address not in self._tallies]
 
     @cached_property
     def _tallies(self) -> dict[Address, Tally]:

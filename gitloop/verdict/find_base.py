@@ -40,19 +40,22 @@ def protected_tips(base: Base) -> dict[str, Tip]:
     if not base.policy.protected.written:
         return {}
     prefix = next((f"{name}/" for name in (*branches.remotes(repo), "origin") if base.name.startswith(f"{name}/")), "")
-    return {
-        name: tip
-        for name, tip, is_fetched in branches.every_branch(repo)
-        if name != base.branch and base.protects(name) and is_fetched == bool(prefix) and tip.name == prefix + name
-    }
+    tips = {}
+    for name, tip, is_fetched in branches.every_branch(repo):
+        is_beside_the_base = is_fetched == bool(prefix) and tip.name == prefix + name
+        if is_beside_the_base and name != base.branch and base.protects(name):
+            tips[name] = tip
+    return tips
 
 
 def base_for_head(repo: Repository, base: Base, snapshot: Snapshot, cache: Cache) -> Base:
     """Another protected branch, if that is checked out, or if HEAD has commits of one that the base lacks."""
-    if not (base.policy.protected.written and base.commit and (head := repo.commit("HEAD"))):
+    if not (base.policy.protected.written and base.commit):
         return base
-    current = repo.branch()
-    tips = protected_tips(base) if current != base.branch else {}
+    head, current = repo.commit("HEAD"), repo.branch()
+    if head is None or current == base.branch:
+        return base
+    tips = protected_tips(base)
     tip = tips.get(current or "") or _cut_from(repo, head, base.commit, list(tips.values()))
     return base_at(repo, base.branch, tip, snapshot, cache) if tip else base
 
@@ -95,11 +98,16 @@ def base_branch(repo: Repository, snapshot: Snapshot, cache: Cache) -> str:
     if pinned := repo.settings.get(PINNED_BRANCH):
         return pinned
     usual = [repo.branch() if repo.bare else branches.remote_default(repo), "main", "master"]
-    present = [(name, tip) for name in usual if name and (tip := branch_tip(repo, name))]
-    for _, tip in present:
-        if has_policy(files := Tree.of(repo, tip.commit)):
+    tips = {name: branch_tip(repo, name) for name in usual if name}
+    present = {name: tip for name, tip in tips.items() if tip}
+    for tip in present.values():
+        files = Tree.of(repo, tip.commit)
+        if has_policy(files):
             return read_policy(files, cache).base
-    if has_policy(snapshot):
-        last = next(filter(None, (last_with_policy(repo, tip.commit) for _, tip in present)), None)
-        return read_policy(Tree.of(repo, last) if last else snapshot, cache).base
-    return present[0][0] if present else repo.branch() or "main"
+    if not has_policy(snapshot):
+        return next(iter(present), None) or repo.branch() or "main"
+    for tip in present.values():
+        last = last_with_policy(repo, tip.commit)
+        if last:
+            return read_policy(Tree.of(repo, last), cache).base
+    return read_policy(snapshot, cache).base

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from gitloop.loops.model import ESCALATED
-from gitloop.loops.terms import Actor
+from gitloop.loops.terms import Actor, Verb
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
-_NEEDED = {"goal": " -m GOAL --criterion TEXT", "brief": " --question TEXT"}
+_NEEDED = {Verb.GOAL: " -m GOAL --criterion TEXT", Verb.BRIEF: " --question TEXT"}
 
 
 class Assignment(NamedTuple):
@@ -18,8 +18,10 @@ class Assignment(NamedTuple):
 def assignment(verdict: ItemVerdict) -> Assignment:
     """The first unmet node behind the pointer, else the node at the pointer."""
     arguments = verdict.address.arguments
-    if verdict.archived or not verdict.nodes:
-        return Assignment(None, Actor.NOBODY if verdict.archived else Actor.HUMAN, "")
+    if verdict.archived:
+        return Assignment(None, Actor.NOBODY, "")
+    if not verdict.nodes:
+        return Assignment(None, Actor.HUMAN, "")
     if verdict.findings:
         return Assignment(None, Actor.AGENT, "")
     if not verdict.pointer:

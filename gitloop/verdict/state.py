@@ -1,23 +1,16 @@
 """`work-item-state.json`: where the pointer is, and how it got there. Nothing in it can satisfy a gate."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from gitloop.errors import InputError
 from gitloop.formats.fields import Field
-from gitloop.formats.text import decode
+from gitloop.formats.json import load_json
 from gitloop.formats.versioning import versioned
-from gitloop.formats.yaml import parse_yaml
-from gitloop.limits import DATA_BYTES
+from gitloop.loops.model import SKIPPED
 
 VERSION = 1
-# What JSON allows and YAML does not: indenting tabs, an escaped surrogate pair, and some unescaped characters.
-_NOT_YAML = re.compile(
-    r"(?im)^\t+|\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
-)
 
 
 @dataclass(frozen=True)
@@ -52,27 +45,34 @@ class State:
     @property
     def entered(self) -> set[str]:
         """The nodes at which the pointer has stopped."""
-        return {self.pointer, *(move.source for move in self.transitions if move.outcome != "skipped")}
+        return {self.pointer, *(move.source for move in self.transitions if move.outcome != SKIPPED)}
 
     def has_routed(self, record: str) -> bool:
         return any(move.record == record for move in self.transitions)
 
 
 def dump_state(state: State) -> bytes:
-    moves = [
-        {"from": move.source, "to": move.target, "outcome": move.outcome, "at": move.at}
-        | ({"record": move.record} if move.record else {})
-        for move in state.transitions
-    ]
-    content: dict[str, Any] = {"version": VERSION, **asdict(state), "transitions": moves}
-    # One ledger entry a line keeps the file, and its diffs, short.
-    lines = [
-        f'  "{key}": [\n' + ",\n".join(f"    {json.dumps(row)}" for row in value) + "\n  ]"
-        if key in ("transitions", "completions") and value
-        else f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
-        for key, value in content.items()
-    ]
+    """One transition or completion a line keeps the file, and its diffs, short."""
+    content: dict[str, Any] = {
+        "version": VERSION,
+        **asdict(state),
+        "transitions": list(map(_transition_row, state.transitions)),
+    }
+    lines = []
+    for key, value in content.items():
+        if key in ("transitions", "completions") and value:
+            rows = ",\n".join(f"    {json.dumps(row)}" for row in value)
+            lines.append(f'  "{key}": [\n{rows}\n  ]')
+        else:
+            lines.append(f'  "{key}": {json.dumps(value, ensure_ascii=False)}')
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="replace")
+
+
+def _transition_row(transition: Transition) -> dict[str, str]:
+    row = {"from": transition.source, "to": transition.target, "outcome": transition.outcome, "at": transition.at}
+    if transition.record:
+        row["record"] = transition.record
+    return row
 
 
 def parse_state(data: bytes, path: str) -> State:
@@ -90,26 +90,6 @@ def parse_state(data: bytes, path: str) -> State:
         ),
         completions=tuple(Completion(*_row(row, ("node", "result", "at"))) for row in lists.get("completions", ())),
     )
-
-
-def load_json(data: bytes, path: str) -> Field:
-    """JSON is YAML, and the YAML reader knows each value's line."""
-    text = decode(data, path, DATA_BYTES)
-    try:
-        return parse_yaml(_NOT_YAML.sub(_as_yaml, text), path)
-    except InputError as error:
-        if error.finding.rule == "bad-yaml":
-            error.finding = error.finding._replace(
-                rule="bad-json", message=error.finding.message.replace("YAML", "JSON")
-            )
-        raise
-
-
-def _as_yaml(found: re.Match[str]) -> str:
-    if found[0].startswith("\t"):
-        return " "
-    character = json.loads(f'"{found[0]}"')
-    return f"\\U{ord(character):08x}"
 
 
 def _row(row: Field, required: tuple[str, ...], *optional: str) -> list[str]:

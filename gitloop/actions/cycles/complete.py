@@ -34,10 +34,9 @@ def at_cycle(judge: Judge, address: Address) -> CycleStatus:
         raise Refusal("no-cycle", f"{verdict.id} {why}", hint=f"see `gitloop next {address.arguments}`")
     due = assignment(verdict).node
     reached = verdict.nodes[: item.graph.position(due.id) + 1] if due else verdict.nodes
-    if node := next(
-        (n for n in reversed(reached) if n.status is not Status.SKIP and item.graph.nodes[n.id].cycle), None
-    ):
-        return CycleStatus(judge.change, item, item.graph.nodes[node.id])
+    for node in reversed(reached):
+        if node.has_cycle and node.status is not Status.SKIP:
+            return CycleStatus(judge.change, item, item.graph.nodes[node.id])
     raise Refusal("no-cycle", f"{verdict.id} has not reached a cycle", hint=f"see `gitloop next {address.arguments}`")
 
 
@@ -51,18 +50,14 @@ def claim_in_cycle(
     try:
         status = at_cycle(judge, address)
     except Refusal as refusal:
-        return Claim(node or (due.id if due else ""), ClaimResult.REFUSED, refusal.causes or (refusal.finding,))
+        due_id = due.id if due else ""
+        return Claim(node or due_id, ClaimResult.REFUSED, refusal.reasons)
     node = status.node.id
     if named and named not in (stage, base_of(stage)):
-        last = next((entry.stage for entry in reversed(status.entries) if entry.stage != SORT), "")
-        if named in (last, base_of(last)):
-            verdict = judge.verdict(address)
-            if status.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
-                claim(workspace, address, verdict.pointer)  # the first claim was cut short before it left the node
-            return Claim(node, ClaimResult.REPLAYED, stage=last)
-        finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
-        return Claim(node, ClaimResult.REFUSED, (finding,), stage=named)
-    if target == node and (earlier := [one.id for one in status.item.graph.cycles.values() if node in one.targets]):
+        return _claim_of_another_stage(workspace, judge, status, named)
+    earlier = [cycle.id for cycle in status.item.graph.cycles.values() if node in cycle.targets]
+    if target == node and earlier:
+        # The claim that chose this cycle, made again.
         walked = {entry.cycle for entry in status.entries}
         return Claim(next((name for name in reversed(earlier) if name in walked), earlier[0]), ClaimResult.REPLAYED)
     if target:
@@ -74,7 +69,20 @@ def claim_in_cycle(
             FINISHERS[base_of(stage)](workspace, stages.require_at(reopen(workspace, status), stage), summary)
         return move_on(workspace, address, node, target)._replace(stage=stage)
     except Refusal as refusal:
-        return Claim(node, ClaimResult.BLOCKED, refusal.causes or (refusal.finding,), stage=stage)
+        return Claim(node, ClaimResult.BLOCKED, refusal.reasons, stage=stage)
+
+
+def _claim_of_another_stage(workspace: Workspace, judge: Judge, status: CycleStatus, named: str) -> Claim:
+    """The stage that has just ended may be claimed again, and no other."""
+    node, address = status.node.id, status.item.address
+    last = next((entry.stage for entry in reversed(status.entries) if entry.stage != SORT), "")
+    if named not in (last, base_of(last)):
+        finding = Finding("wrong-stage", f"{node} is not at {named}", hint=f"see `gitloop next {address.arguments}`")
+        return Claim(node, ClaimResult.REFUSED, (finding,), stage=named)
+    verdict = judge.verdict(address)
+    if status.item.graph.nodes[verdict.pointer].cycle and verdict.node(verdict.pointer).met:
+        claim(workspace, address, verdict.pointer)  # the first claim was cut short before it left the node
+    return Claim(node, ClaimResult.REPLAYED, stage=last)
 
 
 def reopen(workspace: Workspace, status: CycleStatus) -> CycleStatus:

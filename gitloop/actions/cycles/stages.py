@@ -58,7 +58,8 @@ def file_review(workspace: Workspace, seen: CycleStatus, remarks: Sequence[NewFe
         for remark in new:
             writer.raised(remark, stage)
         found = len({*remarks})
-        writer.finish(stage, summary or (f"{found} finding{'s' if found > 1 else ''}" if found else "no findings"))
+        said = {0: "no findings", 1: "1 finding"}.get(found, f"{found} findings")
+        writer.finish(stage, summary or said)
 
 
 def finish_appraise(workspace: Workspace, seen: CycleStatus, summary: str) -> None:
@@ -98,12 +99,13 @@ def require_settled(status: CycleStatus) -> None:
     """A person also settles what no listed stage would come back for."""
     stage, listed = status.route.stage, status.cycle.stages
     personal = base_of(stage) == HUMAN
-    waiting = [
-        item
-        for item in status.live
-        if (item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed)))
-        or (personal and item.state is FeedbackState.DEADLOCKED)
-    ]
+
+    def is_waiting(item: Feedback) -> bool:
+        if item.state is FeedbackState.DEADLOCKED:
+            return personal
+        return item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed))
+
+    waiting = list(filter(is_waiting, status.live))
     if waiting:
         hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"
         raise _unfinished(stage, _pointing_at(waiting, "is not settled", hint))

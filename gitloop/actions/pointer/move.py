@@ -11,14 +11,14 @@ from gitloop.actions.pointer.effects import EFFECTS
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, Refusal
 from gitloop.hosts.addresses import issue_of
-from gitloop.loops.model import CLEANUP, RETURNING, Call, Node
+from gitloop.loops.model import CLEANUP, RETURNING, SKIPPED, Call, Node
 from gitloop.loops.terms import Actor
 from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Boundary
 from gitloop.verdict.evaluation import run_gate, run_hook
 from gitloop.verdict.gates.context import Evaluation
-from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
+from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.state import Completion, State, Transition, dump_state, parse_state
 
 
@@ -35,6 +35,8 @@ class PointerMove:
         data = workspace.read(self._path)
         self._found = parse_state(data, self._path) if data else None
         self.state = self._found or State(address.key, self.graph.name, "")
+
+    def start_if_new(self) -> None:
         if self._found is None:
             self.log("graph.started", node=self.graph.start)
             self.enter(self.graph.start, "started")
@@ -42,20 +44,30 @@ class PointerMove:
     def advance(self, through: str | None = None) -> None:
         """Walks on while gates are met. It leaves an agent's node only up to the one that was claimed."""
         limit = self.graph.position(through) if through else -1
-        while not (node := self.graph.nodes[self.state.pointer]).terminal:
-            verdict, position = self.verdict.node(node.id), self.graph.position(node.id)
+        while not self.graph.nodes[self.state.pointer].terminal:
+            node = self.graph.nodes[self.state.pointer]
+            verdict = self.verdict.node(node.id)
             if self._sends_back(verdict):
                 self.send_back(verdict)
                 return
-            passed_over = verdict.declared or (not verdict.walked and verdict.status is Status.SKIP)
-            claimed = position <= limit or node.actor is not Actor.AGENT
-            if not passed_over and (not verdict.met or not claimed or self.verdict.unmet(position)):
+            if not self._may_leave(verdict, claimed_up_to=limit):
                 return
             target = self.graph.after(node.id, verdict.outcome)
             assert target
-            if verdict.status is not Status.SKIP:
+            if verdict.status is Status.SKIP:
+                self.enter(target, SKIPPED)
+            else:
                 self.run_effects(node, verdict.outcome)
-            self.enter(target, "skipped" if verdict.status is Status.SKIP else verdict.outcome)
+                self.enter(target, verdict.outcome)
+
+    def _may_leave(self, node: NodeVerdict, *, claimed_up_to: int) -> bool:
+        is_off_the_route = not node.walked and node.status is Status.SKIP
+        if node.declared or is_off_the_route:
+            return True
+        position = self.graph.position(node.id)
+        if node.actor is Actor.AGENT and position > claimed_up_to:
+            return False
+        return node.met and not self.verdict.unmet(position)
 
     def send_back(self, gate: NodeVerdict) -> None:
         """Follows a rejection, or a stale attestation, from wherever the pointer is."""
@@ -72,7 +84,7 @@ class PointerMove:
         self.jump(target, outcome, record)
         if source:
             self.log(
-                "graph.node_skipped" if outcome == "skipped" else "graph.advanced",
+                "graph.node_skipped" if outcome == SKIPPED else "graph.advanced",
                 node=source,
                 to=target,
                 outcome=outcome,
@@ -104,7 +116,8 @@ class PointerMove:
 
     def run_effects(self, node: Node, outcome: str) -> None:
         for call in node.exit:
-            if call.spec.effect and (problems := self._run(node, call, Boundary.EXIT, outcome)):
+            problems = self._run(node, call, Boundary.EXIT, outcome) if call.spec.effect else ()
+            if problems:
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
 
     def log(self, event: str, **details: Any) -> None:
@@ -162,7 +175,8 @@ class PointerMove:
 
     def _degraded(self, hook: str, error: str) -> None:
         warning = Finding("hook-degraded", f"{hook}: {error}")
-        self.warnings += [] if warning in self.warnings else [warning]
+        if warning not in self.warnings:
+            self.warnings.append(warning)
         self.workspace.events.log("graph.hook_degraded", self.item, level="warning", hook=hook, error=error)
 
 
@@ -174,6 +188,7 @@ def moving_pointer(
     with workspace.lock(address):
         first()
         move = PointerMove(workspace, address)
+        move.start_if_new()
         yield move
         move.save()
     move.announce()
@@ -189,6 +204,6 @@ def require_usable(verdict: ItemVerdict) -> None:
 
 def require_open(verdict: ItemVerdict) -> None:
     """Refuses an item that was closed unfinished. A complete one may need its approval again before it lands."""
-    if verdict.archived_unfinished and verdict.archived != "completed":
+    if verdict.archived_unfinished and verdict.archived != COMPLETED:
         hint = f"a person takes it up again with `gitloop force {verdict.address.arguments} --to NODE --reason TEXT`"
         raise Refusal("off-the-walk", f"{verdict.id} was archived as {verdict.archived}", hint=hint)

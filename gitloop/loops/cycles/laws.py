@@ -38,7 +38,10 @@ def _sections(text: str, path: str) -> list[tuple[int, str, list[str], list[tupl
         in_block = False
         # A heading in an example is no law. A block in a fence still counts: dropping a check must not be silent.
         if mark := _FENCE.match(line):
-            fence = mark[1] if not fence else "" if mark[1].startswith(fence) else fence
+            if not fence:
+                fence = mark[1]
+            elif mark[1].startswith(fence):
+                fence = ""
         if line.startswith("## ") and not fence:
             sections.append((number, line[3:].strip(), [], []))
         elif line.strip().lower() == "validators:":

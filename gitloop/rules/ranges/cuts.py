@@ -65,9 +65,10 @@ def _later_ends(line: Line, failed: Stretch, faulted: set[str], folders: tuple[s
         approves_fault = any((step.path, step.old) not in tainted for step in steps)
         approves_again = not closed.isdisjoint(line.closed_folders(index))
         goes_on = any(path.startswith(folders) for path in line.edits[index]) or bool(versions and not steps)
-        if approves_fault or approves_again or (line.closings[index] and goes_on and not landings):
+        may_finish_it = goes_on and not landings
+        if approves_fault or approves_again or (may_finish_it and line.closings[index]):
             approvals.append(index)
-        elif goes_on and not landings:
+        elif may_finish_it:
             others.append(index)
         elif line.closings[index]:
             landings += 1

@@ -92,8 +92,10 @@ class Replay:
 
     def _passing_or_first(self, line: Line, first: int, last: int, passed: Sequence[Stretch]) -> Stretch:
         stretch = reported = self._stretch(line, first, last)
+        if not stretch.ruling.findings:
+            return stretch
         only_too_short = all(finding.rule in _LEFT_BEHIND for finding in stretch.ruling.findings)
-        for cut in other_cuts(line, stretch, passed) if stretch.ruling.findings else ():
+        for cut in other_cuts(line, stretch, passed):
             longer = self._stretch(line, *cut)
             if not longer.ruling.findings:
                 return longer
@@ -127,17 +129,27 @@ class Replay:
             terms = terms._replace(landed_at=max(times))
         ruling = self._as_one_change(line, first, last, terms)
         sides = next((line.sides[commit] for commit in reversed(commits) if line.sides.get(commit)), ())
-        for side in sides:
-            if start and (ruling.findings or changes_policy_on_the_way(ruling.base, side)):
-                stepwise = self._through_side(start, side, commits[-1], terms)
-                if stepwise and not stepwise.findings:
-                    return Stretch(start, commits, first, stepwise._replace(base=ruling.base))
-                if stepwise and not ruling.findings and not terms.signers_of:
-                    # The whole passes. That is outweighed only if the steps fail because the policy changed.
-                    unchanged = self._through_side(start, side, commits[-1], terms.under(start))
-                    if unchanged and not unchanged.findings:
-                        return Stretch(start, commits, first, stepwise)
+        if start:
+            ruling = self._by_some_side(ruling, start, sides, commits[-1], terms)
         return Stretch(start, commits, first, ruling)
+
+    def _by_some_side(self, whole: Ruling, start: Oid, sides: Sequence[Oid], end: Oid, terms: Terms) -> Ruling:
+        """The ruling on a merge taken as its side's steps, where that outweighs the one on the `whole`."""
+        for side in sides:
+            if not whole.findings and not changes_policy_on_the_way(whole.base, side):
+                continue
+            stepwise = self._through_side(start, side, end, terms)
+            if stepwise is None:
+                continue
+            if not stepwise.findings:
+                return stepwise._replace(base=whole.base)
+            if whole.findings or terms.signers_of:
+                continue
+            # The whole passes. That is outweighed only if the steps fail because the policy changed.
+            unchanged = self._through_side(start, side, end, terms.under(start))
+            if unchanged and not unchanged.findings:
+                return stepwise
+        return whole
 
     def _as_one_change(self, line: Line, first: int, last: int, terms: Terms) -> Ruling:
         """A policy that may have landed on the way must agree too, or a key that it removed would count again."""
@@ -180,7 +192,8 @@ class Replay:
         return policy_id_at(self._repo, commit)
 
     def _rule(self, start: Oid | None, end: Oid, terms: Terms) -> Ruling:
-        base = Tip(self._names.get(start) or (start[:12] if start else "the empty tree"), start)
+        short_name = start[:12] if start else "the empty tree"
+        base = Tip(self._names.get(start) or short_name, start)
         try:
             return merge_rule(self._repo, base, end, terms)
         except InputError as error:

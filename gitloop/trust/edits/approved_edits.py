@@ -92,7 +92,7 @@ class ApprovedEdits:
         return dropped | {step.path for steps in own.versions for step in steps}
 
     def _readings(self, *paths: str) -> list[list[Steps]]:
-        """Each way to take one version from every item, as the steps on each path. None, if there are too many."""
+        """Each way to take one version from every item, as the steps on each path. Empty, if there are too many."""
         choices = []
         for address in dict.fromkeys(address for path in paths for address in self._by_path.get(path, ())):
             unbound: list[Steps] = [()] * len(self._counted[address].versions)
@@ -115,8 +115,10 @@ class ApprovedEdits:
             return True
         start, end = self._ends(path)
         readings = self._readings(path)
+        if not readings:
+            return False
         # A branch that is behind starts from the fork. One stacked on a squashed branch starts from the base.
-        return bool(readings) and all(
+        return all(
             self._chains((path,), steps, start, end) or self._chains_from_base(path, steps, end) for [steps] in readings
         )
 
@@ -125,7 +127,8 @@ class ApprovedEdits:
         return base.oid != self._change.fork.oid and self._chains((path,), steps, base.entry(path), end)
 
     def _chains(self, names: tuple[str, ...], steps: Steps, start: TreeEntry | None, end: TreeEntry | None) -> bool:
-        if (key := (names, steps, start)) not in self._known:
+        key = (names, steps, start)
+        if key not in self._known:
             self._known[key] = covers(steps, start, end, partial(self._carrier.carry, names))
         return self._known[key]
 
@@ -149,14 +152,17 @@ class ApprovedEdits:
 
     def _covers_rename(self, old: str, new: str) -> bool:
         (old_start, old_end), (new_start, end) = self._ends(old), self._ends(new)
-        policy = self._change.base.policy
-        if old_end or (old_start and new_start) or policy.is_policy(old) != policy.is_policy(new):
+        is_two_files = old_end or (old_start and new_start)
+        crosses_the_policy = self._change.policy.is_policy(old) != self._change.policy.is_policy(new)
+        if is_two_files or crosses_the_policy:
             return False
         readings = self._readings(old, new)
         for at_old, at_new in readings:
             steps = across_rename(at_old, at_new)
+            if steps is None:
+                return False
             # A file that the base still has under its old name moves only if an approval moves it.
-            if steps is None or (old_start and not any(step.new is None for step in unreplaced(at_old))):
+            if old_start and not any(step.new is None for step in unreplaced(at_old)):
                 return False
             if not self._chains((old, new), tuple(steps), old_start or new_start, end):
                 return False

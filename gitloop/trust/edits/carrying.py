@@ -51,7 +51,8 @@ class Carrier:
             yield TreeEntry(mode, onto.oid)
         else:
             for merged in self._merges(names, old, new, onto, end):
-                self._made[oid := self._repo.hash(merged)] = merged
+                oid = self._repo.hash(merged)
+                self._made[oid] = merged
                 yield TreeEntry(mode, oid)
 
     def _merges(self, names: Names, old: TreeEntry, new: TreeEntry, onto: TreeEntry, end: TreeEntry) -> Iterator[bytes]:
@@ -120,12 +121,13 @@ class Carrier:
         if base.commit is None:
             return
         for name in searching.files_holding(base.tree, base.policy.spec_dir, blob):
+            commit = searching.added_by(self._repo, base.commit, name) if is_record_path(base.policy, name) else None
+            if commit is None:
+                continue
             with contextlib.suppress(InputError):
-                if is_record_path(base.policy, name) and (commit := searching.added_by(self._repo, base.commit, name)):
-                    record = parse_record(base.tree.read(name, RECORD_BYTES) or b"", name)
-                    for step in record.steps:
-                        if step.path in names and step.new and step.new.oid == blob:
-                            yield step, commit
+                for step in parse_record(base.tree.read(name, RECORD_BYTES) or b"", name).steps:
+                    if step.path in names and step.new and step.new.oid == blob:
+                        yield step, commit
 
     def _versions(self, names: Names) -> list[Oid]:
         """What a file held in the commits of the change, oldest first."""
@@ -164,6 +166,9 @@ class Carrier:
         """By the base's attributes. The change's own have no say."""
         parts, tree = path.split("/"), self._change.base.tree
         names = ["/".join([*parts[:depth], ".gitattributes"]) for depth in range(len(parts))]
-        entries = {name: entry for name in names if (entry := tree.entry(name)) and entry.mode in (FILE, EXECUTABLE)}
-        attributes = {name: self._content(entry.oid) or b"" for name, entry in entries.items()}
+        attributes = {}
+        for name in names:
+            entry = tree.entry(name)
+            if entry and entry.mode in (FILE, EXECUTABLE):
+                attributes[name] = self._content(entry.oid) or b""
         return any(b"union" in text for text in attributes.values()) and self._merger.is_union(path, attributes)

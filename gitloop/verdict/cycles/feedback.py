@@ -80,36 +80,45 @@ def why_not_raised(stage: str, tag: str) -> str | None:
         return None if tag == HUMAN_TAG else "a person's feedback has the tag `human`"
     if base not in (QUENCH, APPRAISE):
         return f"{base} cannot add feedback"
-    return (
-        None if tag.startswith("law:") and tag[4:].strip() else f"feedback from {base} needs a tag such as `law:NAME`"
-    )
+    if not (tag.startswith("law:") and tag.removeprefix("law:").strip()):
+        return f"feedback from {base} needs a tag such as `law:NAME`"
+    return None
 
 
 def why_not_moved(source: str, state: FeedbackState, stage: str, target: FeedbackState, reason: str) -> str | None:
     """Why a stage may not take an item, raised by `source`, from `state` to `target`."""
-    base = base_of(stage)
     if state is FeedbackState.RESOLVED:
         return "it is resolved, and that is final"
-    if base == FORGE:
-        if target not in ANSWERED:
-            return "forge only actions an item, or declines it"
-        if target is FeedbackState.WONT_FIX and base_of(source) != APPRAISE:
-            return f"only an appraiser's item can be declined, and this one is from {source}"
-        if state not in NEEDS_FORGE:
-            return f"it is {state}, and forge answers only open and rejected items"
-    elif base not in (QUENCH, APPRAISE, HUMAN) or target not in (FeedbackState.RESOLVED, FeedbackState.REJECTED):
+    if base_of(stage) == FORGE:
+        why = _why_not_answered(source, state, target)
+    else:
+        why = _why_not_settled(source, state, stage, target)
+    if why is None and target in (FeedbackState.REJECTED, FeedbackState.WONT_FIX) and not reason.strip():
+        return f"{target} needs a reason"
+    return why
+
+
+def _why_not_answered(source: str, state: FeedbackState, target: FeedbackState) -> str | None:
+    if target not in ANSWERED:
+        return "forge only actions an item, or declines it"
+    if target is FeedbackState.WONT_FIX and base_of(source) != APPRAISE:
+        return f"only an appraiser's item can be declined, and this one is from {source}"
+    if state not in NEEDS_FORGE:
+        return f"it is {state}, and forge answers only open and rejected items"
+    return None
+
+
+def _why_not_settled(source: str, state: FeedbackState, stage: str, target: FeedbackState) -> str | None:
+    base = base_of(stage)
+    if base not in (QUENCH, APPRAISE, HUMAN) or target not in (FeedbackState.RESOLVED, FeedbackState.REJECTED):
         return f"{base} cannot mark an item {target}"
-    elif state not in ANSWERED and not (state is FeedbackState.DEADLOCKED and base == HUMAN):
-        return (
-            f"it is {state}, so {'a person decides' if state is FeedbackState.DEADLOCKED else 'forge answers'} it first"
-        )
-    elif base != HUMAN and stage != source:
+    if state is FeedbackState.DEADLOCKED:
+        return None if base == HUMAN else f"it is {state}, so a person decides it first"
+    if state not in ANSWERED:
+        return f"it is {state}, so forge answers it first"
+    if base != HUMAN and stage != source:
         return f"only {source}, which raised it, or a person settles it"
-    return (
-        f"{target} needs a reason"
-        if target in (FeedbackState.REJECTED, FeedbackState.WONT_FIX) and not reason.strip()
-        else None
-    )
+    return None
 
 
 def why_illegal(item: Feedback, known: int = 0) -> str | None:

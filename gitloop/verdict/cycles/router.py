@@ -45,15 +45,19 @@ def route(
     done = passes(stages, history)
     if not done:
         ran = {entry.stage for entry in history}
-        if assay := next((stage for stage in stages if base_of(stage) == ASSAY and stage not in ran), None):
-            return Route(assay, "assay runs once, before the first forge")
+        assays = [stage for stage in stages if base_of(stage) == ASSAY and stage not in ran]
+        if assays:
+            return Route(assays[0], "assay runs once, before the first forge")
         return Route(first_forge(stages), f"pass 1 of {settings.max_iterations}")
+
     last = base_of(history[-1].stage)
-    due = _due([*stages, *([human] if settings.always_human and human not in stages else [])], history, digest)
+    listed = [*stages, human] if settings.always_human and human not in stages else stages
+    due = _due(listed, history, digest)
     if last == FORGE and due:
         return due
-    if unanswered := sum(item.state in NEEDS_FORGE for item in feedback):
-        said = f"{unanswered} feedback item{'s are' if unanswered > 1 else ' is'} open"
+    unanswered = sum(item.state in NEEDS_FORGE for item in feedback)
+    if unanswered:
+        said = "1 feedback item is open" if unanswered == 1 else f"{unanswered} feedback items are open"
         if settings.always_human and last == APPRAISE:
             return Route(human, f"{said}, and a person sees each appraised pass")
         if done < settings.max_iterations:
@@ -62,10 +66,13 @@ def route(
         return Route(human if settings.deadlock_human else BLOCKED, said, at_cap=True)
     if due:
         return due
-    if answered := next((item for item in feedback if item.state in ANSWERED), None):
+
+    answered = [item for item in feedback if item.state in ANSWERED]
+    if answered:
         # Another tool's file may give forge as a source, and forge settles nothing.
-        settles = answered.source in stages and base_of(answered.source) not in (ASSAY, FORGE)
-        return Route(answered.source if settles else human, "its feedback has an answer to settle")
+        source = answered[0].source
+        settles = source in stages and base_of(source) not in (ASSAY, FORGE)
+        return Route(source if settles else human, "its feedback has an answer to settle")
     if any(item.state is FeedbackState.DEADLOCKED for item in feedback):
         return Route(human, "a deadlocked item needs a person")
     return Route(DONE, "every stage has run, and no feedback is live")
