@@ -41,7 +41,7 @@ def run_agent_hook(arguments: Sequence[str]) -> int:
 
 def _session_start(event: Message) -> Message | None:
     from gitloop.agent_hooks.stop_gate import items_in_hand
-    from gitloop.report.items import next_rows
+    from gitloop.report.next_step import next_rows
 
     with _governed(event) as workspace:
         if workspace is None or _under_run():
@@ -59,7 +59,7 @@ def _session_start(event: Message) -> Message | None:
 def _stop(event: Message) -> Message | None:
     from gitloop.agent_hooks.stop_gate import count_block, holds_the_agent, items_in_hand
     from gitloop.cache import Cache
-    from gitloop.report.items import next_rows
+    from gitloop.report.next_step import next_rows
 
     # In plan mode the agent may write nothing, so it can mend nothing.
     if _under_run() or event.get("permission_mode") == "plan":

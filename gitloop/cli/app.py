@@ -9,66 +9,40 @@ from gitloop.cli.terminal import common_options
 from gitloop.errors import nearest
 from gitloop.report.text import printable
 
-# Each command, and the module of this package that has it.
-_SECTIONS = {
-    "Set-up": {
-        "init": "init",
-        "hooks": "hooks",
-        "signers": "signers",
-        "doctor": "doctor",
-        "flow": "cycle",
-        "agent": "agent",
-    },
-    "For anyone": {
-        "start": "work",
-        "next": "reading",
-        "draft": "work",
-        "complete": "complete",
-        "run": "run",
-        "repos": "work",
-        "feedback": "feedback",
-        "memory": "memory",
-    },
-    "For a person with a key": {
-        **dict.fromkeys(("select", "approve", "reject", "attest", "signoff"), "decide"),
-        **dict.fromkeys(("goal", "brief", "skip", "force", "cleanup"), "steer"),
-        "cycle": "cycle",
-        "land": "history",
-        "batch": "batch",
-    },
-    "Reading": {
-        "check": "check",
-        "status": "reading",
-        "log": "log",
-        "report": "report",
-        "graph": "graph",
-        "audit": "history",
-        "landed": "landed",
-    },
-    "Called by other programs": {"completion": "completion", "hook": "check", "agent-hook": "agent"},
-}
-_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
+# The module `commands/NAME.py` has the command NAME, under that name.
+SECTIONS = {
+    "Set-up": ("init", "hooks", "signers", "doctor", "flow", "agent"),
+    "For anyone": ("start", "next", "draft", "complete", "run", "repos", "feedback", "memory"),
+    "For a person with a key": (
+        "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force", "cleanup",
+        "cycle", "land", "batch",
+    ),
+    "Reading": ("check", "status", "log", "report", "graph", "audit", "landed"),
+    "Called by other programs": ("completion", "hook", "agent-hook"),
+}  # fmt: skip
+_NAMES = [name for section in SECTIONS.values() for name in section]
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _NAMES:
             return None
-        members = vars(import_module(f"gitloop.cli.commands.{_MODULES[cmd_name]}")).values()
-        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"gitloop.cli.commands.{name}"), name)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not args[0].startswith("-") and not ctx.resilient_parsing:
-            ctx.fail(f"there is no command `{printable(args[0])}`; {nearest(args[0], list(_MODULES))}")
+        if args[0] not in _NAMES and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"there is no command `{printable(args[0])}`; {nearest(args[0], _NAMES)}")
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, section in _SECTIONS.items():
+        for title, section in SECTIONS.items():
             commands = [command for name in section if (command := self.get_command(ctx, name))]
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<10}", c.get_short_help_str(66)) for c in commands])

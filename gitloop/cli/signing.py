@@ -1,12 +1,16 @@
 """The end of every verb that writes: show, ask, sign, and say what comes next."""
 
+from collections.abc import Callable
+
+import click
+
 from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, sign_and_write
 from gitloop.actions.workspace import Workspace
-from gitloop.cli.terminal import Reply, Terminal
-from gitloop.cli.upcoming import upcoming
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
 from gitloop.errors import Refusal
 from gitloop.report.data import findings_json
+from gitloop.report.next_step import upcoming
 from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import notice_rows
 from gitloop.trust.layout import Address
@@ -64,3 +68,42 @@ def moved(move: PointerMove, done: str) -> Reply:
         "warnings": findings_json(move.warnings),
     }
     return Reply({**data, "next": then.data}, [done, *notice_rows(move.warnings, "warning"), *then.rows])
+
+
+reason_option = click.option(
+    "--reason", required=True, callback=said, metavar="TEXT", help="Why. It goes in the record."
+)
+
+
+def without_blanks(texts: tuple[str, ...]) -> list[str]:
+    return [text.strip() for text in texts if text.strip()]
+
+
+def decision(
+    name: str, summary: str, example: str, propose: Callable[[Workspace, Address, str | None, str], Proposal]
+) -> click.Command:
+    @command(name, example, help=summary)
+    @item_options
+    @click.option("--message", "-m", required=name == "reject", callback=said, metavar="TEXT", help="Your comment.")
+    @click.option("--node", metavar="NODE", help="The gate, if not the earliest that waits.")
+    @base_option
+    @yes_option
+    def decide(
+        terminal: Terminal,
+        item: str | None,
+        pr: int | None,
+        pr_repo: str | None,
+        message: str,
+        node: str | None,
+        base: str | None,
+        yes: bool,
+    ) -> Reply:
+        workspace = terminal.signing_workspace(base, yes)
+        address = workspace.find(item, pr, pr_repo)
+        if name == "approve" and not node and awaits_appraisal(workspace.judge().verdict(address)):
+            return sign_appraisal(terminal, workspace, address, message, yes)
+        if name == "reject" and not node:
+            refuse_at_appraisal(workspace.judge().verdict(address))
+        return sign(terminal, propose(workspace, address, node, message), yes)
+
+    return decide

@@ -1,11 +1,11 @@
-"""Items for a terminal: `check`, `status` and `next`."""
+"""Items for a terminal: `check` and `status`."""
 
 from collections.abc import Sequence
 from itertools import groupby
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
-from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows
+from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows, standing
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
@@ -14,7 +14,6 @@ from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 BY_RECEIPT = "no tests were run: this rests on a receipt, which anyone can write; with --run they are run"
-_SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
 
 
 def policy_row(base: Base) -> str:
@@ -24,20 +23,6 @@ def policy_row(base: Base) -> str:
         else ""
     )
     return f"policy: from {base.policy_from}{unsigned}"
-
-
-def standing(item: ItemVerdict) -> str:
-    if item.landed:
-        return "landed"
-    if item.archived:
-        return f"archived, {item.archived}" + (
-            "" if item.complete or item.archived != "completed" else " by its own word"
-        )
-    if item.findings:
-        return "unreadable"
-    if item.complete:
-        return "complete"
-    return f"{'blocked' if item.node(item.current).status == 'block' else 'waiting'} at {item.current}"
 
 
 def is_untouched(node: NodeVerdict) -> bool:
@@ -108,39 +93,6 @@ def status_rows(items: Sequence[ItemVerdict], phases: Sequence[str]) -> list[str
     for name, members in groupby(sorted(items, key=lambda item: order.get(group(item), 0)), group):
         rows += [name, *(f"  {item.id:<{width}}  {_waits_for(item)}" for item in members)]
     return rows
-
-
-def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
-    node, actor, command = assignment(item)
-    if node is None or actor is Actor.NOBODY:
-        over = item.archived or item.guest or item.findings
-        lands = [] if over else ["next: commit it; from a branch, merge it or run `gitloop land`"]
-        return [f"{item.id}: {standing(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
-    rows = [
-        f"{item.id} is at {node.id}"
-        + (f" (the pointer is at {item.pointer})" if item.pointer not in ("", node.id) else "")
-    ]
-    rows += [f"  {node.description}"] if node.description else []
-    for label, text in item.brief:
-        first, *rest = text.split("\n")
-        rows += [f"  {label}: {first}", *(f"    | {line}" for line in rest)]
-    for artifact in node.artifacts:
-        rows.append(
-            f"  {'edit' if artifact.exists else 'write'} {artifact.path}"
-            + (f": {', '.join(artifact.sections)}" if artifact.sections else "")
-        )
-    rows += [f"  command: /{node.command}"] if node.command else []
-    rows += briefing
-    # The rows above say what to write and what people asked for. They do not say that a file is only misnamed.
-    said = ("artifact-missing", "changes-requested", "awaiting-appraisal", *_SAID_BY_THE_STAGE)
-    findings = [f for f in node.findings if f.rule not in said or (f.hint or "").startswith("rename ")]
-    rows += finding_rows(findings)
-    rows += notice_rows([notice for notice in item.notices if notice not in findings])
-    if any(not artifact.exists for artifact in node.artifacts):
-        optional = "; this step is optional, so to leave it out just go on" if node.status is Status.SKIP else ""
-        rows.append(f"hint: `gitloop draft {item.address.arguments}` writes the template{optional}")
-    rows += hint_rows(findings) if actor is Actor.AGENT else hint_rows(node.findings) if node.awaited_command else []
-    return [*rows, f"next: {'a person runs ' if actor is Actor.HUMAN else ''}`{command}`"]
 
 
 def _first_to_mend(item: ItemVerdict) -> Sequence[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from gitloop.errors import Finding, GitloopError
 from gitloop.rules.ruling import Ruling
+from gitloop.verdict.result import ItemVerdict
 
 _SHOWN_PER_RULE = 10
 _HINTS_SHOWN = 5
@@ -85,3 +86,21 @@ def refusal_rows(ruling: Ruling, subject: str) -> list[str]:
     findings = [f for f in ruling.findings if f.rule != "unapproved-change" or f.path not in explained]
     verdict = "would be refused (enforce: warn)" if ruling.ok else "refused"
     return [f"gitloop: {subject} {verdict}", *finding_rows(findings), *notice_rows(notices), *hint_rows(findings)]
+
+
+def remark_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:
+    return [*finding_rows(findings, "gitloop: "), *notice_rows(notices), *hint_rows([*findings, *notices])]
+
+
+def standing(item: ItemVerdict) -> str:
+    if item.landed:
+        return "landed"
+    if item.archived:
+        return f"archived, {item.archived}" + (
+            "" if item.complete or item.archived != "completed" else " by its own word"
+        )
+    if item.findings:
+        return "unreadable"
+    if item.complete:
+        return "complete"
+    return f"{'blocked' if item.node(item.current).status == 'block' else 'waiting'} at {item.current}"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gitloop.agent_hooks.bypasses import GITLOOP_VALUED, HUMAN_VERBS, SIGNING_OPTIONS
 from gitloop.agent_hooks.tool_gate import command_intent
-from gitloop.cli.app import _SECTIONS
+from gitloop.cli.app import SECTIONS
 from gitloop.resources import shipped
 from tests.test_docs import commands, page
 
@@ -108,7 +108,7 @@ def test_the_human_verbs_are_those_of_the_cli():
         for name, command in commands()
     }
     asks = {name for name, flags in options.items() if flags.keys() & {"--yes", "--confirm"}}
-    listed = _SECTIONS["For a person with a key"].keys() & options.keys()
+    listed = options.keys() & SECTIONS["For a person with a key"]
     assert asks | listed == {*HUMAN_VERBS, *SIGNING_OPTIONS}
     assert all({*flags} <= options[name].keys() for name, flags in SIGNING_OPTIONS.items())
     switches = {flag for name in asks for flag, option in options[name].items() if option.is_flag}

@@ -1,12 +1,10 @@
-"""`check`, and `hook` when it is run by hand."""
+"""`check`."""
 
 import click
 
 from gitloop.actions.find_item import find_item
 from gitloop.actions.run_checks import with_tests
 from gitloop.cache import Cache
-from gitloop.cli import GIT_EVENTS
-from gitloop.cli.git_hook import hook_rows, judge_event
 from gitloop.cli.terminal import SERVICE_FORMATS, Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
 from gitloop.git.branches import resolve
@@ -89,16 +87,6 @@ def check(
     data = ruling_json(ruling) if terminal.format == "json" else {}
     remarks = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
     return Reply(data, check_rows(ruling), ruling.ok, remarks=remarks)
-
-
-@command("hook", "gitloop hook pre-commit")
-@click.argument("event", type=click.Choice(GIT_EVENTS))
-@click.argument("arguments", nargs=-1, metavar="[GIT'S ARGUMENTS]...")
-def hook(terminal: Terminal, event: str, arguments: tuple[str, ...]) -> Reply:
-    """What the git hooks run."""
-    rulings = judge_event(terminal.repo, event, arguments)
-    data = {"rulings": [{"subject": subject, "ok": ruling.ok, **ruling_json(ruling)} for subject, ruling in rulings]}
-    return Reply(data, hook_rows(rulings), all(ruling.ok for _, ruling in rulings))
 
 
 def _commit(repo: Repository, revision: str) -> Oid:

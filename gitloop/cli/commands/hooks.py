@@ -1,16 +1,12 @@
 """`hooks install` and `hooks uninstall`."""
 
-from collections.abc import Sequence
-
 import click
 
 from gitloop.actions.workspace import setting_up
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.errors import Finding
 from gitloop.install import git_hooks
-from gitloop.install.git_hooks import Installation
-from gitloop.report.data import Json, findings_json
-from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.report.installation import hook_rows, installation_json
+from gitloop.report.text import remark_rows
 from gitloop.verdict.find_base import PINNED_BRANCH
 
 
@@ -37,19 +33,3 @@ def uninstall(terminal: Terminal) -> Reply:
         done = git_hooks.uninstall(terminal.repo)
     rows = [*hook_rows(done), *remark_rows(done.findings, done.notices)]
     return Reply(installation_json(done), rows, not done.findings)
-
-
-def installation_json(done: Installation) -> Json:
-    return {
-        "hooks": [hook._asdict() for hook in done.hooks],
-        "findings": findings_json(done.findings),
-        "notices": findings_json(done.notices),
-    }
-
-
-def hook_rows(done: Installation) -> list[str]:
-    return [f"{hook.event} hook: {hook.state}" for hook in done.hooks]
-
-
-def remark_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:
-    return [*finding_rows(findings, "gitloop: "), *notice_rows(notices), *hint_rows([*findings, *notices])]

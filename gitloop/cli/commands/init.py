@@ -6,12 +6,13 @@ from pathlib import Path
 import click
 
 from gitloop.actions.workspace import setting_up
-from gitloop.cli.commands.hooks import hook_rows, installation_json, remark_rows
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.install.ci_recipes import HOSTS
 from gitloop.install.first_key import KeyRequest
 from gitloop.install.init import Request, SetUp, set_up
+from gitloop.report.installation import hook_rows, installation_json
+from gitloop.report.text import remark_rows
 
 
 @command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")

@@ -3,8 +3,8 @@
 import click
 
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
-from gitloop.cli.upcoming import upcoming
 from gitloop.report.data import findings_json
+from gitloop.report.next_step import upcoming
 from gitloop.report.text import finding_rows, hint_rows
 from gitloop.runner.run import run as run_item
 

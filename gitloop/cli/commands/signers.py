@@ -4,7 +4,6 @@ import click
 
 from gitloop.actions.workspace import setting_up
 from gitloop.cache import Cache
-from gitloop.cli.commands.hooks import remark_rows
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.snapshot import Snapshot
@@ -14,6 +13,7 @@ from gitloop.keys.signers_file import doubtful_signers, short_of_quorum, with_si
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import findings_json, policy_json
 from gitloop.report.items import policy_row
+from gitloop.report.text import remark_rows
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import THIS_CHANGE, has_policy, read_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH

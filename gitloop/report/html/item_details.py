@@ -10,7 +10,8 @@ from gitloop.loops.terms import Verb
 from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
 from gitloop.report.item_log import history_json
-from gitloop.report.items import group, standing
+from gitloop.report.items import group
+from gitloop.report.text import standing
 from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address

@@ -1,19 +1,15 @@
-"""`select`, `approve`, `reject`, `attest` and `signoff`."""
+"""`select`."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import click
 
 from gitloop.actions import steer
-from gitloop.actions.approve import propose_approval, propose_attestation, propose_rejection
-from gitloop.actions.signing.session import Proposal, SigningSession, open_session
-from gitloop.actions.signoff import propose_signoff
-from gitloop.actions.workspace import Workspace
+from gitloop.actions.signing.session import SigningSession, open_session
 from gitloop.cli.output import show
-from gitloop.cli.signing import awaits_appraisal, refuse_at_appraisal, sign, sign_appraisal
-from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
-from gitloop.trust.layout import Address
+from gitloop.cli.signing import sign
+from gitloop.cli.terminal import Reply, Terminal, command, item_options, yes_option
 
 
 @command("select", "gitloop select login --skip review-chain --skip explainer")
@@ -43,57 +39,6 @@ def select(
         skip, opt_in = _checklist(terminal, session)
     given = {key: value for key, value in settings.items() if value}
     return sign(terminal, steer.propose_selection(session, _split(skip), _split(opt_in), given, message), yes)
-
-
-def _decision(
-    name: str, summary: str, example: str, propose: Callable[[Workspace, Address, str | None, str], Proposal]
-) -> click.Command:
-    @command(name, example, help=summary)
-    @item_options
-    @click.option("--message", "-m", required=name == "reject", callback=said, metavar="TEXT", help="Your comment.")
-    @click.option("--node", metavar="NODE", help="The gate, if not the earliest that waits.")
-    @base_option
-    @yes_option
-    def decide(
-        terminal: Terminal,
-        item: str | None,
-        pr: int | None,
-        pr_repo: str | None,
-        message: str,
-        node: str | None,
-        base: str | None,
-        yes: bool,
-    ) -> Reply:
-        workspace = terminal.signing_workspace(base, yes)
-        address = workspace.find(item, pr, pr_repo)
-        if name == "approve" and not node and awaits_appraisal(workspace.judge().verdict(address)):
-            return sign_appraisal(terminal, workspace, address, message, yes)
-        if name == "reject" and not node:
-            refuse_at_appraisal(workspace.judge().verdict(address))
-        return sign(terminal, propose(workspace, address, node, message), yes)
-
-    return decide
-
-
-approve = _decision("approve", "Sign an approval of the gate that waits.", "gitloop approve login", propose_approval)
-reject = _decision(
-    "reject",
-    "Send the work back, with a reason.",
-    'gitloop reject login -m "Cover expired tokens"',
-    propose_rejection,
-)
-attest = _decision(
-    "attest", "Sign that you understood the spec, or the change.", "gitloop attest login", propose_attestation
-)
-
-
-@command("signoff", 'git add README.md && gitloop signoff -m "Mend a typo"')
-@click.option("--message", "-m", required=True, callback=said, metavar="TEXT", help="What the change is.")
-@base_option
-@yes_option
-def signoff(terminal: Terminal, message: str, base: str | None, yes: bool) -> Reply:
-    """Approve a small change in one step: what is staged or committed."""
-    return sign(terminal, propose_signoff(terminal.signing_workspace(base, yes), message), yes)
 
 
 def _split(names: Sequence[str]) -> list[str]:

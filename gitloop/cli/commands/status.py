@@ -1,25 +1,15 @@
-"""`next` and `status`."""
+"""`status`."""
 
 import click
 
 from gitloop.actions.find_item import branches_elsewhere, find_item
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
-from gitloop.cli.upcoming import upcoming
 from gitloop.loops.model import PHASES
 from gitloop.report.data import item_json, policy_json, summary_json
 from gitloop.report.items import item_rows, policy_row, status_rows
 from gitloop.verdict import parallel
 
 _LANDED_SHOWN = _BRANCHES_SHOWN = 10
-
-
-@command("next", "gitloop next login")
-@item_options
-@base_option
-def next_step(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, base: str | None) -> Reply:
-    """Say where an item stands, and what it needs now."""
-    judge = terminal.workspace(base).judge()
-    return upcoming(judge, find_item(judge, item, pr, pr_repo))
 
 
 @command("status", "gitloop status")
