@@ -43,7 +43,7 @@ def _session_start(event: Message) -> Message | None:
     from gitloop.agent_hooks.stop_gate import items_in_hand
     from gitloop.report.next_step import next_rows
 
-    with _governed(event) as workspace:
+    with _workspace_with_policy(event) as workspace:
         if workspace is None or _under_run():
             return None
         judge = workspace.judge()
@@ -64,7 +64,7 @@ def _stop(event: Message) -> Message | None:
     # In plan mode the agent may write nothing, so it can mend nothing.
     if _under_run() or event.get("permission_mode") == "plan":
         return None
-    with _governed(event, recompute=True) as workspace:
+    with _workspace_with_policy(event, recompute=True) as workspace:
         if workspace is None:
             return None
         judge = workspace.judge()
@@ -88,7 +88,7 @@ def _pre_tool_use(event: Message) -> Message | None:
     # Most commands end here, before any git call.
     if not (intent.findings or intent.writes):
         return None
-    with _governed(event) as workspace:
+    with _workspace_with_policy(event) as workspace:
         findings = refusals(intent, workspace) if workspace else []
     if not findings:
         return None  # `allow` would skip the user's own permission prompt
@@ -107,7 +107,7 @@ EVENTS: dict[str, Callable[[Message], Message | None]] = {
 
 
 @contextlib.contextmanager
-def _governed(event: Message, *, recompute: bool = False) -> Iterator["Workspace | None"]:
+def _workspace_with_policy(event: Message, *, recompute: bool = False) -> Iterator["Workspace | None"]:
     """The worktree that the agent is in, if it has a policy."""
     from gitloop.actions.workspace import Workspace
     from gitloop.git.repository import Repository

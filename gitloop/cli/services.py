@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 from gitloop.cli.output import emit, show
 from gitloop.report.annotations import Annotation
-from gitloop.report.github import annotations, job_summary
+from gitloop.report.github import job_summary, workflow_commands
 from gitloop.report.sarif import sarif_log
 
 
-def publish(form: str, remarks: Sequence[Annotation], rows: Sequence[str], exit_code: int) -> None:
+def publish(form: str, annotations: Sequence[Annotation], rows: Sequence[str], exit_code: int) -> None:
     if form == "sarif":
-        emit(json.dumps(sarif_log(remarks, exit_code, ran=exit_code != 2)) + "\n")
+        emit(json.dumps(sarif_log(annotations, exit_code, ran=exit_code != 2)) + "\n")
         show(rows if exit_code == 2 else (), error=True)
         return
     show(rows)
-    emit(annotations(remarks))
+    emit(workflow_commands(annotations))
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
             with open(path, "a", encoding="utf-8") as summary:

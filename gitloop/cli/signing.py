@@ -1,4 +1,4 @@
-"""The end of every verb that writes: show, ask, sign, and say what comes next."""
+"""The end of every command that writes: show, ask, sign, and say what comes next."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import click
 from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, sign_and_write
 from gitloop.actions.workspace import Workspace
-from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, said, yes_option
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, not_blank, yes_option
 from gitloop.errors import Refusal
 from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
@@ -71,7 +71,7 @@ def moved(move: PointerMove, done: str) -> Reply:
 
 
 reason_option = click.option(
-    "--reason", required=True, callback=said, metavar="TEXT", help="Why. It goes in the record."
+    "--reason", required=True, callback=not_blank, metavar="TEXT", help="Why. It goes in the record."
 )
 
 
@@ -84,7 +84,9 @@ def decision(
 ) -> click.Command:
     @command(name, example, help=summary)
     @item_options
-    @click.option("--message", "-m", required=name == "reject", callback=said, metavar="TEXT", help="Your comment.")
+    @click.option(
+        "--message", "-m", required=name == "reject", callback=not_blank, metavar="TEXT", help="Your comment."
+    )
     @click.option("--node", metavar="NODE", help="The gate, if not the earliest that waits.")
     @base_option
     @yes_option

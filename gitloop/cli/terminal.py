@@ -31,7 +31,7 @@ class Reply(NamedTuple):
     rows: Sequence[str]
     ok: bool = True
     code: int | None = None
-    remarks: Sequence[Annotation] = ()
+    annotations: Sequence[Annotation] = ()
     """For a command that takes the `SERVICE_FORMATS`."""
 
 
@@ -140,7 +140,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 base_option = click.option("--base", metavar="REF", help="The base, if not the base branch.")
 
 
-def said(context: click.Context, parameter: click.Parameter, text: str | None) -> str:
+def not_blank(context: click.Context, parameter: click.Parameter, text: str | None) -> str:
     """For an option whose text may not be blank."""
     if parameter.required and not (text or "").strip() and not context.resilient_parsing:
         raise click.BadParameter("it cannot be empty")
@@ -152,7 +152,7 @@ def _answer(reply: Reply, form: str) -> int:
     if form in SERVICE_FORMATS:
         from gitloop.cli.services import publish
 
-        publish(form, reply.remarks, reply.rows, code)
+        publish(form, reply.annotations, reply.rows, code)
     elif form == "json":
         emit(json.dumps({"schema": SCHEMA, "ok": reply.ok, **reply.data}) + "\n")
     else:

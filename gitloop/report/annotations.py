@@ -39,31 +39,31 @@ class Annotation(NamedTuple):
 
 def ruling_annotations(ruling: Ruling) -> list[Annotation]:
     """Only a ruling that refuses has errors."""
-    remarks = [Annotation(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
+    annotations = [Annotation(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
     notices = list(ruling.notices)
     if ruling.ok and ruling.rests_on_receipts:
         notices.append(Finding("tests-not-run", BY_RECEIPT))
     if ruling.rule is RuleKind.ITEMS:
         unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
-        remarks += [remark for item in ruling.items if item.folder in unmet for remark in _causes(item)]
+        annotations += [annotation for item in ruling.items if item.folder in unmet for annotation in _causes(item)]
         notices += [notice for item in ruling.items for notice in item.notices]
-    remarks += [Annotation(NOTE, notice) for notice in notices]
-    # A service cannot show a remark on a folder.
+    annotations += [Annotation(NOTE, notice) for notice in notices]
+    # A service cannot show an annotation on a folder.
     states = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
     levels: dict[Finding, str] = {}
-    for level, finding in remarks:
+    for level, finding in annotations:
         levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
     return _shortened([Annotation(level, finding) for finding, level in levels.items()])
 
 
-def _shortened(remarks: list[Annotation]) -> list[Annotation]:
+def _shortened(annotations: list[Annotation]) -> list[Annotation]:
     """A service takes only so many. The rest of each rule's are counted."""
     counts: Counter[tuple[str, str]] = Counter()
     kept = []
-    for remark in remarks:
-        counts[kind := (remark.level, remark.finding.rule)] += 1
+    for annotation in annotations:
+        counts[kind := (annotation.level, annotation.finding.rule)] += 1
         if counts[kind] <= _PER_RULE:
-            kept.append(remark)
+            kept.append(annotation)
     beyond = [(level, rule, count - _PER_RULE) for (level, rule), count in counts.items() if count > _PER_RULE]
     return kept + [Annotation(level, Finding(rule, f"and {count:,} more")) for level, rule, count in beyond]
 

@@ -14,15 +14,15 @@ _HEADINGS = {0: "passed", 1: "refused"}
 _SUMMARY_CHARACTERS = 60_000
 
 
-def annotations(remarks: Sequence[Annotation]) -> str:
-    return "".join(map(_annotation, remarks))
+def workflow_commands(annotations: Sequence[Annotation]) -> str:
+    return "".join(map(_workflow_command, annotations))
 
 
-def _annotation(remark: Annotation) -> str:
-    properties = {"file": remark.path, "line": str(remark.line)} if remark.path else {}
-    properties["title"] = f"gitloop {remark.finding.rule}"
+def _workflow_command(annotation: Annotation) -> str:
+    properties = {"file": annotation.path, "line": str(annotation.line)} if annotation.path else {}
+    properties["title"] = f"gitloop {annotation.finding.rule}"
     listed = ",".join(f"{key}={printable(value).translate(_IN_PROPERTY)}" for key, value in properties.items())
-    return f"::{_COMMANDS[remark.level]} {listed}::{remark.text.translate(_IN_MESSAGE)}\n"
+    return f"::{_COMMANDS[annotation.level]} {listed}::{annotation.text.translate(_IN_MESSAGE)}\n"
 
 
 def job_summary(rows: Sequence[str], exit_code: int) -> str:

@@ -12,5 +12,5 @@ def installation_json(done: Installation) -> Json:
     }
 
 
-def hook_rows(done: Installation) -> list[str]:
+def installation_rows(done: Installation) -> list[str]:
     return [f"{hook.event} hook: {hook.state}" for hook in done.hooks]

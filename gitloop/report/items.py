@@ -5,7 +5,7 @@ from itertools import groupby
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
-from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows, standing
+from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows, status_text
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
@@ -31,7 +31,7 @@ def is_untouched(node: NodeVerdict) -> bool:
 
 def item_rows(item: ItemVerdict) -> list[str]:
     """Every node on the route. Findings about nodes that are far ahead would only be noise, so they are counted."""
-    rows = [f"{item.id}: {standing(item)}" + (f"  ({item.loop})" if item.loop else "")]
+    rows = [f"{item.id}: {status_text(item)}" + (f"  ({item.loop})" if item.loop else "")]
     pointer = f", pointer at {item.pointer}" if item.pointer else ""
     rows.append(f"  state: {item.folder}/{STATE}{pointer if item.state_found else ' (not found)'}")
     rows += finding_rows(item.findings)
@@ -65,7 +65,7 @@ def check_rows(ruling: Ruling) -> list[str]:
         )
         causes = _first_to_mend(failed[0]) if failed else ()
         return rows + (hint_rows([*causes, *about_tests]) if not ruling.ok else [])
-    summary = [f"  {item.id}: {standing(item)}" for item in ruling.items]
+    summary = [f"  {item.id}: {status_text(item)}" for item in ruling.items]
     if ruling.findings:
         return [policy_row(base), *refusal_rows(ruling, f"{ruling.rule} against {base.name}")]
     passed = f"gitloop: the {ruling.rule} rule passes against {base.name}"
@@ -76,7 +76,7 @@ def _receipt_rows(ruling: Ruling) -> list[str]:
     return [BY_RECEIPT] if ruling.rests_on_receipts else []
 
 
-def group(item: ItemVerdict) -> str:
+def group_name(item: ItemVerdict) -> str:
     if item.findings:
         return "unreadable"
     return "landed" if item.landed else "archived" if item.archived else item.phase or "not started"
@@ -90,8 +90,8 @@ def status_rows(items: Sequence[ItemVerdict], phases: Sequence[str]) -> list[str
     order = group_order(phases)
     width = max((len(item.id) for item in items), default=0)
     rows = []
-    for name, members in groupby(sorted(items, key=lambda item: order.get(group(item), 0)), group):
-        rows += [name, *(f"  {item.id:<{width}}  {_waits_for(item)}" for item in members)]
+    for name, members in groupby(sorted(items, key=lambda item: order.get(group_name(item), 0)), group_name):
+        rows += [name, *(f"  {item.id:<{width}}  {_due_text(item)}" for item in members)]
     return rows
 
 
@@ -102,10 +102,10 @@ def _first_to_mend(item: ItemVerdict) -> Sequence[Finding]:
     return item.findings or next((node.findings for node in (*blocked, *item.nodes) if node.findings), ())
 
 
-def _waits_for(item: ItemVerdict) -> str:
+def _due_text(item: ItemVerdict) -> str:
     node, actor, command = assignment(item)
     if item.findings:
         return f"see `gitloop next {item.address.arguments}`"
     if node is None or actor is Actor.NOBODY:
-        return "" if item.landed else standing(item)
+        return "" if item.landed else status_text(item)
     return f"{node.id}: waits for a person (`{command}`)" if actor is Actor.HUMAN else node.id

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitloop.loops.terms import Actor
-from gitloop.report.text import finding_rows, hint_rows, notice_rows, standing
+from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text
 from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
@@ -39,7 +39,7 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     if node is None or actor is Actor.NOBODY:
         over = item.archived or item.guest or item.findings
         lands = [] if over else ["next: commit it; from a branch, merge it or run `gitloop land`"]
-        return [f"{item.id}: {standing(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
+        return [f"{item.id}: {status_text(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
     rows = [
         f"{item.id} is at {node.id}"
         + (f" (the pointer is at {item.pointer})" if item.pointer not in ("", node.id) else "")

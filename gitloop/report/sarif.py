@@ -13,34 +13,34 @@ from gitloop.trust.policy import CONFIG_PATH
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 
 
-def sarif_log(remarks: Sequence[Annotation], exit_code: int, *, ran: bool) -> Json:
+def sarif_log(annotations: Sequence[Annotation], exit_code: int, *, ran: bool) -> Json:
     """A failure to run is a result too: a service takes a log with none for a clean bill of health."""
-    rules = sorted({remark.finding.rule for remark in remarks})
+    rules = sorted({annotation.finding.rule for annotation in annotations})
     invocation: Json = {"executionSuccessful": ran, "exitCode": exit_code}
     if not ran:
-        invocation["toolExecutionNotifications"] = [{"level": r.level, "message": _message(r)} for r in remarks]
+        invocation["toolExecutionNotifications"] = [{"level": r.level, "message": _message(r)} for r in annotations]
     described = [{"id": rule, "shortDescription": {"text": rule.replace("-", " ").capitalize()}} for rule in rules]
     run = {
         "tool": {"driver": {"name": "gitloop", "version": __version__, "rules": described}},
         "invocations": [invocation],
-        "results": [_result(remark, rules.index(remark.finding.rule)) for remark in remarks],
+        "results": [_result(annotation, rules.index(annotation.finding.rule)) for annotation in annotations],
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _result(remark: Annotation, rule_index: int) -> Json:
+def _result(annotation: Annotation, rule_index: int) -> Json:
     # GitHub refuses a result with no location, so one about no file is laid at the policy that asks for it.
-    artifact = {"uri": quote(os.fsencode(remark.path or CONFIG_PATH)), "uriBaseId": "%SRCROOT%"}
+    artifact = {"uri": quote(os.fsencode(annotation.path or CONFIG_PATH)), "uriBaseId": "%SRCROOT%"}
     return {
-        "ruleId": remark.finding.rule,
+        "ruleId": annotation.finding.rule,
         "ruleIndex": rule_index,
-        "level": remark.level,
-        "message": _message(remark),
-        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": remark.line}}}],
+        "level": annotation.level,
+        "message": _message(annotation),
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": annotation.line}}}],
     }
 
 
-def _message(remark: Annotation) -> Json:
+def _message(annotation: Annotation) -> Json:
     """Even in SARIF's plain text, `{0}` is a placeholder and `[text](target)` is a link."""
-    text = remark.text.replace("{", "{{").replace("}", "}}")
+    text = annotation.text.replace("{", "{{").replace("}", "}}")
     return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}

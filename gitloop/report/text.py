@@ -88,11 +88,11 @@ def refusal_rows(ruling: Ruling, subject: str) -> list[str]:
     return [f"gitloop: {subject} {verdict}", *finding_rows(findings), *notice_rows(notices), *hint_rows(findings)]
 
 
-def remark_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:
+def problem_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:
     return [*finding_rows(findings, "gitloop: "), *notice_rows(notices), *hint_rows([*findings, *notices])]
 
 
-def standing(item: ItemVerdict) -> str:
+def status_text(item: ItemVerdict) -> str:
     if item.landed:
         return "landed"
     if item.archived:

@@ -7,7 +7,7 @@ from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.errors import Finding
 from gitloop.install.coding_agents import files as agent_files
 from gitloop.report.data import findings_json
-from gitloop.report.text import remark_rows
+from gitloop.report.text import problem_rows
 
 _name_argument = click.argument("name", type=click.Choice(list(agent_files.AGENTS), case_sensitive=False))
 
@@ -36,7 +36,7 @@ def uninstall(terminal: Terminal, name: str) -> Reply:
 
 def _reply(name: str, changes: list[agent_files.Changed], notices: list[Finding]) -> Reply:
     rows = [f"{change.path}: {change.state}" for change in changes] or [f"nothing is installed for {name}"]
-    rows += remark_rows([], notices)
+    rows += problem_rows([], notices)
     if any(change.state != "unchanged" for change in changes):
         rows.append('next: stage these, sign them off (`gitloop signoff -m "why"`) and commit')
     files = [change._asdict() for change in changes]

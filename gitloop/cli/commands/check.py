@@ -85,8 +85,8 @@ def check(
     if run:
         ruling = with_tests(ruling, judge, terminal.progress)
     data = ruling_json(ruling) if terminal.format == "json" else {}
-    remarks = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
-    return Reply(data, check_rows(ruling), ruling.ok, remarks=remarks)
+    annotations = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
+    return Reply(data, check_rows(ruling), ruling.ok, annotations=annotations)
 
 
 def _commit(repo: Repository, revision: str) -> Oid:

@@ -4,7 +4,7 @@ import click
 
 from gitloop.actions.cycles import decisions
 from gitloop.cli.signing import sign
-from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
+from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, not_blank, yes_option
 from gitloop.report.next_step import upcoming
 
 
@@ -31,7 +31,7 @@ def extend(
 
 @command("accept", 'gitloop cycle accept fog --reason "Good enough for a draft"', group=cycle)
 @item_options
-@click.option("--reason", "-m", required=True, callback=said, metavar="TEXT", help="Why.")
+@click.option("--reason", "-m", required=True, callback=not_blank, metavar="TEXT", help="Why.")
 @yes_option
 def accept(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, reason: str, yes: bool) -> Reply:
     """Sign for the artefacts as they are, and waive the live feedback. The validators must pass."""

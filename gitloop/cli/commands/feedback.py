@@ -8,7 +8,7 @@ import click
 from gitloop.actions.cycles import decisions
 from gitloop.actions.find_item import find_item
 from gitloop.actions.signing.session import sign_and_write
-from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, said, yes_option
+from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, not_blank, yes_option
 from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
 from gitloop.report.proposals import proposal_rows
@@ -41,9 +41,9 @@ def list_items(
 
 @command("add", 'gitloop feedback add --file poems/fog.md --tag law:short --text "It has four lines"', group=feedback)
 @item_options
-@click.option("--file", required=True, callback=said, metavar="PATH", help="The file that it is about.")
+@click.option("--file", required=True, callback=not_blank, metavar="PATH", help="The file that it is about.")
 @click.option("--tag", default="", metavar="TAG", help="law:NAME in a review; human, the default, at a person's stage.")
-@click.option("--text", "--message", "-m", required=True, callback=said, metavar="TEXT", help="What is wrong.")
+@click.option("--text", "--message", "-m", required=True, callback=not_blank, metavar="TEXT", help="What is wrong.")
 @yes_option
 def add(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, file: str, tag: str, text: str, yes: bool
@@ -52,11 +52,11 @@ def add(
     workspace = terminal.workspace()
     address = workspace.find(item, pr, pr_repo)
     moved, known = decisions.add_feedback(workspace, address, NewFeedback(_from_the_root(terminal, file), tag, text))
-    data, name = _applied(terminal, address, moved, yes), moved[0][0].id
+    data, name = _sign_if_needed(terminal, address, moved, yes), moved[0][0].id
     return Reply({**data, "id": name, "deduped": known}, [f"{name} says that already" if known else f"added {name}"])
 
 
-def _mover(name: str, state: FeedbackState, summary: str, example: str) -> click.Command:
+def _add_move_command(name: str, state: FeedbackState, summary: str, example: str) -> click.Command:
     @command(name, f"gitloop feedback {name} 01KSCP3Z80ABCDEFGHJKMNPQRS{example}", group=feedback, help=summary)
     @click.argument("names", nargs=-1, required=True, metavar="[ITEM] ID...")
     @click.option("--reason", "-m", default="", metavar="TEXT", help="Why.")
@@ -67,20 +67,20 @@ def _mover(name: str, state: FeedbackState, summary: str, example: str) -> click
         item = names[0] if names[1:] and judge.change.has_item(names[0]) else None
         address = find_item(judge, item)
         moved = decisions.move_feedback(workspace, address, names[1:] if item else names, state, reason)
-        return Reply(_applied(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
+        return Reply(_sign_if_needed(terminal, address, moved, yes), [f"{one.id} is {one.state}" for one in moved[0]])
 
     return move
 
 
-_mover("action", FeedbackState.ACTIONED, "Forge: say that an item is mended.", "")
-_mover(
+_add_move_command("action", FeedbackState.ACTIONED, "Forge: say that an item is mended.", "")
+_add_move_command(
     "wontfix",
     FeedbackState.WONT_FIX,
     "Forge: decline an appraiser's item, with a reason.",
     ' --reason "The goal asks for it"',
 )
-_mover("resolve", FeedbackState.RESOLVED, "Review: accept forge's answer to an item.", "")
-_mover(
+_add_move_command("resolve", FeedbackState.RESOLVED, "Review: accept forge's answer to an item.", "")
+_add_move_command(
     "reject",
     FeedbackState.REJECTED,
     "Review: refuse forge's answer, with a reason.",
@@ -88,7 +88,7 @@ _mover(
 )
 
 
-def _applied(terminal: Terminal, address: Address, moved: decisions.Moved, yes: bool) -> Json:
+def _sign_if_needed(terminal: Terminal, address: Address, moved: decisions.Moved, yes: bool) -> Json:
     items, proposal = moved
     if proposal:
         terminal.confirm(proposal_rows(proposal), "Sign it?", yes)

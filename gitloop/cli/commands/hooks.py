@@ -5,8 +5,8 @@ import click
 from gitloop.actions.workspace import setting_up
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.install import git_hooks
-from gitloop.report.installation import hook_rows, installation_json
-from gitloop.report.text import remark_rows
+from gitloop.report.installation import installation_json, installation_rows
+from gitloop.report.text import problem_rows
 from gitloop.verdict.find_base import PINNED_BRANCH
 
 
@@ -22,7 +22,11 @@ def install(terminal: Terminal) -> Reply:
         done = git_hooks.install(terminal.repo)
         done.notices.extend(git_hooks.pin_base(terminal.repo))
     base = terminal.repo.settings.get(PINNED_BRANCH)
-    rows = [*hook_rows(done), *([f"base branch: {base}"] if base else []), *remark_rows(done.findings, done.notices)]
+    rows = [
+        *installation_rows(done),
+        *([f"base branch: {base}"] if base else []),
+        *problem_rows(done.findings, done.notices),
+    ]
     return Reply({**installation_json(done), "base": base}, rows, not done.findings)
 
 
@@ -31,5 +35,5 @@ def uninstall(terminal: Terminal) -> Reply:
     """Remove gitloop's hooks, and put back the earlier ones."""
     with setting_up(terminal.repo):
         done = git_hooks.uninstall(terminal.repo)
-    rows = [*hook_rows(done), *remark_rows(done.findings, done.notices)]
+    rows = [*installation_rows(done), *problem_rows(done.findings, done.notices)]
     return Reply(installation_json(done), rows, not done.findings)

@@ -11,8 +11,8 @@ from gitloop.errors import GitloopError
 from gitloop.install.ci_recipes import HOSTS
 from gitloop.install.first_key import KeyRequest
 from gitloop.install.init import Request, SetUp, set_up
-from gitloop.report.installation import hook_rows, installation_json
-from gitloop.report.text import remark_rows
+from gitloop.report.installation import installation_json, installation_rows
+from gitloop.report.text import problem_rows
 
 
 @command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")
@@ -53,8 +53,8 @@ def init(
         done = set_up(terminal.repo, request)
     hooks, steps = done.installation, _next_steps(done)
     rows = [f"wrote {path}" for path in done.written] or ["the policy is here already"]
-    rows += [f"base branch: {done.base}", f"signing key: {done.key or 'none'}", *hook_rows(hooks)]
-    rows += [*remark_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
+    rows += [f"base branch: {done.base}", f"signing key: {done.key or 'none'}", *installation_rows(hooks)]
+    rows += [*problem_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
     data = {"created": done.created, "base": done.base, "key": done.key, "written": done.written, "next": steps}
     return Reply({**data, **installation_json(hooks)}, rows, not hooks.findings)
 

@@ -20,10 +20,10 @@ def memory() -> None:
 @click.argument("names", nargs=-1, metavar="[ITEM] [TYPE]")
 def list_rows(terminal: Terminal, names: tuple[str, ...]) -> Reply:
     """List one type's rows, or count those of every type."""
-    store, kinds = _opened(terminal, names, 0, 1)
+    store, kinds = _open_memory(terminal, names, 0, 1)
     if kinds:
         rows = [*store.relation(kinds[0]).values()]
-        return Reply({"type": kinds[0], "rows": rows}, [_said(store, row, kinds[0]) for row in rows] or ["no rows"])
+        return Reply({"type": kinds[0], "rows": rows}, [_row_text(store, row, kinds[0]) for row in rows] or ["no rows"])
     counts = {kind: len(store.relation(kind)) for kind in (*store.vocabulary.entities, *store.vocabulary.edges)}
     return Reply({"types": counts}, [f"{kind}  {count:,}" for kind, count in counts.items()] or ["no types"])
 
@@ -32,7 +32,7 @@ def list_rows(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 @click.argument("names", nargs=-1, metavar="[ITEM] TYPE NAME")
 def get(terminal: Terminal, names: tuple[str, ...]) -> Reply:
     """Show one entity."""
-    store, (kind, name) = _opened(terminal, names, 2, 2)
+    store, (kind, name) = _open_memory(terminal, names, 2, 2)
     if (row := store.relation(kind).get((name,))) is None:
         hint = nearest(name, [key[0] for key in store.relation(kind)][:1000])
         raise Refusal("unknown-entity", f"memory has no {kind} `{name}`", hint=hint)
@@ -43,12 +43,12 @@ def get(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 @click.argument("names", nargs=-1, metavar="[ITEM] TYPE NAME")
 def neighbours(terminal: Terminal, names: tuple[str, ...]) -> Reply:
     """List the edges that start or end at an entity."""
-    store, (kind, name) = _opened(terminal, names, 2, 2)
+    store, (kind, name) = _open_memory(terminal, names, 2, 2)
     edges = store.neighbours(kind, name)
-    return Reply({"edges": edges}, [_said(store, edge, edge["edge"]) for edge in edges] or ["no edges"])
+    return Reply({"edges": edges}, [_row_text(store, edge, edge["edge"]) for edge in edges] or ["no edges"])
 
 
-def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> tuple[Memory, Sequence[str]]:
+def _open_memory(terminal: Terminal, names: Sequence[str], least: int, most: int) -> tuple[Memory, Sequence[str]]:
     judge = terminal.workspace().judge()
     has_item = len(names) > most or (len(names) > least and judge.change.has_item(names[0]))
     rest = names[1:] if has_item else names
@@ -58,7 +58,7 @@ def _opened(terminal: Terminal, names: Sequence[str], least: int, most: int) -> 
     return Memory(item, judge.catalog.cycles.vocabulary), rest
 
 
-def _said(store: Memory, row: Row, kind: str) -> str:
+def _row_text(store: Memory, row: Row, kind: str) -> str:
     if kind in store.vocabulary.edges:
         return f"{row['from_type']} {row['from_name']} -{kind}-> {row['to_type']} {row['to_name']}"
     return f"{row['name']}  {row.get('value', '')}"

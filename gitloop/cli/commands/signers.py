@@ -13,7 +13,7 @@ from gitloop.keys.signers_file import doubtful_signers, short_of_quorum, with_si
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import findings_json, policy_json
 from gitloop.report.items import policy_row
-from gitloop.report.text import remark_rows
+from gitloop.report.text import problem_rows
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import THIS_CHANGE, has_policy, read_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
@@ -75,7 +75,7 @@ def list_signers(terminal: Terminal, base: str | None) -> Reply:
     width = max((len(name) for name, *_ in (*landed, *here)), default=0)
     rows = [f"{e['name']:<{width}}  {e['fingerprint'] or 'not a key'}  {_STATES[str(e['state'])]}" for e in entries]
     notices = [*faults, *doubtful_signers(listed)]
-    rows = [*(rows or ["no signers"]), policy_row(found), *remark_rows([], notices)]
+    rows = [*(rows or ["no signers"]), policy_row(found), *problem_rows([], notices)]
     return Reply({"policy": policy_json(found), "signers": entries, "notices": findings_json(notices)}, rows)
 
 
@@ -98,4 +98,4 @@ def _save(tree: WorkingTree, edited: bytes, name: str, said: str) -> Reply:
         pending = Finding("pending", "this counts once it is signed off and has landed", hint=hint)
     write_atomic(tree.locate(SIGNERS_PATH), edited)
     notices = [*doubtful_signers(parse_signers(edited)[0]), pending]
-    return Reply({"name": name, "changed": True, "notices": findings_json(notices)}, [said, *remark_rows([], notices)])
+    return Reply({"name": name, "changed": True, "notices": findings_json(notices)}, [said, *problem_rows([], notices)])

@@ -51,23 +51,25 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
         if name is None or name in known:
             continue
         folder = folders.get(branch)
-        way = f"cd {shlex.quote(os.path.relpath(folder, repo.root))}" if folder else f"git switch {branch}"
-        place = OtherBranch(branch, way)
+        command_there = f"cd {shlex.quote(os.path.relpath(folder, repo.root))}" if folder else f"git switch {branch}"
+        other_branch = OtherBranch(branch, command_there)
         try:
             if folder:
                 with Repository.discover(folder, clean_environment()) as there:
-                    yield from _family(Workspace(there, base).judge(), name, place)
+                    yield from _family(Workspace(there, base).judge(), name, other_branch)
             elif (tip := branches.local(repo, branch)) and tip.commit:
                 tree = Tree.of(repo, tip.commit)
                 judge = Judge(Change(workspace.base, tree, [tip.commit]), workspace.cache, catalog=lambda: here.catalog)
-                yield from _family(judge, name, place)
+                yield from _family(judge, name, other_branch)
         except (GitloopError, OSError) as error:
-            yield unreadable(Address(name), place, error)
+            yield unreadable(Address(name), other_branch, error)
 
 
-def _family(judge: Judge, name: str, place: OtherBranch) -> list[Json]:
+def _family(judge: Judge, name: str, other_branch: OtherBranch) -> list[Json]:
     return [
-        item_details(judge, address, place) for address in judge.change.family(name) if judge.change.exists(address)
+        item_details(judge, address, other_branch)
+        for address in judge.change.family(name)
+        if judge.change.exists(address)
     ]
 
 

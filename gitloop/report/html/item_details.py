@@ -10,8 +10,8 @@ from gitloop.loops.terms import Verb
 from gitloop.report.cycles import feedback_json
 from gitloop.report.data import Json, findings_json, item_json
 from gitloop.report.item_log import history_json
-from gitloop.report.items import group
-from gitloop.report.text import standing
+from gitloop.report.items import group_name
+from gitloop.report.text import status_text
 from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, FEEDBACK, HISTORY, RECORDS, Address
@@ -34,15 +34,15 @@ class OtherBranch(NamedTuple):
     """The branch of an item that is not in this worktree, and the command that gets there."""
 
     branch: str = ""
-    way: str = ""
+    command_there: str = ""
 
 
-def item_details(judge: Judge, address: Address, place: OtherBranch) -> Json:
+def item_details(judge: Judge, address: Address, other_branch: OtherBranch) -> Json:
     try:
         verdict = judge.verdict(address)
     except (GitloopError, OSError) as error:
-        return unreadable(address, place, error)
-    content = _outline(verdict, place)
+        return unreadable(address, other_branch, error)
+    content = _outline(verdict, other_branch)
     if not (verdict.nodes or verdict.landed):
         return content
     item, faults = judge.item(address), []
@@ -63,8 +63,8 @@ def item_details(judge: Judge, address: Address, place: OtherBranch) -> Json:
     return {**content, "faults": findings_json(f for f in dict.fromkeys(faults) if f not in verdict.findings)}
 
 
-def unreadable(address: Address, place: OtherBranch, error: GitloopError | OSError) -> Json:
-    return _outline(ItemVerdict(address, "", "", findings=(failure(error),)), place)
+def unreadable(address: Address, other_branch: OtherBranch, error: GitloopError | OSError) -> Json:
+    return _outline(ItemVerdict(address, "", "", findings=(failure(error),)), other_branch)
 
 
 def failure(error: GitloopError | OSError) -> Finding:
@@ -73,17 +73,17 @@ def failure(error: GitloopError | OSError) -> Finding:
     return Finding("io-error", error.strerror or str(error), error.filename, hint="check its kind and its permissions")
 
 
-def _outline(verdict: ItemVerdict, place: OtherBranch) -> Json:
+def _outline(verdict: ItemVerdict, other_branch: OtherBranch) -> Json:
     content, (due, _, command) = item_json(verdict), assignment(verdict)
     for shown, node in zip(content["nodes"], verdict.nodes, strict=True):
         shown |= {"walked": node.walked, "terminal": node.terminal, "actor": node.actor, "about": node.description}
     return {
         **content,
-        "group": group(verdict),
-        "standing": standing(verdict),
-        "branch": place.branch,
+        "group": group_name(verdict),
+        "standing": status_text(verdict),
+        "branch": other_branch.branch,
         "due": due.id if due else None,
-        "command": command and " && ".join(filter(None, (place.way, command))),
+        "command": command and " && ".join(filter(None, (other_branch.command_there, command))),
         "goal": next((text for label, text in verdict.brief if label == "goal"), ""),
         "brief": [line for line in verdict.brief if line[0] not in ("goal", "feedback")],
         **{name: [] for name in ("edges", "approvals", "feedback", "history", "stages", "faults")},
@@ -103,7 +103,7 @@ def _as_landed(judge: Judge, item: Item) -> Iterator[RecordFile]:
 def _goal(item: Item, record_files: list[RecordFile]) -> str:
     """For an item with no goal in its brief: the titles of its tasks, its state's goal, or its closing comment."""
     if CHARTER in item.files:
-        return "; ".join(duty.title for duty in item.parsed(CHARTER, parse_charter).tasks)
+        return "; ".join(task.title for task in item.parsed(CHARTER, parse_charter).tasks)
     with contextlib.suppress(InputError):  # the verdict reports the state
         if item.state and item.state.goal:
             return item.state.goal
@@ -113,7 +113,7 @@ def _goal(item: Item, record_files: list[RecordFile]) -> str:
 
 
 def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: list[RecordFile]) -> list[Json]:
-    known = {} if verdict.landed else dict(_standings(judge, item))
+    known = {} if verdict.landed else dict(_decision_states(judge, item))
     rows = [
         _approval(record, "untrusted" if problem else "landed" if verdict.landed else known.get(record.id), problem)
         for record, problem in record_files
@@ -125,7 +125,7 @@ def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: lis
     return rows
 
 
-def _standings(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
+def _decision_states(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
     """By record id, what each trusted decision is worth at its gate."""
     yield from ((record.id, "recorded") for record in item.records if record.kind in (Kind.ATTEST, Kind.FORCE))
     for node in item.graph.nodes.values():
