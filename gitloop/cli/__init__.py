@@ -4,8 +4,14 @@ import atexit
 import gc
 import os
 import sys
+from enum import StrEnum
 
-GIT_EVENTS = ("pre-commit", "pre-merge-commit", "pre-push", "pre-receive")
+
+class GitEvent(StrEnum):
+    PRE_COMMIT = "pre-commit"
+    PRE_MERGE_COMMIT = "pre-merge-commit"
+    PRE_PUSH = "pre-push"
+    PRE_RECEIVE = "pre-receive"
 
 
 def main() -> int:
@@ -15,11 +21,11 @@ def main() -> int:
     _open_closed_streams()
     arguments = sys.argv[1:]
     # Every commit comes this way, and importing click would take longer than judging it.
-    if len(arguments) >= 2 and arguments[0] == "hook" and arguments[1] in GIT_EVENTS:
+    if len(arguments) >= 2 and arguments[0] == "hook" and arguments[1] in list(GitEvent):
         from gitloop.cli.git_hook import run_git_hook
 
         if not any(argument.startswith("-") for argument in arguments):
-            return run_git_hook(arguments[1], arguments[2:])
+            return run_git_hook(GitEvent(arguments[1]), arguments[2:])
     # So does every tool call of an agent, and click's status for a usage error would block it.
     if arguments[:1] == ["agent-hook"] and arguments[1:] not in (["--help"], ["-h"]):
         from gitloop.cli.agent_hook import run_agent_hook

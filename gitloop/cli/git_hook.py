@@ -5,16 +5,17 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from gitloop.cli import GitEvent
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 
 if TYPE_CHECKING:
     from gitloop.rules.ruling import Ruling
 
-_COMMITS = ("pre-commit", "pre-merge-commit")
+_COMMITS = (GitEvent.PRE_COMMIT, GitEvent.PRE_MERGE_COMMIT)
 
 
-def run_git_hook(event: str, arguments: Sequence[str]) -> int:
+def run_git_hook(event: GitEvent, arguments: Sequence[str]) -> int:
     """The rules are imported only once git is at work, and the wording only if there is something to say."""
     try:
         with Repository.discover() as repo:
@@ -37,7 +38,7 @@ def run_git_hook(event: str, arguments: Sequence[str]) -> int:
     return 0 if all(ruling.ok for _, ruling in rulings) else 1
 
 
-def judge_event(repo: Repository, event: str, arguments: Sequence[str]) -> "list[tuple[str, Ruling]]":
+def judge_event(repo: Repository, event: GitEvent, arguments: Sequence[str]) -> "list[tuple[str, Ruling]]":
     """Each ruling, with what it is about."""
     if event in _COMMITS:
         from gitloop.cache import Cache
@@ -50,12 +51,12 @@ def judge_event(repo: Repository, event: str, arguments: Sequence[str]) -> "list
 
     refs = sys.stdin.buffer.read()
     updates = parse_updates(event, os.fsdecode(refs))
-    if event == "pre-push" and not updates:
+    if event is GitEvent.PRE_PUSH and not updates:
         from gitloop.rules.push_input import relayed_updates
 
         updates = relayed_updates(repo, os.environ)
-    rulings = list(judge_push(repo, updates, receiving=event == "pre-receive"))
-    if event == "pre-push" and all(ruling.ok for _, ruling in rulings):
+    rulings = list(judge_push(repo, updates, receiving=event is GitEvent.PRE_RECEIVE))
+    if event is GitEvent.PRE_PUSH and all(ruling.ok for _, ruling in rulings):
         from gitloop.install.lfs import upload_objects
 
         upload_objects(repo, arguments, refs)

@@ -3,9 +3,18 @@
 import os
 import sys
 from collections.abc import Iterable
+from enum import StrEnum
 
 from gitloop.errors import CANNOT_WRITE, GitloopError
 from gitloop.report.text import lines
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+    MERMAID = "mermaid"
 
 
 def show(rows: Iterable[str], *, error: bool = False) -> None:

@@ -4,14 +4,14 @@ import json
 import os
 from collections.abc import Sequence
 
-from gitloop.cli.output import emit, show
+from gitloop.cli.output import Format, emit, show
 from gitloop.report.annotations import Annotation
 from gitloop.report.github import job_summary, workflow_commands
 from gitloop.report.sarif import sarif_log
 
 
-def publish(form: str, annotations: Sequence[Annotation], rows: Sequence[str], exit_code: int) -> None:
-    if form == "sarif":
+def publish(form: Format, annotations: Sequence[Annotation], rows: Sequence[str], exit_code: int) -> None:
+    if form is Format.SARIF:
         emit(json.dumps(sarif_log(annotations, exit_code, ran=exit_code != 2)) + "\n")
         show(rows if exit_code == 2 else (), error=True)
         return

@@ -13,14 +13,14 @@ import click
 
 from gitloop.actions.workspace import Workspace
 from gitloop.cli.names import offer_names
-from gitloop.cli.output import as_failure, emit, show
+from gitloop.cli.output import Format, as_failure, emit, show
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
-from gitloop.report.annotations import ERROR, Annotation
+from gitloop.report.annotations import Annotation, Level
 from gitloop.report.data import SCHEMA, Json, findings_json
 from gitloop.report.text import error_rows
 
-SERVICE_FORMATS = ("sarif", "github")
+SERVICE_FORMATS = (Format.SARIF, Format.GITHUB)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -36,7 +36,7 @@ class Reply(NamedTuple):
 
 
 class Terminal:
-    def __init__(self, form: str, cleanups: contextlib.ExitStack) -> None:
+    def __init__(self, form: Format, cleanups: contextlib.ExitStack) -> None:
         self.format, self._cleanups = form, cleanups
 
     @cached_property
@@ -77,7 +77,7 @@ class Terminal:
         return answer.strip()
 
 
-def common_options(*formats: str) -> Callable[[Function], Function]:
+def common_options(*formats: Format) -> Callable[[Function], Function]:
     """Both options work before the command's name and after it."""
 
     def change_directory(context: click.Context, _: click.Parameter, folder: str | None) -> None:
@@ -86,21 +86,22 @@ def common_options(*formats: str) -> Callable[[Function], Function]:
 
     def note_format(context: click.Context, _: click.Parameter, form: str | None) -> None:
         if form:
-            context.meta["format"] = form
+            context.meta["format"] = Format(form)
 
+    choices = [form.value for form in (Format.TEXT, Format.JSON, *formats)]
     directory = click.option(
         "-C", metavar="DIR", type=click.Path(exists=True, file_okay=False), callback=change_directory,
         expose_value=False, is_eager=True, help="Run as if started in DIR.",
     )  # fmt: skip
     form = click.option(
-        "--format", type=click.Choice(["text", "json", *formats]), callback=note_format, expose_value=False,
+        "--format", type=click.Choice(choices), callback=note_format, expose_value=False,
         help="How to print the result.",
     )  # fmt: skip
     return lambda function: directory(form(function))
 
 
 def command(
-    name: str, example: str, *, formats: Sequence[str] = (), group: click.Group | None = None, **settings: Any
+    name: str, example: str, *, formats: Sequence[Format] = (), group: click.Group | None = None, **settings: Any
 ) -> Callable[[Callable[..., Reply]], click.Command]:
     """Makes a command of a function that takes a `Terminal` and its options, and returns a `Reply`."""
 
@@ -108,7 +109,7 @@ def command(
         @functools.wraps(function)
         def run(**options: Any) -> None:
             context = click.get_current_context()
-            form = context.meta.get("format", "text")
+            form = context.meta.get("format", Format.TEXT)
             with contextlib.ExitStack() as cleanups:
                 try:
                     code = _answer(function(Terminal(form, cleanups), **options), form)
@@ -147,25 +148,27 @@ def not_blank(context: click.Context, parameter: click.Parameter, text: str | No
     return text or ""
 
 
-def _answer(reply: Reply, form: str) -> int:
+def _answer(reply: Reply, form: Format) -> int:
     code = reply.code if reply.code is not None else 0 if reply.ok else 1
     if form in SERVICE_FORMATS:
         from gitloop.cli.services import publish
 
         publish(form, reply.annotations, reply.rows, code)
-    elif form == "json":
+    elif form is Format.JSON:
         emit(json.dumps({"schema": SCHEMA, "ok": reply.ok, **reply.data}) + "\n")
     else:
         show(reply.rows)
     return code
 
 
-def _fail(error: GitloopError, form: str) -> int:
+def _fail(error: GitloopError, form: Format) -> int:
     findings = [error.finding, *error.causes]
-    if form == "json":
+    if form is Format.JSON:
         _answer(Reply({"error": error.finding.rule, "findings": findings_json(findings)}, [], ok=False), form)
     elif form in SERVICE_FORMATS:
-        _answer(Reply({}, error_rows(error), False, error.exit_code, [Annotation(ERROR, f) for f in findings]), form)
+        _answer(
+            Reply({}, error_rows(error), False, error.exit_code, [Annotation(Level.ERROR, f) for f in findings]), form
+        )
     else:
         show(error_rows(error), error=True)
     return error.exit_code

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -12,12 +13,17 @@ from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.layout import STATE
 from gitloop.verdict.result import ItemVerdict, Status
 
-ERROR, WARNING, NOTE = "error", "warning", "note"
 _PER_RULE = 200
 
 
+class Level(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
 class Annotation(NamedTuple):
-    level: str
+    level: Level
     finding: Finding
 
     @property
@@ -39,7 +45,7 @@ class Annotation(NamedTuple):
 
 def ruling_annotations(ruling: Ruling) -> list[Annotation]:
     """Only a ruling that refuses has errors."""
-    annotations = [Annotation(WARNING if ruling.ok else ERROR, finding) for finding in ruling.findings]
+    annotations = [Annotation(Level.WARNING if ruling.ok else Level.ERROR, finding) for finding in ruling.findings]
     notices = list(ruling.notices)
     if ruling.ok and ruling.rests_on_receipts:
         notices.append(Finding("tests-not-run", BY_RECEIPT))
@@ -47,10 +53,10 @@ def ruling_annotations(ruling: Ruling) -> list[Annotation]:
         unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
         annotations += [annotation for item in ruling.items if item.folder in unmet for annotation in _causes(item)]
         notices += [notice for item in ruling.items for notice in item.notices]
-    annotations += [Annotation(NOTE, notice) for notice in notices]
+    annotations += [Annotation(Level.NOTE, notice) for notice in notices]
     # A service cannot show an annotation on a folder.
     states = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
-    levels: dict[Finding, str] = {}
+    levels: dict[Finding, Level] = {}
     for level, finding in annotations:
         levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
     return _shortened([Annotation(level, finding) for finding, level in levels.items()])
@@ -58,7 +64,7 @@ def ruling_annotations(ruling: Ruling) -> list[Annotation]:
 
 def _shortened(annotations: list[Annotation]) -> list[Annotation]:
     """A service takes only so many. The rest of each rule's are counted."""
-    counts: Counter[tuple[str, str]] = Counter()
+    counts: Counter[tuple[Level, str]] = Counter()
     kept = []
     for annotation in annotations:
         counts[kind := (annotation.level, annotation.finding.rule)] += 1
@@ -69,10 +75,11 @@ def _shortened(annotations: list[Annotation]) -> list[Annotation]:
 
 
 def _causes(item: ItemVerdict) -> Iterator[Annotation]:
-    yield from (Annotation(ERROR, finding) for finding in item.findings)
+    yield from (Annotation(Level.ERROR, finding) for finding in item.findings)
     for index, node in enumerate(item.nodes):
         reached = index < item.position or node.id == item.current
         if node.walked and not node.met and (reached or not is_untouched(node)):
             yield from (
-                Annotation(ERROR if node.status is Status.BLOCK else WARNING, finding) for finding in node.findings
+                Annotation(Level.ERROR if node.status is Status.BLOCK else Level.WARNING, finding)
+                for finding in node.findings
             )

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from gitloop.formats.text import fence_for
-from gitloop.report.annotations import ERROR, NOTE, WARNING, Annotation
+from gitloop.report.annotations import Annotation, Level
 from gitloop.report.text import lines, printable
 
-_COMMANDS = {ERROR: "error", WARNING: "warning", NOTE: "notice"}
+_COMMANDS = {Level.ERROR: "error", Level.WARNING: "warning", Level.NOTE: "notice"}
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 _HEADINGS = {0: "passed", 1: "refused"}

@@ -8,11 +8,12 @@ from gitloop.loops.model import RETURNING, Call, Graph, Node
 from gitloop.loops.terms import Actor
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import finding_rows, hint_rows
+from gitloop.verdict.result import Status
 
-_COLOURS = {"pass": "#2e7d32", "block": "#c62828", "wait": "#b26a00", "skip": "#757575"}
+_COLOURS = {Status.PASS: "#2e7d32", Status.BLOCK: "#c62828", Status.WAIT: "#b26a00", Status.SKIP: "#757575"}
 
 
-def graph_rows(graph: Graph, statuses: Mapping[str, str]) -> list[str]:
+def graph_rows(graph: Graph, statuses: Mapping[str, Status]) -> list[str]:
     rows = [graph.name + (" (guest)" if graph.guest else "") + (f": {graph.description}" if graph.description else "")]
     for node in graph.nodes.values():
         status = f"  [{statuses[node.id]}]" if node.id in statuses else ""
@@ -31,7 +32,7 @@ def graph_rows(graph: Graph, statuses: Mapping[str, str]) -> list[str]:
     return rows + [f"skip set {name}: {', '.join(members)}" for name, members in graph.skip_sets.items()]
 
 
-def mermaid_rows(graph: Graph, statuses: Mapping[str, str]) -> list[str]:
+def mermaid_rows(graph: Graph, statuses: Mapping[str, Status]) -> list[str]:
     """Nodes are numbered, because an id such as `end` is a word of Mermaid's own."""
     names = {node: f"n{position}" for position, node in enumerate(graph.nodes)}
     rows = ["flowchart TD"]

@@ -5,6 +5,7 @@ import click
 from gitloop.actions.find_item import find_item
 from gitloop.actions.run_checks import with_tests
 from gitloop.cache import Cache
+from gitloop.cli.output import Format
 from gitloop.cli.terminal import SERVICE_FORMATS, Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
 from gitloop.git.branches import resolve
@@ -84,7 +85,7 @@ def check(
         ruling = check_items(judge, addresses, fail_on, recompute=recompute)
     if run:
         ruling = with_tests(ruling, judge, terminal.progress)
-    data = ruling_json(ruling) if terminal.format == "json" else {}
+    data = ruling_json(ruling) if terminal.format is Format.JSON else {}
     annotations = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
     return Reply(data, check_rows(ruling), ruling.ok, annotations=annotations)
 

@@ -6,6 +6,7 @@ import click
 
 from gitloop.actions.complete import Claim, ClaimResult, claim
 from gitloop.actions.workspace import Workspace
+from gitloop.cli.output import Format
 from gitloop.cli.signing import awaits_appraisal, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, yes_option
 from gitloop.errors import GitloopError
@@ -76,7 +77,7 @@ def complete(
         what = f"{name} {how[outcome.result]}" if outcome.result in how else "the claim is refused"
         rows = [f"{address.key}: {what}", *finding_rows(outcome.findings), *hint_rows(outcome.findings)]
     # A refused claim is a result, and a program reads it from the envelope.
-    code = 0 if terminal.format == "json" else None
+    code = 0 if terminal.format is Format.JSON else None
     return Reply(data, [*notice_rows(outcome.warnings, "warning"), *rows], outcome.accepted, code)
 
 

@@ -6,6 +6,7 @@ import click
 
 from gitloop.actions.find_item import find_item
 from gitloop.actions.try_hooks import try_hooks
+from gitloop.cli.output import Format
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.git.working_tree import WorkingTree
@@ -23,7 +24,7 @@ def graph() -> None:
     """Show, list and lint the loops and their hooks."""
 
 
-@command("show", "gitloop graph show adhoc --format mermaid", formats=["mermaid"], group=graph)
+@command("show", "gitloop graph show adhoc --format mermaid", formats=[Format.MERMAID], group=graph)
 @item_options
 @click.option("--loop", metavar="NAME", help="A loop, where an item has the same name.")
 def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, loop: str | None) -> Reply:
@@ -46,7 +47,7 @@ def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | No
             if item or pr or error.finding.rule != "unknown-item":
                 raise
             shown = judge.catalog.declaration(judge.catalog.default_loop)
-    rows = mermaid_rows if terminal.format == "mermaid" else graph_rows
+    rows = mermaid_rows if terminal.format is Format.MERMAID else graph_rows
     return Reply({**graph_json(shown), "statuses": statuses}, rows(shown, statuses))
 
 

@@ -7,7 +7,7 @@ import click
 from gitloop.actions.find_item import find_item
 from gitloop.cli.terminal import Reply, Terminal, command, item_options
 from gitloop.report.data import Json
-from gitloop.report.item_log import history_json
+from gitloop.report.item_log import EntryType, history_json
 from gitloop.report.items import policy_row
 
 
@@ -31,13 +31,16 @@ def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | Non
 
 def _entry_rows(entry: Json, landed: bool) -> list[str]:
     when = entry["at"][:19].replace("T", " ")
-    if entry["type"] == "transition":
-        return [f"{when}  {entry['from'] + ' -> ' if entry['from'] else ''}{entry['to']} ({entry['outcome']})"]
-    if entry["type"] == "completion":
+    if entry["type"] is EntryType.TRANSITION:
+        source = f"{entry['from']} -> " if entry["from"] else ""
+        return [f"{when}  {source}{entry['to']} ({entry['outcome']})"]
+    if entry["type"] is EntryType.COMPLETION:
         return [f"{when}  {entry['node']} was claimed again"] if entry["result"] == "replayed" else []
-    problem = "" if entry["trusted"] else " (not verified by today's keys)" if landed else "  [untrusted-record]"
-    comment = [f"    | {line}" for line in entry["comment"].split("\n") if entry["comment"]]
-    return [f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}{problem}", *comment]
+    heading = f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}"
+    if not entry["trusted"]:
+        heading += " (not verified by today's keys)" if landed else "  [untrusted-record]"
+    comment = entry["comment"].split("\n") if entry["comment"] else []
+    return [heading, *(f"    | {line}" for line in comment)]
 
 
 def _event_row(event: dict[str, Any]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gitloop.cli.output import emit
+from gitloop.cli.output import Format, emit
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
 from gitloop.report.html import OPENING, page
@@ -31,7 +31,7 @@ def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
     html, items, batches = page(content), len(content["items"]), len(content["batches"])
     data = {"path": path and str(path), "items": items, "batches": batches}
     if path is None:
-        if terminal.format == "text":
+        if terminal.format is Format.TEXT:
             emit(html)
         return Reply({**data, "html": html}, [])
     write_atomic(path, html.encode())

@@ -1,5 +1,7 @@
 """`signers add`, `remove` and `list`."""
 
+from enum import StrEnum
+
 import click
 
 from gitloop.actions.workspace import setting_up
@@ -20,10 +22,17 @@ from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
 from gitloop.trust.signers import parse_signers
 from gitloop.verdict.find_base import find_base
 
-_STATES = {
-    "active": "counts now",
-    "pending": "pending: counts once it has landed",
-    "leaving": "counts until its removal has landed",
+
+class _KeyState(StrEnum):
+    ACTIVE = "active"
+    PENDING = "pending"
+    LEAVING = "leaving"
+
+
+_MEANINGS = {
+    _KeyState.ACTIVE: "counts now",
+    _KeyState.PENDING: "pending: counts once it has landed",
+    _KeyState.LEAVING: "counts until its removal has landed",
 }
 
 
@@ -68,19 +77,27 @@ def list_signers(terminal: Terminal, base: str | None) -> Reply:
         [(name, signer.key, signer.options) for signer in some for name in signer.names]
         for some in (listed, parse_signers(_listing(found.policy_files))[0])
     )
-    entries = []
-    for entry in dict.fromkeys([*landed, *here]):
-        state = "pending" if entry not in landed else "active" if entry in here else "leaving"
-        entries.append({"name": entry[0], "key": entry[1], "fingerprint": fingerprint(entry[1]), "state": state})
     width = max((len(name) for name, *_ in (*landed, *here)), default=0)
-    rows = [f"{e['name']:<{width}}  {e['fingerprint'] or 'not a key'}  {_STATES[str(e['state'])]}" for e in entries]
+    entries, rows = [], []
+    for entry in dict.fromkeys([*landed, *here]):
+        if entry not in landed:
+            state = _KeyState.PENDING
+        elif entry in here:
+            state = _KeyState.ACTIVE
+        else:
+            state = _KeyState.LEAVING
+        name, key, _ = entry
+        digest = fingerprint(key)
+        entries.append({"name": name, "key": key, "fingerprint": digest, "state": state})
+        rows.append(f"{name:<{width}}  {digest or 'not a key'}  {_MEANINGS[state]}")
     notices = [*faults, *doubtful_signers(listed)]
     rows = [*(rows or ["no signers"]), policy_row(found), *problem_rows([], notices)]
     return Reply({"policy": policy_json(found), "signers": entries, "notices": findings_json(notices)}, rows)
 
 
 def _policy_tree(terminal: Terminal) -> WorkingTree:
-    if not has_policy(tree := WorkingTree(terminal.repo)):
+    tree = WorkingTree(terminal.repo)
+    if not has_policy(tree):
         hint = "run this in a clone" if terminal.repo.bare else "run `gitloop init`"
         raise GitloopError("no-policy", f"there is no {CONFIG_PATH} here", hint=hint)
     return tree

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.errors import Finding, GitloopError, InputError
@@ -27,7 +28,22 @@ from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict
 
-_DECISIONS = ("approve", "reject", "attest", "force", "delegation")
+_DECISIONS = (Kind.APPROVE, Kind.REJECT, Kind.ATTEST, Kind.FORCE, Kind.DELEGATION)
+
+
+class DecisionState(StrEnum):
+    """What a decision is worth now. item.js has the words for each."""
+
+    CURRENT = "current"
+    STALE = "stale"
+    SUPERSEDED = "superseded"
+    ANSWERED = "answered"
+    UNANSWERED = "unanswered"
+    RECORDED = "recorded"
+    DELEGATED = "delegated"
+    LANDED = "landed"
+    UNTRUSTED = "untrusted"
+    INERT = "inert"
 
 
 class OtherBranch(NamedTuple):
@@ -113,35 +129,48 @@ def _goal(item: Item, record_files: list[RecordFile]) -> str:
 
 
 def _approvals(judge: Judge, item: Item, verdict: ItemVerdict, record_files: list[RecordFile]) -> list[Json]:
-    known = {} if verdict.landed else dict(_decision_states(judge, item))
-    rows = [
-        _approval(record, "untrusted" if problem else "landed" if verdict.landed else known.get(record.id), problem)
-        for record, problem in record_files
-        if record and record.kind in _DECISIONS
-    ]
+    known = {} if verdict.landed else _decision_states(judge, item)
+    rows = []
+    for record, problem in record_files:
+        if not record or record.kind not in _DECISIONS:
+            continue
+        if problem:
+            state = DecisionState.UNTRUSTED
+        elif verdict.landed:
+            state = DecisionState.LANDED
+        else:
+            state = known.get(record.id, DecisionState.INERT)
+        rows.append(_approval(record, state, problem))
     if gate := verdict.closing_gate:
         in_force = any(notice.rule == "approval-delegated" for notice in verdict.notices)
-        rows += [_approval(record, "delegated" if in_force else "inert") for record in gate_delegations(item, gate)[0]]
+        state = DecisionState.DELEGATED if in_force else DecisionState.INERT
+        rows += [_approval(record, state) for record in gate_delegations(item, gate)[0]]
     return rows
 
 
-def _decision_states(judge: Judge, item: Item) -> Iterator[tuple[str, str]]:
-    """By record id, what each trusted decision is worth at its gate."""
-    yield from ((record.id, "recorded") for record in item.records if record.kind in (Kind.ATTEST, Kind.FORCE))
+def _decision_states(judge: Judge, item: Item) -> dict[str, DecisionState]:
+    """By record id, what each trusted decision is worth at its gate. A later state replaces an earlier one."""
+    states = {record.id: DecisionState.RECORDED for record in item.records if record.kind in (Kind.ATTEST, Kind.FORCE)}
     for node in item.graph.nodes.values():
-        if node.verb is Verb.APPROVE and (decisions := item.decisions(node.id, Kind.APPROVE, Kind.REJECT)):
-            yield from ((r.id, "answered" if r.kind is Kind.REJECT else "superseded") for r in decisions)
-            yield from ((r.id, "unanswered") for r in item.rejections(node.id))
-            yield from ((r.id, "stale") for r in standing_approvals(decisions))
-            counting = current_tally(GateContext(Evaluation(judge, item), node, {})).approvals
-            yield from ((r.id, "current") for r in counting)
+        decisions = item.decisions(node.id, Kind.APPROVE, Kind.REJECT) if node.verb is Verb.APPROVE else []
+        if not decisions:
+            continue
+        for record in decisions:
+            states[record.id] = DecisionState.ANSWERED if record.kind is Kind.REJECT else DecisionState.SUPERSEDED
+        for record in item.rejections(node.id):
+            states[record.id] = DecisionState.UNANSWERED
+        for record in standing_approvals(decisions):
+            states[record.id] = DecisionState.STALE
+        for record in current_tally(GateContext(Evaluation(judge, item), node, {})).approvals:
+            states[record.id] = DecisionState.CURRENT
+    return states
 
 
-def _approval(record: Record, state: str | None, problem: Finding | None = None) -> Json:
+def _approval(record: Record, state: DecisionState, problem: Finding | None = None) -> Json:
     return {
         **{key: getattr(record, key) for key in ("kind", "node", "signer", "comment")},
         "at": record.time,
-        "state": state or "inert",
+        "state": state,
         "doubt": problem and problem.message,
         "bound": [*sorted(record.binding.documents), *(step.path for step in record.steps)],
     }
