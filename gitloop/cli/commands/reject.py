@@ -1,11 +1,29 @@
 """`reject`."""
 
 from gitloop.actions.approve import propose_rejection
-from gitloop.cli.signing import decision
+from gitloop.cli.signing import awaits_appraisal, gate_options, sign
+from gitloop.cli.terminal import Reply, Terminal, command
+from gitloop.errors import Refusal
 
-reject = decision(
-    "reject",
-    "Send the work back, with a reason.",
-    'gitloop reject login -m "Cover expired tokens"',
-    propose_rejection,
-)
+
+@command("reject", 'gitloop reject login -m "Cover expired tokens"')
+@gate_options(needs_message=True)
+def reject(
+    terminal: Terminal,
+    item: str | None,
+    pr: int | None,
+    pr_repo: str | None,
+    message: str,
+    node: str | None,
+    base: str | None,
+    yes: bool,
+) -> Reply:
+    """Send the work back, with a reason."""
+    workspace = terminal.signing_workspace(base, yes)
+    address = workspace.find(item, pr, pr_repo)
+    if not node and awaits_appraisal(workspace.judge().verdict(address)):
+        arguments = address.arguments
+        hint = f"run `gitloop feedback add {arguments} --file PATH --text TEXT`, then `gitloop approve {arguments}`"
+        reason = f"{address.key} is at a person's stage, where feedback sends the work back"
+        raise Refusal("wrong-stage", reason, hint=hint)
+    return sign(terminal, propose_rejection(workspace, address, node, message), yes)

@@ -8,7 +8,7 @@ import click
 from gitloop.actions import steer
 from gitloop.actions.signing.session import SigningSession, open_session
 from gitloop.cli.output import show
-from gitloop.cli.signing import sign
+from gitloop.cli.signing import comma_separated, sign
 from gitloop.cli.terminal import Reply, Terminal, command, item_options, yes_option
 
 
@@ -38,11 +38,9 @@ def select(
     if not (skip or opt_in or yes) and sys.stdin.isatty():
         skip, opt_in = _checklist(terminal, session)
     given = {key: value for key, value in settings.items() if value}
-    return sign(terminal, steer.propose_selection(session, _split(skip), _split(opt_in), given, message), yes)
-
-
-def _split(names: Sequence[str]) -> list[str]:
-    return [part.strip() for name in names for part in name.split(",") if part.strip()]
+    return sign(
+        terminal, steer.propose_selection(session, comma_separated(skip), comma_separated(opt_in), given, message), yes
+    )
 
 
 def _checklist(terminal: Terminal, session: SigningSession) -> tuple[list[str], list[str]]:

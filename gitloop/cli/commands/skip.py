@@ -3,7 +3,7 @@
 import click
 
 from gitloop.actions import steer
-from gitloop.cli.signing import reason_option, sign, without_blanks
+from gitloop.cli.signing import comma_separated, reason_option, sign
 from gitloop.cli.terminal import Reply, Terminal, command, item_options, yes_option
 
 
@@ -25,5 +25,5 @@ def skip(
 ) -> Reply:
     """Skip nodes that the item has not reached yet."""
     workspace = terminal.workspace()
-    names = without_blanks(tuple(",".join(nodes).split(",")))
+    names = comma_separated(nodes)
     return sign(terminal, steer.propose_skip(workspace, workspace.find(item, pr, pr_repo), names, reason), yes)
