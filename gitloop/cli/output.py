@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import StrEnum
 
 from gitloop.errors import CANNOT_WRITE, GitloopError
@@ -17,13 +17,14 @@ class Format(StrEnum):
     MERMAID = "mermaid"
 
 
-def show(rows: Iterable[str], *, error: bool = False) -> None:
-    text, stream = lines(rows), sys.stderr if error else sys.stdout
-    if text and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
-        from gitloop.report.colour import coloured
+def show(rows: Sequence[str], *, error: bool = False) -> None:
+    stream = sys.stderr if error else sys.stdout
+    if rows and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        from gitloop.report.colour import coloured_lines
 
-        text = coloured(text)
-    emit(text, error=error)
+        emit(coloured_lines(rows), error=error)
+    else:
+        emit(lines(rows), error=error)
 
 
 def emit(text: str, *, error: bool = False) -> None:

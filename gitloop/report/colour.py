@@ -1,26 +1,22 @@
-"""Colour for verdict words. It goes on text that is already escaped, and only where gitloop's own rows have them."""
+"""Colour for verdict words. It goes on text that is already escaped, and only where a row says that it has one."""
 
-import re
+from collections.abc import Iterable
+
+from gitloop.report.text import VerdictRow, lines, printable
+from gitloop.verdict.result import Status
 
 _GREEN, _YELLOW, _RED = 32, 33, 31
-_COLOURS = {
-    **dict.fromkeys(("pass", "passes", "ok"), _GREEN),
-    **dict.fromkeys(("wait", "warning", "would be refused"), _YELLOW),
-    **dict.fromkeys(("block", "fault", "refused"), _RED),
-}
-_VERDICT = re.compile(
-    r"""(?mx)
-      ^\ \ (pass|block|wait)(?=\ \ )
-    | ^(ok|warning|fault)(?=\ \ )
-    | ^gitloop:\ the\ \w+\ rule\ (passes)
-    | ^gitloop:\ (?:commit|push|merge)\b.*?\ (would\ be\ refused(?=\ \(enforce:\ warn\)$)|refused$)
-    """
-)
+_COLOURS = {Status.PASS: _GREEN, Status.WAIT: _YELLOW, Status.BLOCK: _RED}
 
 
-def coloured(text: str) -> str:
-    def paint(found: re.Match[str]) -> str:
-        word = found[found.lastindex or 0]
-        return f"{found[0].removesuffix(word)}\x1b[{_COLOURS[word]}m{word}\x1b[0m"
+def coloured_lines(rows: Iterable[str]) -> str:
+    return "".join(map(_coloured_line, rows))
 
-    return _VERDICT.sub(paint, text)
+
+def _coloured_line(row: str) -> str:
+    line = lines([row])
+    if not isinstance(row, VerdictRow) or row.status not in _COLOURS:
+        return line
+    start = len(printable(row.before))
+    end = start + len(row.word)
+    return f"{line[:start]}\x1b[{_COLOURS[row.status]}m{line[start:end]}\x1b[0m{line[end:]}"

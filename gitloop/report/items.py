@@ -5,7 +5,7 @@ from itertools import groupby
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
-from gitloop.report.text import finding_rows, hint_rows, notice_rows, refusal_rows, status_text
+from gitloop.report.text import VerdictRow, finding_rows, hint_rows, notice_rows, refusal_rows, status_text
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
@@ -46,7 +46,8 @@ def item_rows(item: ItemVerdict) -> list[str]:
             note = "needs a person"
         if node.forced and not node.met:
             note = f"forced past; {note}" if brief and node.findings else "forced past"
-        rows.append(f"  {node.status:<5}  {node.id:<{width}}  {note}")
+        gap = " " * (7 - len(node.status))
+        rows.append(VerdictRow("  ", node.status, f"{gap}{node.id:<{width}}  {note}", node.status))
         rows += [] if brief else finding_rows(node.findings, " " * 9)
     return rows + notice_rows(item.notices, "  notice")
 
@@ -68,7 +69,7 @@ def check_rows(ruling: Ruling) -> list[str]:
     summary = [f"  {item.id}: {status_text(item)}" for item in ruling.items]
     if ruling.findings:
         return [policy_row(base), *refusal_rows(ruling, f"{ruling.rule} against {base.name}")]
-    passed = f"gitloop: the {ruling.rule} rule passes against {base.name}"
+    passed = VerdictRow(f"gitloop: the {ruling.rule} rule ", "passes", f" against {base.name}", Status.PASS)
     return [policy_row(base), passed, *summary, *notice_rows(ruling.notices), *_receipt_rows(ruling)]
 
 

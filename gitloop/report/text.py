@@ -5,11 +5,24 @@ from collections.abc import Iterable, Sequence
 
 from gitloop.errors import Finding, GitloopError
 from gitloop.rules.ruling import Ruling
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Status
 
 _SHOWN_PER_RULE = 10
 _HINTS_SHOWN = 5
 _ALIGN_UP_TO = 88
+
+
+class VerdictRow(str):
+    """A row in which one of gitloop's own words is a verdict. Any string that is made from it is plain text again."""
+
+    before: str
+    word: str
+    status: Status
+
+    def __new__(cls, before: str, word: str, after: str, status: Status) -> "VerdictRow":
+        row = super().__new__(cls, before + word + after)
+        row.before, row.word, row.status = before, word, status
+        return row
 
 
 def printable(text: str) -> str:
@@ -84,8 +97,11 @@ def refusal_rows(ruling: Ruling, subject: str) -> list[str]:
     # A path with no item, or ahead of a gate, is of course not approved either. Saying it once is enough.
     explained = {f.path for f in ruling.findings if f.rule in ("no-work-item", "code-before-gate")}
     findings = [f for f in ruling.findings if f.rule != "unapproved-change" or f.path not in explained]
-    verdict = "would be refused (enforce: warn)" if ruling.ok else "refused"
-    return [f"gitloop: {subject} {verdict}", *finding_rows(findings), *notice_rows(notices), *hint_rows(findings)]
+    if ruling.ok:
+        heading = VerdictRow(f"gitloop: {subject} ", "would be refused", " (enforce: warn)", Status.WAIT)
+    else:
+        heading = VerdictRow(f"gitloop: {subject} ", "refused", "", Status.BLOCK)
+    return [heading, *finding_rows(findings), *notice_rows(notices), *hint_rows(findings)]
 
 
 def problem_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> list[str]:

@@ -11,6 +11,9 @@ import click
 import pytest
 
 from gitloop.cli.app import app
+from gitloop.report.colour import coloured_lines
+from gitloop.report.text import VerdictRow, printable
+from gitloop.verdict.result import Status
 from tests.support.tools import need
 
 
@@ -97,6 +100,35 @@ def test_verdicts_are_coloured_on_a_terminal_only(repo):
     repo.git("add", "-A")
     refusal = on_a_terminal(repo, "gitloop", "hook", "pre-commit")
     assert refusal.startswith("gitloop: commit \x1b[31mrefused\x1b[0m\n") and refusal.count("\x1b") == 2
+
+
+def test_each_kind_of_verdict_has_its_colour(sandbox):
+    repo = sandbox.governed(hooks=False, config="enforce: warn")
+    repo.gitloop("start", "login")
+    repo.git("add", "-A")
+    assert "gitloop: the commit rule \x1b[32mpasses\x1b[0m against" in on_a_terminal(
+        repo, "gitloop", "check", "--staged"
+    )
+    repo.write("src/app.py", "early = True\n")
+    repo.git("add", "-A")
+    warning = on_a_terminal(repo, "gitloop", "hook", "pre-commit")
+    assert warning.startswith("gitloop: commit \x1b[33mwould be refused\x1b[0m (enforce: warn)\n")
+    doctor = on_a_terminal(repo, "gitloop", "doctor")
+    assert doctor.startswith("\x1b[32mok\x1b[0m       git ") and "\n\x1b[33mwarning\x1b[0m  " in doctor
+
+
+def test_a_users_word_that_reads_like_a_verdict_is_not_coloured(repo):
+    repo.gitloop("start", "pass")
+    listing = on_a_terminal(repo, "gitloop", "status")
+    assert "\n  pass  " in listing and "\x1b" not in listing
+
+
+@pytest.mark.parametrize("name", ["refused", "\x1b[32mok\t", "a\nb\u202e", "##[x", "\udcff"])
+def test_colour_lands_on_the_verdict_however_the_text_around_it_is_escaped(name):
+    row = VerdictRow(f"::{name} ", "refused", f" {name}", Status.BLOCK)
+    before, after = printable(f"::{name} "), printable(f" {name}").rstrip()
+    assert coloured_lines([row]) == f"{before}\x1b[31mrefused\x1b[0m{after}\n"
+    assert "\x1b" not in coloured_lines([f"{row} again", "".join(row)])
 
 
 def leaves(group=app, path=()):

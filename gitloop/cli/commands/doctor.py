@@ -3,7 +3,11 @@
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.install.doctor import FAULT, OK, WARNING, diagnose
 from gitloop.report.data import findings_json
-from gitloop.report.text import located
+from gitloop.report.text import VerdictRow, located
+from gitloop.verdict.result import Status
+
+_SHOWN_AS = {OK: Status.PASS, WARNING: Status.WAIT, FAULT: Status.BLOCK}
+_INDENT = 9
 
 
 @command("doctor", "gitloop doctor")
@@ -13,11 +17,15 @@ def doctor(terminal: Terminal) -> Reply:
     A fault exits 1. A warning names something that works, but proves less than it could.
     """
     seen = diagnose(terminal.repo)
-    rows = []
+    rows: list[str] = []
     for status, finding in seen:
-        rows.append(f"{status:<8} {located(finding)}" + ("" if status == OK else f"  [{finding.rule}]"))
-        rows += [f"{'':<8} hint: {finding.hint}"] if finding.hint else []
-    faults, warnings = ([finding for status, finding in seen if status == wanted] for wanted in (FAULT, WARNING))
+        gap = " " * (_INDENT - len(status))
+        rule = "" if status == OK else f"  [{finding.rule}]"
+        rows.append(VerdictRow("", status, f"{gap}{located(finding)}{rule}", _SHOWN_AS[status]))
+        if finding.hint:
+            rows.append(f"{' ' * _INDENT}hint: {finding.hint}")
+    faults = [finding for status, finding in seen if status == FAULT]
+    warnings = [finding for status, finding in seen if status == WARNING]
     checks = [{"status": status, **finding._asdict()} for status, finding in seen]
     data = {"checks": checks, "findings": findings_json(faults), "notices": findings_json(warnings)}
     return Reply(data, rows, not faults)
