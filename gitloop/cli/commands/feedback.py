@@ -25,7 +25,13 @@ def feedback() -> None:
 
 @command("list", "gitloop feedback list --state open", group=feedback)
 @item_options
-@click.option("--state", "states", multiple=True, type=click.Choice(STATES), help="Only these. May be repeated.")
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice([state.value for state in STATES]),
+    help="Only these. May be repeated.",
+)
 @click.option("--file", metavar="PATH", help="Only the items about one file.")
 def list_items(
     terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, states: Sequence[str], file: str | None
