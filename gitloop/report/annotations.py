@@ -1,13 +1,13 @@
 """Findings for a CI service, which pins each one to a file and grades it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gitloop.errors import Finding
-from gitloop.report.items import BY_RECEIPT, is_untouched
+from gitloop.report.items import BY_RECEIPT, is_untouched, unmet_items
 from gitloop.report.text import printable
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.layout import STATE
@@ -30,56 +30,70 @@ class Annotation(NamedTuple):
     def path(self) -> str | None:
         """The file, if it is one of the repository's."""
         path = PurePosixPath(self.finding.path or "")
-        return None if path.is_absolute() or not path.parts or ".." in path.parts else str(path)
+        if path.is_absolute() or not path.parts or ".." in path.parts:
+            return None
+        return str(path)
 
     @property
     def line(self) -> int:
-        return (self.path and self.finding.line) or 1
+        return self.finding.line if self.path and self.finding.line else 1
 
     @property
     def text(self) -> str:
         _, message, path, _, hint = self.finding
-        place = f"{path}: " if path and not self.path and path not in message else ""
-        return "\n".join(map(printable, [*f"{place}{message}".split("\n"), *([f"hint: {hint}"] if hint else [])]))
+        if path and not self.path and path not in message:
+            message = f"{path}: {message}"
+        rows = message.split("\n")
+        if hint:
+            rows.append(f"hint: {hint}")
+        return "\n".join(map(printable, rows))
 
 
 def ruling_annotations(ruling: Ruling) -> list[Annotation]:
     """Only a ruling that refuses has errors."""
-    annotations = [Annotation(Level.WARNING if ruling.ok else Level.ERROR, finding) for finding in ruling.findings]
+    level = Level.WARNING if ruling.ok else Level.ERROR
+    annotations = [Annotation(level, finding) for finding in ruling.findings]
     notices = list(ruling.notices)
     if ruling.ok and ruling.rests_on_receipts:
         notices.append(Finding("tests-not-run", BY_RECEIPT))
     if ruling.rule is RuleKind.ITEMS:
-        unmet = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
-        annotations += [annotation for item in ruling.items if item.folder in unmet for annotation in _causes(item)]
-        notices += [notice for item in ruling.items for notice in item.notices]
+        for item in unmet_items(ruling):
+            annotations += _causes(item)
+        for item in ruling.items:
+            notices += item.notices
     annotations += [Annotation(Level.NOTE, notice) for notice in notices]
     # A service cannot show an annotation on a folder.
-    states = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
-    levels: dict[Finding, Level] = {}
+    state_files = {item.folder: f"{item.folder}/{STATE}" for item in ruling.items if item.state_found}
+    distinct: dict[Finding, Annotation] = {}
     for level, finding in annotations:
-        levels.setdefault(finding._replace(path=states.get(finding.path or "", finding.path)), level)
-    return _shortened([Annotation(level, finding) for finding, level in levels.items()])
+        if finding.path in state_files:
+            finding = finding._replace(path=state_files[finding.path])
+        distinct.setdefault(finding, Annotation(level, finding))
+    return _shortened(distinct.values())
 
 
-def _shortened(annotations: list[Annotation]) -> list[Annotation]:
+def _shortened(annotations: Iterable[Annotation]) -> list[Annotation]:
     """A service takes only so many. The rest of each rule's are counted."""
     counts: Counter[tuple[Level, str]] = Counter()
     kept = []
     for annotation in annotations:
-        counts[kind := (annotation.level, annotation.finding.rule)] += 1
+        kind = (annotation.level, annotation.finding.rule)
+        counts[kind] += 1
         if counts[kind] <= _PER_RULE:
             kept.append(annotation)
-    beyond = [(level, rule, count - _PER_RULE) for (level, rule), count in counts.items() if count > _PER_RULE]
-    return kept + [Annotation(level, Finding(rule, f"and {count:,} more")) for level, rule, count in beyond]
+    for (level, rule), count in counts.items():
+        if count > _PER_RULE:
+            kept.append(Annotation(level, Finding(rule, f"and {count - _PER_RULE:,} more")))
+    return kept
 
 
-def _causes(item: ItemVerdict) -> Iterator[Annotation]:
-    yield from (Annotation(Level.ERROR, finding) for finding in item.findings)
+def _causes(item: ItemVerdict) -> list[Annotation]:
+    causes = [Annotation(Level.ERROR, finding) for finding in item.findings]
     for index, node in enumerate(item.nodes):
+        if node.met or not node.walked:
+            continue
         reached = index < item.position or node.id == item.current
-        if node.walked and not node.met and (reached or not is_untouched(node)):
-            yield from (
-                Annotation(Level.ERROR if node.status is Status.BLOCK else Level.WARNING, finding)
-                for finding in node.findings
-            )
+        if reached or not is_untouched(node):
+            level = Level.ERROR if node.status is Status.BLOCK else Level.WARNING
+            causes += [Annotation(level, finding) for finding in node.findings]
+    return causes

@@ -11,10 +11,12 @@ def audit_rows(audit: Audit) -> list[str]:
     rows = []
     for breach in audit.breaches:
         span = f"{breach.start[:12]}..{breach.end[:12]}" if breach.start else breach.end[:12]
-        rows.append(f"{span} broke the merge rule" + ("" if breach.enforced else " (enforce: warn)"))
+        only_warned = "" if breach.enforced else " (enforce: warn)"
+        rows.append(f"{span} broke the merge rule{only_warned}")
         for commit, subject, paths in breach.culprits:
             rows += [f"  commit {commit[:12]} {subject}", *(f"    {path}" for path in paths[:_PATHS_SHOWN])]
-            rows += [f"    … and {len(paths) - _PATHS_SHOWN:,} more"] if paths[_PATHS_SHOWN:] else []
+            if len(paths) > _PATHS_SHOWN:
+                rows.append(f"    … and {len(paths) - _PATHS_SHOWN:,} more")
         rows += [*finding_rows(breach.findings), ""]
     rows += notice_rows(audit.notices)
     if audit.unsigned:

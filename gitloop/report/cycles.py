@@ -40,7 +40,8 @@ def feedback_rows(items: Sequence[Feedback], waived: Collection[str] = (), lines
         for text in (item.text, f"{move.stage}: {move.reason}" if move.reason else ""):
             said = text.splitlines()
             rows += [f"  | {line}" for line in said[:lines]]
-            rows += [f"  | … {len(said) - lines} more lines"] if lines and said[lines:] else []
+            if lines and len(said) > lines:
+                rows.append(f"  | … {len(said) - lines} more lines")
     return rows
 
 
@@ -58,19 +59,35 @@ def briefing_json(briefing: Briefing) -> Json:
 
 
 def briefing_rows(briefing: Briefing) -> list[str]:
-    base, items = base_of(briefing.stage), briefing.feedback
+    base = base_of(briefing.stage)
     rows = [f"stage: {briefing.stage} ({briefing.reason})"]
-    rows += [f"write only: {', '.join(briefing.patterns)}"] if base == FORGE else []
-    rows += [_TASKS[base]] if base in _TASKS else []
+    if base == FORGE:
+        rows.append(f"write only: {', '.join(briefing.patterns)}")
+    if base in _TASKS:
+        rows.append(_TASKS[base])
     if names := briefing.artefacts:
-        rows.append(f"artefacts: {', '.join(names[:_NAMES_SHOWN])}" + (", …" if names[_NAMES_SHOWN:] else ""))
-    rows += [f"law {law.id}: {' '.join(law.text.partition(chr(10) * 2)[0].split())}" for law in briefing.laws]
+        more = ", …" if len(names) > _NAMES_SHOWN else ""
+        rows.append(f"artefacts: {', '.join(names[:_NAMES_SHOWN])}{more}")
+    for law in briefing.laws:
+        first_paragraph = law.text.partition("\n\n")[0]
+        rows.append(f"law {law.id}: {' '.join(first_paragraph.split())}")
+    items = briefing.feedback
     if items and base != QUENCH:
-        declinable = any(base_of(one.source) == APPRAISE for one in items)
-        verbs = "resolve|reject" if base != FORGE else "action|wontfix" if declinable else "action"
         what = {FORGE: "feedback to answer", APPRAISE: "feedback to settle"}.get(base, "live feedback")
-        movable = base == FORGE or (base in (APPRAISE, HUMAN) and any(one.state not in NEEDS_FORGE for one in items))
-        rows.append(f"{what} (`gitloop feedback {verbs} ID`):" if movable else f"{what}:")
+        verbs = _feedback_verbs(briefing)
+        rows.append(f"{what} (`gitloop feedback {verbs} ID`):" if verbs else f"{what}:")
         rows += [f"  {row}" for row in feedback_rows(items[:_ITEMS_SHOWN], lines=_LINES_SHOWN)]
-        rows += [f"  … `gitloop feedback list` has {len(items) - _ITEMS_SHOWN:,} more"] if items[_ITEMS_SHOWN:] else []
+        if len(items) > _ITEMS_SHOWN:
+            rows.append(f"  … `gitloop feedback list` has {len(items) - _ITEMS_SHOWN:,} more")
     return [f"  {row}" for row in rows]
+
+
+def _feedback_verbs(briefing: Briefing) -> str | None:
+    """The commands with which this stage can move any of its feedback."""
+    base, items = base_of(briefing.stage), briefing.feedback
+    if base == FORGE:
+        declinable = any(base_of(item.source) == APPRAISE for item in items)
+        return "action|wontfix" if declinable else "action"
+    if base in (APPRAISE, HUMAN) and any(item.state not in NEEDS_FORGE for item in items):
+        return "resolve|reject"
+    return None

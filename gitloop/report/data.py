@@ -8,7 +8,7 @@ from gitloop.rules.ruling import Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 SCHEMA = 1
 Json = dict[str, Any]
@@ -61,6 +61,12 @@ def summary_json(item: ItemVerdict) -> Json:
 
 def next_json(item: ItemVerdict) -> Json:
     node, actor, command = assignment(item)
+    if node:
+        status = node.status
+    elif item.findings:
+        status = Status.BLOCK
+    else:
+        status = Status.PASS
     return {
         "item": item.id,
         "loop": item.loop,
@@ -69,7 +75,7 @@ def next_json(item: ItemVerdict) -> Json:
         "node": node.id if node else None,
         "stage": (node.stage or None) if node else None,
         "cycle": None,
-        "status": node.status if node else "block" if item.findings else "pass",
+        "status": status,
         "actor": actor,
         "complete": item.complete,
         "description": node.description if node else "",

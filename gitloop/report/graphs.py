@@ -14,21 +14,26 @@ _COLOURS = {Status.PASS: "#2e7d32", Status.BLOCK: "#c62828", Status.WAIT: "#b26a
 
 
 def graph_rows(graph: Graph, statuses: Mapping[str, Status]) -> list[str]:
-    rows = [graph.name + (" (guest)" if graph.guest else "") + (f": {graph.description}" if graph.description else "")]
+    heading = graph.name
+    if graph.guest:
+        heading += " (guest)"
+    if graph.description:
+        heading += f": {graph.description}"
+    rows = [heading]
     for node in graph.nodes.values():
         status = f"  [{statuses[node.id]}]" if node.id in statuses else ""
         rows += ["", f"{node.id}  ({', '.join(_traits(node))}){status}"]
-        rows += [f"  {node.description}"] if node.description else []
-        rows += [f"  produces: {', '.join(node.produces)}"] if node.produces else []
-        rows += [
-            f"  {name}: {_call_text(call)}"
-            for name, calls in (("entry", node.entry), ("exit", node.exit))
-            for call in calls
-        ]
-        rows += [
-            f"  on {outcome} -> {target}" for (source, outcome), target in graph.edges.items() if source == node.id
-        ]
-    rows += [""] if graph.skip_sets else []
+        if node.description:
+            rows.append(f"  {node.description}")
+        if node.produces:
+            rows.append(f"  produces: {', '.join(node.produces)}")
+        rows += [f"  entry: {_call_text(call)}" for call in node.entry]
+        rows += [f"  exit: {_call_text(call)}" for call in node.exit]
+        for (source, outcome), target in graph.edges.items():
+            if source == node.id:
+                rows.append(f"  on {outcome} -> {target}")
+    if graph.skip_sets:
+        rows.append("")
     return rows + [f"skip set {name}: {', '.join(members)}" for name, members in graph.skip_sets.items()]
 
 
@@ -37,7 +42,12 @@ def mermaid_rows(graph: Graph, statuses: Mapping[str, Status]) -> list[str]:
     names = {node: f"n{position}" for position, node in enumerate(graph.nodes)}
     rows = ["flowchart TD"]
     for node in graph.nodes.values():
-        opening, closing = ("([", "])") if node.terminal else ("{{", "}}") if node.actor is Actor.HUMAN else ("[", "]")
+        if node.terminal:
+            opening, closing = "([", "])"
+        elif node.actor is Actor.HUMAN:
+            opening, closing = "{{", "}}"
+        else:
+            opening, closing = "[", "]"
         rows.append(f'  {names[node.id]}{opening}"{_escaped(node.id)}"{closing}')
     for (source, outcome), target in graph.edges.items():
         if outcome != "skipped" or target != graph.after(source):
@@ -93,9 +103,15 @@ def trial_json(trial: Trial) -> Json:
 
 
 def _traits(node: Node) -> list[str]:
-    flags = {"required": node.required, "optional": node.optional, "opt-in": node.opt_in, "terminal": node.terminal}
-    flags["skippable"] = node.skippable and not node.opt_in
-    return [node.actor, *([f"phase {node.phase}"] if node.phase else []), *(name for name, on in flags.items() if on)]
+    traits = {
+        f"phase {node.phase}": bool(node.phase),
+        "required": node.required,
+        "optional": node.optional,
+        "opt-in": node.opt_in,
+        "terminal": node.terminal,
+        "skippable": node.skippable and not node.opt_in,
+    }
+    return [node.actor, *(name for name, holds in traits.items() if holds)]
 
 
 def _call_text(call: Call) -> str:

@@ -14,15 +14,14 @@ from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 BY_RECEIPT = "no tests were run: this rests on a receipt, which anyone can write; with --run they are run"
+_STATUS_WIDTH = 7
 
 
 def policy_row(base: Base) -> str:
-    unsigned = (
-        "; signatures are off, so records are attributed and not proved"
-        if base.policy.signatures is Signatures.OFF
-        else ""
-    )
-    return f"policy: from {base.policy_from}{unsigned}"
+    row = f"policy: from {base.policy_from}"
+    if base.policy.signatures is Signatures.OFF:
+        row += "; signatures are off, so records are attributed and not proved"
+    return row
 
 
 def is_untouched(node: NodeVerdict) -> bool:
@@ -30,47 +29,76 @@ def is_untouched(node: NodeVerdict) -> bool:
 
 
 def item_rows(item: ItemVerdict) -> list[str]:
-    """Every node on the route. Findings about nodes that are far ahead would only be noise, so they are counted."""
-    rows = [f"{item.id}: {status_text(item)}" + (f"  ({item.loop})" if item.loop else "")]
-    pointer = f", pointer at {item.pointer}" if item.pointer else ""
-    rows.append(f"  state: {item.folder}/{STATE}{pointer if item.state_found else ' (not found)'}")
-    rows += finding_rows(item.findings)
-    shown = [node for node in item.nodes if node.walked]
-    width = max((len(node.id) for node in shown), default=0)
-    for node in shown:
-        note = node.note
-        brief = is_untouched(node) and node.id != item.current
-        if brief and node.findings and node.status is Status.BLOCK:
-            note = f"no {node.findings[0].path.removeprefix(item.folder + '/')} yet" if node.findings[0].path else note
-        elif brief and node.findings:
-            note = "needs a person"
-        if node.forced and not node.met:
-            note = f"forced past; {note}" if brief and node.findings else "forced past"
-        gap = " " * (7 - len(node.status))
-        rows.append(VerdictRow("  ", node.status, f"{gap}{node.id:<{width}}  {note}", node.status))
-        rows += [] if brief else finding_rows(node.findings, " " * 9)
+    """Every node on the route. Findings about nodes that are far ahead would only be noise, so a note stands in."""
+    heading = f"{item.id}: {status_text(item)}"
+    if item.loop:
+        heading += f"  ({item.loop})"
+    state = f"  state: {item.folder}/{STATE}"
+    if not item.state_found:
+        state += " (not found)"
+    elif item.pointer:
+        state += f", pointer at {item.pointer}"
+    rows = [heading, state, *finding_rows(item.findings)]
+    walked = [node for node in item.nodes if node.walked]
+    width = max((len(node.id) for node in walked), default=0)
+    for node in walked:
+        rows += _node_rows(item, node, width)
     return rows + notice_rows(item.notices, "  notice")
 
 
+def _node_rows(item: ItemVerdict, node: NodeVerdict, width: int) -> list[str]:
+    summarised = bool(node.findings) and is_untouched(node) and node.id != item.current
+    note = _what_it_lacks(item, node) if summarised else node.note
+    if node.forced and not node.met:
+        note = f"forced past; {note}" if summarised else "forced past"
+    gap = " " * (_STATUS_WIDTH - len(node.status))
+    row = VerdictRow("  ", node.status, f"{gap}{node.id:<{width}}  {note}", node.status)
+    if summarised:
+        return [row]
+    return [row, *finding_rows(node.findings, "  " + " " * _STATUS_WIDTH)]
+
+
+def _what_it_lacks(item: ItemVerdict, untouched: NodeVerdict) -> str:
+    if untouched.status is not Status.BLOCK:
+        return "needs a person"
+    if path := untouched.findings[0].path:
+        return f"no {path.removeprefix(item.folder + '/')} yet"
+    return untouched.note
+
+
 def check_rows(ruling: Ruling) -> list[str]:
-    base = ruling.base
     if ruling.rule is RuleKind.ITEMS:
-        rows = [row for item in ruling.items for row in (*item_rows(item), "")]
-        about_tests = [finding for finding in ruling.findings if finding.rule != "item-unmet"]
-        folders = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
-        failed = [item for item in ruling.items if item.folder in folders]
-        unfinished = sum(not (item.complete or item.archived or item.folder in folders) for item in ruling.items)
-        rows += [*finding_rows(about_tests, ""), *notice_rows(ruling.notices), *_receipt_rows(ruling), policy_row(base)]
-        rows.append(
-            f"{len(ruling.items)} checked, {len(failed)} unmet" + (f", {unfinished} in progress" if unfinished else "")
-        )
-        causes = _first_to_mend(failed[0]) if failed else ()
-        return rows + (hint_rows([*causes, *about_tests]) if not ruling.ok else [])
-    summary = [f"  {item.id}: {status_text(item)}" for item in ruling.items]
+        return _checked_item_rows(ruling)
+    base = ruling.base
     if ruling.findings:
         return [policy_row(base), *refusal_rows(ruling, f"{ruling.rule} against {base.name}")]
     passed = VerdictRow(f"gitloop: the {ruling.rule} rule ", "passes", f" against {base.name}", Status.PASS)
+    summary = [f"  {item.id}: {status_text(item)}" for item in ruling.items]
     return [policy_row(base), passed, *summary, *notice_rows(ruling.notices), *_receipt_rows(ruling)]
+
+
+def unmet_items(ruling: Ruling) -> list[ItemVerdict]:
+    folders = {finding.path for finding in ruling.findings if finding.rule == "item-unmet"}
+    return [item for item in ruling.items if item.folder in folders]
+
+
+def _checked_item_rows(ruling: Ruling) -> list[str]:
+    rows = [row for item in ruling.items for row in (*item_rows(item), "")]
+    about_tests = [finding for finding in ruling.findings if finding.rule != "item-unmet"]
+    rows += [*finding_rows(about_tests, ""), *notice_rows(ruling.notices), *_receipt_rows(ruling)]
+    unmet = unmet_items(ruling)
+    unmet_folders = {item.folder for item in unmet}
+    in_progress = [
+        item for item in ruling.items if not (item.complete or item.archived or item.folder in unmet_folders)
+    ]
+    counts = f"{len(ruling.items)} checked, {len(unmet)} unmet"
+    if in_progress:
+        counts += f", {len(in_progress)} in progress"
+    rows += [policy_row(ruling.base), counts]
+    if not ruling.ok:
+        causes = _first_to_mend(unmet[0]) if unmet else ()
+        rows += hint_rows([*causes, *about_tests])
+    return rows
 
 
 def _receipt_rows(ruling: Ruling) -> list[str]:
@@ -80,7 +108,11 @@ def _receipt_rows(ruling: Ruling) -> list[str]:
 def group_name(item: ItemVerdict) -> str:
     if item.findings:
         return "unreadable"
-    return "landed" if item.landed else "archived" if item.archived else item.phase or "not started"
+    if item.landed:
+        return "landed"
+    if item.archived:
+        return "archived"
+    return item.phase or "not started"
 
 
 def group_order(phases: Sequence[str]) -> dict[str, int]:
@@ -90,17 +122,20 @@ def group_order(phases: Sequence[str]) -> dict[str, int]:
 def status_rows(items: Sequence[ItemVerdict], phases: Sequence[str]) -> list[str]:
     order = group_order(phases)
     width = max((len(item.id) for item in items), default=0)
+    in_order = sorted(items, key=lambda item: order.get(group_name(item), 0))
     rows = []
-    for name, members in groupby(sorted(items, key=lambda item: order.get(group_name(item), 0)), group_name):
+    for name, members in groupby(in_order, group_name):
         rows += [name, *(f"  {item.id:<{width}}  {_due_text(item)}" for item in members)]
     return rows
 
 
 def _first_to_mend(item: ItemVerdict) -> Sequence[Finding]:
     """A block that counts under either --fail-on comes before a gate that only waits."""
+    if item.findings:
+        return item.findings
     behind = item.nodes[: item.position] if item.state_found else item.nodes
     blocked = (node for node in behind if node.status is Status.BLOCK)
-    return item.findings or next((node.findings for node in (*blocked, *item.nodes) if node.findings), ())
+    return next((node.findings for node in (*blocked, *item.nodes) if node.findings), ())
 
 
 def _due_text(item: ItemVerdict) -> str:
@@ -109,4 +144,6 @@ def _due_text(item: ItemVerdict) -> str:
         return f"see `gitloop next {item.address.arguments}`"
     if node is None or actor is Actor.NOBODY:
         return "" if item.landed else status_text(item)
-    return f"{node.id}: waits for a person (`{command}`)" if actor is Actor.HUMAN else node.id
+    if actor is Actor.HUMAN:
+        return f"{node.id}: waits for a person (`{command}`)"
+    return node.id

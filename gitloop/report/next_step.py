@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
 from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text
 from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, Status
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
-_SAID_BY_THE_STAGE = ("cycle-open", "cycle-limit", "cycle-stopped")
+# The rows before the findings say what to write, what people asked for, and where a cycle is.
+_SAID_ALREADY = (
+    "artifact-missing", "changes-requested", "awaiting-appraisal", "cycle-open", "cycle-limit", "cycle-stopped",
+)  # fmt: skip
 
 
 class Upcoming(NamedTuple):
@@ -37,31 +41,48 @@ def upcoming(judge: Judge, address: Address) -> Upcoming:
 def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     node, actor, command = assignment(item)
     if node is None or actor is Actor.NOBODY:
-        over = item.archived or item.guest or item.findings
-        lands = [] if over else ["next: commit it; from a branch, merge it or run `gitloop land`"]
-        return [f"{item.id}: {status_text(item)}", *finding_rows(item.findings), *hint_rows(item.findings), *lands]
-    rows = [
-        f"{item.id} is at {node.id}"
-        + (f" (the pointer is at {item.pointer})" if item.pointer not in ("", node.id) else "")
-    ]
-    rows += [f"  {node.description}"] if node.description else []
+        return _nothing_due_rows(item)
+    findings = [finding for finding in node.findings if finding.rule not in _SAID_ALREADY or _is_misnamed(finding)]
+    notices = [notice for notice in item.notices if notice not in findings]
+    rows = [*_node_rows(item, node), *briefing, *finding_rows(findings), *notice_rows(notices)]
+    if not all(artifact.exists for artifact in node.artifacts):
+        hint = f"hint: `gitloop draft {item.address.arguments}` writes the template"
+        if node.status is Status.SKIP:
+            hint += "; this step is optional, so to leave it out just go on"
+        rows.append(hint)
+    if actor is Actor.AGENT:
+        rows += hint_rows(findings)
+    elif node.awaited_command:
+        rows += hint_rows(node.findings)
+    who = "a person runs " if actor is Actor.HUMAN else ""
+    return [*rows, f"next: {who}`{command}`"]
+
+
+def _nothing_due_rows(item: ItemVerdict) -> list[str]:
+    rows = [f"{item.id}: {status_text(item)}", *finding_rows(item.findings), *hint_rows(item.findings)]
+    if not (item.archived or item.guest or item.findings):
+        rows.append("next: commit it; from a branch, merge it or run `gitloop land`")
+    return rows
+
+
+def _node_rows(item: ItemVerdict, node: NodeVerdict) -> list[str]:
+    heading = f"{item.id} is at {node.id}"
+    if item.pointer not in ("", node.id):
+        heading += f" (the pointer is at {item.pointer})"
+    rows = [heading]
+    if node.description:
+        rows.append(f"  {node.description}")
     for label, text in item.brief:
         first, *rest = text.split("\n")
         rows += [f"  {label}: {first}", *(f"    | {line}" for line in rest)]
     for artifact in node.artifacts:
-        rows.append(
-            f"  {'edit' if artifact.exists else 'write'} {artifact.path}"
-            + (f": {', '.join(artifact.sections)}" if artifact.sections else "")
-        )
-    rows += [f"  command: /{node.command}"] if node.command else []
-    rows += briefing
-    # The rows above say what to write and what people asked for. They do not say that a file is only misnamed.
-    said = ("artifact-missing", "changes-requested", "awaiting-appraisal", *_SAID_BY_THE_STAGE)
-    findings = [f for f in node.findings if f.rule not in said or (f.hint or "").startswith("rename ")]
-    rows += finding_rows(findings)
-    rows += notice_rows([notice for notice in item.notices if notice not in findings])
-    if any(not artifact.exists for artifact in node.artifacts):
-        optional = "; this step is optional, so to leave it out just go on" if node.status is Status.SKIP else ""
-        rows.append(f"hint: `gitloop draft {item.address.arguments}` writes the template{optional}")
-    rows += hint_rows(findings) if actor is Actor.AGENT else hint_rows(node.findings) if node.awaited_command else []
-    return [*rows, f"next: {'a person runs ' if actor is Actor.HUMAN else ''}`{command}`"]
+        verb = "edit" if artifact.exists else "write"
+        sections = f": {', '.join(artifact.sections)}" if artifact.sections else ""
+        rows.append(f"  {verb} {artifact.path}{sections}")
+    if node.command:
+        rows.append(f"  command: /{node.command}")
+    return rows
+
+
+def _is_misnamed(finding: Finding) -> bool:
+    return (finding.hint or "").startswith("rename ")

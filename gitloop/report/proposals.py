@@ -12,18 +12,23 @@ from gitloop.trust.steps import Step
 def proposal_rows(proposal: Proposal) -> list[str]:
     """Every bound path is listed, however many there are: nothing is signed unseen."""
     session, record = proposal.session, proposal.records[-1]
-    unsigned = (
-        " (signatures are off: attributed, not signed)" if session.workspace.policy.signatures is Signatures.OFF else ""
-    )
-    rows = [f"{record.signer} is about to {proposal.title}{unsigned}"]
-    rows += [f"  comment: {line}" for line in record.comment.split("\n")[:1] if line]
-    rows += [f"    | {line}" for line in record.comment.split("\n")[1:]]
+    heading = f"{record.signer} is about to {proposal.title}"
+    if session.workspace.policy.signatures is Signatures.OFF:
+        heading += " (signatures are off: attributed, not signed)"
+    rows = [heading]
+    first, *rest = record.comment.split("\n")
+    if first:
+        rows.append(f"  comment: {first}")
+    rows += [f"    | {line}" for line in rest]
     rows += [f"  document  {session.item.path(name)}" for name in sorted(record.binding.documents)]
-    if record.binding.change is not None:
-        rows += [f"  {_verb(step):<8}  {step.path}" for step in record.binding.change] or ["  no code changes"]
-        if record.binding.change and (fork := session.judge.change.fork_commit):
-            rows.append(f"  to read the change: {_how_to_read(session, record.binding.change, fork[:12])}")
-    rows += rejection_rows(session.rejections, record.supersedes if record.kind is Kind.APPROVE else ())
+    if change := record.binding.change:
+        rows += [f"  {_verb(step):<8}  {step.path}" for step in change]
+        if fork := session.judge.change.fork_commit:
+            rows.append(f"  to read the change: {_how_to_read(session, change, fork[:12])}")
+    elif change is not None:
+        rows.append("  no code changes")
+    answered = record.supersedes if record.kind is Kind.APPROVE else ()
+    rows += rejection_rows(session.rejections, answered)
     rows += [row for detail in proposal.details for row in _detail_rows(detail)]
     return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
 
@@ -49,11 +54,16 @@ def _how_to_read(session: SigningSession, change: Sequence[Step], fork: str) -> 
     if session.workspace.on_index:
         return f"git diff --cached {fork}"
     untracked = session.judge.snapshot.untracked()
-    unseen = ", and open the added files: git does not track them all" * any(step.path in untracked for step in change)
-    return f"git diff {fork}{unseen}"
+    if any(step.path in untracked for step in change):
+        return f"git diff {fork}, and open the added files: git does not track them all"
+    return f"git diff {fork}"
 
 
 def _verb(step: Step) -> str:
-    if step.old is None or step.new is None:
-        return "deleted" if step.new is None else "added"
-    return "modified" if step.old.mode == step.new.mode else f"mode {step.old.mode} -> {step.new.mode}"
+    if step.new is None:
+        return "deleted"
+    if step.old is None:
+        return "added"
+    if step.old.mode != step.new.mode:
+        return f"mode {step.old.mode} -> {step.new.mode}"
+    return "modified"

@@ -28,17 +28,19 @@ class VerdictRow(str):
 def printable(text: str) -> str:
     """One line, in which nothing can move the cursor, reorder the text, or be taken for a CI service's command."""
     if not text.isprintable():
-        text = "".join(c if c.isprintable() else "    " if c == "\t" else ascii(c)[1:-1] for c in text)
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text.replace("\t", "    "))
     return re.sub(r"^(\s*):(?=:)", r"\1\\:", text).replace("##[", "##\\[").replace("##vso[", "##vso\\[")
 
 
 def columns(text: str) -> int:
     """How wide it is on a terminal, once `printable` has spelled out its escapes."""
-    if (shown := printable(text)).isascii():
+    shown = printable(text)
+    if shown.isascii():
         return len(shown)
     from unicodedata import category, east_asian_width
 
-    return sum(0 if category(c) in ("Mn", "Me") else 2 if east_asian_width(c) in "WF" else 1 for c in shown)
+    spacing = (c for c in shown if category(c) not in ("Mn", "Me"))
+    return sum(2 if east_asian_width(c) in "WF" else 1 for c in spacing)
 
 
 def padded(text: str, width: int) -> str:
@@ -52,9 +54,14 @@ def lines(rows: Iterable[str]) -> str:
 def located(finding: Finding) -> str:
     """The message's first line, after its place unless it names that itself."""
     headline = finding.message.partition("\n")[0]
-    if not finding.path or (finding.line is None and finding.path in finding.message):
-        return finding.message if finding.path and "\n" in finding.path else headline
-    return f"{finding.path}{f':{finding.line}' if finding.line else ''}: {headline}"
+    if not finding.path:
+        return headline
+    names_its_place = finding.line is None and finding.path in finding.message
+    if names_its_place:
+        # The first line would end in the middle of such a path.
+        return finding.message if "\n" in finding.path else headline
+    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+    return f"{place}: {headline}"
 
 
 def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
@@ -65,14 +72,18 @@ def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
         counts[finding.rule] = counts.get(finding.rule, 0) + 1
         if counts[finding.rule] <= _SHOWN_PER_RULE:
             shown.append(finding)
-    width = max((size for size in map(columns, map(located, shown)) if size <= _ALIGN_UP_TO), default=0)
-    rows, margin = [], indent if indent.isspace() else ""
-    for finding in shown:
-        rows.append(f"{indent}{padded(located(finding), width)}  [{finding.rule}]")
-        if "\n" not in located(finding):
+    headlines = [located(finding) for finding in shown]
+    width = max((size for size in map(columns, headlines) if size <= _ALIGN_UP_TO), default=0)
+    margin = indent if indent.isspace() else ""
+    rows = []
+    for finding, headline in zip(shown, headlines, strict=True):
+        rows.append(f"{indent}{padded(headline, width)}  [{finding.rule}]")
+        if "\n" not in headline:
             rows += [f"{margin}  | {line}" for line in finding.message.split("\n")[1:]]
-    more = {rule: count - _SHOWN_PER_RULE for rule, count in counts.items() if count > _SHOWN_PER_RULE}
-    return rows + [f"{indent}… and {count:,} more  [{rule}]" for rule, count in more.items()]
+    for rule, count in counts.items():
+        if count > _SHOWN_PER_RULE:
+            rows.append(f"{indent}… and {count - _SHOWN_PER_RULE:,} more  [{rule}]")
+    return rows
 
 
 def hint_rows(findings: Iterable[Finding]) -> list[str]:
@@ -111,12 +122,14 @@ def problem_rows(findings: Sequence[Finding], notices: Sequence[Finding]) -> lis
 def status_text(item: ItemVerdict) -> str:
     if item.landed:
         return "landed"
+    if item.archived == "completed" and not item.complete:
+        return "archived, completed by its own word"
     if item.archived:
-        return f"archived, {item.archived}" + (
-            "" if item.complete or item.archived != "completed" else " by its own word"
-        )
+        return f"archived, {item.archived}"
     if item.findings:
         return "unreadable"
     if item.complete:
         return "complete"
-    return f"{'blocked' if item.node(item.current).status == 'block' else 'waiting'} at {item.current}"
+    if item.node(item.current).status is Status.BLOCK:
+        return f"blocked at {item.current}"
+    return f"waiting at {item.current}"

@@ -57,7 +57,9 @@ def _on_branches(workspace: Workspace, base: str | None, here: Judge, known: set
             if folder:
                 with Repository.discover(folder, clean_environment()) as there:
                     yield from _family(Workspace(there, base).judge(), name, other_branch)
-            elif (tip := branches.local(repo, branch)) and tip.commit:
+                continue
+            tip = branches.local(repo, branch)
+            if tip and tip.commit:
                 tree = Tree.of(repo, tip.commit)
                 judge = Judge(Change(workspace.base, tree, [tip.commit]), workspace.cache, catalog=lambda: here.catalog)
                 yield from _family(judge, name, other_branch)
