@@ -25,7 +25,8 @@ def offer_names(command: click.Command) -> None:
     """A parameter's name or placeholder says what it takes, so a new command completes with no more work."""
     for parameter in (one for one in command.params if one.type is click.STRING):
         words = set(re.findall(r"[A-Z]+", parameter.metavar or (parameter.name or "").upper()))
-        words |= {"LOOP"} if parameter.name == "loop" or (command.name, parameter.name) == ("show", "item") else set()
+        if parameter.name == "loop" or (command.name, parameter.name) == ("show", "item"):
+            words.add("LOOP")
         if sources := [source for word, source in _SOURCES.items() if word in words]:
             parameter.type = _Named(sources)
 
@@ -53,7 +54,8 @@ def _items(workspace: Workspace, context: click.Context) -> list[str]:
 
 def _loops(workspace: Workspace, context: click.Context) -> list[str]:
     names = workspace.judge().catalog.names
-    return [*(found[1] for name in names if (found := re.fullmatch("pdlc-(.+)-loop", name))), *names]
+    shipped = [re.fullmatch("pdlc-(.+)-loop", name) for name in names]
+    return [*(found[1] for found in shipped if found), *names]
 
 
 def _runs(workspace: Workspace, context: click.Context) -> list[str]:

@@ -149,7 +149,9 @@ def not_blank(context: click.Context, parameter: click.Parameter, text: str | No
 
 
 def _answer(reply: Reply, form: Format) -> int:
-    code = reply.code if reply.code is not None else 0 if reply.ok else 1
+    code = reply.code
+    if code is None:
+        code = 0 if reply.ok else 1
     if form in SERVICE_FORMATS:
         from gitloop.cli.services import publish
 
@@ -166,9 +168,8 @@ def _fail(error: GitloopError, form: Format) -> int:
     if form is Format.JSON:
         _answer(Reply({"error": error.finding.rule, "findings": findings_json(findings)}, [], ok=False), form)
     elif form in SERVICE_FORMATS:
-        _answer(
-            Reply({}, error_rows(error), False, error.exit_code, [Annotation(Level.ERROR, f) for f in findings]), form
-        )
+        annotations = [Annotation(Level.ERROR, finding) for finding in findings]
+        _answer(Reply({}, error_rows(error), ok=False, code=error.exit_code, annotations=annotations), form)
     else:
         show(error_rows(error), error=True)
     return error.exit_code

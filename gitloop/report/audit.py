@@ -1,7 +1,7 @@
 """An audit as text and as JSON."""
 
 from gitloop.report.data import Json, findings_json
-from gitloop.report.text import finding_rows, notice_rows
+from gitloop.report.text import counted, finding_rows, notice_rows
 from gitloop.rules.audit import Audit
 
 _PATHS_SHOWN = 10
@@ -20,11 +20,11 @@ def audit_rows(audit: Audit) -> list[str]:
         rows += [*finding_rows(breach.findings), ""]
     rows += notice_rows(audit.notices)
     if audit.unsigned:
-        rows.append(f"signatures were off for {_count(audit.unsigned, 'stretch', 'stretches')}, which proves nothing")
+        rows.append(f"signatures were off for {counted(audit.unsigned, 'stretch', 'stretches')}, which proves nothing")
     if audit.delegated:
-        rows.append(f"{_count(audit.delegated, 'item', 'items')} landed under afk, with no person's approval")
-    counts = [_count(audit.commits, "commit", "commits"), _count(audit.landed, "landed item", "landed items")]
-    rows.append(f"{audit.name}: {', '.join(counts)}, {_count(len(audit.breaches), 'breach', 'breaches')}")
+        rows.append(f"{counted(audit.delegated, 'item', 'items')} landed under afk, with no person's approval")
+    counts = [counted(audit.commits, "commit", "commits"), counted(audit.landed, "landed item", "landed items")]
+    rows.append(f"{audit.name}: {', '.join(counts)}, {counted(len(audit.breaches), 'breach', 'breaches')}")
     hint = "hint: history stays as it is; review or revert those commits, then audit with --since after them"
     return rows if audit.ok else [*rows, hint]
 
@@ -51,7 +51,3 @@ def audit_json(audit: Audit) -> Json:
         "findings": findings_json(finding for breach in audit.breaches for finding in breach.findings),
         "notices": findings_json(audit.notices),
     }
-
-
-def _count(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

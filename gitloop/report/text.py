@@ -133,3 +133,7 @@ def status_text(item: ItemVerdict) -> str:
     if item.node(item.current).status is Status.BLOCK:
         return f"blocked at {item.current}"
     return f"waiting at {item.current}"
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"

@@ -16,6 +16,7 @@ from gitloop.report.annotations import ruling_annotations
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
 from gitloop.rules.check import check_items, check_merge
+from gitloop.rules.ruling import Ruling
 from gitloop.rules.staged import judge_staged
 from gitloop.trust.change import Change
 from gitloop.verdict.find_base import find_base
@@ -52,35 +53,37 @@ def check(
 
     --staged applies the commit rule, and --base or --merge the merge rule. Otherwise each item must be complete.
     """
-    if (staged and (rev or merge)) or (everything and items):
-        clash = "--all and ITEM" if everything and items else "--staged and --rev or --merge"
-        raise GitloopError("usage", f"{clash} cannot be given together", hint="choose one")
+    if everything and items:
+        raise GitloopError("usage", "--all and ITEM cannot be given together", hint="choose one")
+    if staged and (rev or merge):
+        raise GitloopError("usage", "--staged and --rev or --merge cannot be given together", hint="choose one")
     repo = terminal.repo
     by_merge = not staged and (merge or base is not None)
     cache = Cache(None if recompute or by_merge else repo.common_dir)
     head = _commit(repo, rev) if rev else repo.commit("HEAD")
-    if staged or rev or by_merge:
-        tree = staged_tree(repo) if staged else Tree.of(repo, head)
-        rule = (
-            judge_staged(repo, tree, cache, base)
-            if staged
-            else check_merge(repo, base, head, tests_run=run)
-            if by_merge
-            else None
-        )
-        found = rule.base if rule else find_base(repo, tree, cache)
-        heads = [head] if head else []
-        if rule and rule.result and found.commit:
-            tree, heads = rule.result, [found.commit, *heads]
-        judge = Judge(Change(found, tree, heads), cache, JudgeOptions(tests_run=run))
+    ruling = None
+    if staged:
+        tree = staged_tree(repo)
+        ruling = judge_staged(repo, tree, cache, base)
+        judge = _judge_of(repo, tree, head, ruling, cache, tests_run=run)
+    elif by_merge:
+        ruling = check_merge(repo, base, head, tests_run=run)
+        judge = _judge_of(repo, Tree.of(repo, head), head, ruling, cache, tests_run=run)
+    elif rev:
+        judge = _judge_of(repo, Tree.of(repo, head), head, None, cache, tests_run=run)
     else:
-        rule, judge = None, terminal.workspace(recompute=recompute).judge(tests_run=run)
-    named = items or (() if everything or rule else (None,))
-    addresses = judge.change.addresses() if everything else [find_item(judge, item, pr, pr_repo) for item in named]
-    if rule:
+        judge = terminal.workspace(recompute=recompute).judge(tests_run=run)
+    if everything:
+        addresses = judge.change.addresses()
+    elif items or ruling:
+        addresses = [find_item(judge, item, pr, pr_repo) for item in items]
+    else:
+        addresses = [find_item(judge, None, pr, pr_repo)]
+    if ruling:
         # A rule decides alone. Items that were asked for are reported beside those that it judged.
-        judged = {verdict.address for verdict in rule.items}
-        ruling = rule._replace(items=(*rule.items, *(judge.verdict(a) for a in addresses if a not in judged)))
+        judged = {verdict.address for verdict in ruling.items}
+        asked_for = [judge.verdict(address) for address in addresses if address not in judged]
+        ruling = ruling._replace(items=(*ruling.items, *asked_for))
     else:
         ruling = check_items(judge, addresses, fail_on, recompute=recompute)
     if run:
@@ -88,6 +91,17 @@ def check(
     data = ruling_json(ruling) if terminal.format is Format.JSON else {}
     annotations = ruling_annotations(ruling) if terminal.format in SERVICE_FORMATS else []
     return Reply(data, check_rows(ruling), ruling.ok, annotations=annotations)
+
+
+def _judge_of(
+    repo: Repository, tree: Tree, head: Oid | None, ruling: Ruling | None, cache: Cache, *, tests_run: bool
+) -> Judge:
+    """Sees what the rule saw, if there was one: its base, and for a merge the files that would land."""
+    base = ruling.base if ruling else find_base(repo, tree, cache)
+    heads = [head] if head else []
+    if ruling and ruling.result and base.commit:
+        tree, heads = ruling.result, [base.commit, *heads]
+    return Judge(Change(base, tree, heads), cache, JudgeOptions(tests_run=tests_run))
 
 
 def _commit(repo: Repository, revision: str) -> Oid:

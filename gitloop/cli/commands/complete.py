@@ -16,7 +16,7 @@ from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, Status
+from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 
 @command("complete", "gitloop complete login --node design")
@@ -46,8 +46,8 @@ def complete(
     verdict = workspace.judge().verdict(address)
     due = assignment(verdict).node
     # At a person's stage this is their decision. An agent's claim, with no one there to ask, just waits.
-    meant = due and node in (None, due.id) and stage in (None, due.stage, due.stage.partition(":")[0])
-    if due and meant and awaits_appraisal(verdict) and (yes or sys.stdin.isatty()):
+    person_is_there = yes or sys.stdin.isatty()
+    if due and _is_claimed(due, node, stage) and awaits_appraisal(verdict) and person_is_there:
         sign_appraisal(terminal, workspace, address, message, yes, target)
         outcome = Claim(due.id, ClaimResult.ADVANCED, stage=due.stage)
     else:
@@ -64,21 +64,38 @@ def complete(
         "warnings": findings_json(outcome.warnings),
         "next": then.data,
     }
-    name = outcome.stage or outcome.node
+    rows = [*notice_rows(outcome.warnings, "warning"), *_outcome_rows(outcome, verdict)]
     if outcome.accepted:
-        left_out = outcome.result is ClaimResult.ADVANCED and verdict.node(outcome.node).status is Status.SKIP
-        said = {
-            "advanced": [f"{name} is {'left out' if left_out else 'done'}"],
-            "replayed": [f"{name} was done already"],
-        }
-        rows = [*said.get(outcome.result, []), *then.rows]
-    else:
-        how = {"waiting": "is waiting", "blocked": "is blocked", "returned": f"goes back to {verdict.pointer}"}
-        what = f"{name} {how[outcome.result]}" if outcome.result in how else "the claim is refused"
-        rows = [f"{address.key}: {what}", *finding_rows(outcome.findings), *hint_rows(outcome.findings)]
+        rows += then.rows
     # A refused claim is a result, and a program reads it from the envelope.
     code = 0 if terminal.format is Format.JSON else None
-    return Reply(data, [*notice_rows(outcome.warnings, "warning"), *rows], outcome.accepted, code)
+    return Reply(data, rows, outcome.accepted, code)
+
+
+def _is_claimed(due: NodeVerdict, node: str | None, stage: str | None) -> bool:
+    """A stage may be named in full, or without its alias."""
+    return node in (None, due.id) and stage in (None, due.stage, due.stage.partition(":")[0])
+
+
+def _outcome_rows(outcome: Claim, verdict: ItemVerdict) -> list[str]:
+    name = outcome.stage or outcome.node
+    match outcome.result:
+        case ClaimResult.ADVANCED:
+            left_out = verdict.node(outcome.node).status is Status.SKIP
+            return [f"{name} is left out" if left_out else f"{name} is done"]
+        case ClaimResult.REPLAYED:
+            return [f"{name} was done already"]
+        case ClaimResult.COMPLETE:
+            return []
+        case ClaimResult.WAITING:
+            what = f"{name} is waiting"
+        case ClaimResult.BLOCKED:
+            what = f"{name} is blocked"
+        case ClaimResult.RETURNED:
+            what = f"{name} goes back to {verdict.pointer}"
+        case ClaimResult.REFUSED:
+            what = "the claim is refused"
+    return [f"{verdict.id}: {what}", *finding_rows(outcome.findings), *hint_rows(outcome.findings)]
 
 
 def _claim(

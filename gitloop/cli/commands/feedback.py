@@ -39,8 +39,13 @@ def list_items(
     """List the feedback of every cycle, oldest first."""
     judge = terminal.workspace().judge()
     found = judge.item(find_item(judge, item, pr, pr_repo))
-    path, waived = file and _from_the_root(terminal, file), waived_ids(found)
-    items = [one for one in all_feedback(found)[0] if one.state in (states or [one.state]) and path in (None, one.file)]
+    waived = waived_ids(found)
+    items = all_feedback(found)[0]
+    if states:
+        items = [one for one in items if one.state in states]
+    if file is not None:
+        path = _from_the_root(terminal, file)
+        items = [one for one in items if one.file == path]
     data = {"item": found.address.key, "items": [feedback_json(one, waived) for one in items]}
     return Reply(data, feedback_rows(items, waived) or ["no feedback"])
 

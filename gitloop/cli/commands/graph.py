@@ -8,7 +8,7 @@ from gitloop.actions.find_item import find_item
 from gitloop.actions.try_hooks import try_hooks
 from gitloop.cli.output import Format
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
-from gitloop.errors import Finding, GitloopError, InputError, nearest
+from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.git.working_tree import WorkingTree
 from gitloop.loops.hook_specs import SHIPPED_HOOKS
 from gitloop.loops.lint import declared_graphs, lint_policy, policy_notices
@@ -16,6 +16,7 @@ from gitloop.report.data import findings_json
 from gitloop.report.graphs import graph_json, graph_rows, mermaid_rows, trial_json, trial_rows
 from gitloop.report.items import policy_row
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
+from gitloop.verdict.judge import Judge
 
 
 @click.group("graph")
@@ -29,26 +30,36 @@ def graph() -> None:
 @click.option("--loop", metavar="NAME", help="A loop, where an item has the same name.")
 def show(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | None, loop: str | None) -> Reply:
     """Show an item's loop with its verdicts, or a loop by name."""
-    workspace = terminal.workspace()
-    judge, statuses = workspace.judge(), {}
-    if loop or (item and not pr and not judge.change.has_item(item)):
-        try:
-            name = judge.catalog.resolve(loop or item or "")
-        except GitloopError:
-            if not loop and item and nearest(item, judge.snapshot.folders(judge.policy.spec_dir)).startswith("did"):
-                find_item(judge, item)  # a misspelt item, not a loop
-            raise
-        shown = judge.catalog.declaration(name)
+    judge = terminal.workspace().judge()
+    statuses = {}
+    if loop:
+        shown = judge.catalog.declaration(judge.catalog.resolve(loop))
+    elif item and not pr and not judge.change.has_item(item):
+        shown = judge.catalog.declaration(_loop_or_misspelt_item(judge, item))
     else:
         try:
             address = find_item(judge, item, pr, pr_repo)
-            shown, statuses = judge.item(address).graph, {node.id: node.status for node in judge.verdict(address).nodes}
+            shown = judge.item(address).graph
+            statuses = {node.id: node.status for node in judge.verdict(address).nodes}
         except GitloopError as error:
             if item or pr or error.finding.rule != "unknown-item":
                 raise
             shown = judge.catalog.declaration(judge.catalog.default_loop)
     rows = mermaid_rows if terminal.format is Format.MERMAID else graph_rows
     return Reply({**graph_json(shown), "statuses": statuses}, rows(shown, statuses))
+
+
+def _loop_or_misspelt_item(judge: Judge, name: str) -> str:
+    """The loop's full name. If there is no such loop, but an item is spelt nearly so, the error is about the item."""
+    try:
+        return judge.catalog.resolve(name)
+    except GitloopError:
+        from difflib import get_close_matches
+
+        items = [folder.casefold() for folder in judge.snapshot.folders(judge.policy.spec_dir)]
+        if get_close_matches(name.casefold(), items):
+            find_item(judge, name)
+        raise
 
 
 @command("list", "gitloop graph list", group=graph)
@@ -79,7 +90,9 @@ def lint(terminal: Terminal) -> Reply:
     """Check the policy in the working tree, before it lands."""
     files = WorkingTree(terminal.workspace().repo)
     findings, notices = lint_policy(files), policy_notices(files)
-    rows = [*notice_rows(notices), *hint_rows(notices), *([] if findings else ["the policy in the working tree loads"])]
+    rows = [*notice_rows(notices), *hint_rows(notices)]
+    if not findings:
+        rows.append("the policy in the working tree loads")
     return _with_findings({"notices": findings_json(notices)}, rows, findings)
 
 

@@ -22,11 +22,10 @@ def install(terminal: Terminal) -> Reply:
         done = git_hooks.install(terminal.repo)
         done.notices.extend(git_hooks.pin_base(terminal.repo))
     base = terminal.repo.settings.get(PINNED_BRANCH)
-    rows = [
-        *installation_rows(done),
-        *([f"base branch: {base}"] if base else []),
-        *problem_rows(done.findings, done.notices),
-    ]
+    rows = installation_rows(done)
+    if base:
+        rows.append(f"base branch: {base}")
+    rows += problem_rows(done.findings, done.notices)
     return Reply({**installation_json(done), "base": base}, rows, not done.findings)
 
 

@@ -41,7 +41,7 @@ def init(
 
     In a clone that has a policy it sets only your key, the hooks, the base and a --ci recipe. It commits nothing.
     """
-    if (key is not None) + new_key + unsigned > 1:
+    if [key is not None, new_key, unsigned].count(True) > 1:
         raise GitloopError("usage", "--key, --new-key and --unsigned cannot be given together", hint="choose one")
     if key == "":
         raise GitloopError("usage", "--key is empty", hint="give it the path of an SSH key")

@@ -35,4 +35,6 @@ def land(terminal: Terminal, item: str | None, pr: int | None, target: str | Non
         return Reply(data, [f"{result.target} has all of {branch} already"])
     rows = [*notice_rows(result.ruling.findings, "warning"), *notice_rows(result.ruling.notices)]
     rows.append(f"landed {branch} on {result.target} as {result.commit[:12]}")
-    return Reply(data, rows + ([f"next: push {result.target}"] if branches.upstream(repo, result.target) else []))
+    if branches.upstream(repo, result.target):
+        rows.append(f"next: push {result.target}")
+    return Reply(data, rows)

@@ -33,7 +33,8 @@ def list_rows(terminal: Terminal, names: tuple[str, ...]) -> Reply:
 def get(terminal: Terminal, names: tuple[str, ...]) -> Reply:
     """Show one entity."""
     store, (kind, name) = _open_memory(terminal, names, 2, 2)
-    if (row := store.relation(kind).get((name,))) is None:
+    row = store.relation(kind).get((name,))
+    if row is None:
         hint = nearest(name, [key[0] for key in store.relation(kind)][:1000])
         raise Refusal("unknown-entity", f"memory has no {kind} `{name}`", hint=hint)
     return Reply({"type": kind, **row}, str(row.get("value", "")).splitlines())

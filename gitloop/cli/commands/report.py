@@ -11,6 +11,7 @@ from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
 from gitloop.report.html import OPENING, page
 from gitloop.report.html.content import report_json
+from gitloop.report.text import counted
 from gitloop.system.atomic_write import write_atomic
 
 
@@ -23,7 +24,8 @@ from gitloop.system.atomic_write import write_atomic
 def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
     """Write one HTML page of every item and batch."""
     workspace = terminal.workspace(base)
-    path = None if output == "-" else Path(output or f"{workspace.repo.git_dir}/gitloop/report.html").absolute()
+    default = f"{workspace.repo.git_dir}/gitloop/report.html"
+    path = None if output == "-" else Path(output or default).absolute()
     if path and not _is_ours(path):
         message = f"{path} is there already, and is not a gitloop report"
         raise GitloopError("not-a-report", message, hint="name another file with -o, or move that one away")
@@ -35,7 +37,7 @@ def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
             emit(html)
         return Reply({**data, "html": html}, [])
     write_atomic(path, html.encode())
-    counts = f"{items:,} item{'s' * (items != 1)} and {batches:,} batch{'es' * (batches != 1)}"
+    counts = f"{counted(items, 'item', 'items')} and {counted(batches, 'batch', 'batches')}"
     return Reply(data, [f"wrote a report of {counts}", f"open {path.as_uri()}"])
 
 

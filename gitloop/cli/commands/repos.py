@@ -6,6 +6,7 @@ from gitloop.actions import steer
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.trust.policy import is_item_id
+from gitloop.verdict.state import State
 
 
 @command("repos", "gitloop repos login acme/api acme/web")
@@ -18,10 +19,9 @@ def repos(terminal: Terminal, names: tuple[str, ...], clear: bool) -> Reply:
     address, declared = workspace.find(item).outer, names[1:] if item else names
     if declared and clear:
         raise GitloopError("usage", "--clear takes no repositories", hint="give one or the other")
-    state = (
-        steer.declare_repositories(workspace, address, declared).state
-        if declared or clear
-        else workspace.judge().item(address).state
-    )
+    if declared or clear:
+        state: State | None = steer.declare_repositories(workspace, address, declared).state
+    else:
+        state = workspace.judge().item(address).state
     listed = list(state.repos if state else ())
     return Reply({"item": address.key, "repos": listed}, listed or [f"{address.key} declares no other repository"])

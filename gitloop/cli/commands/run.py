@@ -41,5 +41,7 @@ def run(
         "next": then.data,
     }
     unsaid = [finding for finding in ending.findings if finding._asdict() not in then.data["findings"]]
-    rows = [f"{address.key}: the run stopped", *finding_rows(unsaid), *hint_rows(unsaid)] if unsaid else []
+    rows = []
+    if unsaid:
+        rows = [f"{address.key}: the run stopped", *finding_rows(unsaid), *hint_rows(unsaid)]
     return Reply(data, [*rows, *then.rows], ending.result != "stopped")

@@ -52,16 +52,22 @@ def _checklist(terminal: Terminal, session: SigningSession) -> tuple[list[str], 
     while nodes:
         rows = [f"Which phases does {session.address.key} walk?"]
         for number, node in enumerate(nodes, start=1):
+            tick = "x" if on[node.id] else " "
             optional = " (off unless ticked)" if node.opt_in else ""
-            rows.append(
-                f"  [{'x' if on[node.id] else ' '}] {number:>2} {node.id:<{width}}  {node.description}{optional}"
-            )
-        show([*rows, *([f"sets: {', '.join(sets)}"] if sets else [])], error=True)
-        if not (answer := terminal.ask("Numbers or sets to switch; Enter to go on:").replace(",", " ").split()):
+            rows.append(f"  [{tick}] {number:>2} {node.id:<{width}}  {node.description}{optional}")
+        if sets:
+            rows.append(f"sets: {', '.join(sets)}")
+        show(rows, error=True)
+        answer = terminal.ask("Numbers or sets to switch; Enter to go on:").replace(",", " ").split()
+        if not answer:
             break
         for token in answer:
-            if names := [name for name in tokens.get(token, ()) if name in on]:
-                on |= dict.fromkeys(names, not all(on[name] for name in names))
+            names = [name for name in tokens.get(token, ()) if name in on]
+            if names:
+                all_on = all(on[name] for name in names)
+                on |= dict.fromkeys(names, not all_on)
             else:
                 show([f"`{token}` is not on the list"], error=True)
-    return [n.id for n in nodes if not on[n.id] and not n.opt_in], [n.id for n in nodes if on[n.id] and n.opt_in]
+    skipped = [node.id for node in nodes if not node.opt_in and not on[node.id]]
+    added = [node.id for node in nodes if node.opt_in and on[node.id]]
+    return skipped, added

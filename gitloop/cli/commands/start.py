@@ -32,7 +32,8 @@ def start(
     """Start a work item. On the base branch, this makes work/ITEM."""
     if (flow and loop) or (cycle and not flow):
         raise GitloopError("usage", "--flow stands in for --loop, and --cycle goes with --flow", hint="see --help")
-    loop = FLOW + flow + (f"/{cycle}" if cycle else "") if flow else loop
+    if flow:
+        loop = f"{FLOW}{flow}/{cycle}" if cycle else f"{FLOW}{flow}"
     workspace, branch = terminal.workspace(), terminal.repo.branch()
     address = address_to_start(workspace, item, pr, pr_repo)
     result = start_item(workspace, address, loop, goal)

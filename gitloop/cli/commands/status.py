@@ -27,12 +27,17 @@ def status(
         return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
     verdicts = parallel.verdicts(judge, judge.change.addresses())
     landed = sum(verdict.landed for verdict in verdicts)
-    folded = landed > _LANDED_SHOWN and not everything
-    rows = status_rows([verdict for verdict in verdicts if not (folded and verdict.landed)], PHASES)
-    rows += [f"landed: {landed:,} items (--all lists them)"] if folded else []
-    if others := branches_elsewhere(judge):
-        more = f", and {len(others) - _BRANCHES_SHOWN:,} more" if others[_BRANCHES_SHOWN:] else ""
-        rows.append(f"on other branches: {', '.join(others[:_BRANCHES_SHOWN])}{more} (`gitloop report` shows them)")
+    if landed > _LANDED_SHOWN and not everything:
+        rows = status_rows([verdict for verdict in verdicts if not verdict.landed], PHASES)
+        rows.append(f"landed: {landed:,} items (--all lists them)")
+    else:
+        rows = status_rows(verdicts, PHASES)
+    others = branches_elsewhere(judge)
+    if others:
+        names = ", ".join(others[:_BRANCHES_SHOWN])
+        if len(others) > _BRANCHES_SHOWN:
+            names += f", and {len(others) - _BRANCHES_SHOWN:,} more"
+        rows.append(f"on other branches: {names} (`gitloop report` shows them)")
     rows = rows or ["no work items yet; start one with `gitloop start ITEM`"]
     listed = {"items": [summary_json(verdict) for verdict in verdicts], "otherBranches": others}
     return Reply({**data, **listed}, [*rows, policy_row(judge.base)])
