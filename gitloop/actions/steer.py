@@ -187,7 +187,7 @@ def _statement(session: SigningSession, kind: Kind, comment: str, statement: Sta
     if kind is Kind.BRIEF:
         data = statement._replace(answered=earlier_answers(session.item)).data() | new_round(session).data()
     record = session.record(kind, gate, comment, supersedes=earlier, data=data)
-    details = tuple(f"{label}: {text}" for label, text in statement.labelled())
+    details = tuple(f"{topic}: {text}" for topic, text in statement.lines())
     return Proposal(f"state the {kind} of {session.address.key}", session, (record,), PointerMove.advance, details)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
 from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text
 from gitloop.trust.layout import Address
@@ -42,7 +41,8 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     node, actor, command = assignment(item)
     if node is None or actor is Actor.NOBODY:
         return _nothing_due_rows(item)
-    findings = [finding for finding in node.findings if finding.rule not in _SAID_ALREADY or _is_misnamed(finding)]
+    misnamed = {artifact.path for artifact in node.artifacts if artifact.misnamed}
+    findings = [one for one in node.findings if one.rule not in _SAID_ALREADY or one.path in misnamed]
     notices = [notice for notice in item.notices if notice not in findings]
     rows = [*_node_rows(item, node), *briefing, *finding_rows(findings), *notice_rows(notices)]
     if not all(artifact.exists for artifact in node.artifacts):
@@ -82,7 +82,3 @@ def _node_rows(item: ItemVerdict, node: NodeVerdict) -> list[str]:
     if node.command:
         rows.append(f"  command: /{node.command}")
     return rows
-
-
-def _is_misnamed(finding: Finding) -> bool:
-    return (finding.hint or "").startswith("rename ")

@@ -1,6 +1,7 @@
 """`check`: the rule that the options ask for."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding, GitloopError
@@ -17,7 +18,14 @@ from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, Status
 
 
-def check_items(judge: Judge, addresses: Sequence[Address], fail_on: str, *, recompute: bool) -> Ruling:
+class FailOn(StrEnum):
+    """What fails an item: any unmet gate, or only a blocked one that the pointer is past."""
+
+    UNMET = "unmet"
+    BLOCK = "block"
+
+
+def check_items(judge: Judge, addresses: Sequence[Address], fail_on: FailOn, *, recompute: bool) -> Ruling:
     if not addresses:
         hint = "start one with `gitloop start ITEM`, or set `specDir`"
         raise GitloopError("nothing-judged", f"there is no work item in {judge.policy.spec_dir}/ to check", hint=hint)
@@ -76,10 +84,10 @@ def _starts_another_branch(repo: Repository, tip: Oid, branch: str) -> bool:
     return not is_ancestor(repo, trunk.commit, tip)
 
 
-def _why_unmet(verdict: ItemVerdict, fail_on: str) -> str | None:
+def _why_unmet(verdict: ItemVerdict, fail_on: FailOn) -> str | None:
     if verdict.findings:
         return "cannot be read"
-    if fail_on == "unmet":
+    if fail_on is FailOn.UNMET:
         if verdict.complete:
             return None
         return f"was archived as {verdict.archived}" if verdict.archived else f"has not passed {verdict.current}"

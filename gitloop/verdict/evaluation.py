@@ -8,14 +8,13 @@ from typing import TypeVar
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
 from gitloop.loops.model import CLEANUP, ESCALATED, PASSED, SKIPPED, Call, Node, alternatives
-from gitloop.loops.terms import Verb
 from gitloop.trust.layout import STATE, has_closing_record
 from gitloop.trust.records import Kind
+from gitloop.verdict.brief import brief_of
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.table import gate_for
 from gitloop.verdict.item import Item
-from gitloop.verdict.record_data import Statement
 from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.state import State
 
@@ -54,8 +53,7 @@ def evaluate(evaluation: Evaluation) -> ItemVerdict:
         code_position=graph.position(graph.first_code_node),
         guest=graph.guest,
         closing_gate=graph.closing_gate or "",
-        brief=tuple(_brief(item, state)),
-        goal=_goal(item, state),
+        brief=brief_of(item, state),
         # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
         needs_code=evaluation.needs_code or closed,
     )
@@ -182,28 +180,8 @@ def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
     for slot, wanted in sections.items():
         if node.optional or not item.is_planned_absence(slot):
             present = item.present(slot)
-            artifacts.append(Artifact(slot, item.path((present or alternatives(slot))[0]), bool(present), wanted))
+            misnamed = not present and item.in_another_case(slot) is not None
+            artifacts.append(
+                Artifact(slot, item.path((present or alternatives(slot))[0]), bool(present), wanted, misnamed)
+            )
     return tuple(artifacts)
-
-
-def _goal(item: Item, state: State | None) -> str:
-    """The one that a person signed, else the one that `start` was given."""
-    signed = [record.comment for record in item.statements(Kind.GOAL) if record.comment]
-    if signed:
-        return signed[0]
-    return state.goal if state else ""
-
-
-def _brief(item: Item, state: State | None) -> list[tuple[str, str]]:
-    lines: list[tuple[str, str]] = []
-    if state and state.goal and not any(record.comment for record in item.statements(Kind.GOAL)):
-        lines.append(("goal", state.goal))
-    for record in item.statements(Kind.GOAL, Kind.BRIEF):
-        if record.comment:
-            lines.append((record.kind.value, record.comment))
-        lines += Statement.of(record).labelled()
-    lines += item.selection.settings.items()
-    for node in item.graph.nodes.values():
-        if node.verb is Verb.APPROVE:
-            lines += [("feedback", f"{one.signer} at {node.id}: {one.comment}") for one in item.rejections(node.id)]
-    return lines

@@ -150,6 +150,16 @@ class Item(ItemFolder):
     def present(self, *slots: str) -> list[str]:
         return [name for slot in slots for name in alternatives(slot) if name in self.siblings(name)]
 
+    def in_another_case(self, slot: str) -> tuple[str, str] | None:
+        """A file whose name is an artifact's but for letter case, and that artifact's name."""
+        twins = [
+            (other, name)
+            for name in alternatives(slot)
+            for other in self.siblings(name)
+            if other.casefold() == name.casefold()
+        ]
+        return twins[-1] if twins else None
+
     def is_planned_absence(self, slot: str) -> bool:
         """Absent because the node that would have written it was skipped."""
         author = self.graph.author_of(slot)

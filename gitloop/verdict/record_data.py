@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gitloop.git.repository import Oid
 from gitloop.trust.records import Record
+from gitloop.verdict.result import BriefLine, Topic
 
 Texts = tuple[str, ...]
 
@@ -109,13 +110,12 @@ class Statement(NamedTuple):
         asked = {"questions": self.questions, "angles": self.angles, "validations": self.validations}
         return {**asked, "pullRequests": self.pull_requests, "answered": self.answered}
 
-    def labelled(self) -> list[tuple[str, str]]:
-        """For a reader."""
+    def lines(self) -> list[BriefLine]:
         lists = {
-            "criterion": self.criteria,
-            "question": self.questions,
-            "angle": self.angles,
-            "validation": self.validations,
-            "pull request": self.pull_requests,
+            Topic.CRITERION: self.criteria,
+            Topic.QUESTION: self.questions,
+            Topic.ANGLE: self.angles,
+            Topic.VALIDATION: self.validations,
+            Topic.PULL_REQUEST: self.pull_requests,
         }
-        return [(label, text) for label, texts in lists.items() for text in texts]
+        return [BriefLine(topic, text) for topic, texts in lists.items() for text in texts]

@@ -21,6 +21,25 @@ class Status(StrEnum):
     SKIP = "skip"
 
 
+class Topic(StrEnum):
+    GOAL = "goal"
+    CRITERION = "criterion"
+    BRIEF = "brief"
+    QUESTION = "question"
+    ANGLE = "angle"
+    VALIDATION = "validation"
+    PULL_REQUEST = "pull request"
+    AGENT = "agent"
+    MODEL = "model"
+    EFFORT = "effort"
+    FEEDBACK = "feedback"
+
+
+class BriefLine(NamedTuple):
+    topic: Topic
+    text: str
+
+
 class Artifact(NamedTuple):
     """A file that a node is judged by."""
 
@@ -28,6 +47,8 @@ class Artifact(NamedTuple):
     path: str
     exists: bool
     sections: tuple[str, ...]
+    misnamed: bool = False
+    """It is missing, but a file is there whose name differs only by letter case."""
 
 
 class NodeVerdict(NamedTuple):
@@ -92,9 +113,8 @@ class ItemVerdict(NamedTuple):
     closed: bool = False
     """Whether it has a closing record, good or not."""
     archived: str = ""
-    brief: tuple[tuple[str, str], ...] = ()
-    """Labelled lines from people: the goal, its criteria, the settings, open rejections."""
-    goal: str = ""
+    brief: tuple[BriefLine, ...] = ()
+    """What people asked for: the goal, its criteria, the settings, open rejections."""
     needs_code: bool = False
     """Whether some verdicts assume that the code is as it was bound."""
 
@@ -112,13 +132,13 @@ class ItemVerdict(NamedTuple):
                     verb=Verb(node.verb),
                     findings=_findings(node.findings),
                     cycle_paths=tuple(node.cycle_paths),
-                    artifacts=tuple(Artifact(*rest, tuple(sections)) for *rest, sections in node.artifacts),  # type: ignore[call-arg,arg-type]
+                    artifacts=tuple(map(_artifact, node.artifacts)),
                 )
                 for node in nodes
             ),
             findings=_findings(item.findings),
             notices=_findings(item.notices),
-            brief=tuple((label, text) for label, text in item.brief),
+            brief=tuple(BriefLine(Topic(topic), text) for topic, text in item.brief),
         )
 
     @property
@@ -182,3 +202,8 @@ class ItemVerdict(NamedTuple):
 
 def _findings(rows: Any) -> tuple[Finding, ...]:
     return tuple(Finding(*row) for row in rows)
+
+
+def _artifact(row: Any) -> Artifact:
+    artifact = Artifact(*row)
+    return artifact._replace(sections=tuple(artifact.sections))

@@ -14,6 +14,7 @@ from gitloop.verdict.cycles.feedback import (
     why_not_moved,
     why_not_raised,
 )
+from gitloop.verdict.cycles.feedback import FeedbackState as State
 from tests.support.flows import SHORT, Poem
 
 SOURCES = ("quench:c", "appraise:c", "human-appraise:c")
@@ -27,7 +28,6 @@ TABLE = {
     "rejected": ({"actioned"}, {"wont-fix"}, set(), set()),
     "resolved": (set(), set(), set(), set()),
     "deadlocked": (set(), set(), set(), SETTLE),
-    "misspelt": (set(), set(), set(), set()),
 }
 
 
@@ -40,7 +40,9 @@ def allowed(state, caller, source):
 def item(*moves, source="appraise:c", tag="law:vivid", file="a.md", text="dull"):
     """The moves are oldest first, each `STATE STAGE [REASON]`."""
     parts = [move.split() for move in (f"open {source}", *moves)]
-    history = [FeedbackMove(state, stage, "c", "2026-05-24T10:00:00.000Z", *reason) for state, stage, *reason in parts]
+    history = [
+        FeedbackMove(State(state), stage, "c", "2026-05-24T10:00:00.000Z", *reason) for state, stage, *reason in parts
+    ]
     return Feedback(text, file, tag, text, source, tuple(reversed(history)))
 
 
@@ -49,7 +51,7 @@ def item(*moves, source="appraise:c", tag="law:vivid", file="a.md", text="dull")
 def test_every_caller_has_the_moves_of_the_table(state, source):
     for caller, reason in product(CALLERS, ("Because", "", " \n")):
         wanted = allowed(state, caller, source) - (set() if reason.strip() else {"rejected", "wont-fix"})
-        moves = {target for target in TABLE if why_not_moved(source, state, caller, target, reason) is None}
+        moves = {target for target in State if why_not_moved(source, State(state), caller, target, reason) is None}
         assert moves == wanted, (caller, reason)
 
 

@@ -134,9 +134,16 @@ def test_a_fault_has_its_file_line_and_mend(parse, text, line, said):
     assert said in finding.message + finding.hint
 
 
+def test_a_misspelt_state_is_refused_at_its_line():
+    with pytest.raises(InputError, match="`opne`") as caught:
+        parse_feedback(FEEDBACK.replace("state: open", "state: opne").encode(), "f")
+    assert "state: open" in FEEDBACK.split("\n")[caught.value.finding.line - 1]
+
+
 def test_the_failed_mark_is_cut_to_length_and_comes_off_cleanly():
     work = dump_work(b"", "w", "poem", CYCLE, WORK.partition("# Goal")[2])
-    assert (work.decode(), parse_failure(work, "w")) == (WORK, None)
+    assert (work.decode(), parse_failure(work, "w")) == (WORK.replace("---\n# Goal", "---\n\n# Goal"), None)
+    assert dump_work(WORK.encode(), "w", "poem", CYCLE, "").decode() == WORK
     failed = dump_work(work, "w", "poem", CYCLE, "", "x" * 501)
     assert parse_failure(failed, "w") == "x" * 500 + "..."
     assert dump_work(failed, "w", "poem", CYCLE, "") == work

@@ -7,6 +7,7 @@ import pytest
 
 from gitloop.errors import InputError
 from gitloop.loops.cycles.model import Settings
+from gitloop.verdict.cycles.feedback import FeedbackState as State
 from gitloop.verdict.cycles.feedback import why_not_moved
 from gitloop.verdict.cycles.router import FeedbackSummary, FinishedStage, route
 
@@ -20,7 +21,9 @@ def spelt(letters):
 
 def routed(stages, history, items="", **settings):
     """An item is `STATE/SOURCE`."""
-    points = [FeedbackSummary(state, *spelt(source)) for state, source in (word.split("/") for word in items.split())]
+    points = [
+        FeedbackSummary(State(state), *spelt(source)) for state, source in (word.split("/") for word in items.split())
+    ]
     return route(spelt(stages), [FinishedStage(stage) for stage in spelt(history)], points, Settings("c", **settings))
 
 
@@ -79,7 +82,6 @@ def test_route(name):
     [
         pytest.param("f:write q:count a:judge", "f:write q", "", "`quench:c`", id="R6 an unlisted quench"),
         pytest.param("f:new a", "f:old", "open/a", "`forge:old`", id="R6 an unlisted forge"),
-        pytest.param("f a", "f a", "opne/a", "`opne`", id="R17 a misspelt state"),
     ],
 )
 def test_what_is_unknown_is_an_error(stages, history, items, said):
@@ -95,12 +97,12 @@ def test_changed_artefacts_resume_at_quench_wherever_it_is_listed():
 
 def play(stage, items, dice, temper):
     """What a stage may legally do. It answers or settles all that it must, and may object."""
-    targets = ["actioned", "wont-fix", "rejected" if dice.random() < temper else "resolved"]
+    targets = [State.ACTIONED, State.WONT_FIX, State.REJECTED if dice.random() < temper else State.RESOLVED]
     for index, (state, source) in enumerate(items):
         if legal := [target for target in targets if not why_not_moved(source, state, stage, target, "Because")]:
             items[index] = FeedbackSummary(dice.choice(legal), source)
     if not stage.startswith(("forge", "assay")) and dice.random() < temper:
-        items.append(FeedbackSummary("open", stage))
+        items.append(FeedbackSummary(State.OPEN, stage))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -112,7 +114,7 @@ def test_every_cycle_ends_or_reaches_a_person_who_has_a_way_out(seed):
         settings = Settings("c", dice.randint(1, 4), dice.random() < 0.5, dice.random() < 0.5)
         states = ("open", "actioned", "wont-fix", "rejected", "deadlocked", "resolved")
         items = [
-            FeedbackSummary(dice.choice(states), dice.choice(spelt("q a a:old h f s")))
+            FeedbackSummary(State(dice.choice(states)), dice.choice(spelt("q a a:old h f s")))
             for _ in range(dice.randint(0, 2))
         ]
         history = []

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.trust.approvals import count_people, standing_approvals
-from gitloop.trust.records import Binding, Record, dump_record, parse_record
+from gitloop.trust.records import Binding, Kind, Record, dump_record, parse_record
 from gitloop.trust.steps import Step
 
 
 def record(name, kind="approve", signer="alice", **more):
-    return Record(name, kind, "repo", "item", "loop", "gate", signer, "2026-01-01T00:00:00Z", **more)
+    return Record(name, Kind(kind), "repo", "item", "loop", "gate", signer, "2026-01-01T00:00:00Z", **more)
 
 
 @st.composite

@@ -15,7 +15,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.report.annotations import ruling_annotations
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
-from gitloop.rules.check import check_items, check_merge
+from gitloop.rules.check import FailOn, check_items, check_merge
 from gitloop.rules.ruling import Ruling
 from gitloop.rules.staged import judge_staged
 from gitloop.trust.change import Change
@@ -85,7 +85,7 @@ def check(
         asked_for = [judge.verdict(address) for address in addresses if address not in judged]
         ruling = ruling._replace(items=(*ruling.items, *asked_for))
     else:
-        ruling = check_items(judge, addresses, fail_on, recompute=recompute)
+        ruling = check_items(judge, addresses, FailOn(fail_on), recompute=recompute)
     if run:
         ruling = with_tests(ruling, judge, terminal.progress)
     data = ruling_json(ruling) if terminal.format is Format.JSON else {}

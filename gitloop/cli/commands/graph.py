@@ -8,7 +8,7 @@ from gitloop.actions.find_item import find_item
 from gitloop.actions.try_hooks import try_hooks
 from gitloop.cli.output import Format
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options
-from gitloop.errors import Finding, GitloopError, InputError
+from gitloop.errors import Finding, GitloopError, InputError, closest
 from gitloop.git.working_tree import WorkingTree
 from gitloop.loops.hook_specs import SHIPPED_HOOKS
 from gitloop.loops.lint import declared_graphs, lint_policy, policy_notices
@@ -54,10 +54,7 @@ def _loop_or_misspelt_item(judge: Judge, name: str) -> str:
     try:
         return judge.catalog.resolve(name)
     except GitloopError:
-        from difflib import get_close_matches
-
-        items = [folder.casefold() for folder in judge.snapshot.folders(judge.policy.spec_dir)]
-        if get_close_matches(name.casefold(), items):
+        if closest(name, judge.snapshot.folders(judge.policy.spec_dir)):
             find_item(judge, name)
         raise
 

@@ -26,7 +26,7 @@ from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.result import ItemVerdict, Topic
 
 _DECISIONS = (Kind.APPROVE, Kind.REJECT, Kind.ATTEST, Kind.FORCE, Kind.DELEGATION)
 
@@ -100,8 +100,8 @@ def _outline(verdict: ItemVerdict, other_branch: OtherBranch) -> Json:
         "branch": other_branch.branch,
         "due": due.id if due else None,
         "command": command and " && ".join(filter(None, (other_branch.command_there, command))),
-        "goal": next((text for label, text in verdict.brief if label == "goal"), ""),
-        "brief": [line for line in verdict.brief if line[0] not in ("goal", "feedback")],
+        "goal": next((line.text for line in verdict.brief if line.topic is Topic.GOAL), ""),
+        "brief": [line for line in verdict.brief if line.topic not in (Topic.GOAL, Topic.FEEDBACK)],
         **{name: [] for name in ("edges", "approvals", "feedback", "history", "stages", "faults")},
     }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitloop.errors import InputError
 from gitloop.loops.cycles.model import APPRAISE, ASSAY, FORGE, HUMAN, QUENCH, Settings, base_of
-from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, STATES, FeedbackState
+from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, FeedbackState
 
 DONE, BLOCKED = "done", "blocked"
 
@@ -40,7 +40,7 @@ def route(
     digest: str = "",
 ) -> Route:
     """`history` and `feedback` are this cycle's alone. `digest` is that of the artefacts as they are now."""
-    _require_known(stages, history, feedback)
+    _require_listed(stages, history)
     human = next((stage for stage in stages if base_of(stage) == HUMAN), f"{HUMAN}:{settings.cycle}")
     done = passes(stages, history)
     if not done:
@@ -111,13 +111,7 @@ def _since(history: Sequence[FinishedStage], stage: str) -> Sequence[FinishedSta
     return history[max(index for index, entry in enumerate(history) if entry.stage == stage) + 1 :]
 
 
-def _require_known(
-    stages: Sequence[str], history: Sequence[FinishedStage], feedback: Sequence[FeedbackSummary]
-) -> None:
-    for item in feedback:
-        if item.state not in (*STATES, FeedbackState.DEADLOCKED):
-            hint = f"restore the file with git; the states are {', '.join(STATES)}"
-            raise InputError("bad-feedback", f"`{item.state}` is not a state of feedback", hint=hint)
+def _require_listed(stages: Sequence[str], history: Sequence[FinishedStage]) -> None:
     for entry in history:
         if entry.stage not in stages and base_of(entry.stage) != HUMAN:
             hint = "list the stage in the cycle again, or a person ends it with `gitloop cycle accept --reason TEXT`"

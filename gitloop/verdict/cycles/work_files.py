@@ -105,7 +105,6 @@ def dump_work(before: bytes, path: str, flow: str, cycle: Cycle, goal: str, fail
         fields, body = _split(before, path)
     except InputError:
         fields, body = {}, ""
-    failure = failure and failure.encode(errors="replace").decode()
     shown = {
         "flow": flow,
         "cycle": cycle.id,
@@ -115,13 +114,21 @@ def dump_work(before: bytes, path: str, flow: str, cycle: Cycle, goal: str, fail
         "deadlock-human-appraise": cycle.settings.deadlock_human,
         "models": dict(cycle.models) or None,
         "assay": {"extractors": [extractor.name for extractor in cycle.extractors]} if cycle.extractors else None,
-        "status": failure and "failed",
-        "reason": failure and failure[:_REASON_CHARACTERS] + ("..." if failure[_REASON_CHARACTERS:] else ""),
+        "status": "failed" if failure else None,
+        "reason": _shortened(failure) if failure else None,
     }
     others = {key: value.plain() for key, value in fields.items() if key.lower() not in shown}
-    front = dump_yaml({key: value for key, value in shown.items() if value is not None} | others)
-    body = body if body.strip() else f"# Goal\n\n{goal.strip()}\n"
-    return f"---\n{front}---\n{body}".encode(errors="replace")
+    front = {key: value for key, value in shown.items() if value is not None} | others
+    if body.strip():
+        return f"---\n{dump_yaml(front)}---\n{body}".encode(errors="replace")
+    from gitloop.formats.new_document import new_document  # a verdict reads this file, and should not wait for that
+
+    return new_document(front, f"# Goal\n\n{goal.strip()}").encode(errors="replace")
+
+
+def _shortened(reason: str) -> str:
+    reason = reason.encode(errors="replace").decode()
+    return reason if len(reason) <= _REASON_CHARACTERS else f"{reason[:_REASON_CHARACTERS]}..."
 
 
 def _split(data: bytes, path: str) -> tuple[dict[str, Field], str]:

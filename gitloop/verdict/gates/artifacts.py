@@ -92,10 +92,9 @@ def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
     if present:
         return []
     hint = f"write it: `gitloop draft {item.address.arguments} {names[0]}` gives the template"
-    for name in names:
-        for other in item.siblings(name):
-            if other.casefold() == name.casefold():
-                hint = f"rename {other} to {name}: letter case matters in a file's name"
+    twin = item.in_another_case(slot)
+    if twin:
+        hint = f"rename {twin[0]} to {twin[1]}: letter case matters in a file's name"
     message = "this file is missing" + (f" (or write {' or '.join(names[1:])})" if names[1:] else "")
     return [Finding("artifact-missing", message, item.path(names[0]), hint=hint)]
 
