@@ -9,12 +9,15 @@ from threading import RLock
 from typing import Any
 
 from gitloop.batch.ledger import Ledger, dump_ledger, parse_ledger
-from gitloop.errors import GitloopError, InputError
+from gitloop.errors import GitloopError, InputError, Refusal
+from gitloop.git import branches
 from gitloop.git.repository import Repository, pass_lock_to_git
+from gitloop.git.snapshot import Tree
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
-from gitloop.trust.layout import CHARTER, RECORDS
+from gitloop.trust.layout import CHARTER, RECORDS, Address
+from gitloop.verdict.judge import Judge
 
 
 class BatchRun:
@@ -143,3 +146,21 @@ def holding_run(found: BatchRun) -> Iterator[BatchRun]:
 
 def _runs(repo: Repository) -> Path:
     return Path(repo.common_dir, "gitloop", "runs")
+
+
+def branch_taken(judge: Judge, item: str) -> Refusal | None:
+    repo, address, base = judge.snapshot.repo, Address(item), judge.base.branch
+    branch = address.branch
+    if (tip := branches.local(repo, branch)) is None:
+        return None
+    rename = f"`git branch -m {branch} NAME`"
+    if run := run_of(repo, item):
+        hint = f"the run {run} made it: `gitloop batch resume {run}` goes on with it; to start afresh, {rename}"
+    elif judge.change.exists(address) or Tree.of(repo, tip.commit).files(address.folder(judge.policy)):
+        hint = (
+            f"to go on without a batch, `git switch {branch} && gitloop run`; for a batch, commit its documents there,"
+            f" then `gitloop land {item} && git switch {base} && git branch -d {branch}`"
+        )
+    else:
+        hint = f"rename it with {rename}, or leave the task out with --drop"
+    return Refusal("branch-exists", f"the branch {branch} is already there, and a batch makes its own", hint=hint)

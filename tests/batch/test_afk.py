@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.afk import new_delegation
+from gitloop.batch.running.afk_checks import new_delegation
 from gitloop.git.repository import Repository
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gitloop.batch.landed import prove
+from gitloop.batch.landing.proof import prove
 from gitloop.git.repository import Repository
 
 TEXT = "".join(f"line {number}.\n" for number in range(1, 31))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gitloop.batch.plans import parse_plan
+from gitloop.batch.sources.plan_files.slices import parse_plan
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
 

@@ -7,7 +7,7 @@ import pytest
 
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import NEEDS_SCOUT, Options, Question, Sources
-from gitloop.batch.sources import gather
+from gitloop.batch.sources.gather import gather
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 from gitloop.limits import BATCH_TASKS

@@ -1,7 +1,7 @@
 """How planning grows with the number of tasks. It is timed in the process, so that start-up hides nothing."""
 
 from gitloop.batch.model import GRADES, Amendments, Gathered, Options, Task
-from gitloop.batch.planner import make_plan
+from gitloop.batch.planning.planner import make_plan
 from gitloop.report.battle_plan import battle_plan_rows
 from gitloop.trust.policy import Policy
 from tests.benchmarks.timing import Trial

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitloop.actions.cycles import validators
 from gitloop.agent_hooks.tool_gate import command_intent
 from gitloop.batch.ledger import dump_ledger, parse_ledger
-from gitloop.batch.plans import parse_plan
+from gitloop.batch.sources.plan_files.slices import parse_plan
 from gitloop.batch.sources.task_file import read_task, task_rows
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml

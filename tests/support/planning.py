@@ -1,7 +1,7 @@
 """Plans made from values alone."""
 
 from gitloop.batch.model import Amendments, Gathered, Options, Task
-from gitloop.batch.planner import make_plan
+from gitloop.batch.planning.planner import make_plan
 from gitloop.report.battle_plan import battle_plan_rows
 from gitloop.trust.policy import Policy
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitloop.batch.model import GRADES, PLAN, REFS, Question, Task
 from gitloop.batch.sources.task_file import read_named
-from gitloop.batch.sources.written import Library, PlanFile, matching, noted, shown_path
+from gitloop.batch.sources.written_plans import Library, PlanFile, matching, noted, shown_path
 from gitloop.errors import InputError
 from gitloop.hosts.addresses import issue_of
 from gitloop.limits import ARTIFACT_BYTES

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from gitloop.actions.find_item import find_item
 from gitloop.batch.model import REFS, Task
+from gitloop.batch.runs import branch_taken
 from gitloop.batch.sources.task_file import TASK_KEYS, task_of
-from gitloop.batch.taken import branch_taken
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.front_matter import split_front_matter

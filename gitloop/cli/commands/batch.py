@@ -11,14 +11,16 @@ import click
 
 from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
-from gitloop.batch import cleaning, launch, runs
-from gitloop.batch.dispatch import Dispatcher
-from gitloop.batch.filing import draft_rows, file_issues
+from gitloop.batch import runs
+from gitloop.batch.landing.clean import clean_worktrees
 from gitloop.batch.ledger import FAILED
 from gitloop.batch.model import Amendments, Gathered, Options, Plan
-from gitloop.batch.planner import make_plan
+from gitloop.batch.planning.file_issues import draft_rows, file_issues
+from gitloop.batch.planning.planner import make_plan
+from gitloop.batch.running import launch
+from gitloop.batch.running.dispatch import Dispatcher
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.sources import gather
+from gitloop.batch.sources.gather import gather
 from gitloop.cli.batch_options import no_host_option, planning_options, request_of
 from gitloop.cli.live import LiveView
 from gitloop.cli.output import show
@@ -216,7 +218,7 @@ def clean(terminal: Terminal, run_id: str | None) -> Reply:
     results: dict[str, str | None] = {}
     for name in [run_id] if run_id else runs.run_ids(workspace.repo):
         with runs.holding_run(runs.read_run(workspace.repo, name)) as run:
-            results |= cleaning.clean(run, workspace.policy)
+            results |= clean_worktrees(run, workspace.policy)
     kept = [{"worktree": path, "reason": why} for path, why in results.items() if why]
     rows = [f"kept {path}: {why}" if why else f"removed {path}" for path, why in results.items()]
     data = {"removed": [path for path, why in results.items() if not why], "kept": kept}

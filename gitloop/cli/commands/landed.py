@@ -2,7 +2,7 @@
 
 import click
 
-from gitloop.batch.landed import prove
+from gitloop.batch.landing.proof import prove
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.git import branches, replaying

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitloop.batch.plans.entries import plain
+from gitloop.batch.sources.plan_files.entries import plain
 from gitloop.markdown.parser import Block
 
 SPAN = re.compile(r"`([^`\n]+)`")

@@ -10,8 +10,8 @@ from wcmatch import glob
 
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import PLAN, Task
-from gitloop.batch.plans import Slice, parse_plan
 from gitloop.batch.sources.freshness import Freshness
+from gitloop.batch.sources.plan_files.slices import Slice, parse_plan
 from gitloop.batch.sources.task_file import read_named
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.globs import translate

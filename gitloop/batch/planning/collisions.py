@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitloop.batch.amendments import bad_amendment
 from gitloop.batch.model import GRADES, HARD, SOFT, Edge, Task
-from gitloop.batch.overlaps import crowds
-from gitloop.batch.triage import graded
+from gitloop.batch.planning.amendments import bad_amendment
+from gitloop.batch.planning.overlaps import crowds
+from gitloop.batch.planning.triage import graded
 from gitloop.ordering import Pair, cycles, in_order
 
 _FORCED = "forced by an amendment"

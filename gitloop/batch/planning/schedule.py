@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from gitloop.batch.amendments import bad_amendment
-from gitloop.batch.collisions import Collisions
 from gitloop.batch.model import SOFT, SPLIT, UNIFIED, Group, Options
+from gitloop.batch.planning.amendments import bad_amendment
+from gitloop.batch.planning.collisions import Collisions
 from gitloop.ordering import Pair, components, cycles, in_order
 
 MIXED_KIND = "unified (mixed kind)"

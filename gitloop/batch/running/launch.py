@@ -14,8 +14,7 @@ from gitloop.actions.signing.objections import rejections_to_show
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
 from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
-from gitloop.batch.runs import BatchRun, run_ids
-from gitloop.batch.taken import branch_taken
+from gitloop.batch.runs import BatchRun, branch_taken, run_ids
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.formats.text import exact_digest
 from gitloop.git import branches

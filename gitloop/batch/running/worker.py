@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch import provision
-from gitloop.batch.catching_up import finish_rebase, reopen_if_red
+from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNING, Row
-from gitloop.batch.relay import Relay
+from gitloop.batch.running import provision
+from gitloop.batch.running.rebase import finish_rebase, reopen_if_red
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Finding, Refusal
 from gitloop.git import ancestry

@@ -8,10 +8,10 @@ from gitloop.actions.complete import claim
 from gitloop.actions.land import land
 from gitloop.actions.run_tests import run_tests
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.catching_up import goal_results
+from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.ledger import Row
-from gitloop.batch.provision import commit_folder
-from gitloop.batch.publishing import Publisher
+from gitloop.batch.running.provision import commit_folder
+from gitloop.batch.running.rebase import goal_results
 from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gitloop.batch.amendments import amend
-from gitloop.batch.budget import fit
-from gitloop.batch.collisions import Collisions, collide
 from gitloop.batch.model import Amendments, Gathered, Options, Placed, Plan
-from gitloop.batch.schedule import MIXED_KIND, Unit, group, schedule
-from gitloop.batch.triage import Triage, triage
+from gitloop.batch.planning.amendments import amend
+from gitloop.batch.planning.budget import fit
+from gitloop.batch.planning.collisions import Collisions, collide
+from gitloop.batch.planning.schedule import MIXED_KIND, Unit, group, schedule
+from gitloop.batch.planning.triage import Triage, triage
 from gitloop.trust.policy import Policy
 
 

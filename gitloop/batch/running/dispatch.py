@@ -6,14 +6,14 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.crew import Crew
 from gitloop.batch.ledger import DONE, FAILED, MERGED, PARKED, PLANNED, PROVISIONED, REVIEW, RUNNING, Row
-from gitloop.batch.lookout import Lookout
 from gitloop.batch.model import AGENT_RUNS
-from gitloop.batch.provision import add_worktree
+from gitloop.batch.running.auto_land import Vigil
+from gitloop.batch.running.context import Crew
+from gitloop.batch.running.provision import add_worktree
+from gitloop.batch.running.watcher import Lookout
+from gitloop.batch.running.worker import Worker
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.vigil import Vigil
-from gitloop.batch.worker import Worker
 from gitloop.git.repository import Oid
 from gitloop.hosts import host as hosting
 from gitloop.system.process import Cancelled, cancellable

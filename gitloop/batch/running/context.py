@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
+from gitloop.batch.landing.publish import Publisher
+from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import FAILED, Row
-from gitloop.batch.publishing import Publisher
-from gitloop.batch.relay import Relay
+from gitloop.batch.running.worker import Worker
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.worker import Worker
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 from gitloop.hosts import host as hosting

@@ -3,8 +3,8 @@
 import contextlib
 import os
 
+from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import Row
-from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
@@ -13,7 +13,7 @@ from gitloop.system.process import clean_environment
 from gitloop.trust.policy import Policy
 
 
-def clean(run: BatchRun, policy: Policy) -> dict[str, str | None]:
+def clean_worktrees(run: BatchRun, policy: Policy) -> dict[str, str | None]:
     """By worktree, why it was kept. None for one that was removed."""
     relay, results = Relay(run, policy), {}
     for row, *_ in run.ledger.units.values():

@@ -6,8 +6,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from posixpath import basename, splitext
 
-from gitloop.batch.plans.entries import PlanEntry
-from gitloop.batch.plans.labels import FENCE, FILES, SPAN, Statement, without_remarks
+from gitloop.batch.sources.plan_files.entries import PlanEntry
+from gitloop.batch.sources.plan_files.labels import FENCE, FILES, SPAN, Statement, without_remarks
 
 _TOKEN = re.compile(r"`([^`]+)`|((?:[\w./~$*@<>\\\[\]:+-]|\{[^{}\s]*\})+)", re.A)
 _PLACE = re.compile(r"(?::~?L?\d[\d,\u2013~+ L:-]*|#L\d[\dL-]*|::[\w:.]+)$")

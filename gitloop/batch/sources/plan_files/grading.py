@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gitloop.batch.model import GRADES, HIGH, LOW, MEDIUM
-from gitloop.batch.plans.labels import Statement
+from gitloop.batch.sources.plan_files.labels import Statement
 
 _DOCS = re.compile(r"\.(?:mdx?|rst|adoc)$|^docs?/$", re.I)
 _TESTS = re.compile(r"(?i:(?:^|[/._-])(?:tests?|__tests__)[/._-]|\.spec\.)|Tests?[/.]")

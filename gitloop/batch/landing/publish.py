@@ -3,8 +3,8 @@
 What the host says is shown, and may hold `--afk` back. It releases no task: only the relay's proof does.
 """
 
+from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import PARKED, READY, Row
-from gitloop.batch.relay import Relay
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git import ancestry, branches

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitloop.batch.plans.labels import EXPECTED, FENCE, RUN, SPAN, Statement, without_remarks
+from gitloop.batch.sources.plan_files.labels import EXPECTED, FENCE, RUN, SPAN, Statement, without_remarks
 
 _FAILURE = re.compile(
     r"\b(?:fail\w*|red|\w*errors?|non-?zero|not (?:found|defined|compile)|exits? (?:with )?(?:code |status )?[1-9]\d*"

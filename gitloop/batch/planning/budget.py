@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from gitloop.batch.model import AGENT_RUNS, LOW, Options, Placed
-from gitloop.batch.triage import graded
+from gitloop.batch.planning.triage import graded
 from gitloop.trust.charter import FULL, LITE
 from gitloop.trust.policy import Policy
 

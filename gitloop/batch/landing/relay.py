@@ -3,7 +3,7 @@
 from threading import Lock
 
 from gitloop.actions.land import newest_tip
-from gitloop.batch.landed import prove
+from gitloop.batch.landing.proof import prove
 from gitloop.batch.ledger import Row
 from gitloop.batch.runs import BatchRun
 from gitloop.git import ancestry, branches, changes, searching

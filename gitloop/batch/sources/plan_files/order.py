@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitloop.batch.plans.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
-from gitloop.batch.plans.labels import CONSUMES, DEPENDS, SPAN, Statement
+from gitloop.batch.sources.plan_files.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
+from gitloop.batch.sources.plan_files.labels import CONSUMES, DEPENDS, SPAN, Statement
 
 _WIDEST_JOIN = 8
 _LONGEST_RANGE = 50

@@ -3,10 +3,10 @@
 import os
 import time
 
-from gitloop.batch.afk import land_unattended
-from gitloop.batch.crew import Crew
 from gitloop.batch.ledger import Row
-from gitloop.batch.lookout import FETCH_EVERY, Lookout
+from gitloop.batch.running.afk_checks import land_unattended
+from gitloop.batch.running.context import Crew
+from gitloop.batch.running.watcher import FETCH_EVERY, Lookout
 from gitloop.git.repository import Oid
 from gitloop.hosts import host as hosting
 

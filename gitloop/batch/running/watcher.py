@@ -4,9 +4,9 @@ import contextlib
 import os
 import time
 
-from gitloop.batch.crew import Crew
+from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.ledger import FAILED, MERGED, PLANNED, PROVISIONED, Row
-from gitloop.batch.publishing import Publisher
+from gitloop.batch.running.context import Crew
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Oid
 from gitloop.git.writing import remote

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename, splitext
 
-from gitloop.batch.plans.entries import PlanEntry, find_entries
-from gitloop.batch.plans.goals import read_goal
-from gitloop.batch.plans.grading import grade
-from gitloop.batch.plans.labels import CONSUMES, FENCE, SPAN, Statement, statements
-from gitloop.batch.plans.order import Numbering, PlanPosition, is_independent, plan_order, stated
-from gitloop.batch.plans.paths import PathIndex, is_file_name, listed_scope, read_scope
+from gitloop.batch.sources.plan_files.entries import PlanEntry, find_entries
+from gitloop.batch.sources.plan_files.goals import read_goal
+from gitloop.batch.sources.plan_files.grading import grade
+from gitloop.batch.sources.plan_files.labels import CONSUMES, FENCE, SPAN, Statement, statements
+from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_independent, plan_order, stated
+from gitloop.batch.sources.plan_files.paths import PathIndex, is_file_name, listed_scope, read_scope
 from gitloop.markdown.document import Document, parse_markdown
 from gitloop.markdown.parser import Block
 

@@ -1,0 +1,1 @@
+"""From a signed plan to branches that are ready to land."""
