@@ -28,11 +28,11 @@ _ABSENT_IF_EMPTY = (
     "host_note",
 )
 _HINT = "put the file back if you have a copy; the tasks' branches and worktrees are untouched, and each is an item"
-Stored = TypeVar("Stored", "Row", "Ledger")
+Stored = TypeVar("Stored", "LedgerTask", "Ledger")
 
 
 @dataclass
-class Row:
+class LedgerTask:
     """One task. The tasks of a unified group share an item, and with it all that changes as the run goes on."""
 
     id: str = ""
@@ -97,29 +97,29 @@ class Ledger:
     agent: str = ""
     host: str = ""
     planning_tokens: int = 0
-    tasks: list[Row] = field(default_factory=list)
+    tasks: list[LedgerTask] = field(default_factory=list)
     decisions: list[dict[str, str]] = field(default_factory=list)
     edges: list[dict[str, str]] = field(default_factory=list)
 
     @cached_property
-    def units(self) -> dict[str, list[Row]]:
+    def by_item(self) -> dict[str, list[LedgerTask]]:
         """The tasks by item, in the order in which they start."""
         units = defaultdict(list)
-        for row in self.tasks:
-            units[row.item].append(row)
+        for task in self.tasks:
+            units[task.item].append(task)
         return dict(units)
 
     @cached_property
-    def by_id(self) -> dict[str, Row]:
-        return {row.id: row for row in self.tasks}
+    def by_id(self) -> dict[str, LedgerTask]:
+        return {task.id: task for task in self.tasks}
 
     @cached_property
-    def dependents(self) -> dict[str, list[Row]]:
+    def dependents(self) -> dict[str, list[LedgerTask]]:
         """By item, the tasks that wait for it or are stacked on it."""
-        waiting: dict[str, list[Row]] = {item: [] for item in self.units}
-        for row in self.tasks:
-            for other in filter(None, (*row.blockers, row.stacked_on)):
-                waiting[self.by_id[other].item].append(row)
+        waiting: dict[str, list[LedgerTask]] = {item: [] for item in self.by_item}
+        for task in self.tasks:
+            for other in filter(None, (*task.blockers, task.stacked_on)):
+                waiting[self.by_id[other].item].append(task)
         return waiting
 
     def has(self, flag: str) -> bool:
@@ -131,15 +131,15 @@ class Ledger:
 
     @property
     def spent(self) -> int:
-        return self.planning_tokens + sum(row.tokens for row in self.tasks)
+        return self.planning_tokens + sum(task.tokens for task in self.tasks)
 
     @property
     def finished(self) -> bool:
-        return all(row.over for row in self.tasks)
+        return all(task.over for task in self.tasks)
 
 
 def ledger_json(ledger: Ledger) -> dict[str, Any]:
-    return {"version": VERSION, **_plain(ledger), "tasks": [_plain(row) for row in ledger.tasks]}
+    return {"version": VERSION, **_plain(ledger), "tasks": [_plain(task) for task in ledger.tasks]}
 
 
 def dump_ledger(ledger: Ledger) -> bytes:
@@ -154,7 +154,7 @@ def parse_ledger(data: bytes, path: str) -> Ledger:
             message = f"the ledger's format version is {content['version']}, which this gitloop does not read"
             raise InputError("version", message, path=path, hint="upgrade gitloop")
         ledger = _stored(Ledger, content)
-        ledger.tasks = [_stored(Row, row) for row in content["tasks"]]
+        ledger.tasks = [_stored(LedgerTask, task) for task in content["tasks"]]
         _require_whole(ledger)
     except json.JSONDecodeError as error:
         message = f"the ledger is not JSON: {error.msg}"
@@ -169,26 +169,26 @@ def _require_whole(ledger: Ledger) -> None:
     texts = [value for names in ledger.flags.values() for value in names]
     texts += [note[key] for note in ledger.decisions for key in ("at", "note")]
     texts += [edge[key] for edge in ledger.edges for key in ("from", "to", "grade", "reason")]
-    texts += [value for row in ledger.tasks for value in (*row.files, *row.blockers, *row.pushed)]
+    texts += [value for task in ledger.tasks for value in (*task.files, *task.blockers, *task.pushed)]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("a list has something that is not text")
     if not ledger.tasks or len(ledger.by_id) != len(ledger.tasks) or ledger.max < 1:
         raise ValueError("it has no task, a task twice, or no room for one")
-    for row in ledger.tasks:
-        if row.state not in STATES or not is_item_id(row.item) or not row.worktree.startswith("/"):
-            raise ValueError(f"the state, item or worktree of the task `{row.id}` is not one")
-        if unknown := {*row.blockers, row.stacked_on or row.id} - ledger.by_id.keys():
-            raise ValueError(f"the task `{row.id}` waits for `{min(unknown)}`, which it does not list")
+    for task in ledger.tasks:
+        if task.state not in STATES or not is_item_id(task.item) or not task.worktree.startswith("/"):
+            raise ValueError(f"the state, item or worktree of the task `{task.id}` is not one")
+        if unknown := {*task.blockers, task.stacked_on or task.id} - ledger.by_id.keys():
+            raise ValueError(f"the task `{task.id}` waits for `{min(unknown)}`, which it does not list")
 
 
 def _key(name: str) -> str:
     return re.sub("_(.)", lambda found: found[1].upper(), name)
 
 
-_KEYS = {one.name: _key(one.name) for kind in (Row, Ledger) for one in fields(kind)}
+_KEYS = {one.name: _key(one.name) for kind in (LedgerTask, Ledger) for one in fields(kind)}
 
 
-def _plain(value: Row | Ledger) -> dict[str, Any]:
+def _plain(value: LedgerTask | Ledger) -> dict[str, Any]:
     held = ((one.name, getattr(value, one.name)) for one in fields(value))
     return {_KEYS[name]: content for name, content in held if content or name not in _ABSENT_IF_EMPTY}
 

@@ -32,9 +32,9 @@ class BatchRun:
     def mark(self, item: str, **values: Any) -> None:
         """Changes every task of an item."""
         with self.at_once():
-            for row in self.ledger.units[item]:
-                self._unsaved |= any(getattr(row, name) != value for name, value in values.items())
-                vars(row).update(values)
+            for task in self.ledger.by_item[item]:
+                self._unsaved |= any(getattr(task, name) != value for name, value in values.items())
+                vars(task).update(values)
 
     @contextlib.contextmanager
     def at_once(self) -> Iterator[None]:
@@ -89,7 +89,7 @@ def run_ids(repo: Repository) -> list[str]:
     return [path.stem.removeprefix("run-") for path in paths]
 
 
-def run_of(repo: Repository, item: str) -> str | None:
+def _last_run_with(repo: Repository, item: str) -> str | None:
     """The last run that has this item as a task."""
     held = [run for run in run_ids(repo) if (_runs(repo) / f"run-{run}" / "items" / item).is_dir()]
     return held[-1] if held else None
@@ -126,7 +126,7 @@ def find_run(repo: Repository, run_id: str | None) -> BatchRun:
 
 
 def tally(ledger: Ledger) -> str:
-    return ", ".join(f"{count} {state}" for state, count in Counter(row.state for row in ledger.tasks).items())
+    return ", ".join(f"{count} {state}" for state, count in Counter(task.state for task in ledger.tasks).items())
 
 
 @contextlib.contextmanager
@@ -154,7 +154,7 @@ def branch_taken(judge: Judge, item: str) -> Refusal | None:
     if (tip := branches.local(repo, branch)) is None:
         return None
     rename = f"`git branch -m {branch} NAME`"
-    if run := run_of(repo, item):
+    if run := _last_run_with(repo, item):
         hint = f"the run {run} made it: `gitloop batch resume {run}` goes on with it; to start afresh, {rename}"
     elif judge.change.exists(address) or Tree.of(repo, tip.commit).files(address.folder(judge.policy)):
         hint = (

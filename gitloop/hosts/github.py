@@ -95,12 +95,12 @@ class GitHub(Host):
         return CheckStatus(GREEN, "checks are green")
 
     def objections(self, number: int) -> list[str]:
-        standing = {}
+        last_review = {}
         for review in self._pages(f"{self._repo}/pulls/{number}/reviews"):
             # A comment does not take back a request for changes. A deleted account's review has no user.
             if (state := field(str, review, "state")) not in ("COMMENTED", "PENDING"):
-                standing[text(field(dict, review, "user", null={}), "login") or "someone"] = state
-        opposed = [name for name, state in standing.items() if state == "CHANGES_REQUESTED"]
+                last_review[text(field(dict, review, "user", null={}), "login") or "someone"] = state
+        opposed = [name for name, state in last_review.items() if state == "CHANGES_REQUESTED"]
         return objections_of(opposed, self._unresolved(number))
 
     def _unresolved(self, number: int) -> int:

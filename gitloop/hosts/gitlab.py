@@ -51,7 +51,7 @@ class GitLab(Host):
         return [*map(_issue, self._pages(f"{self._project}/issues", milestone=title, state="opened", sort="asc"))]
 
     def file_issue(self, title: str, body: str, label: str) -> Issue:
-        asked = {"title": title, "description": _inert(body), "labels": label}
+        asked = {"title": title, "description": _without_quick_actions(body), "labels": label}
         return _issue(self._call("POST", f"{self._project}/issues", asked))
 
     def relabel(self, number: int, add: str, remove: Sequence[str]) -> None:
@@ -65,7 +65,12 @@ class GitLab(Host):
         return [_pull(one) for one in listed if field(int, one, "target_project_id") == one.get("source_project_id")]
 
     def open_pull(self, branch: str, target: str, title: str, body: str) -> Pull:
-        asked = {"source_branch": branch, "target_branch": target, "title": title, "description": _inert(body)}
+        asked = {
+            "source_branch": branch,
+            "target_branch": target,
+            "title": title,
+            "description": _without_quick_actions(body),
+        }
         return _pull(self._call("POST", f"{self._project}/merge_requests", asked))
 
     def retarget(self, number: int, target: str) -> None:
@@ -105,7 +110,7 @@ class GitLab(Host):
             raise HostError(f"!{number} was not merged")
 
 
-def _inert(body: str) -> str:
+def _without_quick_actions(body: str) -> str:
     """GitLab obeys a line such as `/close` in a description."""
     return re.sub(r"(?m)^/", " /", body)
 

@@ -16,7 +16,7 @@ def show_phase(repo: Repository, number: int, phase: str) -> str | None:
     try:
         host, notice = connect(repo)
         if host is None:
-            return notice if notice and _is_news(repo, notice) else None
+            return notice if notice and _is_first_time(repo, notice) else None
         if (issue := host.issue(number)) is None:
             return f"#{number} is a pull request, so it gets no label"
         ours = [one for one in issue.labels if one.casefold().startswith(_PREFIX)]
@@ -27,7 +27,7 @@ def show_phase(repo: Repository, number: int, phase: str) -> str | None:
     return None
 
 
-def _is_news(repo: Repository, notice: str) -> bool:
+def _is_first_time(repo: Repository, notice: str) -> bool:
     told = Path(repo.common_dir, "gitloop", "host-notice")
     with contextlib.suppress(OSError):
         if told.is_file() and told.read_bytes() == notice.encode():

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping
 
-from gitloop.batch.ledger import FAILED, Ledger, Row, ledger_json
+from gitloop.batch.ledger import FAILED, Ledger, LedgerTask, ledger_json
 from gitloop.batch.runs import tally
 from gitloop.hosts.host import OPEN
 from gitloop.report.data import Json
@@ -21,20 +21,20 @@ def status_rows(ledger: Ledger, steps: Mapping[str, str] | None = None) -> list[
     return [f"run {ledger.run_id}: {tally(ledger)}", *task_rows(ledger, ledger.tasks, steps or {})]
 
 
-def task_rows(ledger: Ledger, tasks: list[Row], steps: Mapping[str, str], room: int = _TITLE) -> list[str]:
+def task_rows(ledger: Ledger, tasks: list[LedgerTask], steps: Mapping[str, str], room: int = _TITLE) -> list[str]:
     """`steps` has what each task that is at work last said. `room` is the most that a title may take."""
     titles, room = [printable(row.title) for row in tasks], min(room, _TITLE)
     titles = [title if len(title) <= room else f"{title[: room - 1]}…" for title in titles]
     ids, width = max((len(row.id) for row in tasks), default=0), max(map(columns, titles), default=0)
     return [
-        f"  {row.id:<{ids}}  {padded(title, width)}  {row.state:<11}  {steps.get(row.id) or task_standing(ledger, row)}"
+        f"  {row.id:<{ids}}  {padded(title, width)}  {row.state:<11}  {steps.get(row.id) or task_summary(ledger, row)}"
         for row, title in zip(tasks, titles, strict=True)
     ]
 
 
 def close_out_rows(ledger: Ledger) -> list[str]:
     """Nothing that was deferred, downgraded, promoted or left uncommitted goes unnamed."""
-    firsts, run = [rows[0] for rows in ledger.units.values()], ledger.run_id
+    firsts, run = [rows[0] for rows in ledger.by_item.values()], ledger.run_id
     ready, failed = [row for row in firsts if row.awaits_merge], [row for row in firsts if row.state == FAILED]
     sections = {
         "waiting for a person": [line for row in ready for line in _how_to_land(ledger, row)],
@@ -63,7 +63,7 @@ def close_out_rows(ledger: Ledger) -> list[str]:
     return [*rows, f"next: `gitloop batch resume {run}{more}`" + (", once one of those has landed" if ready else "")]
 
 
-def task_standing(ledger: Ledger, row: Row) -> str:
+def task_summary(ledger: Ledger, row: LedgerTask) -> str:
     if row.awaits_merge and row.host_note and (row.pr_state != OPEN or not row.note):
         return row.host_note.partition("\n")[0]
     if row.note or row.deferred:
@@ -74,7 +74,7 @@ def task_standing(ledger: Ledger, row: Row) -> str:
     return f"on {ledger.base}" if row.over else ""
 
 
-def _how_to_land(ledger: Ledger, row: Row) -> list[str]:
+def _how_to_land(ledger: Ledger, row: LedgerTask) -> list[str]:
     after = f", after {row.stacked_on}" if row.stacked_on and not ledger.by_id[row.stacked_on].over else ""
     command = f"cd {shlex.quote(row.worktree)} && gitloop approve && git commit -m Approve && "
     hosted = row.pr_state == OPEN
@@ -83,11 +83,11 @@ def _how_to_land(ledger: Ledger, row: Row) -> list[str]:
     return [f"{row.id}  {row.branch}{after}  {row.pr_url}".rstrip(), *said, f"  {command}"]
 
 
-def retry_command(row: Row, run: str) -> str:
+def retry_command(row: LedgerTask, run: str) -> str:
     return shlex.join(["gitloop", "batch", "retry", row.at_fault or row.id, "--run", run])
 
 
-def _failure(row: Row, run: str) -> list[str]:
+def _failure(row: LedgerTask, run: str) -> list[str]:
     task = row.at_fault or row.id
     said = [f"  | {line}" for line in row.note.splitlines()[:30]]
     return [f"{task}  in {row.worktree}", *said, f"  {retry_command(row, run)}"]

@@ -12,42 +12,42 @@ from gitloop.batch.running.afk_checks import new_delegation
 from gitloop.git.repository import Repository
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record
-from tests.support.batches import Yard, task
+from tests.support.batches import BatchRepo, task
 
 AFK = ("--afk", "--quiet-time", "0")
 
 
 def pair(sandbox, first=None, config=""):
-    return Yard.of(sandbox, first or task("a"), task("b", declaredBlockers=["a"]), config=f"afk: true\n{config}")
+    return BatchRepo.of(sandbox, first or task("a"), task("b", declaredBlockers=["a"]), config=f"afk: true\n{config}")
 
 
 def test_red_tests_park_the_task_notify_and_are_not_retried_until_the_next_poll(sandbox):
     config = """tests: ['echo >> $HOME/tested; test -e $HOME/green']\nnotify: ['cat >> $HOME/told']"""
-    yard = pair(sandbox, config=config)
-    assert yard.start(*AFK)["a"]["note"].startswith("check 2")
-    assert yard.states == {"a": "parked", "b": "parked"} and yard.head("main~0") == yard.head("work/a~4")
-    assert yard.home.joinpath("tested").read_text() == "\n"
-    assert "batch.task_held" in yard.home.joinpath("told").read_text()
-    yard.home.joinpath("green").touch()
-    assert yard.batch("resume")["a"]["state"] == "merged"
+    project = pair(sandbox, config=config)
+    assert project.start(*AFK)["a"]["note"].startswith("check 2")
+    assert project.states == {"a": "parked", "b": "parked"} and project.head("main~0") == project.head("work/a~4")
+    assert project.home.joinpath("tested").read_text() == "\n"
+    assert "batch.task_held" in project.home.joinpath("told").read_text()
+    project.home.joinpath("green").touch()
+    assert project.batch("resume")["a"]["state"] == "merged"
 
 
 def test_each_other_check_holds_the_task_back(sandbox):
-    yard = pair(sandbox, task("a", goal=["test ! -e $HOME/red"]), config="tests: ['test -e $HOME/green']")
-    yard.start(*AFK)
-    yard.home.joinpath("green").touch()
-    work, main = yard.worktree("a"), yard.head()
+    project = pair(sandbox, task("a", goal=["test ! -e $HOME/red"]), config="tests: ['test -e $HOME/green']")
+    project.start(*AFK)
+    project.home.joinpath("green").touch()
+    work, main = project.worktree("a"), project.head()
     ready = work.head()
 
     def held():
-        note = yard.batch("resume")["a"]["note"]
-        assert "work/a" not in yard.git("branch", "--merged", "main").out
+        note = project.batch("resume")["a"]["note"]
+        assert "work/a" not in project.git("branch", "--merged", "main").out
         work.git("reset", "-q", "--hard", ready)
-        yard.git("reset", "-q", "--hard", main)
+        project.git("reset", "-q", "--hard", main)
         return note
 
-    yard.write("a.txt", "theirs\n")
-    yard.commit()
+    project.write("a.txt", "theirs\n")
+    project.commit()
     assert held().startswith("check 1")
     work.write("a.txt", "edited after its review\n")
     work.commit()
@@ -55,23 +55,23 @@ def test_each_other_check_holds_the_task_back(sandbox):
     work.write("extra.txt", "x\n")
     work.commit()
     assert held().startswith("check 5")
-    yard.home.joinpath("red").touch()
+    project.home.joinpath("red").touch()
     assert held().startswith("check 6")
-    yard.home.joinpath("red").unlink()
-    yard.write("a.txt", "untracked, and in the way\n")
-    assert held().startswith("check 7") and yard.read("a.txt").startswith("untracked")
+    project.home.joinpath("red").unlink()
+    project.write("a.txt", "untracked, and in the way\n")
+    assert held().startswith("check 7") and project.read("a.txt").startswith("untracked")
     work.gitloop("reject", "-m", "Not yet", "--yes")
     assert held().startswith("check 4")
 
 
 def test_a_persons_command_restarts_the_quiet_time(sandbox):
-    yard = pair(sandbox)
-    yard.start("--afk", "--quiet-time", "1")
-    landed = os.stat(yard.path / "a.txt").st_mtime
-    assert landed >= yard.tasks["a"]["readyAt"] + 1
-    seen = yard.path / ".git/gitloop/runs/seen"
+    project = pair(sandbox)
+    project.start("--afk", "--quiet-time", "1")
+    landed = os.stat(project.path / "a.txt").st_mtime
+    assert landed >= project.tasks["a"]["readyAt"] + 1
+    seen = project.path / ".git/gitloop/runs/seen"
     before = time.time() - 1
-    yard.gitloop("batch", "status")
+    project.gitloop("batch", "status")
     assert seen.stat().st_mtime >= before
 
 
@@ -91,9 +91,11 @@ def forge_delegation(work, item, monkeypatch, **changes):
 
 def test_a_delegation_covers_only_the_listed_files_of_a_blocking_task(sandbox, monkeypatch):
     first = task("a", "a.txt", "lib/", ".gitloop/notes.md", does="echo a > a.txt")
-    yard = Yard.of(sandbox, first, task("b", declaredBlockers=["a"]), task("c"), config="afk: true\ntests: ['false']")
-    yard.start(*AFK)
-    work = yard.worktree("a")
+    project = BatchRepo.of(
+        sandbox, first, task("b", declaredBlockers=["a"]), task("c"), config="afk: true\ntests: ['false']"
+    )
+    project.start(*AFK)
+    work = project.worktree("a")
     ready = work.head()
 
     def why(work, item="a", **changes):
@@ -104,7 +106,7 @@ def test_a_delegation_covers_only_the_listed_files_of_a_blocking_task(sandbox, m
         return " ".join(finding["message"] for finding in gate["findings"])
 
     assert why(work) == ""
-    assert "did not delegate" in why(yard.worktree("c"), "c")
+    assert "did not delegate" in why(project.worktree("c"), "c")
     assert "not made under" in why(work, signer="bob@example.com")
     for path, said in [("x.txt", "not named"), ("lib/x.py", "not named"), (".gitloop/notes.md", "the policy")]:
         work.write(path, "x\n")
@@ -114,17 +116,17 @@ def test_a_delegation_covers_only_the_listed_files_of_a_blocking_task(sandbox, m
     assert "a link" in why(work)
     assert work.head() == ready
     for setting, said in [("afk: false", "afk: true"), ("afk: true\napproval: {quorum: 2}", "2 people")]:
-        yard.replace(".gitloop/config.yaml", "afk: true", setting)
-        yard.commit()
+        project.replace(".gitloop/config.yaml", "afk: true", setting)
+        project.commit()
         assert said in why(work)
-        yard.git("reset", "-q", "--hard", "HEAD~")
+        project.git("reset", "-q", "--hard", "HEAD~")
 
 
 @pytest.mark.parametrize("how", ["widened", "copied", "started"])
 def test_a_task_is_only_what_the_batch_record_lists(sandbox, how):
-    yard = Yard.of(sandbox, task("a"))
-    yard.start()
-    work = yard.worktree("a")
+    project = BatchRepo.of(sandbox, task("a"))
+    project.start()
+    work = project.worktree("a")
     if how == "widened":
         work.replace("docs/specs/a/WORK.task.yaml", "delegated: false", "delegated: true")
         assert "charter-edited" in work.gitloop("check", "a", code=1).text
@@ -132,17 +134,17 @@ def test_a_task_is_only_what_the_batch_record_lists(sandbox, how):
         shutil.copytree(work.path / "docs/specs/a", work.path / "docs/specs/z")
         assert "does not list this item" in work.gitloop("check", "z", code=1).text
     else:
-        assert "batch start" in yard.gitloop("start", "z", "--loop", "task", "--yes", code=2).err
+        assert "batch start" in project.gitloop("start", "z", "--loop", "task", "--yes", code=2).err
 
 
 def test_a_delegation_is_not_carried_to_a_file_that_the_plan_did_not_list(sandbox, monkeypatch):
     files = {"a.txt": "".join(f"{number}\n" for number in range(20))}
     config = "afk: true\ntests: ['false']"
-    yard = Yard.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config=config, files=files)
-    yard.start(*AFK)
-    work = yard.worktree("a")
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config=config, files=files)
+    project.start(*AFK)
+    work = project.worktree("a")
     assert forge_delegation(work, "a", monkeypatch)["ok"]
-    yard.git("mv", "a.txt", "unlisted.txt")
-    yard.signoff()
+    project.git("mv", "a.txt", "unlisted.txt")
+    project.signoff()
     findings = work.json("check", "--base", "main", code=1)["findings"]
     assert ("unapproved-change", "unlisted.txt") in {(finding["rule"], finding["path"]) for finding in findings}

@@ -7,14 +7,14 @@ import signal
 import subprocess
 from collections import Counter
 
-from gitloop.batch.ledger import Ledger, Row, dump_ledger, parse_ledger
+from gitloop.batch.ledger import Ledger, LedgerTask, dump_ledger, parse_ledger
 from gitloop.git.repository import Repository
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 
 
 def test_kill_9_at_every_write_repeats_no_stage_doubles_no_worktree_and_loses_no_work(sandbox, monkeypatch):
     tasks = [task("a", does="echo a > a.txt"), task("b", declaredBlockers=["a"], does="cat a.txt > b.txt")]
-    yard = Yard.of(sandbox, tasks[0], {**tasks[1], "goal": ["grep a b.txt"]}, config="afk: true")
+    project = BatchRepo.of(sandbox, tasks[0], {**tasks[1], "goal": ["grep a b.txt"]}, config="afk: true")
     (deaths := sandbox.root / "deaths").mkdir()
     tester, replace, run = os.getpid(), os.replace, Repository.run
 
@@ -44,75 +44,78 @@ def test_kill_9_at_every_write_repeats_no_stage_doubles_no_worktree_and_loses_no
 
     monkeypatch.setattr(os, "replace", dying_replace)
     monkeypatch.setattr(Repository, "run", dying_after_git)
-    start = ("batch", "start", *yard.source, "--confirm", PHRASE, "--afk", "--quiet-time", "0")
-    yard.gitloop(*start, code=-signal.SIGKILL)
-    assert "[unknown-run]" in yard.gitloop("batch", "resume", code=2).err, "with no ledger, nothing had begun"
-    ending = yard.gitloop(*start, code=None)
+    start = ("batch", "start", *project.source, "--confirm", PHRASE, "--afk", "--quiet-time", "0")
+    project.gitloop(*start, code=-signal.SIGKILL)
+    assert "[unknown-run]" in project.gitloop("batch", "resume", code=2).err, "with no ledger, nothing had begun"
+    ending = project.gitloop(*start, code=None)
     while ending.code == -signal.SIGKILL:
-        ending = yard.gitloop("batch", "resume", code=None)
+        ending = project.gitloop("batch", "resume", code=None)
     assert ending.code == 0, ending.text
     assert len([*deaths.iterdir()]) >= 20
-    yard.batch("report")
-    assert yard.states == {"a": "merged", "b": "pr-open"}
-    assert yard.git("worktree", "list").out.count("\n") == 3
-    subjects = yard.git("log", "--format=%s", "work/b").out.splitlines()
+    project.batch("report")
+    assert project.states == {"a": "merged", "b": "pr-open"}
+    assert project.git("worktree", "list").out.count("\n") == 3
+    subjects = project.git("log", "--format=%s", "work/b").out.splitlines()
     assert max(Counter(subjects).values()) == 1 and sum("forge" in subject for subject in subjects) == 2
-    assert yard.git("show", "work/b:b.txt").out == "a\n" and yard.json("check", "--merge")["ok"]
+    assert project.git("show", "work/b:b.txt").out == "a\n" and project.json("check", "--merge")["ok"]
 
 
 def test_a_second_process_is_refused_and_a_killed_one_is_resumed_without_touching_finished_tasks(sandbox):
-    yard = Yard.of(sandbox, task("a"), task("b", does='echo b > b.txt; echo > "$HOME/started"; sleep 100'))
-    os.mkfifo(yard.home / "started")
-    command = ["gitloop", "batch", "start", *yard.source, "--confirm", PHRASE, "--max", "1"]
+    project = BatchRepo.of(sandbox, task("a"), task("b", does='echo b > b.txt; echo > "$HOME/started"; sleep 100'))
+    os.mkfifo(project.home / "started")
+    command = ["gitloop", "batch", "start", *project.source, "--confirm", PHRASE, "--max", "1"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=yard.path, env=sandbox.env, process_group=0, **quiet) as first:
+    with subprocess.Popen(command, cwd=project.path, env=sandbox.env, process_group=0, **quiet) as first:
         try:
-            yard.run("cat", yard.home / "started")
+            project.run("cat", project.home / "started")
             for verb in ("resume", "clean"):
-                assert "[busy]" in yard.gitloop("batch", verb, code=2).err
-            assert [row["state"] for row in yard.json("batch", "status")["runs"][0]["tasks"]] == ["pr-open", "running"]
+                assert "[busy]" in project.gitloop("batch", verb, code=2).err
+            assert [row["state"] for row in project.json("batch", "status")["runs"][0]["tasks"]] == [
+                "pr-open",
+                "running",
+            ]
         finally:
             os.killpg(first.pid, signal.SIGKILL)
-    ready = yard.head("work/a")
-    yard.script("b", "true")
-    yard.batch("resume")
-    assert yard.states == {"a": "pr-open", "b": "pr-open"} and yard.head("work/a") == ready
-    assert yard.git("show", "work/b:b.txt").out == "b\n", "what the killed agent had written is kept"
+    ready = project.head("work/a")
+    project.script("b", "true")
+    project.batch("resume")
+    assert project.states == {"a": "pr-open", "b": "pr-open"} and project.head("work/a") == ready
+    assert project.git("show", "work/b:b.txt").out == "b\n", "what the killed agent had written is kept"
 
-    shutil.rmtree(yard.worktree("a").path)
-    yard.worktree("b").git("switch", "-qc", "mine")
-    yard.batch("resume")
-    assert yard.worktree("a").read("a.txt") == "a\n" and yard.head("work/a") == ready
-    assert yard.calls.count("a/forge/haiku") == 1 and yard.git("worktree", "list").out.count("\n") == 3
+    shutil.rmtree(project.worktree("a").path)
+    project.worktree("b").git("switch", "-qc", "mine")
+    project.batch("resume")
+    assert project.worktree("a").read("a.txt") == "a\n" and project.head("work/a") == ready
+    assert project.calls.count("a/forge/haiku") == 1 and project.git("worktree", "list").out.count("\n") == 3
 
 
 def test_kill_9_inside_a_rebase_and_inside_an_unattended_landing(sandbox):
-    yard = Yard.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true")
-    yard.script("a", f"echo a > a.txt; git -C {yard.path} commit -q --allow-empty -m Other")
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true")
+    project.script("a", f"echo a > a.txt; git -C {project.path} commit -q --allow-empty -m Other")
     for hook in ("post-rewrite", "post-merge"):
-        yard.write(f".git/hooks/{hook}", '#!/bin/sh\nrm "$0"; kill -9 -$(cat "$HOME/pid")\n').chmod(0o755)
-    for words in (("start", *yard.source, "--confirm", PHRASE, "--afk", "--quiet-time", "0"), ("resume",)):
+        project.write(f".git/hooks/{hook}", '#!/bin/sh\nrm "$0"; kill -9 -$(cat "$HOME/pid")\n').chmod(0o755)
+    for words in (("start", *project.source, "--confirm", PHRASE, "--afk", "--quiet-time", "0"), ("resume",)):
         command = ["sh", "-c", 'echo $$ > "$HOME/pid"; exec gitloop batch "$@"', "sh", *words]
-        ending = subprocess.run(command, cwd=yard.path, env=sandbox.env, process_group=0, capture_output=True)
+        ending = subprocess.run(command, cwd=project.path, env=sandbox.env, process_group=0, capture_output=True)
         assert ending.returncode == -signal.SIGKILL
-    yard.batch("resume")
-    assert yard.states == {"a": "merged", "b": "pr-open"} and yard.read("a.txt") == "a\n"
-    assert yard.calls == ["a/forge/haiku", "a/appraise/sonnet", "b/forge/haiku"]
-    assert not yard.git("status", "--porcelain").out
+    project.batch("resume")
+    assert project.states == {"a": "merged", "b": "pr-open"} and project.read("a.txt") == "a\n"
+    assert project.calls == ["a/forge/haiku", "a/appraise/sonnet", "b/forge/haiku"]
+    assert not project.git("status", "--porcelain").out
 
 
 def test_resume_stops_with_the_reason(sandbox):
-    yard = Yard.of(sandbox, task("a"), task("b"))
+    project = BatchRepo.of(sandbox, task("a"), task("b"))
     runs = []
     for dropped in "ab":
-        yard.start("--drop", dropped, "--budget", "1")
-        runs.append(yard.reply["runId"])
-    said = yard.gitloop("batch", "resume", code=2).err
+        project.start("--drop", dropped, "--budget", "1")
+        runs.append(project.reply["runId"])
+    said = project.gitloop("batch", "resume", code=2).err
     assert "[ambiguous-run]" in said and all(run in said for run in runs) and "--drop a" in said
-    said = yard.gitloop("batch", "resume", "../nope", code=2).err
+    said = project.gitloop("batch", "resume", "../nope", code=2).err
     assert "[unknown-run]" in said and all(run in said for run in runs)
     path = f".git/gitloop/runs/run-{runs[0]}.json"
-    whole = yard.read(path)
+    whole = project.read(path)
     for spoilt, why in [
         (whole[:200], "not JSON"),
         ("[]", "cannot be trusted"),
@@ -121,18 +124,18 @@ def test_resume_stops_with_the_reason(sandbox):
         (whole.replace('"blockers": []', '"blockers": ["z"]'), "`z`"),
         (whole.replace('"version": 1', '"version": 2'), "upgrade"),
     ]:
-        yard.write(path, spoilt)
-        said = yard.gitloop("batch", "resume", runs[0], code=2).err
-        assert why in said and path in said and yard.read(path) == spoilt
-    yard.write(path, "\ufeff" + whole.replace("\n", "\r\n"))
-    yard.batch("resume", runs[0])
-    assert not yard.calls
+        project.write(path, spoilt)
+        said = project.gitloop("batch", "resume", runs[0], code=2).err
+        assert why in said and path in said and project.read(path) == spoilt
+    project.write(path, "\ufeff" + whole.replace("\n", "\r\n"))
+    project.batch("resume", runs[0])
+    assert not project.calls
 
 
 def test_only_a_synthetic_task_carries_its_reason():
     rows = [
-        Row("42", item="42", worktree="/a"),
-        Row("T1", synthetic_id_reason="automode-freeform", item="t", worktree="/b"),
+        LedgerTask("42", item="42", worktree="/a"),
+        LedgerTask("T1", synthetic_id_reason="automode-freeform", item="t", worktree="/b"),
     ]
     data = dump_ledger(Ledger("r", tasks=rows))
     assert [row.get("syntheticIdReason", "absent") for row in json.loads(data)["tasks"]] == [

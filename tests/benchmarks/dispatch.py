@@ -3,7 +3,7 @@
 import time
 
 from tests.benchmarks.timing import Trial
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 
 TASKS, AT_ONCE, SECONDS = 8, 4, 5
 
@@ -11,7 +11,7 @@ TASKS, AT_ONCE, SECONDS = 8, 4, 5
 def batch_overhead(sandbox):
     names = [f"t{number}" for number in range(TASKS)]
     tasks = [task(name, does=f"sleep {SECONDS}; echo {name} > {name}.txt") for name in names]
-    yard = Yard.of(sandbox, *tasks, hooks=True)
+    yard = BatchRepo.of(sandbox, *tasks, hooks=True)
 
     def set_last_run_aside(number):
         for branch in yard.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/work").out.split():

@@ -1,6 +1,6 @@
 """Valid inputs, each of which uses as much of its format as it can."""
 
-from gitloop.batch.ledger import Ledger, Row, dump_ledger
+from gitloop.batch.ledger import Ledger, LedgerTask, dump_ledger
 from gitloop.trust.charter import Charter, CharterTask, dump_charter
 from gitloop.verdict.state import Completion, State, Transition, dump_state
 from tests.support.flows import definitions, page
@@ -221,7 +221,10 @@ CHARTER = dump_charter(
 LEDGER = dump_ledger(
     Ledger(
         flags={"run": ["afk"]},
-        tasks=[Row("a", worktree="/a", item="a", pr=1), Row("b", worktree="/b", item="b", blockers=["a"])],
+        tasks=[
+            LedgerTask("a", worktree="/a", item="a", pr=1),
+            LedgerTask("b", worktree="/b", item="b", blockers=["a"]),
+        ],
         decisions=[{"at": TIME, "note": "x"}],
         edges=[{"from": "a", "to": "b", "grade": "hard", "reason": "x"}],
     )

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.batches import PHRASE, Yard
+from tests.support.batches import PHRASE, BatchRepo
 from tests.support.hosts import Hosted, issue
 
 both = pytest.mark.parametrize("kind", ["github", "gitlab"])
@@ -74,26 +74,26 @@ def test_no_program_or_no_sign_in_is_said_once_and_an_unknown_host_not_at_all(sa
 
 @both
 def test_tasks_are_filed_once_and_only_after_a_yes(sandbox, kind):
-    yard = Yard.of(sandbox, config="tests: ['true']", files={"plan.md": PLAN})
-    host = Hosted(yard, kind, kill_after="issues")
+    project = BatchRepo.of(sandbox, config="tests: ['true']", files={"plan.md": PLAN})
+    host = Hosted(project, kind, kill_after="issues")
     asked = ("--plan", "plan.md", "--no-scout", "--file-issues")
-    assert "issue draft for T2: Till" in yard.gitloop("batch", "plan", *asked).out
-    assert "Blocked by T1" in yard.gitloop("batch", "start", *asked, "--confirm", "no", code=1).out
+    assert "issue draft for T2: Till" in project.gitloop("batch", "plan", *asked).out
+    assert "Blocked by T1" in project.gitloop("batch", "start", *asked, "--confirm", "no", code=1).out
     assert host.writes == []
-    yard.gitloop("batch", "start", *asked, "--confirm", PHRASE, code=-9)
-    tasks = yard.batch("start", *asked, "--confirm", PHRASE, "--budget", "1")
+    project.gitloop("batch", "start", *asked, "--confirm", PHRASE, code=-9)
+    tasks = project.batch("start", *asked, "--confirm", PHRASE, "--budget", "1")
     assert [*tasks] == ["issue-1", "issue-2"] and tasks["issue-2"]["blockers"] == ["issue-1"]
     cart, till = host["issues"]
     assert "Blocked by #1" in till["body"] and "T1" not in str(host["issues"])
     assert ("\n/close" in cart["body"]) == (kind == "github")
     host.set(issues=[{**cart, "state": "closed"}, till])
-    assert yard.json("batch", "start", *asked, "--confirm", PHRASE)["error"] == "issue-closed"
+    assert project.json("batch", "start", *asked, "--confirm", PHRASE)["error"] == "issue-closed"
 
 
 def test_a_split_that_no_one_saw_is_not_filed(sandbox):
-    yard = Yard.of(sandbox, config="tests: ['true']")
-    host = Hosted(yard)
-    said = yard.gitloop(
+    project = BatchRepo.of(sandbox, config="tests: ['true']")
+    host = Hosted(project)
+    said = project.gitloop(
         "batch", "start", "--goal", "Do it", "--no-scout", "--automode", "--file-issues", "--budget", "1"
     )
     assert "not filed: T1" in said.out and host.writes == []

@@ -6,76 +6,76 @@ from gitloop.hosts.addresses import hosted_repository
 from gitloop.hosts.github import GitHub
 from gitloop.hosts.gitlab import GitLab
 from gitloop.hosts.host import HostError
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 from tests.support.hosts import URLS, Hosted, issue
 
 
 def pair(sandbox, first="a", **options):
-    return Yard.of(sandbox, task(first), task("b", declaredBlockers=[first]), config="afk: true", **options)
+    return BatchRepo.of(sandbox, task(first), task("b", declaredBlockers=[first]), config="afk: true", **options)
 
 
 def test_one_pull_request_outlives_a_kill_and_only_the_proof_releases(sandbox):
-    yard = pair(sandbox, "issue-1", hooks=True)
-    host = Hosted(yard, kill_after="pulls", issues=[issue(1)])
-    said = yard.gitloop("batch", "start", *yard.source, "--confirm", PHRASE, code=-9).out
+    project = pair(sandbox, "issue-1", hooks=True)
+    host = Hosted(project, kill_after="pulls", issues=[issue(1)])
+    said = project.gitloop("batch", "start", *project.source, "--confirm", PHRASE, code=-9).out
     assert "will be pushed, and its pull request opened, on github.example.com/acme/shop" in said
-    assert yard.batch("resume")["issue-1"]["hostNote"] == "pull request 100: checks are green"
+    assert project.batch("resume")["issue-1"]["hostNote"] == "pull request 100: checks are green"
     (pull,) = host["pulls"]
-    assert "Closes #1" in pull["body"] and host.bare.head("work/issue-1") == yard.head("work/issue-1")
+    assert "Closes #1" in pull["body"] and host.bare.head("work/issue-1") == project.head("work/issue-1")
     assert host["issues"][0]["labels"] == ["loop:needs-review"]
     host.set_pull(0, state="closed")
-    assert "pull request 100 was closed without a merge" in yard.gitloop("batch", "resume").out
+    assert "pull request 100 was closed without a merge" in project.gitloop("batch", "resume").out
     host.set_pull(0, state="merged")
-    assert "its change is not on main" in yard.batch("resume")["issue-1"]["hostNote"]
-    assert yard.states == {"issue-1": "parked", "b": "parked"} and len(host["pulls"]) == 1
+    assert "its change is not on main" in project.batch("resume")["issue-1"]["hostNote"]
+    assert project.states == {"issue-1": "parked", "b": "parked"} and len(host["pulls"]) == 1
 
 
 def test_a_stack_is_retargeted_and_forced_only_over_its_own_commits(sandbox):
     first = task("a", "f.txt", does="sed -i 1s/1/a/ f.txt", symbols=["x"])
     second = task("b", "f.txt", does="sed -i 9s/9/b/ f.txt", symbols=["y"])
-    yard = Yard.of(sandbox, first, second, files={"f.txt": "".join(f"{n}\n" for n in range(1, 10))})
-    host = Hosted(yard, "gitlab")
-    yard.start("--stack")
+    project = BatchRepo.of(sandbox, first, second, files={"f.txt": "".join(f"{n}\n" for n in range(1, 10))})
+    host = Hosted(project, "gitlab")
+    project.start("--stack")
     assert [(one["branch"], one["target"]) for one in host["pulls"]] == [("work/a", "main"), ("work/b", "work/a")]
     ours = host.bare.head("work/b")
-    theirs = yard.git("commit-tree", "-m", "Theirs", "-p", ours, f"{ours}^{{tree}}").out.strip()
-    yard.git("push", "-q", "origin", f"{theirs}:refs/heads/work/b")
-    yard.land("a", "--squash")
-    assert "main has commits that origin lacks" in yard.batch("resume")["b"]["hostNote"]
-    yard.git("push", "-q", "origin", "main")
-    assert "git push failed" in yard.batch("resume")["b"]["hostNote"] and host.bare.head("work/b") == theirs
+    theirs = project.git("commit-tree", "-m", "Theirs", "-p", ours, f"{ours}^{{tree}}").out.strip()
+    project.git("push", "-q", "origin", f"{theirs}:refs/heads/work/b")
+    project.land("a", "--squash")
+    assert "main has commits that origin lacks" in project.batch("resume")["b"]["hostNote"]
+    project.git("push", "-q", "origin", "main")
+    assert "git push failed" in project.batch("resume")["b"]["hostNote"] and host.bare.head("work/b") == theirs
     host.bare.git("update-ref", "refs/heads/work/b", ours)
-    yard.batch("resume")
-    assert host.bare.head("work/b") == yard.head("work/b") != ours and host["pulls"][1]["target"] == "main"
+    project.batch("resume")
+    assert host.bare.head("work/b") == project.head("work/b") != ours and host["pulls"][1]["target"] == "main"
 
 
 def test_afk_merges_only_the_head_that_the_host_found_green(sandbox):
-    yard = pair(sandbox)
-    host, main = Hosted(yard, opposed=["bob"]), yard.head()
-    assert yard.start("--afk", "--quiet-time", "0")["a"]["note"].endswith("bob asked for changes")
-    assert "without the host" in yard.batch("resume", "--no-host")["a"]["note"]
+    project = pair(sandbox)
+    host, main = Hosted(project, opposed=["bob"]), project.head()
+    assert project.start("--afk", "--quiet-time", "0")["a"]["note"].endswith("bob asked for changes")
+    assert "without the host" in project.batch("resume", "--no-host")["a"]["note"]
     host.set(opposed=[], checks=["pending"])
-    assert yard.batch("resume")["a"]["note"].startswith("check 2")
+    assert project.batch("resume")["a"]["note"].startswith("check 2")
     host.set(checks=["success"], blocked=True)
-    assert yard.batch("resume")["a"]["note"].startswith("check 7") and host.bare.head() == main
+    assert project.batch("resume")["a"]["note"].startswith("check 7") and host.bare.head() == main
     host.set(blocked=False)
-    assert yard.batch("resume")["a"]["state"] == "merged" and yard.states["b"] == "pr-open"
-    assert host["pulls"][0]["merged"] == host["pulls"][0]["green"] == yard.head("work/a") and yard.head() == main
+    assert project.batch("resume")["a"]["state"] == "merged" and project.states["b"] == "pr-open"
+    assert host["pulls"][0]["merged"] == host["pulls"][0]["green"] == project.head("work/a") and project.head() == main
     assert "delegation" in host.bare.git("ls-tree", "-r", "main").out and host["pulls"][1]["state"] == "open"
 
 
 def test_afk_waits_for_pending_checks(sandbox):
-    yard = pair(sandbox)
-    host = Hosted(yard, "gitlab", checks=[*["pending"] * 4, "success"])
-    said = yard.gitloop("batch", "start", *yard.source, "--confirm", PHRASE, "--afk", "--quiet-time", "1").text
-    assert "check 2 (the host's checks pass) failed" in said and host["pulls"][0]["merged"] == yard.head("work/a")
+    project = pair(sandbox)
+    host = Hosted(project, "gitlab", checks=[*["pending"] * 4, "success"])
+    said = project.gitloop("batch", "start", *project.source, "--confirm", PHRASE, "--afk", "--quiet-time", "1").text
+    assert "check 2 (the host's checks pass) failed" in said and host["pulls"][0]["merged"] == project.head("work/a")
 
 
 def test_no_host_holds_for_the_whole_run(sandbox):
-    yard = Yard.of(sandbox, task("issue-1"))
-    host = Hosted(yard)
-    yard.start("--no-host")
-    assert yard.batch("resume")["issue-1"]["state"] == "pr-open"
+    project = BatchRepo.of(sandbox, task("issue-1"))
+    host = Hosted(project)
+    project.start("--no-host")
+    assert project.batch("resume")["issue-1"]["state"] == "pr-open"
     assert host["calls"] == [] and "work/" not in host.bare.git("branch").out
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from tests.support.batches import Yard, task
+from tests.support.batches import BatchRepo, task
 from tests.support.proof import edit
 
 ROOT = Path(__file__).parents[2]
@@ -125,7 +125,7 @@ def test_the_pages_commands_verify_a_record_and_no_edited_one(repo):
 
 def test_an_agent_under_run_cannot_sign_with_the_clones_key(sandbox):
     signing = 'gitloop approve --yes 2> "$HOME/said"; echo a > a.txt'
-    yard = Yard.of(sandbox, task("a", does=signing))
+    yard = BatchRepo.of(sandbox, task("a", does=signing))
     yard.start()
     assert "[under-run]" in (yard.home / "said").read_text()
     assert not list(yard.worktree("a").path.glob("docs/specs/a/records/*-approve.yaml"))

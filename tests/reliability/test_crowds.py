@@ -13,7 +13,7 @@ import pytest
 from gitloop.cli import main
 from gitloop.limits import DATA_BYTES
 from tests.support import forking
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 from tests.support.flows import SHORT, Poem
 from tests.support.sandbox import Repo
 
@@ -151,7 +151,7 @@ def test_set_up_commands_keep_each_others_edits(sandbox, round_):
 
 
 def test_batches_started_together_each_keep_their_ledger_and_run_a_task_once(sandbox, round_):
-    yard = Yard.of(sandbox, *map(task, "abc"))
+    yard = BatchRepo.of(sandbox, *map(task, "abc"))
     starts = []
     for name in "abc":
         listed = [one for one in json.loads(yard.home.joinpath("tasks.yaml").read_text())["tasks"] if one["id"] == name]

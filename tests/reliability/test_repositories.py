@@ -10,7 +10,7 @@ import os
 import pytest
 
 from tests.support import specs
-from tests.support.batches import MODELS, Yard, task
+from tests.support.batches import MODELS, BatchRepo, task
 from tests.support.flows import AGENT, HONEST, definitions
 from tests.support.sandbox import Repo
 from tests.support.tools import need_current_git
@@ -72,7 +72,7 @@ def make(sandbox, git, traits, tests="test -f src/app.py"):
     name = "repo"
     if "inside" in traits:
         outer, name = sandbox.empty("outer", *options), "outer/repo"
-    repo = Yard(sandbox, origin.clone(name, "alice", *how, hooks=False).path)
+    repo = BatchRepo(sandbox, origin.clone(name, "alice", *how, hooks=False).path)
     if "inside" in traits:
         outer.git("submodule", "add", "-q", origin.path.as_uri(), "repo")
         outer.git("submodule", "absorbgitdirs")

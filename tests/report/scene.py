@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 from tests.support.flows import definitions
 
 SKIPS = ("--skip=review-chain", "--skip=explainer")
@@ -16,7 +16,7 @@ def busy_team(sandbox, extra=""):
         task("metrics", "src/metrics.py", title="Count throttled requests", goal=["false"]),
     ]
     files = definitions()
-    repo = Yard.of(sandbox, *tasks, name="storefront", signers=("alice", "bob"), files=files)
+    repo = BatchRepo.of(sandbox, *tasks, name="storefront", signers=("alice", "bob"), files=files)
     repo.write("src/app.py", "rounded = True\n")
     repo.signoff(f"Round prices to whole cents{extra}")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.report.scene import content
-from tests.support.batches import Yard, task
+from tests.support.batches import BatchRepo, task
 
 
 def items(repo):
@@ -61,7 +61,7 @@ def test_an_edit_of_the_code_makes_the_closing_approval_stale(sandbox):
 
 
 def test_a_delegation_is_marked_until_the_code_moves_on(sandbox):
-    yard = Yard.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['true']")
+    yard = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['true']")
     yard.start("--afk", "--quiet-time", "0")
     assert [(one["kind"], one["state"]) for one in items(yard)["a"]["approvals"]] == [("delegation", "landed")]
     yard.git("reset", "-q", "--hard", yard.git("rev-list", "--max-parents=0", "HEAD").out.strip())

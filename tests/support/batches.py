@@ -32,15 +32,15 @@ def task(name, *files, does=None, **fields):
     }
 
 
-class Yard(Repo):
+class BatchRepo(Repo):
     """A repository on main, with a task file beside it."""
 
     @classmethod
     def of(cls, sandbox, *tasks, config="", hooks=False, **options):
         config = f"agent: {json.dumps({'command': AGENT, 'models': MODELS})}\n{config}"
-        yard = cls(sandbox, sandbox.governed(config=config, hooks=hooks, **options).path)
-        yard.assign(*tasks)
-        return yard
+        project = cls(sandbox, sandbox.governed(config=config, hooks=hooks, **options).path)
+        project.assign(*tasks)
+        return project
 
     def assign(self, *tasks):
         """Writes the task file, and the script of each task's agent."""

@@ -1,6 +1,6 @@
 """Each writing command, in a repository where it has work to do. A function gives the repository and the arguments."""
 
-from tests.support.batches import PHRASE, Yard, task
+from tests.support.batches import PHRASE, BatchRepo, task
 from tests.support.flows import HONEST, LONG, SHORT, Poem, page
 
 ERRANDS = {}
@@ -277,13 +277,13 @@ def run(sandbox):
 
 @errand
 def batch_start(sandbox):
-    yard = Yard.of(sandbox, task("a", does="echo a > a.txt"))
+    yard = BatchRepo.of(sandbox, task("a", does="echo a > a.txt"))
     return yard, ("batch", "start", *yard.source, "--confirm", PHRASE)
 
 
 @errand
 def batch_retry(sandbox):
-    yard = Yard.of(sandbox, task("a", does="echo z > a.txt"))
+    yard = BatchRepo.of(sandbox, task("a", does="echo z > a.txt"))
     yard.start(code=1)
     yard.script("a", "echo a > a.txt")
     return yard, ("batch", "retry", "a", "--yes")

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import Row
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
@@ -16,29 +16,29 @@ from gitloop.trust.policy import Policy
 def clean_worktrees(run: BatchRun, policy: Policy) -> dict[str, str | None]:
     """By worktree, why it was kept. None for one that was removed."""
     relay, results = Relay(run, policy), {}
-    for row, *_ in run.ledger.units.values():
-        if os.path.isdir(row.worktree):
+    for task, *_ in run.ledger.by_item.values():
+        if os.path.isdir(task.worktree):
             try:
-                results[row.worktree] = _why_kept(run, relay, row)
-                if results[row.worktree] is None:
-                    run.mark(row.item, head=relay.tip(run.repo, row))
-                    worktrees.remove(run.repo, row.worktree)
+                results[task.worktree] = _why_kept(run, relay, task)
+                if results[task.worktree] is None:
+                    run.mark(task.item, head=relay.tip(run.repo, task))
+                    worktrees.remove(run.repo, task.worktree)
                     with contextlib.suppress(OSError):
-                        os.rmdir(os.path.dirname(row.worktree))
+                        os.rmdir(os.path.dirname(task.worktree))
             except GitloopError as error:
-                results[row.worktree] = error.finding.message
+                results[task.worktree] = error.finding.message
     return results
 
 
-def _why_kept(run: BatchRun, relay: Relay, row: Row) -> str | None:
-    if not os.path.dirname(row.worktree).endswith(f"-batch-{run.id}"):
+def _why_kept(run: BatchRun, relay: Relay, task: LedgerTask) -> str | None:
+    if not os.path.dirname(task.worktree).endswith(f"-batch-{run.id}"):
         return "gitloop did not put it there"
-    if os.path.samefile(row.worktree, run.repo.root):
+    if os.path.samefile(task.worktree, run.repo.root):
         return "this command is running in it"
-    with Repository.discover(row.worktree, clean_environment()) as repo:
-        if repo.branch() != row.branch:
-            return f"it is not on {row.branch}"
-        if why := relay.why_not_landed(run.repo, row, relay.base(run.repo)):
+    with Repository.discover(task.worktree, clean_environment()) as repo:
+        if repo.branch() != task.branch:
+            return f"it is not on {task.branch}"
+        if why := relay.why_not_landed(run.repo, task, relay.base(run.repo)):
             return f"it has not landed: {why}"
         extra = worktrees.leftovers(repo)
     return f"{extra[0]} is not committed" + (f", nor are {len(extra) - 1} more" if extra[1:] else "") if extra else None

@@ -73,19 +73,19 @@ def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta
     if not steps and all(now.entry(path) == old for path, old, _ in deltas):
         return "absent"
 
-    with replaying.scratch_repository(repo) as tracker:
-        change = _Change(tracker, start, deltas)
+    with replaying.scratch_repository(repo) as scratch:
+        change = _Change(scratch, start, deltas)
         if change.done_on(base).is_idle:
             return "intact"
         before, landing = replaying.merge_of(repo, tip, base) or (None, None)
         left_out: frozenset[str] = frozenset()
         if landing and landing in steps and not change.undone_on(landing).is_idle:
             if not (done := change.done_on(landing)).is_idle:
-                renames = changes.renames(tracker.repo, tip, landing)
+                renames = changes.renames(scratch.repo, tip, landing)
                 paths.update(renames[path] for path in done.changed if path in renames)
                 if not (left_out := done.changed.difference(renames)):
                     # Whoever resolved the conflict decided what landed, and that is what a revert takes back.
-                    change = _Change(tracker, before, [delta for delta in steps[landing] if delta.path in paths])
+                    change = _Change(scratch, before, [delta for delta in steps[landing] if delta.path in paths])
         else:
             landing = next((commit for commit in steps if change.done_on(commit).is_idle), None)
         if landing is None:
@@ -117,16 +117,16 @@ def _touching(steps: Steps, deltas: list[Delta]) -> tuple[Steps, set[str]]:
 class _Change:
     """Some paths before and after, which can be done or undone on any commit."""
 
-    def __init__(self, tracker: ScratchRepository, start: Oid | None, deltas: list[Delta]) -> None:
-        self.tracker, self.deltas = tracker, deltas
-        self._old = Tree.of(tracker.repo, start)
-        self._new = tracker.edited(self._old, deltas)
+    def __init__(self, scratch: ScratchRepository, start: Oid | None, deltas: list[Delta]) -> None:
+        self.scratch, self.deltas = scratch, deltas
+        self._old = Tree.of(scratch.repo, start)
+        self._new = scratch.edited(self._old, deltas)
 
     def done_on(self, commit: Oid) -> Replayed:
-        return self.tracker.replay(self._old, self._new, Tree.of(self.tracker.repo, commit))
+        return self.scratch.replay(self._old, self._new, Tree.of(self.scratch.repo, commit))
 
     def undone_on(self, commit: Oid) -> Replayed:
-        return self.tracker.replay(self._new, self._old, Tree.of(self.tracker.repo, commit))
+        return self.scratch.replay(self._new, self._old, Tree.of(self.scratch.repo, commit))
 
 
 def _since_landing(change: _Change, later: Steps, drafts: set[tuple[str, TreeEntry]]) -> str | None:
@@ -156,7 +156,7 @@ def _moved(change: _Change, later: Steps) -> dict[Oid, set[str]]:
     moved = {}
     for commit, step in later.items():
         if gone := {path for path, _, new in step if new is None}.intersection(names.values()):
-            renames = changes.renames(change.tracker.repo, ancestry.parents(change.tracker.repo, commit)[0], commit)
+            renames = changes.renames(change.scratch.repo, ancestry.parents(change.scratch.repo, commit)[0], commit)
             names |= {first: renames.get(name, first) for first, name in names.items() if name in gone}
         moved[commit] = {first for first, name in names.items() if name != first and name not in removed}
     return moved

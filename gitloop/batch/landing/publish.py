@@ -4,7 +4,7 @@ What the host says is shown, and may hold `--afk` back. It releases no task: onl
 """
 
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import PARKED, READY, Row
+from gitloop.batch.ledger import PARKED, READY, LedgerTask
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
 from gitloop.git import ancestry, branches
@@ -20,38 +20,38 @@ class Publisher:
     def __init__(self, host: Host, run: BatchRun, relay: Relay) -> None:
         self.host, self._run, self._relay, self._repo, self._ledger = host, run, relay, run.repo, run.ledger
 
-    def target(self, row: Row) -> str:
-        below = self._relay.stacked_on(row)
+    def target(self, task: LedgerTask) -> str:
+        below = self._relay.stacked_on(task)
         return below.branch if below and not below.over else self._ledger.base
 
-    def sync(self, row: Row) -> None:
+    def sync(self, task: LedgerTask) -> None:
         """A failure becomes the task's note, and is tried again at the next poll."""
         try:
-            note = self._standing(self.publish(row))
+            note = self._summary(self.publish(task))
         except GitloopError as error:
             note = f"not up to date on the host: {error.finding.message}"
-        parked = row.pr_state == CLOSED or self._ledger.dependents[row.item]
-        self._run.mark(row.item, state=PARKED if parked else READY, host_note=note)
+        parked = task.pr_state == CLOSED or self._ledger.dependents[task.item]
+        self._run.mark(task.item, state=PARKED if parked else READY, host_note=note)
 
-    def publish(self, row: Row) -> Pull:
+    def publish(self, task: LedgerTask) -> Pull:
         """A pull request that is closed or merged is left so: nothing is pushed, and no other is opened."""
-        pull = self.host.pull(row.pr) if row.pr else self._found(row)
+        pull = self.host.pull(task.pr) if task.pr else self._found(task)
         if pull is None or pull.state == OPEN:
-            self._note(row, pull)
-            moved, target, below = self._push(row), self.target(row), self._relay.stacked_on(row)
+            self._note(task, pull)
+            moved, target, below = self._push(task), self.target(task), self._relay.stacked_on(task)
             if pull is None:
-                pull = self.host.open_pull(row.branch, target, *self._words(row))
+                pull = self.host.open_pull(task.branch, target, *self._title_and_body(task))
             elif below and pull.target == below.branch != target:
                 self.host.retarget(pull.number, target)
                 pull = self.host.pull(pull.number)
             elif moved:
                 pull = self.host.pull(pull.number)
-        self._note(row, pull)
+        self._note(task, pull)
         return pull
 
-    def lights(self, row: Row, head: Oid | None) -> tuple[CheckStatus, CheckStatus]:
+    def statuses(self, task: LedgerTask, head: Oid | None) -> tuple[CheckStatus, CheckStatus]:
         """The checks of exactly this commit, and whether the host would merge it into the base."""
-        pull = self.publish(row)
+        pull = self.publish(task)
         if pull.state != OPEN or pull.target != self._ledger.base:
             how = pull.state if pull.state != OPEN else f"aimed at {pull.target}"
             return CheckStatus(GREEN), CheckStatus(RED, f"pull request {pull.number} is {how}")
@@ -59,17 +59,17 @@ class Publisher:
             return CheckStatus(PENDING, "the pull request does not have the branch's last commit"), CheckStatus(PENDING)
         return self.host.checks(pull), self.host.mergeable(pull.number)
 
-    def is_undecided(self, row: Row) -> bool:
+    def is_undecided(self, task: LedgerTask) -> bool:
         try:
-            lights = self.lights(row, self._relay.tip(self._repo, row))
+            statuses = self.statuses(task, self._relay.tip(self._repo, task))
         except GitloopError:
             return True
-        return next((light.colour for light in lights if light.colour != GREEN), GREEN) == PENDING
+        return next((status.colour for status in statuses if status.colour != GREEN), GREEN) == PENDING
 
-    def merge(self, row: Row, head: Oid) -> None:
-        assert row.pr
-        self.host.merge(row.pr, head)
-        self._run.mark(row.item, pr_state=MERGED)
+    def merge(self, task: LedgerTask, head: Oid) -> None:
+        assert task.pr
+        self.host.merge(task.pr, head)
+        self._run.mark(task.item, pr_state=MERGED)
 
     def require_pushed(self, commit: Oid) -> None:
         """Otherwise a pull request would publish, and bring in, commits that are not the task's."""
@@ -79,30 +79,30 @@ class Publisher:
         if not ancestry.is_ancestor(self._repo, commit, upstream.commit):
             raise HostError(f"{base} has commits that origin lacks; push it first")
 
-    def _found(self, row: Row) -> Pull | None:
+    def _found(self, task: LedgerTask) -> Pull | None:
         """One that a person opened, or that a killed run did. An older run's closed one is passed over."""
-        pulls = sorted(self.host.pulls_from(row.branch), key=lambda pull: pull.state != OPEN)
-        return next((pull for pull in pulls if pull.state == OPEN or pull.head in row.pushed), None)
+        pulls = sorted(self.host.pulls_from(task.branch), key=lambda pull: pull.state != OPEN)
+        return next((pull for pull in pulls if pull.state == OPEN or pull.head in task.pushed), None)
 
-    def _push(self, row: Row) -> bool:
-        tip, there = self._relay.tip(self._repo, row), remote.at_origin(self._repo, row.branch)
+    def _push(self, task: LedgerTask) -> bool:
+        tip, there = self._relay.tip(self._repo, task), remote.at_origin(self._repo, task.branch)
         if tip is None or tip == there:
             return False
-        below = self._relay.stacked_on(row)
+        below = self._relay.stacked_on(task)
         if below and not below.over and not below.pr:
             raise HostError(f"{below.id}, which it is stacked on, has no pull request yet")
         if shared := ancestry.merge_base(self._repo, self._relay.base(self._repo), [tip]):
             self.require_pushed(shared)
         # Noted first, so that a run killed during the push still knows the commit for its own.
-        self._run.mark(row.item, pushed=[*dict.fromkeys([*row.pushed, tip])])
-        remote.push(self._repo, row.branch, tip, there=there, ours=row.pushed)
+        self._run.mark(task.item, pushed=[*dict.fromkeys([*task.pushed, tip])])
+        remote.push(self._repo, task.branch, tip, there=there, ours=task.pushed)
         return True
 
-    def _note(self, row: Row, pull: Pull | None) -> None:
+    def _note(self, task: LedgerTask, pull: Pull | None) -> None:
         if pull:
-            self._run.mark(row.item, pr=pull.number, pr_url=pull.url, pr_state=pull.state)
+            self._run.mark(task.item, pr=pull.number, pr_url=pull.url, pr_state=pull.state)
 
-    def _standing(self, pull: Pull) -> str:
+    def _summary(self, pull: Pull) -> str:
         name = f"pull request {pull.number}"
         if pull.state == CLOSED:
             return f"{name} was closed without a merge; reopen it, or land the branch"
@@ -110,13 +110,13 @@ class Publisher:
             return f"{name} is merged into {pull.target}, says the host, but its change is not on {self._ledger.base}"
         return f"{name}: {'; '.join([self.host.checks(pull).why, *self.host.objections(pull.number)])}"
 
-    def _words(self, row: Row) -> tuple[str, str]:
+    def _title_and_body(self, task: LedgerTask) -> tuple[str, str]:
         """No id but an issue's own is written."""
-        rows, below = self._ledger.units[row.item], self._relay.stacked_on(row)
-        titles = [" ".join(one.title.split()) for one in rows]
+        tasks, below = self._ledger.by_item[task.item], self._relay.stacked_on(task)
+        titles = [" ".join(one.title.split()) for one in tasks]
         parts = [
             "\n".join(f"- {title[:_TITLE]}" for title in titles),
-            *(f"Closes #{number}" for one in rows if (number := issue_of(one.id))),
+            *(f"Closes #{number}" for one in tasks if (number := issue_of(one.id))),
             *([f"Stacked on {below.pr_url}, which lands first."] if below and not below.over else []),
             "To approve it, run `gitloop approve` on this branch, then commit and push.",
         ]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitloop.batch.model import GRADES, HARD, SOFT, Edge, Task
 from gitloop.batch.planning.amendments import bad_amendment
-from gitloop.batch.planning.overlaps import crowds
+from gitloop.batch.planning.overlaps import overlapping_sets
 from gitloop.batch.planning.triage import graded
 from gitloop.ordering import Pair, cycles, in_order
 
@@ -89,33 +89,33 @@ def _stated(
 def _break_cycles(ranked: Sequence[Task], stated: dict[Pair, str], forced: Mapping[tuple[str, str], str]) -> list[str]:
     """Turns each edge of a cycle the way that priority goes, and says what was declared."""
     cycle_of = {node: number for number, nodes in enumerate(cycles(len(ranked), stated)) for node in nodes}
-    legs = defaultdict(list)
+    declared = defaultdict(list)
     for (first, second), why in sorted(stated.items()):
         if first in cycle_of and cycle_of[first] == cycle_of.get(second):
             blocker, dependent = ranked[first].id, ranked[second].id
             if (blocker, dependent) in forced:
                 message = f"the edge {blocker}:{dependent} makes a cycle: {blocker} already has to follow {dependent}"
                 raise bad_amendment(message, "leave the edge out, or change what the tasks declare")
-            legs[cycle_of[first]].append(f"{blocker} before {dependent} ({why})")
+            declared[cycle_of[first]].append(f"{blocker} before {dependent} ({why})")
             del stated[first, second]
             stated[min(first, second), max(first, second)] = "stated cycle, ordered by priority"
-    return [f"stated cycle, ordered by priority instead: {', '.join(said)}" for said in legs.values()]
+    return [f"stated cycle, ordered by priority instead: {', '.join(said)}" for said in declared.values()]
 
 
 def _overlaps(tasks: Sequence[Task], symbols: Sequence[Mapping[str, str]], softened: set[int]) -> dict[Pair, str]:
-    """A task follows the one before it in a crowd, and the last one there with each of its symbols.
+    """A task follows the one before it at a place, and the last one there with each of its symbols.
 
     Those imply every other overlap, unless one of them is softened. So a task of a softened edge keeps all of its own.
     """
     places: dict[Pair, str] = {}
-    for place, crowd in crowds(tasks):
-        pairs = list(pairwise(crowd))
+    for place, sharers in overlapping_sets(tasks):
+        pairs = list(pairwise(sharers))
         last: dict[str, int] = {}
-        for position in crowd:
+        for position in sharers:
             pairs += [(last[name], position) for name in symbols[position] if name in last]
             last.update(dict.fromkeys(symbols[position], position))
             if position in softened:
-                pairs += [(min(position, other), max(position, other)) for other in crowd if other != position]
+                pairs += [(min(position, other), max(position, other)) for other in sharers if other != position]
         for pair in pairs:
             places.setdefault(pair, place)
     return places

@@ -12,8 +12,8 @@ from gitloop.trust.charter import is_literal
 _BRACES_WITH_A_SLASH = re.compile(r"[^/]*\{[^}]*/.*")
 
 
-def crowds(tasks: Sequence[Task]) -> Iterator[tuple[str, list[int]]]:
-    """Places, each with the positions of tasks that all meet there. Any two tasks that overlap are in some crowd."""
+def overlapping_sets(tasks: Sequence[Task]) -> Iterator[tuple[str, list[int]]]:
+    """Places, each with the positions of tasks that all meet there. Any two tasks that overlap are in some set."""
     holders: dict[str, list[int]] = defaultdict(list)
     spelling: dict[str, str] = {}
     for position, task in enumerate(tasks):
@@ -29,10 +29,10 @@ def crowds(tasks: Sequence[Task]) -> Iterator[tuple[str, list[int]]]:
     for key, chain in roots.items():
         whole = [key, *(other for root in chain for other in folders.get(root, ()))]
         partial = [other for root in chain for other in globs.get(root, ()) if other != key and _may_meet(key, other)]
-        # Two globs that each meet a third entry need not meet each other, so each has a crowd of its own.
+        # Two globs that each meet a third entry need not meet each other, so each has a set of its own.
         for keys in [whole, *([key, other] for other in partial)]:
-            if len(crowd := {position for one in set(keys) for position in holders[one]}) > 1:
-                yield spelling[key], sorted(crowd)
+            if len(sharers := {position for one in set(keys) for position in holders[one]}) > 1:
+                yield spelling[key], sorted(sharers)
 
 
 def _roots(entry: str) -> list[str]:

@@ -106,8 +106,8 @@ def _holds(base: int, needed: set[int], unit_of: Mapping[int, Unit]) -> bool:
 def _ordered(graph: Collisions, units: Sequence[Unit], pairs: Sequence[Pair]) -> list[int]:
     order = in_order([unit.unknown for unit in units], pairs)
     if len(order) < len(units):
-        ring = [units[number].members for number in cycles(len(units), pairs)[0]]
-        names = " and ".join("+".join(graph.tasks[one].id for one in members) for members in ring)
+        in_cycle = [units[number].members for number in cycles(len(units), pairs)[0]]
+        names = " and ".join("+".join(graph.tasks[one].id for one in members) for members in in_cycle)
         hint = "put the tasks between them into the same worktree, or leave out the `group` amendment"
         raise bad_amendment(f"the worktrees of {names} would wait for each other", hint)
     return order

@@ -9,7 +9,7 @@ from gitloop.actions.land import land
 from gitloop.actions.run_tests import run_tests
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.landing.publish import Publisher
-from gitloop.batch.ledger import Row
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.running.provision import commit_folder
 from gitloop.batch.running.rebase import goal_results
 from gitloop.errors import GitloopError
@@ -29,10 +29,10 @@ from gitloop.verdict.item import Item
 
 
 def land_unattended(
-    workspace: Workspace, row: Row, base: Oid, target: str, publisher: Publisher | None
+    workspace: Workspace, task: LedgerTask, base: Oid, target: str, publisher: Publisher | None
 ) -> tuple[str | None, bool]:
     """Gives the check that failed, if one did, and whether the host has yet to decide it. Each call begins afresh."""
-    checklist = _Checklist(workspace, row, base, target, publisher)
+    checklist = _Checklist(workspace, task, base, target, publisher)
     checks: list[tuple[str, Callable[[], str | None]]] = [
         ("it merges cleanly", checklist.merges),
         ("the tests pass", checklist.tests),
@@ -45,7 +45,10 @@ def land_unattended(
     numbered = [*enumerate(checks, start=1)]
     if publisher:
         # The host's checks are read last: one that runs the merge rule is red until the delegation is pushed.
-        numbered += [(2, ("the host's checks pass", checklist.green)), (7, ("the host takes it", checklist.merged))]
+        numbered += [
+            (2, ("the host's checks pass", checklist.host_checks)),
+            (7, ("the host takes it", checklist.host_merges)),
+        ]
     for number, (name, check) in numbered:
         try:
             why = check()
@@ -57,14 +60,22 @@ def land_unattended(
 
 
 class _Checklist:
-    def __init__(self, workspace: Workspace, row: Row, base: Oid, target: str, publisher: Publisher | None) -> None:
+    def __init__(
+        self, workspace: Workspace, task: LedgerTask, base: Oid, target: str, publisher: Publisher | None
+    ) -> None:
         self.publisher, self.head, self.mergeable = publisher, workspace.repo.commit("HEAD"), CheckStatus(PENDING)
         self.undecided = False
-        self.workspace, self.row, self.base, self.target, self.address = workspace, row, base, target, Address(row.item)
+        self.workspace, self.task, self.base, self.target, self.address = (
+            workspace,
+            task,
+            base,
+            target,
+            Address(task.item),
+        )
 
     def merges(self) -> str | None:
         repo = self.workspace.repo
-        if repo.branch() != self.row.branch or uncommitted(repo) or not (head := repo.commit("HEAD")):
+        if repo.branch() != self.task.branch or uncommitted(repo) or not (head := repo.commit("HEAD")):
             return "someone is at work in its worktree"
         conflicts = merge_trees(repo, self.base, head).conflicts
         return f"{conflicts[0]} conflicts" if conflicts else None
@@ -84,15 +95,15 @@ class _Checklist:
         if why := why_withheld(self.workspace.judge().item(self.address)):
             return why
         if not self.publisher:
-            return "its pull request cannot be read without the host" if self.row.pr else None
-        return "; ".join(self.publisher.host.objections(self.publisher.publish(self.row).number))
+            return "its pull request cannot be read without the host" if self.task.pr else None
+        return "; ".join(self.publisher.host.objections(self.publisher.publish(self.task).number))
 
     def in_scope(self) -> str | None:
         judge = self.workspace.judge()
         return why_beyond(judge.item(self.address), judge.closings.bind(self.address))
 
     def goal(self) -> str | None:
-        findings = [one for _, results in goal_results(self.workspace, self.row.item) for one in results.as_findings()]
+        findings = [one for _, results in goal_results(self.workspace, self.task.item) for one in results.as_findings()]
         return findings[0].message if findings else None
 
     def lands(self) -> str | None:
@@ -107,11 +118,11 @@ class _Checklist:
             workspace.write(item.path(record.file_name), dump_record(record))
         if not (outcome := claim(workspace, self.address)).accepted:
             return outcome.findings[0].message
-        commit_folder(workspace.repo, item.folder, f"[{self.row.item}] delegated: the seven checks passed")
+        commit_folder(workspace.repo, item.folder, f"[{self.task.item}] delegated: the seven checks passed")
         self.head, here = workspace.repo.commit("HEAD"), not self.publisher
         land(
             workspace.repo,
-            self.row.branch,
+            self.task.branch,
             self.target,
             squash=False,
             message="",
@@ -120,22 +131,22 @@ class _Checklist:
         )
         return None
 
-    def green(self) -> str | None:
+    def host_checks(self) -> str | None:
         assert self.publisher
-        checks, self.mergeable = self.publisher.lights(self.row, self.head)
-        return self._unless_green(checks)
+        checks, self.mergeable = self.publisher.statuses(self.task, self.head)
+        return self._why_not_passed(checks)
 
-    def merged(self) -> str | None:
+    def host_merges(self) -> str | None:
         assert self.publisher and self.head
         # The tests may have taken long enough for someone to object.
-        if why := self._unless_green(self.mergeable) or self.unopposed():
+        if why := self._why_not_passed(self.mergeable) or self.unopposed():
             return why
-        self.publisher.merge(self.row, self.head)
+        self.publisher.merge(self.task, self.head)
         return None
 
-    def _unless_green(self, light: CheckStatus) -> str | None:
-        self.undecided = light.colour == PENDING
-        return None if light.colour == GREEN else light.why or f"it is {light.colour}"
+    def _why_not_passed(self, status: CheckStatus) -> str | None:
+        self.undecided = status.colour == PENDING
+        return None if status.colour == GREEN else status.why or f"it is {status.colour}"
 
 
 def new_delegation(item: Item, steps: Sequence[Step]) -> Record:

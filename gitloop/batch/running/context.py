@@ -7,7 +7,7 @@ from threading import Event
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import FAILED, Row
+from gitloop.batch.ledger import FAILED, LedgerTask
 from gitloop.batch.running.worker import Worker
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
@@ -17,7 +17,7 @@ from gitloop.loops.model import TASK_LOOP
 from gitloop.system.process import clean_environment
 
 
-class Crew:
+class RunContext:
     """`say` hears of each step, by task, from any thread."""
 
     def __init__(
@@ -29,18 +29,18 @@ class Crew:
         self.cancel, self.wake = Event(), Event()
 
     @contextlib.contextmanager
-    def worker(self, row: Row) -> Iterator[Worker]:
-        with Repository.discover(row.worktree, clean_environment()) as repo:
-            yield Worker(self.run, self.relay, row, repo, lambda message: self.say(row.id, message), self.cancel)
+    def worker(self, task: LedgerTask) -> Iterator[Worker]:
+        with Repository.discover(task.worktree, clean_environment()) as repo:
+            yield Worker(self.run, self.relay, task, repo, lambda message: self.say(task.id, message), self.cancel)
 
-    def tell(self, row: Row, event: str, message: str) -> None:
-        self.say(row.id, message.partition("\n")[0])
-        details = {"run": self.run.id, "task": row.id, "branch": row.branch, "message": message}
-        for error in self.workspace.events.publish_about(event, row.item, TASK_LOOP, **details):
-            self.say(row.id, f"notify: {error}")
+    def notify(self, task: LedgerTask, event: str, message: str) -> None:
+        self.say(task.id, message.partition("\n")[0])
+        details = {"run": self.run.id, "task": task.id, "branch": task.branch, "message": message}
+        for error in self.workspace.events.publish_about(event, task.item, TASK_LOOP, **details):
+            self.say(task.id, f"notify: {error}")
 
     @contextlib.contextmanager
-    def failing(self, row: Row) -> Iterator[None]:
+    def failing_on_error(self, task: LedgerTask) -> Iterator[None]:
         """One task's trouble stops that task alone."""
         try:
             yield
@@ -51,5 +51,5 @@ class Crew:
             causes = [cause.message for cause in failure.causes[:5]]
             note = "\n".join([f"[{failure.finding.rule}] {failure.finding.message}", *causes])
             note += f"\n{failure.finding.hint}" if failure.finding.hint else ""
-            self.run.mark(row.item, state=FAILED, failed_from=row.state, head="", note=note)
-            self.tell(row, "batch.task_failed", f"failed: {failure.finding.message}")
+            self.run.mark(task.item, state=FAILED, failed_from=task.state, head="", note=note)
+            self.notify(task, "batch.task_failed", f"failed: {failure.finding.message}")

@@ -12,7 +12,7 @@ from ulid import ULID
 
 from gitloop.actions.signing.objections import rejections_to_show
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import FAILED, PLANNED, Ledger, Row
+from gitloop.batch.ledger import FAILED, PLANNED, Ledger, LedgerTask
 from gitloop.batch.model import SPLIT, UNIFIED, Placed, Plan
 from gitloop.batch.runs import BatchRun, branch_taken, run_ids
 from gitloop.errors import GitloopError, Refusal, nearest
@@ -40,7 +40,7 @@ def new_run_id(workspace: Workspace) -> str:
     return next(name for _ in iter(int, 1) if (name := f"{date.today()}-{os.urandom(2).hex()}") not in taken)
 
 
-def units_of(workspace: Workspace, plan: Plan, run_id: str) -> dict[str, list[Placed]]:
+def tasks_by_item(workspace: Workspace, plan: Plan, run_id: str) -> dict[str, list[Placed]]:
     """The tasks by the item that each will be. Refuses a plan that would take over a branch."""
     by_worktree = defaultdict(list)
     for placed in plan.tasks:
@@ -60,7 +60,7 @@ def launch(
     workspace: Workspace, identity: SigningIdentity, plan: Plan, run_id: str, shown: str, invocation: str
 ) -> BatchRun:
     """`shown` is the battle plan as the person saw it. The ledger is written last: without it there is no run."""
-    units, options = units_of(workspace, plan, run_id), plan.options
+    units, options = tasks_by_item(workspace, plan, run_id), plan.options
     home = Path(f"{workspace.repo.root}-batch-{run_id}")
     item_of = {placed.task.id: item for item, unit in units.items() for placed in unit}
     switches = [name for name in ("afk", "stack", "strict", "rescout") if getattr(options, name)]
@@ -79,13 +79,13 @@ def launch(
         agent=options.agent,
         host=options.host,
         planning_tokens=plan.tokens,
-        tasks=[_row(placed, item_of[placed.task.id], home) for placed in plan.tasks],
+        tasks=[_ledger_task(placed, item_of[placed.task.id], home) for placed in plan.tasks],
         decisions=[{"at": "plan", "note": note} for note in plan.notes],
         edges=[edge.as_json() for edge in plan.edges],
     )
     run = BatchRun(workspace.repo, ledger)
     charters = {
-        item: dump_charter(Charter(run_id, all(placed.delegated for placed in unit), tuple(map(_duty, unit))))
+        item: dump_charter(Charter(run_id, all(placed.delegated for placed in unit), tuple(map(_charter_task, unit))))
         for item, unit in units.items()
     }
     judge = workspace.judge()
@@ -101,7 +101,7 @@ def launch(
     return run
 
 
-def failed_task(run: BatchRun, task: str) -> Row:
+def failed_task(run: BatchRun, task: str) -> LedgerTask:
     if (row := run.ledger.by_id.get(task)) is None:
         hint = nearest(task, [*run.ledger.by_id])
         raise GitloopError("unknown-task", f"the run {run.id} has no task `{task}`", hint=hint)
@@ -113,7 +113,7 @@ def failed_task(run: BatchRun, task: str) -> Row:
     return row
 
 
-def rejections(workspace: Workspace, row: Row) -> list[Record]:
+def rejections(workspace: Workspace, row: LedgerTask) -> list[Record]:
     """Those on a task's branch, for the person who is asked to sign for it again."""
     tip = branches.at_ref(workspace.repo, f"refs/heads/{row.branch}")
     if tip is None:
@@ -123,19 +123,25 @@ def rejections(workspace: Workspace, row: Row) -> list[Record]:
     )
 
 
-def retry(workspace: Workspace, identity: SigningIdentity, run: BatchRun, row: Row, more_files: Sequence[str]) -> None:
+def retry(
+    workspace: Workspace, identity: SigningIdentity, run: BatchRun, row: LedgerTask, more_files: Sequence[str]
+) -> None:
     """Signs an item's charter again, with one more pass for a task, and perhaps more files."""
     if stray := next((path for path in more_files if not is_inside(path.removesuffix("/"))), None):
         raise GitloopError("usage", f"`{stray}` is not a path from the repository's root", hint="write src/app.py")
     path, files = run.charter_path(row.item), list(dict.fromkeys([*row.files, *more_files]))
     charter = parse_charter(path.read_bytes(), str(path))
-    duties = [
-        replace(duty, files=tuple(dict.fromkeys([*duty.files, *more_files])), retries=duty.retries + 1)
-        if duty.id == row.id
-        else duty
-        for duty in charter.tasks
+    charter_tasks = [
+        replace(
+            charter_task,
+            files=tuple(dict.fromkeys([*charter_task.files, *more_files])),
+            retries=charter_task.retries + 1,
+        )
+        if charter_task.id == row.id
+        else charter_task
+        for charter_task in charter.tasks
     ]
-    data = dump_charter(replace(charter, tasks=tuple(duties)))
+    data = dump_charter(replace(charter, tasks=tuple(charter_tasks)))
     known = re.findall(rf"(?m)^{RECORDS}/(\w+)-batch\.yaml$", "\n".join(run.signed_files(row.item)))
     for name, content in _signed(workspace, identity, run.id, {row.item: data}, {}, f"retry {row.id}", known).items():
         write_atomic(path.parent / name, content)
@@ -164,16 +170,16 @@ def _signed(
     return identity.files(replace(record, binding=binding, supersedes=tuple(supersedes)), workspace.judge().verifier)
 
 
-def _duty(placed: Placed) -> CharterTask:
+def _charter_task(placed: Placed) -> CharterTask:
     task = placed.task
     answers = [f"{one.text} The answer is: {one.answer or one.recommended}" for one in task.questions]
     prompt = "\n\n".join([task.prompt or task.title, *answers])
     return CharterTask(task.id, task.title, placed.tier, placed.depth, task.files or (EVERYTHING,), task.goal, prompt)
 
 
-def _row(placed: Placed, item: str, home: Path) -> Row:
+def _ledger_task(placed: Placed, item: str, home: Path) -> LedgerTask:
     task = placed.task
-    return Row(
+    return LedgerTask(
         id=task.id,
         route=task.route,
         plan_slice=task.origin if task.source == "plan" else "",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gitloop.actions.pointer.move import moving_pointer, require_usable
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import Row
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
 from gitloop.git import ancestry, branches
@@ -22,31 +22,31 @@ from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Policy
 
 
-def add_worktree(run: BatchRun, policy: Policy, row: Row, start: Oid) -> None:
+def add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -> None:
     """One at a time, over all runs: two could take one branch, and git can stumble over a half-added worktree."""
     with locked(str(run.folder.parent), "a task's worktree", wait_seconds=3600):
-        _add_worktree(run, policy, row, start)
+        _add_worktree(run, policy, task, start)
 
 
-def _add_worktree(run: BatchRun, policy: Policy, row: Row, start: Oid) -> None:
+def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -> None:
     repo = run.repo
-    held = next((one.path for one in worktrees.worktrees(repo) if one.branch == row.branch), None)
-    if os.path.isdir(row.worktree) and (
-        (held and os.path.samefile(held, row.worktree)) or worktrees.is_being_rebased(repo, row.branch)
+    held = next((one.path for one in worktrees.worktrees(repo) if one.branch == task.branch), None)
+    if os.path.isdir(task.worktree) and (
+        (held and os.path.samefile(held, task.worktree)) or worktrees.is_being_rebased(repo, task.branch)
     ):
         return
-    tip = branches.at_ref(repo, f"refs/heads/{row.branch}")
-    files = Tree.of(repo, tip).files(Address(row.item).folder(policy))
-    ours = not files.keys().isdisjoint(name for name in run.signed_files(row.item) if name.endswith("-batch.yaml"))
+    tip = branches.at_ref(repo, f"refs/heads/{task.branch}")
+    files = Tree.of(repo, tip).files(Address(task.item).folder(policy))
+    ours = not files.keys().isdisjoint(name for name in run.signed_files(task.item) if name.endswith("-batch.yaml"))
     if tip and not ours and (held or not ancestry.is_ancestor(repo, tip, start)):
-        raise Refusal("branch-exists", f"the branch {row.branch} was not made by this run", hint="rename it")
+        raise Refusal("branch-exists", f"the branch {task.branch} was not made by this run", hint="rename it")
     if held:
-        run.mark(row.item, worktree=held)  # a person has moved it
-    elif os.path.lexists(row.worktree) and os.listdir(row.worktree):
-        hint = f"run `git switch {row.branch}` there, or move the folder away"
-        raise Refusal("worktree-moved", f"{row.worktree} is not on the branch {row.branch}", hint=hint)
+        run.mark(task.item, worktree=held)  # a person has moved it
+    elif os.path.lexists(task.worktree) and os.listdir(task.worktree):
+        hint = f"run `git switch {task.branch}` there, or move the folder away"
+        raise Refusal("worktree-moved", f"{task.worktree} is not on the branch {task.branch}", hint=hint)
     else:
-        worktrees.add(repo, row.worktree, row.branch, None if tip else start)
+        worktrees.add(repo, task.worktree, task.branch, None if tip else start)
 
 
 def set_up(workspace: Workspace) -> None:
@@ -62,9 +62,9 @@ def set_up(workspace: Workspace) -> None:
     mark.touch()
 
 
-def start_item(run: BatchRun, workspace: Workspace, row: Row) -> None:
-    address = Address(row.item)
-    folder, signed = address.folder(workspace.policy), run.signed_files(row.item)
+def start_item(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
+    address = Address(task.item)
+    folder, signed = address.folder(workspace.policy), run.signed_files(task.item)
     state = workspace.judge().item(address, TASK_LOOP).state
     started = state is not None and state.loop == TASK_LOOP
 
@@ -83,8 +83,8 @@ def start_item(run: BatchRun, workspace: Workspace, row: Row) -> None:
         pass
     if run.ledger.commits:
         verb = "retry" if head.files(folder).keys() & signed.keys() else "start"
-        title = " ".join("".join(c if c.isprintable() else " " for c in row.title).split())
-        commit_folder(workspace.repo, folder, f"[{row.item}] {verb}: {title}")
+        title = " ".join("".join(c if c.isprintable() else " " for c in task.title).split())
+        commit_folder(workspace.repo, folder, f"[{task.item}] {verb}: {title}")
 
 
 def commit_folder(repo: Repository, folder: str, message: str) -> None:

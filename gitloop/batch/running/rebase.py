@@ -22,7 +22,7 @@ from gitloop.verdict.cycles.status import CycleStatus
 
 
 def finish_rebase(
-    workspace: Workspace, item: str, charter: Charter, agent: str, paid: Callable[[Answer], None]
+    workspace: Workspace, item: str, charter: Charter, agent: str, on_answer: Callable[[Answer], None]
 ) -> None:
     """An agent resolves each conflict. If it cannot, the rebase is left as it stands, for a person."""
     repo = workspace.repo
@@ -30,10 +30,10 @@ def finish_rebase(
         if paths := conflicts(repo):
             workspace.progress(f"resolving a conflict in {', '.join(paths)}")
             chosen = AgentSelector(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
-            asked = [f"{duty.title}\n\n{duty.prompt}" for duty in charter.tasks]
+            asked = [f"{charter_task.title}\n\n{charter_task.prompt}" for charter_task in charter.tasks]
             prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)
-            paid(answer := call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item)))
+            on_answer(answer := call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item)))
             after = _contents(repo.root, paths)
             left = [path for path in paths if after[path] == before[path] or CONFLICT_MARKER.search(after[path] or "")]
             if left or answer.failure:
@@ -53,7 +53,7 @@ def goal_results(workspace: Workspace, item: str) -> list[tuple[CycleStatus, Res
     return [(one, validate(one.cycle.output, one.outputs, root, timeout, workspace.progress)) for one in cycles]
 
 
-def reopen_if_red(workspace: Workspace, item: str) -> bool:
+def reopen_if_goal_fails(workspace: Workspace, item: str) -> bool:
     """A goal that fails becomes feedback, so the item cannot be approved until it passes."""
     for status, results in goal_results(workspace, item):
         if results.faults:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from gitloop.batch.model import GRADES, PLAN, REFS, Question, Task
 from gitloop.batch.sources.task_file import read_named
-from gitloop.batch.sources.written_plans import Library, PlanFile, matching, noted, shown_path
+from gitloop.batch.sources.written_plans import PlanFile, PlanFiles, matching, noted, shown_path
 from gitloop.errors import InputError
 from gitloop.hosts.addresses import issue_of
 from gitloop.limits import ARTIFACT_BYTES
@@ -22,8 +22,13 @@ _CANDIDATES_SHOWN = 8
 
 
 class Detector:
-    def __init__(self, library: Library, automode: bool, notes: list[str]) -> None:
-        self._library, self._workspace, self._automode, self._notes = library, library.workspace, automode, notes
+    def __init__(self, plan_files: PlanFiles, automode: bool, notes: list[str]) -> None:
+        self._plan_files, self._workspace, self._automode, self._notes = (
+            plan_files,
+            plan_files.workspace,
+            automode,
+            notes,
+        )
         self._unread: set[str] = set()
 
     def scoped(self, task: Task) -> Task:
@@ -31,7 +36,7 @@ class Detector:
         own = os.path.realpath(
             f"{self._workspace.repo.root}/{Address(task.id).folder(self._workspace.policy)}/tasks.md"
         )
-        for file, keys in self._library.chosen.items():
+        for file, keys in self._plan_files.chosen.items():
             is_own = file.path == shown_path(self._workspace, own)
             if same := keys if is_own else keys & _slices_for(task.id, file):
                 origins = ", ".join(file.origin(piece) for piece in file.plan.slices if piece.key in same)
@@ -89,7 +94,7 @@ class Detector:
         """No one asked for this plan, so one that cannot be read stops nothing."""
         if full not in self._unread:
             try:
-                return self._library.open(full)
+                return self._plan_files.open(full)
             except InputError as error:
                 self._unread.add(full)
                 self._notes.append(

@@ -29,14 +29,14 @@ class Freshness:
             self.notes.append(UNVERIFIED)
         self._stamp = (stamp or "")[:12]
         self._changed = [d.path for d in diff(Tree.of(repo, stamp), self._base.tree) if d.path != path] if stamp else []
-        self._changed_within = {part for path in self._changed for part in _lineage(path)}
+        self._changed_within = {part for path in self._changed for part in _with_folders(path)}
         self._created: set[str] = set()
         self._created_within: set[str] = set()
 
     def will_create(self, entries: Iterable[str]) -> None:
         for entry in entries:
             self._created.add(entry.removesuffix("/"))
-            self._created_within.update(_lineage(entry))
+            self._created_within.update(_with_folders(entry))
 
     def divergence(self, entries: Sequence[str]) -> str:
         """Empty if the entries are as the plan found them."""
@@ -50,11 +50,11 @@ class Freshness:
             return changed if any(map(covering([entry]).match, self._changed)) else ""
         if tree.entry(path) or tree.fingerprint(path):
             return changed if path in self._changed_within else ""
-        to_come = path in self._created_within or not self._created.isdisjoint(_lineage(path))
+        to_come = path in self._created_within or not self._created.isdisjoint(_with_folders(path))
         return "" if to_come else f"is not on {self._base.name}"
 
 
-def _lineage(path: str) -> Iterator[str]:
+def _with_folders(path: str) -> Iterator[str]:
     """A path, and each folder that holds it."""
     path = path.removesuffix("/")
     while path:

@@ -25,7 +25,7 @@ from gitloop.batch.sources.issues import Issues
 from gitloop.batch.sources.items import Items
 from gitloop.batch.sources.scouts import Scouts
 from gitloop.batch.sources.task_file import TOO_MANY_HINT, read_task_files
-from gitloop.batch.sources.written_plans import Library, noted
+from gitloop.batch.sources.written_plans import PlanFiles, noted
 from gitloop.errors import GitloopError, nearest
 from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.hosts.connection import Connection
@@ -38,19 +38,19 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
         hint = "name work items, or give --label, --milestone, --epic, --plan, --tasks or --goal"
         raise GitloopError("usage", "no work source is given", hint=hint)
     notes: list[str] = []
-    items, library, scouts = Items(workspace.judge(), notes), Library(workspace), Scouts(workspace, options)
+    items, plan_files, scouts = Items(workspace.judge(), notes), PlanFiles(workspace), Scouts(workspace, options)
     issues = Issues(connection or Connection())
     refs = dict.fromkeys(_refs(items, issues, sources, notes))
     for argument in sources.plans:
-        if not library.choose(argument):
+        if not plan_files.choose(argument):
             raise _nothing(f"--plan {argument}", "check the path, which starts at the current folder")
     listed = {task.id: task for task in _listed(items, sources.task_files)}
     goals = tuple(dict.fromkeys(goal.strip() for goal in sources.goals))
     if "" in goals:
         raise _nothing("an empty --goal", "say what is to be done")
-    _within_limit(len(refs | listed) + sum(map(len, library.chosen.values())) + len(goals))
+    _within_limit(len(refs | listed) + sum(map(len, plan_files.chosen.values())) + len(goals))
 
-    detector, tasks = Detector(library, options.automode, notes), []
+    detector, tasks = Detector(plan_files, options.automode, notes), []
     for name in refs | listed:
         if items.landed(name):
             notes.append(f"{name} is left out: it has landed on {workspace.base.name}")
@@ -63,7 +63,7 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
         else:
             task = listed[name]
         tasks.append(noted(task, *items.restart_notes(name)))
-    tasks += library.tasks(notes)
+    tasks += plan_files.tasks(notes)
     tasks += _from_goals(scouts, goals, options, notes)
     _within_limit(len(tasks))
     if not tasks:

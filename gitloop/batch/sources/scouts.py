@@ -27,7 +27,7 @@ _LOGS = "_scouts"  # no item's id starts so
 Found = TypeVar("Found")
 
 
-class _Errand(NamedTuple):
+class _Request(NamedTuple):
     id: str
     name: str
     prompt: str
@@ -47,47 +47,47 @@ class Scouts:
     def split(self, goals: Sequence[str]) -> list[list[Task]]:
         """Each goal's tasks, under the ids that the agent gave them."""
         catalog = self._workspace.judge().catalog
-        errands = [
-            _Errand(f"goal-{number}", f"--goal {goal[:200]}", split_prompt(catalog, goal))
+        requests = [
+            _Request(f"goal-{number}", f"--goal {goal[:200]}", split_prompt(catalog, goal))
             for number, goal in enumerate(goals, 1)
         ]
-        return self._send(SPLITTING, errands, _parts)
+        return self._send(SPLITTING, requests, _parts)
 
     def scout(self, wanted: Sequence[Task], everyone: Sequence[Task]) -> dict[str, Task]:
         catalog, others = self._workspace.judge().catalog, [f"{task.id}: {task.title}" for task in everyone]
-        errands = [
-            _Errand(
+        requests = [
+            _Request(
                 task.id,
                 task.id if task.title == task.id else f"{task.id} ({task.title})",
                 scout_prompt(catalog, task.id, f"{task.title}\n\n{task.prompt}", _known(task), others),
             )
             for task in wanted
         ]
-        found = self._send(SCOUT, errands, _proposal)
-        return {task.id: _informed(task, proposal) for task, proposal in zip(wanted, found, strict=True)}
+        found = self._send(SCOUT, requests, _proposal)
+        return {task.id: _with_findings(task, proposal) for task, proposal in zip(wanted, found, strict=True)}
 
-    def _send(self, stage: str, errands: Sequence[_Errand], read: Callable[[list[Field]], Found]) -> list[Found]:
+    def _send(self, stage: str, requests: Sequence[_Request], read: Callable[[list[Field]], Found]) -> list[Found]:
         """The first that goes wrong stops the rest. Nothing is put back: the change might be a person's."""
-        if not errands:
+        if not requests:
             return []
         repo, policy = self._workspace.repo, self._workspace.policy
         agent = AgentSelector(repo, policy, self._options.agent).agent(stage, read_only=True)
-        self._workspace.progress(f"{stage}: asking the agent about {', '.join(errand.id for errand in errands)}")
+        self._workspace.progress(f"{stage}: asking the agent about {', '.join(request.id for request in requests)}")
         before, cancel, lock = self._checkout(), Event(), Lock()
         out: dict[str, str] = {}
         faults: list[Refusal] = []
 
-        def run(errand: _Errand) -> Found | None:
-            prompt, facts = errand.prompt, {"item": errand.id, "node": f"task-{errand.id}", "stage": stage}
+        def run(request: _Request) -> Found | None:
+            prompt, facts = request.prompt, {"item": request.id, "node": f"task-{request.id}", "stage": stage}
             for last in (False, True):
                 with lock:
                     if cancel.is_set():
                         return None
-                    out[errand.id] = errand.name
-                answer = call_agent(agent, repo, prompt, log_path(repo, _LOGS, f"{stage}-{errand.id}"), facts, cancel)
+                    out[request.id] = request.name
+                answer = call_agent(agent, repo, prompt, log_path(repo, _LOGS, f"{stage}-{request.id}"), facts, cancel)
                 with lock:
                     self.tokens += policy.tokens_per_run if answer.tokens is None else answer.tokens
-                    who, hint = f"the {stage} of {errand.name}", f"its output is in {answer.log}.out and .err"
+                    who, hint = f"the {stage} of {request.name}", f"its output is in {answer.log}.out and .err"
                     if changed := _changes(before, self._checkout()):
                         message = f"{changed} changed during the {stage} of {' or '.join(out.values())}"
                         hint = "a scout only reads: look at `git status`, and give the agent a `readOnly` command"
@@ -95,7 +95,7 @@ class Scouts:
                     elif answer.failure:
                         faults.append(Refusal("agent-failed", f"{who}: {answer.failure.message}", hint=hint))
                     else:
-                        del out[errand.id]
+                        del out[request.id]
                         try:
                             return read(task_rows(yaml_answer(answer.text)))
                         except InputError as error:
@@ -109,7 +109,7 @@ class Scouts:
 
         with ThreadPoolExecutor(self._options.width) as pool:
             try:
-                runs = [pool.submit(copy_context().run, run, errand) for errand in errands]
+                runs = [pool.submit(copy_context().run, run, request) for request in requests]
                 for done in as_completed(runs):
                     done.result()
             finally:
@@ -154,7 +154,7 @@ def _known(task: Task) -> str:
     return dump_yaml(given) if (given := {key: value for key, value in known.items() if value}) else ""
 
 
-def _informed(task: Task, found: Task) -> Task:
+def _with_findings(task: Task, found: Task) -> Task:
     """A scout's files supersede any others. For the rest, it supersedes a plan, but not a person's task file."""
     first, second = (task, found) if task.source == TASK_FILE else (found, task)
     goal, notes = first.goal or second.goal, [*task.notes]

@@ -21,7 +21,7 @@ from gitloop.git.searching import files_naming
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.trust.policy import is_inside
 
-_HYDRATED_FILES = 12
+_MOST_FILES_FROM_SEARCH = 12
 _CONTEXT_CHARACTERS = 30_000
 _COMPANIONS = ("spec.md", "proposal.md", "requirements.md", "bugfix.md", "plan.md", "design.md")
 
@@ -113,7 +113,7 @@ class PlanFile:
         ]
         policy = self._workspace.policy
         found = sorted(path for path in {*named, *held} if not (policy.is_policy(path) or policy.item_of(path)))
-        if not found or found[_HYDRATED_FILES:] or not all(map(is_inside, found)):
+        if not found or found[_MOST_FILES_FROM_SEARCH:] or not all(map(is_inside, found)):
             return noted(task, "its plan names no file" + (f", and a search finds {len(found)}" if found else ""))
         return noted(replace(task, files=tuple(found)), f"its files come from a search for {', '.join(piece.names)}")
 
@@ -125,7 +125,7 @@ class PlanFile:
         return paths
 
 
-class Library:
+class PlanFiles:
     """Reads each plan once, and remembers which slices `--plan` asked for."""
 
     def __init__(self, workspace: Workspace) -> None:

@@ -137,7 +137,7 @@ def _approved(
     """Only the phrase approves. An amendment makes a new plan, which is shown and asked about again."""
     made = make_plan(gathered, options, amendments, workspace.policy)
     while True:
-        launch.units_of(workspace, made, run_id)
+        launch.tasks_by_item(workspace, made, run_id)
         show([*_plan_rows(made), ""], error=terminal.format == "json")
         if options.automode:
             return made

@@ -14,7 +14,7 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing.worktrees import worktrees
 from gitloop.loops.model import PHASES
-from gitloop.report.batch import retry_command, task_standing
+from gitloop.report.batch import retry_command, task_summary
 from gitloop.report.data import Json, findings_json, policy_json
 from gitloop.report.html.item_details import OtherBranch, failure, item_details, unreadable
 from gitloop.report.items import group_order
@@ -107,7 +107,7 @@ def _batch(repo: Repository, name: str) -> Json:
         "tasks": [
             {
                 **{key: getattr(row, key) for key in shown},
-                "standing": task_standing(ledger, row),
+                "standing": task_summary(ledger, row),
                 "command": retry_command(row, name) if row.state == FAILED else "",
             }
             for row in ledger.tasks

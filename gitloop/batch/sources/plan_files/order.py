@@ -92,11 +92,11 @@ def plan_order(places: Sequence[PlanPosition]) -> dict[str, tuple[str, ...]]:
     writer: dict[str, str] = {}
     parallel = detached = False
     group = -1
-    for entry, files, independent, is_apart in places:
+    for entry, files, independent, is_detached in places:
         shared = tuple(dict.fromkeys(writer[path] for path in files if path in writer))
         same_group = entry.group_line == group
         free = independent and (same_group or not entry.is_box)
-        joins = free or (same_group and ((parallel and entry.parallel) or (detached and is_apart and not shared)))
+        joins = free or (same_group and ((parallel and entry.parallel) or (detached and is_detached and not shared)))
         if not joins:
             before, stage, writer, shared, parallel, detached = tuple(stage), [], {}, (), True, True
         elif len(before) > _WIDEST_JOIN and len(stage) >= _WIDEST_JOIN and (entry.is_box or not free):
@@ -105,5 +105,5 @@ def plan_order(places: Sequence[PlanPosition]) -> dict[str, tuple[str, ...]]:
         follows[entry.key] = shared if free and not entry.is_box else tuple(dict.fromkeys(before + shared))
         stage.append(entry.key)
         writer |= dict.fromkeys(files, entry.key)
-        parallel, detached, group = parallel and entry.parallel, detached and is_apart, entry.group_line
+        parallel, detached, group = parallel and entry.parallel, detached and is_detached, entry.group_line
     return follows

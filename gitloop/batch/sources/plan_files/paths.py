@@ -71,25 +71,25 @@ class PathIndex:
         return (follows_a_path and name in self.nested_names) or splitext(name)[1] in self.nested_code
 
 
-def listed_scope(said: Sequence[Statement], tree: PathIndex) -> Scope | None:
+def listed_scope(said: Sequence[Statement], layout: PathIndex) -> Scope | None:
     """What the `Files:` labels give, if there is one."""
     scope = Scope()
     labelled = in_list = False
     for one in said:
         if one.label == FILES:
             labelled, in_list = True, not one.text
-            _read_listed(one, scope, tree)
+            _read_listed(one, scope, layout)
         elif in_list := in_list and one.listed and not one.label:
-            _read_listed(one, scope, tree)
+            _read_listed(one, scope, layout)
     return scope if labelled else None
 
 
-def read_scope(entry: PlanEntry, said: Sequence[Statement], tree: PathIndex, of_group: Scope | None) -> Scope:
+def read_scope(entry: PlanEntry, said: Sequence[Statement], layout: PathIndex, of_group: Scope | None) -> Scope:
     """A task with no list of its own has that of the heading above it."""
-    listed = listed_scope(said, tree) or deepcopy(of_group)
+    listed = listed_scope(said, layout) or deepcopy(of_group)
     scope, labelled = listed or Scope(), listed is not None
     if entry.is_box or not labelled:
-        _read_sentence(entry, scope, tree, labelled)
+        _read_sentence(entry, scope, layout, labelled)
     if scope.files:
         for line, path in _mentioned(said, details=entry.is_box and not labelled):
             if not _is_listed(path, scope):
@@ -111,20 +111,20 @@ def _tokens(text: str) -> Iterator[tuple[str, re.Match[str]]]:
                 yield word, found
 
 
-def _is_path(word: str, quoted: bool, tree: PathIndex) -> bool:
+def _is_path(word: str, quoted: bool, layout: PathIndex) -> bool:
     if "/" not in word or word[0] == "@":
         return False
     top = word.partition("/")[0]
     if is_file_name(top) and top[0] != ".":  # `a.py/b.py` is a choice of two
         return False
     if word.endswith("/"):
-        return quoted or top in tree.tops or word.count("/") > 1
+        return quoted or top in layout.tops or word.count("/") > 1
     if quoted:
-        return bool(_EXTENSION.search(word)) or is_file_name(basename(word)) or (bool(top) and top in tree.tops)
+        return bool(_EXTENSION.search(word)) or is_file_name(basename(word)) or (bool(top) and top in layout.tops)
     return is_file_name(basename(word)) or (bool(_EXTENSION.search(word)) and word.count("/") > 1)
 
 
-def _read_listed(one: Statement, scope: Scope, tree: PathIndex) -> None:
+def _read_listed(one: Statement, scope: Scope, layout: PathIndex) -> None:
     """One entry of a file list: verbs, paths, and remarks in brackets or after a dash."""
     if not one.text or _NOTHING.match(one.text):
         return
@@ -139,7 +139,7 @@ def _read_listed(one: Statement, scope: Scope, tree: PathIndex) -> None:
             stands_alone = not previous and len(lead) < 20 and (not lead or lead.rstrip().endswith(":"))
             if not (quoted and stands_alone) or "(" in word:
                 continue
-        elif not bare and not quoted and not _is_path(word, quoted, tree):
+        elif not bare and not quoted and not _is_path(word, quoted, layout):
             continue
         verb = lead.strip(" ,;+.、")
         if _WRITES.search(verb) and not verb.casefold().startswith("do"):
@@ -151,7 +151,7 @@ def _read_listed(one: Statement, scope: Scope, tree: PathIndex) -> None:
         end = found.end()
         if reads or _READ_NOTE.match(one.text, end) or _CITES.search(lead[-30:]):
             pass
-        elif bare and (tree.may_be_nested(word, "/" in previous) or _is_sibling(word, previous)):
+        elif bare and (layout.may_be_nested(word, "/" in previous) or _is_sibling(word, previous)):
             scope.names.append(word)
             scope.problem(one.line, f"`{word}` is given without its folder")
         else:
@@ -171,7 +171,7 @@ def _is_sibling(name: str, previous: str) -> bool:
     return "/" in previous and (previous.endswith("/") or splitext(name)[1] == splitext(previous)[1])
 
 
-def _read_sentence(entry: PlanEntry, scope: Scope, tree: PathIndex, labelled: bool) -> None:
+def _read_sentence(entry: PlanEntry, scope: Scope, layout: PathIndex, labelled: bool) -> None:
     """A task's own sentence, which does not say whether a path is read or written."""
     text, folder, bare = without_remarks(_ONLY_PATHS.sub(r" \1", entry.title)), "", []
     makes = bool(_MAKES_IN_PROSE.match(text))
@@ -180,7 +180,7 @@ def _read_sentence(entry: PlanEntry, scope: Scope, tree: PathIndex, labelled: bo
             continue
         if is_file_name(word):
             bare.append(word)
-        elif _is_path(word, bool(found[1]), tree):
+        elif _is_path(word, bool(found[1]), layout):
             if folder and word.partition("/")[0] != folder.partition("/")[0]:
                 scope.problem(entry.line, f"`{word}` may be meant to be inside `{folder}`")
             elif not entry.is_box:

@@ -76,7 +76,7 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
     document = parse_markdown(data, path)
     dialect, entries = find_entries(document)
     said = [list(statements(entry.blocks)) or [Statement("", entry.title, entry.line, False)] for entry in entries]
-    tree, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
+    layout, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
     above = [block for block in document.blocks if block.line < entries[0].line]
     head = "\n".join(block.text for block in above if block.kind == "paragraph")
     context = _shown(document, _excerpt(document, above, _CONTEXT_CHARS), above)
@@ -88,9 +88,9 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
     for at, (entry, its) in enumerate(zip(entries, said, strict=True)):
         if not at or entry.group is not entries[at - 1].group:
             shared = _excerpt(document, entry.group, _GROUP_CHARS)
-            of_group = listed_scope(list(statements(shared)), tree) if shared == entry.group else None
+            of_group = listed_scope(list(statements(shared)), layout) if shared == entry.group else None
             heading = _shown(document, shared, entry.group) if entry.group_line > entries[0].line else ""
-        scope = read_scope(entry, its, tree, of_group)
+        scope = read_scope(entry, its, layout, of_group)
         files, symbols = tuple(scope.files), _symbols(entry, its)
         depends_on, unknown = stated(at, its, numbering)
         kind, difficulty, blast_radius = grade(entry.title, files, its)
