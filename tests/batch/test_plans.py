@@ -1,6 +1,6 @@
 """Plan files in the four dialects."""
 
-import os
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ from gitloop.batch.sources.plan_files.slices import parse_plan
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
 
+CORPUS = Path(__file__).parents[3] / "shared/data/plans"
 PLAN = """\
 # Lockout plan
 
@@ -242,21 +243,45 @@ def test_refusals(text, line, message):
     assert caught.value.finding.hint
 
 
-@pytest.mark.skipif("GITLOOP_PLAN_CORPUS" not in os.environ, reason="GITLOOP_PLAN_CORPUS names no folder of plans")
-def test_a_corpus_of_plans_in_folders_named_for_their_dialects():
-    paths = sorted(Path(os.environ["GITLOOP_PLAN_CORPUS"]).glob("*/*.md"))
-    refused = []
-    for path in paths:
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="the real plans in ../shared/data/plans are absent")
+@pytest.mark.parametrize(
+    ("dialect", "task_line", "share_with_files"),
+    [
+        ("superpowers", r"#{2,4} (?:Task|Задача) [A-Z]?\d", 0.9),
+        ("spec-kit", r"(?: *- \[[ xX]\]|#{3,4}) \W*T-?\d", 0.6),
+        ("openspec", r"- \[[ xX]\] ", 0.1),
+    ],
+    ids=["superpowers", "spec-kit", "openspec"],
+)
+def test_real_plans_are_cut_at_their_task_lines(dialect, task_line, share_with_files):
+    every_slice, refused = [], []
+    for path in sorted(CORPUS.glob(f"{dialect}/*.md")):
+        text = path.read_text(encoding="utf-8-sig")
         try:
             plan = parse_plan(path.read_bytes(), path.name)
         except InputError as error:
-            refused.append(error.finding)
+            refused.append(error.finding.message)
             continue
-        assert plan.dialect == path.parent.name
-        text, earlier = path.read_text(encoding="utf-8"), set()
+        assert plan.dialect == dialect, path
+        assert [one.line for one in plan.slices] == lines_outside_fences(text, task_line), path
+        earlier = set()
         for one in plan.slices:
             assert all(file in text for file in one.files), (path, one.key)
-            assert earlier.issuperset(one.follows)
+            assert earlier.issuperset(one.follows), (path, one.key)
             earlier.add(one.key)
-    assert all(finding.line and finding.hint for finding in refused)
-    assert len(refused) < len(paths) / 10
+        every_slice += plan.slices
+    assert len(refused) <= 1 and all("has the same number as" in message for message in refused)
+    assert sum(bool(one.files) for one in every_slice) > share_with_files * len(every_slice)
+
+
+def lines_outside_fences(text, pattern):
+    numbers, fence = [], ""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if fence:
+            if re.fullmatch(f"{fence}`*", line.strip()):
+                fence = ""
+        elif opening := re.match(r" *(`{3,})[^`]*$", line):
+            fence = opening[1]
+        elif re.match(pattern, line):
+            numbers.append(number)
+    return numbers
