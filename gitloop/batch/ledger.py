@@ -1,113 +1,129 @@
-"""A run's ledger: where each task stood when it was last looked at. `resume` checks it against git."""
+"""A run's ledger: where each task stood when it was last looked at. `resume` checks it against git.
+
+The classes are the file's schema. A key is its field's name in camel case. A field with a default is an optional key,
+which is left out while it has that default.
+"""
 
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, fields
+from enum import StrEnum
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypedDict
 
-from gitloop.batch.model import may_commit
+import msgspec
+
+from gitloop.batch.model import EdgeJson, Source, SyntheticReason, Topology, may_commit
+from gitloop.batch.states import OVER, TaskState
 from gitloop.errors import InputError
 from gitloop.formats.text import decode
+from gitloop.hosts.host import PullState
 from gitloop.limits import OUTPUT_BYTES
+from gitloop.trust.charter import Depth, Tier
 from gitloop.trust.policy import is_item_id
 
 VERSION = 1
-PLANNED, PROVISIONED, RUNNING, REVIEW, READY, PARKED, MERGED, DONE, FAILED = STATES = (
-    "planned", "provisioned", "running", "review", "pr-open", "parked", "merged", "done", "failed",
-)  # fmt: skip
-_ABSENT_IF_EMPTY = (
-    "plan_slice",
-    "synthetic_id_reason",
-    "at_fault",
-    "host",
-    "pr_url",
-    "pr_state",
-    "pushed",
-    "host_note",
-)
 _HINT = "put the file back if you have a copy; the tasks' branches and worktrees are untouched, and each is an item"
-Stored = TypeVar("Stored", "LedgerTask", "Ledger")
+_RULE_IN_NOTE = re.compile(r"\[([\w-]+)\]")
 
 
-@dataclass
-class LedgerTask:
+class LedgerTask(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True):
     """One task. The tasks of a unified group share an item, and with it all that changes as the run goes on."""
 
-    id: str = ""
-    route: str = ""
+    id: str
+    route: Source
     plan_slice: str = ""
-    synthetic_id_reason: str = ""
-    title: str = ""
-    tier: str = ""
-    depth: str = ""
-    worktree: str = ""
-    branch: str = ""
-    files: list[str] = field(default_factory=list)
-    blockers: list[str] = field(default_factory=list)
-    pr: int | None = None
-    state: str = PLANNED
-    item: str = ""
-    wave: int = 1
-    stacked_on: str = ""
-    delegated: bool = False
-    deferred: str = ""
-    downgraded: str = ""
-    promoted: str = ""
-    note: str = ""
-    """What it waits for, or why it failed."""
-    failed_from: str = ""
+    synthetic_id_reason: SyntheticReason | None = None
+    title: str
+    tier: Tier
+    depth: Depth
+    worktree: str
+    branch: str
+    files: list[str]
+    blockers: list[str]
+    pr: int | None
+    state: TaskState
+    item: str
+    wave: int
+    stacked_on: str
+    delegated: bool
+    deferred: str
+    downgraded: str
+    promoted: str
+    note: str
+    """For a reader: what it waits for, or why it failed."""
+    failed_from: str
+    failure_rule: str = ""
+    """While it is failed, the id of the rule that stopped it."""
     at_fault: str = ""
     """The task whose cycle stopped, which in a group may be another one."""
-    built: bool = False
+    built: bool
     """Its cycles have converged, and it has yet to be put on the branch that it is stacked on."""
-    recheck: bool = False
+    recheck: bool
     """A rebase has begun, and the goal has not passed since."""
-    head: str = ""
+    head: str
     """The commit that was ready to land."""
-    ready_at: int = 0
-    tokens: int = 0
+    ready_at: int
+    tokens: int
     pr_url: str = ""
-    pr_state: str = ""
-    pushed: list[str] = field(default_factory=list)
+    pr_state: PullState | None = None
+    pushed: list[str] = msgspec.field(default_factory=list)
     """The commits that this run has pushed, which are all that it may force a push over."""
     host_note: str = ""
     """What the host last said of its pull request."""
 
     @property
     def over(self) -> bool:
-        return self.state in (MERGED, DONE)
+        return self.state in OVER
 
     @property
     def awaits_merge(self) -> bool:
-        return self.state == READY or (self.state == PARKED and bool(self.head))
+        return self.state is TaskState.READY or (self.state is TaskState.PARKED and bool(self.head))
 
 
-@dataclass
-class Ledger:
-    run_id: str = ""
-    invocation: str = ""
-    flags: dict[str, list[str]] = field(default_factory=dict)
-    grouping: str = ""
-    base: str = ""
-    max: int = 1
-    budget: int | None = None
-    quiet_time: int = 0
-    agent: str = ""
+class Topic(StrEnum):
+    """What a decision was about."""
+
+    PLAN = "plan"
+    PROMOTION = "promotion"
+    RELAY = "relay"
+    AFK = "afk"
+    RETRY = "retry"
+
+
+class Decision(TypedDict):
+    at: Topic
+    note: str
+
+
+class Ledger(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True, dict=True):
+    run_id: str
+    invocation: str
+    flags: dict[str, list[str]]
+    grouping: Topology
+    base: str
+    max: Annotated[int, msgspec.Meta(ge=1)]
+    budget: int | None
+    quiet_time: int
+    agent: str
     host: str = ""
-    planning_tokens: int = 0
-    tasks: list[LedgerTask] = field(default_factory=list)
-    decisions: list[dict[str, str]] = field(default_factory=list)
-    edges: list[dict[str, str]] = field(default_factory=list)
+    planning_tokens: int
+    tasks: Annotated[list[LedgerTask], msgspec.Meta(min_length=1)]
+    decisions: list[Decision]
+    edges: list[EdgeJson]
 
     @cached_property
     def by_item(self) -> dict[str, list[LedgerTask]]:
-        """The tasks by item, in the order in which they start."""
-        units = defaultdict(list)
+        """In the order in which they start."""
+        by_item = defaultdict(list)
         for task in self.tasks:
-            units[task.item].append(task)
-        return dict(units)
+            by_item[task.item].append(task)
+        return dict(by_item)
+
+    @cached_property
+    def first_tasks(self) -> list[LedgerTask]:
+        """The first task of each item, which stands for them all."""
+        return [tasks[0] for tasks in self.by_item.values()]
 
     @cached_property
     def by_id(self) -> dict[str, LedgerTask]:
@@ -138,69 +154,52 @@ class Ledger:
         return all(task.over for task in self.tasks)
 
 
+class _Versioned(msgspec.Struct):
+    version: Any
+
+
 def ledger_json(ledger: Ledger) -> dict[str, Any]:
-    return {"version": VERSION, **_plain(ledger), "tasks": [_plain(task) for task in ledger.tasks]}
+    content: dict[str, Any] = msgspec.to_builtins(ledger)
+    return content
 
 
 def dump_ledger(ledger: Ledger) -> bytes:
-    return json.dumps(ledger_json(ledger), indent=1).encode() + b"\n"
+    return json.dumps({"version": VERSION, **ledger_json(ledger)}, indent=1).encode() + b"\n"
 
 
 def parse_ledger(data: bytes, path: str) -> Ledger:
     """All of it, or nothing: no run is pieced together from part of a ledger."""
     try:
+        # msgspec's own parser gives no line, and refuses the lone surrogates of a path that is not UTF-8.
         content = json.loads(decode(data, path, OUTPUT_BYTES))
-        if content["version"] != VERSION:
-            message = f"the ledger's format version is {content['version']}, which this gitloop does not read"
+        version = msgspec.convert(content, _Versioned).version
+        if version != VERSION:
+            message = f"the ledger's format version is {version}, which this gitloop does not read"
             raise InputError("version", message, path=path, hint="upgrade gitloop")
-        ledger = _stored(Ledger, content)
-        ledger.tasks = [_stored(LedgerTask, task) for task in content["tasks"]]
-        _require_whole(ledger)
+        ledger = msgspec.convert(content, Ledger)
+        _require_consistent(ledger)
     except json.JSONDecodeError as error:
         message = f"the ledger is not JSON: {error.msg}"
         raise InputError("bad-ledger", message, path=path, line=error.lineno, hint=_HINT) from None
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
-        why = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise InputError("bad-ledger", f"the ledger cannot be trusted: {why}", path=path, hint=_HINT) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError("bad-ledger", f"the ledger cannot be trusted: {error}", path=path, hint=_HINT) from None
+    _fill_in_failure_rules(ledger)
     return ledger
 
 
-def _require_whole(ledger: Ledger) -> None:
-    texts = [value for names in ledger.flags.values() for value in names]
-    texts += [note[key] for note in ledger.decisions for key in ("at", "note")]
-    texts += [edge[key] for edge in ledger.edges for key in ("from", "to", "grade", "reason")]
-    texts += [value for task in ledger.tasks for value in (*task.files, *task.blockers, *task.pushed)]
-    if not all(isinstance(text, str) for text in texts):
-        raise ValueError("a list has something that is not text")
-    if not ledger.tasks or len(ledger.by_id) != len(ledger.tasks) or ledger.max < 1:
-        raise ValueError("it has no task, a task twice, or no room for one")
+def _require_consistent(ledger: Ledger) -> None:
+    if len(ledger.by_id) != len(ledger.tasks):
+        raise ValueError("it has a task twice")
     for task in ledger.tasks:
-        if task.state not in STATES or not is_item_id(task.item) or not task.worktree.startswith("/"):
-            raise ValueError(f"the state, item or worktree of the task `{task.id}` is not one")
+        if not is_item_id(task.item) or not task.worktree.startswith("/"):
+            raise ValueError(f"the item or worktree of the task `{task.id}` is not one")
         if unknown := {*task.blockers, task.stacked_on or task.id} - ledger.by_id.keys():
             raise ValueError(f"the task `{task.id}` waits for `{min(unknown)}`, which it does not list")
 
 
-def _key(name: str) -> str:
-    return re.sub("_(.)", lambda found: found[1].upper(), name)
-
-
-_KEYS = {one.name: _key(one.name) for kind in (LedgerTask, Ledger) for one in fields(kind)}
-
-
-def _plain(value: LedgerTask | Ledger) -> dict[str, Any]:
-    held = ((one.name, getattr(value, one.name)) for one in fields(value))
-    return {_KEYS[name]: content for name, content in held if content or name not in _ABSENT_IF_EMPTY}
-
-
-def _stored(kind: type[Stored], content: Any) -> Stored:
-    """Each value has the type of its default. Where that is None, it may be a number."""
-    value = kind()
-    for name in (one.name for one in fields(kind)):
-        if name in _ABSENT_IF_EMPTY and _KEYS[name] not in content:
-            continue
-        default, found = getattr(value, name), content[_KEYS[name]]
-        if type(found) is not type(default) and not (default is None and type(found) is int):
-            raise ValueError(f"`{_KEYS[name]}` has a value of the wrong kind")
-        setattr(value, name, found)
-    return value
+def _fill_in_failure_rules(ledger: Ledger) -> None:
+    """An older ledger has the rule only at the start of the note."""
+    for task in ledger.tasks:
+        if task.state is TaskState.FAILED and not task.failure_rule:
+            found = _RULE_IN_NOTE.match(task.note)
+            task.failure_rule = found[1] if found else ""

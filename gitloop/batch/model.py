@@ -1,19 +1,66 @@
 """A batch as plain values: what was asked for, the tasks that it came to, and the plan for them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple, TypedDict
 
-from gitloop.trust.charter import FULL, LITE, PATCH
+from gitloop.trust.charter import Depth, Tier
 
-HIGH, MEDIUM, LOW = GRADES = ("high", "medium", "low")
-HARD, SOFT = "hard", "soft"
-UNIFIED, SPLIT = "unified", "split"
-REFS, PLAN, TASK_FILE, FREE_FORM, SCOUT = "refs", "plan", "tasks", "free-form", "scout"
-DECLINED_FILING, AUTOMODE_FREEFORM = "declined-filing", "automode-freeform"
 NEEDS_SCOUT = "needs scout"
-AGENT_RUNS = {FULL: 4, LITE: 2, PATCH: 1}
+AGENT_RUNS = {Depth.FULL: 4, Depth.LITE: 2, Depth.PATCH: 1}
 """What a budget reckons that a task takes, at each depth."""
+
+
+class Grade(StrEnum):
+    """A task's difficulty or blast radius, highest first."""
+
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+GRADES = tuple(Grade)
+
+
+class EdgeGrade(StrEnum):
+    """A soft edge joins tasks that only share a file, which `--stack` lets work side by side."""
+
+    HARD = "hard"
+    SOFT = "soft"
+
+
+class Topology(StrEnum):
+    """Whether the tasks of a group share one worktree."""
+
+    UNIFIED = "unified"
+    SPLIT = "split"
+
+
+class Source(StrEnum):
+    """Where a task, or its scope, came from. `REFS` is a work item or an issue. A scout gives only a scope."""
+
+    REFS = "refs"
+    PLAN = "plan"
+    TASK_FILE = "tasks"
+    FREE_FORM = "free-form"
+    SCOUT = "scout"
+
+
+class Container(StrEnum):
+    """What items are selected by."""
+
+    LABEL = "label"
+    MILESTONE = "milestone"
+    EPIC = "epic"
+
+
+class SyntheticReason(StrEnum):
+    """Why a task has an id that is its run's own."""
+
+    DECLINED_FILING = "declined-filing"
+    AUTOMODE_FREEFORM = "automode-freeform"
 
 
 class Question(NamedTuple):
@@ -28,10 +75,10 @@ class Task:
     id: str
     """A valid item id. A synthetic one is `T1`, `T2`, … and is local to its run."""
     title: str
-    source: str = TASK_FILE
-    """How it entered: REFS, PLAN, TASK_FILE or FREE_FORM."""
-    route: str = TASK_FILE
-    """Where its scope came from: PLAN, TASK_FILE, REFS (the item's own files) or SCOUT."""
+    source: Source = Source.TASK_FILE
+    """How it entered."""
+    route: Source = Source.TASK_FILE
+    """Where its scope came from."""
     origin: str = ""
     """`path#slug` of its plan slice, or the fragment of a free-form goal."""
     kind: str = ""
@@ -50,8 +97,7 @@ class Task:
     """The commands come from a plan, an item or a scout, so they run only if a person has seen them."""
     prompt: str = ""
     questions: tuple[Question, ...] = ()
-    synthetic: str = ""
-    """Why its id is synthetic: DECLINED_FILING or AUTOMODE_FREEFORM."""
+    synthetic: SyntheticReason | None = None
     stale: str = ""
     """What has diverged from its plan slice."""
     notes: tuple[str, ...] = ()
@@ -75,8 +121,8 @@ class Options:
     stack: bool = False
     strict: bool = False
     budget: int | None = None
-    topology: str = ""
-    """UNIFIED or SPLIT, if one is forced."""
+    topology: Topology | None = None
+    """The one that is forced."""
     scout: bool = False
     """Whether agents may be run to learn a task's scope, or to split a goal."""
     rescout: bool = False
@@ -117,13 +163,16 @@ class Gathered:
     """The free-form goals that some of the tasks were split from."""
 
 
+EdgeJson = TypedDict("EdgeJson", {"from": str, "to": str, "grade": EdgeGrade, "reason": str})
+
+
 class Edge(NamedTuple):
     blocker: str
     dependent: str
-    grade: str
+    grade: EdgeGrade
     reason: str
 
-    def as_json(self) -> dict[str, str]:
+    def as_json(self) -> EdgeJson:
         return {"from": self.blocker, "to": self.dependent, "grade": self.grade, "reason": self.reason}
 
 
@@ -132,8 +181,8 @@ class Placed:
     """A task with its triage and its place. `task.goal` is what will run: its own commands, or the policy's tests."""
 
     task: Task
-    tier: str
-    depth: str
+    tier: Tier
+    depth: Depth
     wave: int
     worktree: str
     """`wt-<id>`. The tasks of a unified group share their first one's."""
@@ -152,7 +201,7 @@ class Placed:
 class Group(NamedTuple):
     """A connected component."""
 
-    topology: str
+    topology: Topology
     tasks: tuple[str, ...]
 
 
@@ -168,7 +217,7 @@ class Plan:
     goals: tuple[str, ...] = ()
     tokens: int = 0
     """What planning cost."""
-    by_id: Mapping[str, Placed] = field(init=False, repr=False, compare=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "by_id", {placed.task.id: placed for placed in self.tasks})
+    @cached_property
+    def by_id(self) -> Mapping[str, Placed]:
+        return {placed.task.id: placed for placed in self.tasks}

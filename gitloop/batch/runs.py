@@ -3,38 +3,79 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import TypedDict, Unpack
 
-from gitloop.batch.ledger import Ledger, dump_ledger, parse_ledger
+from gitloop.batch.ledger import Decision, Ledger, Topic, dump_ledger, parse_ledger
+from gitloop.batch.states import TaskState, may_move
 from gitloop.errors import GitloopError, InputError, Refusal
 from gitloop.git import branches
 from gitloop.git.repository import Repository, pass_lock_to_git
 from gitloop.git.snapshot import Tree
+from gitloop.hosts.host import PullState
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
+from gitloop.trust.charter import Charter, parse_charter
 from gitloop.trust.layout import CHARTER, RECORDS, Address
 from gitloop.verdict.judge import Judge
+
+
+class Changes(TypedDict, total=False):
+    """The fields of a `LedgerTask` that change for a whole item. Its state changes only through `BatchRun.move`."""
+
+    worktree: str
+    deferred: str
+    note: str
+    failed_from: str
+    failure_rule: str
+    at_fault: str
+    built: bool
+    recheck: bool
+    head: str
+    ready_at: int
+    pr: int
+    pr_url: str
+    pr_state: PullState
+    pushed: list[str]
+    host_note: str
 
 
 class BatchRun:
     """`run-ID.json` is the ledger. `run-ID/` has what was signed: the battle plan, the records and the charters."""
 
     def __init__(self, repo: Repository, ledger: Ledger) -> None:
-        self.repo, self.ledger, self.id = repo, ledger, ledger.run_id
+        self.repo = repo
+        self.ledger = ledger
+        self.id = ledger.run_id
         self.folder = _runs(repo) / f"run-{self.id}"
         self.changed: Callable[[], None] = lambda: None
-        self._writing, self._gathering, self._unsaved = RLock(), False, False
+        self._writing = RLock()
+        self._gathering = False
+        self._unsaved = False
 
-    def mark(self, item: str, **values: Any) -> None:
-        """Changes every task of an item."""
+    def move(self, item: str, state: TaskState, **changes: Unpack[Changes]) -> bool:
+        """As `mark`, with a new state."""
+        with self._writing:
+            old = self.ledger.by_item[item][0].state
+            assert may_move(old, state), f"{item} cannot go from {old} to {state}"
+            return self._set(item, {"state": state, "failure_rule": "", **changes})
+
+    def mark(self, item: str, **changes: Unpack[Changes]) -> bool:
+        """Changes every task of an item, and says whether any of it was new."""
+        return self._set(item, changes)
+
+    def _set(self, item: str, values: Mapping[str, object]) -> bool:
+        is_new = False
         with self.at_once():
             for task in self.ledger.by_item[item]:
-                self._unsaved |= any(getattr(task, name) != value for name, value in values.items())
-                vars(task).update(values)
+                for name, value in values.items():
+                    is_new |= getattr(task, name) != value
+                    setattr(task, name, value)
+            self._unsaved |= is_new
+        return is_new
 
     @contextlib.contextmanager
     def at_once(self) -> Iterator[None]:
@@ -50,10 +91,11 @@ class BatchRun:
                 self.save()
                 self.changed()
 
-    def decide(self, at: str, note: str) -> None:
+    def decide(self, topic: Topic, note: str) -> None:
+        decision = Decision(at=topic, note=note)
         with self._writing:
-            if {"at": at, "note": note} not in self.ledger.decisions:
-                self.ledger.decisions.append({"at": at, "note": note})
+            if decision not in self.ledger.decisions:
+                self.ledger.decisions.append(decision)
                 self.save()
 
     def save(self) -> None:
@@ -62,6 +104,10 @@ class BatchRun:
 
     def charter_path(self, item: str) -> Path:
         return self.folder / "items" / item / CHARTER
+
+    def charter(self, item: str) -> Charter:
+        path = self.charter_path(item)
+        return parse_charter(path.read_bytes(), str(path))
 
     def signed_files(self, item: str) -> dict[str, bytes]:
         """What goes into an item's folder. A record that `retry` signed is kept beside that item's charter."""
@@ -96,7 +142,8 @@ def _last_run_with(repo: Repository, item: str) -> str | None:
 
 
 def read_run(repo: Repository, run_id: str) -> BatchRun:
-    if run_id not in (known := run_ids(repo)):
+    known = run_ids(repo)
+    if run_id not in known:
         hint = f"this clone has: {', '.join(known)}" if known else "start one with `gitloop batch start`"
         raise GitloopError("unknown-run", f"there is no run `{run_id}`", hint=hint)
     path = _runs(repo) / f"run-{run_id}.json"
@@ -112,7 +159,8 @@ def candidates(repo: Repository, run_id: str | None) -> list[BatchRun]:
     """The run that is named, else those that are unfinished, else the last one."""
     if run_id is not None:
         return [read_run(repo, run_id)]
-    if not (runs := [read_run(repo, known) for known in run_ids(repo)]):
+    runs = [read_run(repo, known) for known in run_ids(repo)]
+    if not runs:
         raise GitloopError("unknown-run", "this clone has no run", hint="start one with `gitloop batch start`")
     return [run for run in runs if not run.ledger.finished] or runs[-1:]
 
@@ -149,9 +197,11 @@ def _runs(repo: Repository) -> Path:
 
 
 def branch_taken(judge: Judge, item: str) -> Refusal | None:
+    """A batch makes each branch itself, and takes none over."""
     repo, address, base = judge.snapshot.repo, Address(item), judge.base.branch
     branch = address.branch
-    if (tip := branches.local(repo, branch)) is None:
+    tip = branches.local(repo, branch)
+    if tip is None:
         return None
     rename = f"`git branch -m {branch} NAME`"
     if run := _last_run_with(repo, item):

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from gitloop.batch.model import SPLIT, UNIFIED, Amendments, Options, Sources
+from gitloop.batch.model import Amendments, Options, Sources, Topology
 from gitloop.cli.terminal import Function
 from gitloop.errors import GitloopError
 
@@ -61,8 +61,13 @@ def request_of(given: dict[str, Any], *, dry: bool) -> tuple[Sources, Options, A
         raise GitloopError("usage", "--unified and --split ask for opposite things", hint="give one of them")
     if given["rescout"] and given["scout"] is False:
         raise GitloopError("usage", "--rescout and --no-scout ask for opposite things", hint="give one of them")
-    topology = UNIFIED if given["unified"] else SPLIT if given["split"] else ""
-    given = {**given, "dry": dry, "topology": topology, "scout": not dry if given["scout"] is None else given["scout"]}
+    given = {**given, "dry": dry}
+    if given["unified"]:
+        given["topology"] = Topology.UNIFIED
+    elif given["split"]:
+        given["topology"] = Topology.SPLIT
+    if given["scout"] is None:
+        given["scout"] = not dry
 
     def filled(kind: Any) -> Any:
         return kind(**{name: given[name] for name in kind.__dataclass_fields__ if name in given})

@@ -4,18 +4,19 @@ import os
 import sys
 from threading import Lock
 
-from gitloop.batch.ledger import PROVISIONED, REVIEW, RUNNING, Ledger
+from gitloop.batch.ledger import Ledger
 from gitloop.batch.runs import tally
+from gitloop.batch.states import AT_WORK
 from gitloop.cli.output import emit, show
 from gitloop.report.batch import task_rows
 from gitloop.report.text import printable
 
-_AT_WORK = (PROVISIONED, RUNNING, REVIEW)
-
 
 class LiveView:
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._lock, self._height = ledger, Lock(), 0
+        self._ledger = ledger
+        self._lock = Lock()
+        self._height = 0
         self._redraws = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._steps: dict[str, str] = {}
 
@@ -32,12 +33,11 @@ class LiveView:
         ledger, size = self._ledger, os.get_terminal_size(sys.stderr.fileno())
         columns, lines = size.columns or 80, size.lines or 24  # a terminal that was never sized says 0
         with self._lock:
-            busy = {row.id for row in ledger.tasks if row.state in _AT_WORK}
-            shown = {
-                row.id for row in sorted(ledger.tasks, key=lambda r: (r.id not in busy, r.over))[: max(lines - 3, 1)]
-            }
+            busy = {task.id for task in ledger.tasks if task.state in AT_WORK}
+            busiest_first = sorted(ledger.tasks, key=lambda task: (task.id not in busy, task.over))
+            shown = {task.id for task in busiest_first[: max(lines - 3, 1)]}
             steps = {task: step for task, step in self._steps.items() if task in busy}
-            rows = task_rows(ledger, [row for row in ledger.tasks if row.id in shown], steps, max(columns // 4, 2))
+            rows = task_rows(ledger, [task for task in ledger.tasks if task.id in shown], steps, max(columns // 4, 2))
             rows.insert(0, f"run {ledger.run_id}: {tally(ledger)}")
             # With wrapping off, each row is one line however wide its characters are.
             table = "".join(f"{printable(row)[: columns - 1]}\n" for row in rows)

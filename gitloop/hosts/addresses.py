@@ -29,7 +29,8 @@ class Ref(NamedTuple):
 
 def hosted_repository(url: str) -> HostedRepository | None:
     forms = (re.fullmatch(form, url.strip(), re.IGNORECASE | re.ASCII) for form in _FORMS)
-    if not (found := next(filter(None, forms), None)):
+    found = next(filter(None, forms), None)
+    if found is None:
         return None
     hostname, path = found["name"].lower(), found["path"].rstrip("/").removesuffix(".git")
     if not _PATH.fullmatch(path) or {".", ".."} & {*path.split("/")}:

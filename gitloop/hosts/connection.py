@@ -37,7 +37,8 @@ def connect(repo: Repository) -> Connection:
             continue
         if shutil.which(host.program):
             status = host.run("auth", "status", "--hostname", place.hostname)
-            if status.code == 0 or (named and not _SIGNED_OUT.search(status.output + status.errors)):
+            signed_out = _SIGNED_OUT.search(status.output + status.errors)
+            if status.code == 0 or (named and not signed_out):
                 return Connection(host)
             why = f"{host.program} is not signed in (`{host.program} auth login --hostname {place.hostname}`)"
         else:

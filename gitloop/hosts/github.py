@@ -4,18 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitloop.hosts.host import (
-    CLOSED,
-    GREEN,
-    MERGED,
     MOST_PAGES,
-    OPEN,
-    PENDING,
-    RED,
+    CheckResult,
     CheckStatus,
     Host,
     HostError,
     Issue,
     Pull,
+    PullState,
     escaped,
     field,
     objections_of,
@@ -26,7 +22,13 @@ _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: Stri
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
     reviewThreads(first: 100, after: $after) { nodes { isResolved } pageInfo { hasNextPage endCursor } } } } }"""
 _METHODS = {"allow_merge_commit": "merge", "allow_squash_merge": "squash", "allow_rebase_merge": "rebase"}
-_COLOURS = {"success": GREEN, "neutral": GREEN, "skipped": GREEN, "pending": PENDING}
+_CHECK_RESULTS = {
+    "success": CheckResult.PASSED,
+    "neutral": CheckResult.PASSED,
+    "skipped": CheckResult.PASSED,
+    "pending": CheckResult.PENDING,
+}
+_MERGE_RESULTS = {"clean": CheckResult.PASSED, "has_hooks": CheckResult.PASSED, "unknown": CheckResult.PENDING}
 
 
 class GitHub(Host):
@@ -43,20 +45,22 @@ class GitHub(Host):
         return issue
 
     def labelled(self, label: str, *, closed_too: bool = False) -> list[Issue]:
-        return self._issues(labels=label, state="all" if closed_too else OPEN)
+        return self._issues(labels=label, state="all" if closed_too else "open")
 
     def in_milestone(self, title: str) -> list[Issue]:
         listed = self._pages(f"{self._repo}/milestones", state="all")
         numbers = {text(one, "title").casefold(): field(int, one, "number") for one in listed}
-        number = ({str(one): one for one in numbers.values()} | numbers).get(title.casefold())
-        return self._issues(milestone=number, state=OPEN) if number else []
+        by_number = {str(one): one for one in numbers.values()}
+        number = numbers.get(title.casefold()) or by_number.get(title)
+        return self._issues(milestone=number, state="open") if number else []
 
     def _issues(self, **query: str | int) -> list[Issue]:
         return [*filter(None, map(_issue, self._pages(f"{self._repo}/issues", direction="asc", **query)))]
 
     def file_issue(self, title: str, body: str, label: str) -> Issue:
         reply = self._call("POST", f"{self._repo}/issues", {"title": title, "body": body, "labels": [label]})
-        if not (issue := _issue(reply)):
+        issue = _issue(reply)
+        if issue is None:
             raise HostError("the host's answer is not an issue")
         return issue
 
@@ -82,29 +86,32 @@ class GitHub(Host):
 
     def checks(self, pull: Pull) -> CheckStatus:
         commit = f"{self._repo}/commits/{escaped(pull.head)}"
-        results = [
+        checks = [
             (text(one, "name"), text(one, "conclusion") if field(str, one, "status") == "completed" else "pending")
             for one in self._pages(f"{commit}/check-runs", "check_runs")
         ]
-        results += [(text(one, "context"), text(one, "state")) for one in self._pages(f"{commit}/status", "statuses")]
-        for colour in (RED, PENDING):
-            if names := [name for name, result in results if _COLOURS.get(result, RED) == colour]:
-                return CheckStatus(colour, f"checks are {colour}: {', '.join(names[:5])}")
-        if not any(result == "success" for _, result in results):
-            return CheckStatus(PENDING, "no check has run")
-        return CheckStatus(GREEN, "checks are green")
+        checks += [(text(one, "context"), text(one, "state")) for one in self._pages(f"{commit}/status", "statuses")]
+        for result in (CheckResult.FAILED, CheckResult.PENDING):
+            names = [name for name, word in checks if _CHECK_RESULTS.get(word, CheckResult.FAILED) is result]
+            if names:
+                return CheckStatus(result, f"checks are {result}: {', '.join(names[:5])}")
+        if not any(word == "success" for _, word in checks):
+            return CheckStatus(CheckResult.PENDING, "no check has run")
+        return CheckStatus(CheckResult.PASSED, "checks are green")
 
     def objections(self, number: int) -> list[str]:
         last_review = {}
         for review in self._pages(f"{self._repo}/pulls/{number}/reviews"):
             # A comment does not take back a request for changes. A deleted account's review has no user.
-            if (state := field(str, review, "state")) not in ("COMMENTED", "PENDING"):
+            state = field(str, review, "state")
+            if state not in ("COMMENTED", "PENDING"):
                 last_review[text(field(dict, review, "user", null={}), "login") or "someone"] = state
         opposed = [name for name, state in last_review.items() if state == "CHANGES_REQUESTED"]
         return objections_of(opposed, self._unresolved(number))
 
     def _unresolved(self, number: int) -> int:
-        (owner, name), after, count = self.place.path.split("/"), None, 0
+        owner, name = self.place.path.split("/")
+        after, count = None, 0
         for _ in range(MOST_PAGES):
             variables = {"owner": owner, "name": name, "number": number, "after": after}
             reply = self._call("POST", "graphql", {"query": _THREADS, "variables": variables})
@@ -118,8 +125,7 @@ class GitHub(Host):
     def mergeable(self, number: int) -> CheckStatus:
         """Asked first, because the host would let an administrator's merge pass over the branch's protection."""
         state = field(str, self._call("GET", f"{self._repo}/pulls/{number}"), "mergeable_state")
-        colour = {"clean": GREEN, "has_hooks": GREEN, "unknown": PENDING}.get(state, RED)
-        return CheckStatus(colour, f"the host's merge status is `{state}`")
+        return CheckStatus(_MERGE_RESULTS.get(state, CheckResult.FAILED), f"the host's merge status is `{state}`")
 
     def merge(self, number: int, head: str) -> None:
         settings = self._call("GET", self._repo)
@@ -133,11 +139,16 @@ def _issue(reply: Any) -> Issue | None:
     if field(dict, reply).get("pull_request") is not None:
         return None
     labels = tuple(one if isinstance(one, str) else text(one, "name") for one in field(list, reply, "labels"))
-    is_open = field(str, reply, "state") == OPEN
+    is_open = field(str, reply, "state") == "open"
     return Issue(field(int, reply, "number"), text(reply, "title"), text(reply, "body"), is_open, labels)
 
 
 def _pull(reply: Any) -> Pull:
-    state = OPEN if field(str, reply, "state") == OPEN else MERGED if text(reply, "merged_at") else CLOSED
+    if field(str, reply, "state") == "open":
+        state = PullState.OPEN
+    elif text(reply, "merged_at"):
+        state = PullState.MERGED
+    else:
+        state = PullState.CLOSED
     head, target = field(str, reply, "head", "sha"), field(str, reply, "base", "ref")
     return Pull(field(int, reply, "number"), text(reply, "html_url"), state, head, target)

@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from gitloop.hosts.host import (
-    CLOSED,
-    GREEN,
-    MERGED,
-    OPEN,
-    PENDING,
-    RED,
+    CheckResult,
     CheckStatus,
     Host,
     HostError,
     Issue,
     Pull,
+    PullState,
     escaped,
     field,
     objections_of,
@@ -24,7 +20,7 @@ from gitloop.hosts.host import (
 
 _PIPELINE_UNDER_WAY = ("created", "waiting_for_resource", "preparing", "pending", "running", "scheduled")
 _MERGE_UNDECIDED = ("unchecked", "checking", "preparing", "approvals_syncing", "ci_still_running")
-_STATES = {"opened": OPEN, "locked": OPEN, "merged": MERGED}
+_STATES = {"opened": PullState.OPEN, "locked": PullState.OPEN, "merged": PullState.MERGED}
 
 
 class GitLab(Host):
@@ -78,14 +74,15 @@ class GitLab(Host):
 
     def checks(self, pull: Pull) -> CheckStatus:
         pipeline = field(dict, self._call("GET", self._request(pull.number)), "head_pipeline", null={})
-        if not pipeline or not self._tests(field(str, pipeline, "sha"), pull.head):
-            return CheckStatus(PENDING, "no check has run")
-        if (status := field(str, pipeline, "status")) == "success":
-            return CheckStatus(GREEN, "checks are green")
-        colour = PENDING if status in _PIPELINE_UNDER_WAY else RED
-        return CheckStatus(colour, f"checks are {colour}: the pipeline's status is `{status}`")
+        if not pipeline or not self._is_run_for(field(str, pipeline, "sha"), pull.head):
+            return CheckStatus(CheckResult.PENDING, "no check has run")
+        status = field(str, pipeline, "status")
+        if status == "success":
+            return CheckStatus(CheckResult.PASSED, "checks are green")
+        result = CheckResult.PENDING if status in _PIPELINE_UNDER_WAY else CheckResult.FAILED
+        return CheckStatus(result, f"checks are {result}: the pipeline's status is `{status}`")
 
-    def _tests(self, commit: str, head: str) -> bool:
+    def _is_run_for(self, commit: str, head: str) -> bool:
         """A merged results pipeline runs on a merge of the head into the target."""
         if commit == head:
             return True
@@ -102,11 +99,16 @@ class GitLab(Host):
 
     def mergeable(self, number: int) -> CheckStatus:
         status = field(str, self._call("GET", self._request(number)), "detailed_merge_status")
-        colour = GREEN if status == "mergeable" else PENDING if status in _MERGE_UNDECIDED else RED
-        return CheckStatus(colour, f"the host's merge status is `{status}`")
+        if status == "mergeable":
+            result = CheckResult.PASSED
+        elif status in _MERGE_UNDECIDED:
+            result = CheckResult.PENDING
+        else:
+            result = CheckResult.FAILED
+        return CheckStatus(result, f"the host's merge status is `{status}`")
 
     def merge(self, number: int, head: str) -> None:
-        if _pull(self._call("PUT", f"{self._request(number)}/merge", {"sha": head})).state != MERGED:
+        if _pull(self._call("PUT", f"{self._request(number)}/merge", {"sha": head})).state is not PullState.MERGED:
             raise HostError(f"!{number} was not merged")
 
 
@@ -126,5 +128,5 @@ def _issue(reply: Any) -> Issue:
 
 
 def _pull(reply: Any) -> Pull:
-    state, target = _STATES.get(field(str, reply, "state"), CLOSED), field(str, reply, "target_branch")
+    state, target = _STATES.get(field(str, reply, "state"), PullState.CLOSED), field(str, reply, "target_branch")
     return Pull(field(int, reply, "iid"), text(reply, "web_url"), state, text(reply, "sha"), target)

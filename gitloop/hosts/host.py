@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
 from typing import Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import quote, urlencode
 
@@ -10,8 +11,6 @@ from gitloop.errors import GitloopError
 from gitloop.hosts.addresses import HostedRepository
 from gitloop.system.process import Outcome, run_command
 
-OPEN, CLOSED, MERGED = "open", "closed", "merged"
-GREEN, PENDING, RED = "green", "pending", "red"
 PAGE, MOST_PAGES = 100, 100
 SECONDS = 30
 _UNATTENDED = {
@@ -34,16 +33,30 @@ class Issue(NamedTuple):
     labels: tuple[str, ...]
 
 
+class PullState(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+    MERGED = "merged"
+
+
 class Pull(NamedTuple):
     number: int
     url: str
-    state: str
+    state: PullState
     head: str
     target: str
 
 
+class CheckResult(StrEnum):
+    """Each value is the word that a note uses."""
+
+    PASSED = "green"
+    PENDING = "pending"
+    FAILED = "red"
+
+
 class CheckStatus(NamedTuple):
-    colour: str
+    result: CheckResult
     why: str = ""
 
 
@@ -126,7 +139,8 @@ class Host(ABC):
         """`path` leads to the list in each page. Paging here gives each page its own timeout, and the whole a limit."""
         for page in range(1, MOST_PAGES + 1):
             asked = urlencode({**query, "per_page": PAGE, "page": page}, quote_via=quote, errors="replace")
-            yield from (entries := field(list, self._call("GET", f"{endpoint}?{asked}"), *path))
+            entries = field(list, self._call("GET", f"{endpoint}?{asked}"), *path)
+            yield from entries
             if len(entries) < PAGE:
                 return
         raise HostError(f"{endpoint} has {PAGE * MOST_PAGES:,} entries or more")
@@ -154,5 +168,7 @@ def escaped(segment: str) -> str:
 
 
 def objections_of(reviewers: Sequence[str], threads: int) -> list[str]:
-    unresolved = [f"{threads} unresolved thread{'s' * (threads > 1)}"] if threads else []
-    return [*(f"{name} asked for changes" for name in reviewers), *unresolved]
+    objections = [f"{name} asked for changes" for name in reviewers]
+    if threads:
+        objections.append(f"{threads} unresolved threads" if threads > 1 else "1 unresolved thread")
+    return objections

@@ -17,7 +17,8 @@ def show_phase(repo: Repository, number: int, phase: str) -> str | None:
         host, notice = connect(repo)
         if host is None:
             return notice if notice and _is_first_time(repo, notice) else None
-        if (issue := host.issue(number)) is None:
+        issue = host.issue(number)
+        if issue is None:
             return f"#{number} is a pull request, so it gets no label"
         ours = [one for one in issue.labels if one.casefold().startswith(_PREFIX)]
         if ours != [label]:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_yaml
-from gitloop.trust.charter import DEPTHS, TIERS, CharterTask
+from gitloop.trust.charter import CharterTask, Depth, Tier
 from gitloop.trust.layout import RECEIPTS
 
 VERSION = 1
 PROMOTIONS = f"{RECEIPTS}/promotions.yaml"
+_DEEPER = {Depth.PATCH: Depth.LITE, Depth.LITE: Depth.FULL, Depth.FULL: Depth.FULL}
+_STRONGER = {Tier.HAIKU: Tier.SONNET, Tier.SONNET: Tier.OPUS, Tier.OPUS: Tier.OPUS}
 
 
 class Promotion(NamedTuple):
@@ -30,14 +32,10 @@ def dump_promotions(made: Mapping[str, Promotion]) -> bytes:
 def promoted(task: CharterTask, promotion: Promotion) -> CharterTask:
     return replace(
         task,
-        depth=_one_up(DEPTHS, task.depth),
-        tier=_one_up(TIERS, task.tier) if promotion.stronger else task.tier,
+        depth=_DEEPER[task.depth],
+        tier=_STRONGER[task.tier] if promotion.stronger else task.tier,
         prompt=f"{task.prompt}\n\nAn earlier try at this task failed:\n\n{promotion.failure}",
     )
-
-
-def _one_up(ladder: tuple[str, ...], rung: str) -> str:
-    return ladder[max(0, ladder.index(rung) - 1)]
 
 
 def parse_promotions(data: bytes, path: str) -> dict[str, Promotion]:

@@ -8,7 +8,7 @@ from gitloop.loops.flows import graph_of_cycles
 from gitloop.loops.model import Graph
 from gitloop.loops.promotions import Promotion, promoted
 from gitloop.loops.task_files import covering
-from gitloop.trust.charter import FULL, PATCH, Charter, CharterTask
+from gitloop.trust.charter import Charter, CharterTask, Depth, Tier
 
 IMPLEMENT, GOAL, REVIEW = f"{FORGE}:implement", f"{QUENCH}:goal", f"{APPRAISE}:review"
 _FULL_PASSES = 3
@@ -23,7 +23,9 @@ def task_graph(frame: Graph, charter: Charter, promotions: Mapping[str, Promotio
     ]
     graph = graph_of_cycles(frame, cycles)
     # Below `full`, a forge that fails is not tried again as it was: it is promoted.
-    once = {task.cycle: replace(graph.nodes[task.cycle], max_attempts=1) for task in tasks if task.depth != FULL}
+    once = {
+        task.cycle: replace(graph.nodes[task.cycle], max_attempts=1) for task in tasks if task.depth is not Depth.FULL
+    }
     return replace(graph, nodes={**graph.nodes, **once})
 
 
@@ -31,8 +33,10 @@ def _cycle(task: CharterTask, following: list[CharterTask], delegated: bool, was
     checks = tuple(Validator("goal", str(n), command, output="text") for n, command in enumerate(task.goal, start=1))
     laws = (_TASK_LAW, Law("goal", "The task's goal commands pass.", checks))
     # At `patch` the person at the gate is the reviewer. Where no person may come, an agent has to read the change.
-    stages = (IMPLEMENT, GOAL, REVIEW) if task.depth != PATCH or delegated else (IMPLEMENT, GOAL)
-    passes = _FULL_PASSES if task.depth == FULL else 2 if was_promoted else 1
+    stages = (IMPLEMENT, GOAL, REVIEW) if task.depth is not Depth.PATCH or delegated else (IMPLEMENT, GOAL)
+    passes = 2 if was_promoted else 1
+    if task.depth is Depth.FULL:
+        passes = _FULL_PASSES
     return Cycle(
         id=task.cycle,
         name=task.title,
@@ -41,5 +45,5 @@ def _cycle(task: CharterTask, following: list[CharterTask], delegated: bool, was
         settings=Settings(task.cycle, passes + task.retries),
         text=task.prompt,
         targets=tuple(other.cycle for other in following),
-        models={FORGE: task.tier, APPRAISE: "opus" if task.tier == "opus" else "sonnet"},
+        models={FORGE: task.tier, APPRAISE: Tier.OPUS if task.tier is Tier.OPUS else Tier.SONNET},
     )

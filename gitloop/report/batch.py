@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Mapping
 
-from gitloop.batch.ledger import FAILED, Ledger, LedgerTask, ledger_json
+from gitloop.batch.ledger import Ledger, LedgerTask, Topic, ledger_json
 from gitloop.batch.runs import tally
-from gitloop.hosts.host import OPEN
+from gitloop.batch.states import TaskState
+from gitloop.hosts.host import PullState
 from gitloop.report.data import Json
 from gitloop.report.text import columns, padded, printable
 
@@ -13,7 +14,9 @@ _TITLE = 32
 
 
 def run_json(ledger: Ledger) -> Json:
-    content = {key: value for key, value in ledger_json(ledger).items() if key != "version"}
+    content = ledger_json(ledger)
+    for task in content["tasks"]:
+        task.pop("failureRule", None)  # it is for `resume`; a reader has it in the note
     return {**content, "finished": ledger.finished, "spent": ledger.spent}
 
 
@@ -23,71 +26,89 @@ def status_rows(ledger: Ledger, steps: Mapping[str, str] | None = None) -> list[
 
 def task_rows(ledger: Ledger, tasks: list[LedgerTask], steps: Mapping[str, str], room: int = _TITLE) -> list[str]:
     """`steps` has what each task that is at work last said. `room` is the most that a title may take."""
-    titles, room = [printable(row.title) for row in tasks], min(room, _TITLE)
-    titles = [title if len(title) <= room else f"{title[: room - 1]}…" for title in titles]
-    ids, width = max((len(row.id) for row in tasks), default=0), max(map(columns, titles), default=0)
-    return [
-        f"  {row.id:<{ids}}  {padded(title, width)}  {row.state:<11}  {steps.get(row.id) or task_summary(ledger, row)}"
-        for row, title in zip(tasks, titles, strict=True)
-    ]
+    room = min(room, _TITLE)
+    titles = [_shortened(printable(task.title), room) for task in tasks]
+    id_width = max((len(task.id) for task in tasks), default=0)
+    title_width = max(map(columns, titles), default=0)
+    rows = []
+    for task, title in zip(tasks, titles, strict=True):
+        summary = steps.get(task.id) or task_summary(ledger, task)
+        rows.append(f"  {task.id:<{id_width}}  {padded(title, title_width)}  {task.state:<11}  {summary}")
+    return rows
+
+
+def _shortened(title: str, room: int) -> str:
+    return title if len(title) <= room else f"{title[: room - 1]}…"
 
 
 def close_out_rows(ledger: Ledger) -> list[str]:
     """Nothing that was deferred, downgraded, promoted or left uncommitted goes unnamed."""
-    firsts, run = [rows[0] for rows in ledger.by_item.values()], ledger.run_id
-    ready, failed = [row for row in firsts if row.awaits_merge], [row for row in firsts if row.state == FAILED]
+    tasks = ledger.tasks
+    ready = [task for task in ledger.first_tasks if task.awaits_merge]
+    failed = [task for task in ledger.first_tasks if task.state is TaskState.FAILED]
+    uncommitted = [task for task in ledger.first_tasks if task.over and not task.head]
+    decisions = [one for one in ledger.decisions if one["at"] not in (Topic.PLAN, Topic.PROMOTION)]
     sections = {
-        "waiting for a person": [line for row in ready for line in _how_to_land(ledger, row)],
-        "failed": [line for row in failed for line in _failure(row, run)],
-        "promoted": [f"{r.id}  to {r.tier} \u00d7 {r.depth}, {r.promoted}" for r in ledger.tasks if r.promoted],
-        "deferred by the budget": [f"{row.id}  {row.deferred}" for row in ledger.tasks if row.deferred],
-        "downgraded by the budget": [f"{row.id}  {row.downgraded}" for row in ledger.tasks if row.downgraded],
-        "not committed (--automode without --afk)": [
-            f"{row.id}  {row.worktree}" for row in firsts if row.over and not row.head
-        ],
-        "decided on the way": [one["note"] for one in ledger.decisions if one["at"] not in ("plan", "promotion")],
+        "waiting for a person": [row for task in ready for row in _how_to_land(ledger, task)],
+        "failed": [row for task in failed for row in _failure(task, ledger.run_id)],
+        "promoted": [f"{one.id}  to {one.tier} \u00d7 {one.depth}, {one.promoted}" for one in tasks if one.promoted],
+        "deferred by the budget": [f"{task.id}  {task.deferred}" for task in tasks if task.deferred],
+        "downgraded by the budget": [f"{task.id}  {task.downgraded}" for task in tasks if task.downgraded],
+        "not committed (--automode without --afk)": [f"{task.id}  {task.worktree}" for task in uncommitted],
+        "decided on the way": [decision["note"] for decision in decisions],
     }
     rows = status_rows(ledger)
     for title, lines in sections.items():
-        rows += ["", title, *(f"  {line}" for line in lines)] if lines else []
+        if lines:
+            rows += ["", title, *(f"  {line}" for line in lines)]
     rows.append("")
-    if synthetic := [row.id for row in ledger.tasks if row.synthetic_id_reason]:
+    if synthetic := [task.id for task in tasks if task.synthetic_id_reason]:
         rows.append(f"tracker: nothing was written for {', '.join(synthetic)}, whose ids are this run's own")
     if ledger.budget is not None:
         rows.append(f"budget: {ledger.spent:,} of {ledger.budget:,} tokens")
+    rows.append(f"next: {_next_step(ledger, any_ready=bool(ready), any_failed=bool(failed))}")
+    return rows
+
+
+def _next_step(ledger: Ledger, *, any_ready: bool, any_failed: bool) -> str:
     if ledger.finished:
-        return [*rows, f"next: `gitloop batch clean {run}` removes the worktrees that have landed"]
-    more = " --budget TOKENS" if any(row.deferred for row in firsts) else ""
-    if failed and not ready and not more:
-        return [*rows, "next: mend the cause, by hand if need be, and run the `gitloop batch retry` above"]
-    return [*rows, f"next: `gitloop batch resume {run}{more}`" + (", once one of those has landed" if ready else "")]
+        return f"`gitloop batch clean {ledger.run_id}` removes the worktrees that have landed"
+    any_deferred = any(task.deferred for task in ledger.first_tasks)
+    if any_failed and not any_ready and not any_deferred:
+        return "mend the cause, by hand if need be, and run the `gitloop batch retry` above"
+    command = f"gitloop batch resume {ledger.run_id}"
+    if any_deferred:
+        command += " --budget TOKENS"
+    return f"`{command}`, once one of those has landed" if any_ready else f"`{command}`"
 
 
-def task_summary(ledger: Ledger, row: LedgerTask) -> str:
-    if row.awaits_merge and row.host_note and (row.pr_state != OPEN or not row.note):
-        return row.host_note.partition("\n")[0]
-    if row.note or row.deferred:
-        return row.note.partition("\n")[0] or f"deferred ({row.deferred})"
-    if row.awaits_merge:
-        blocked = dict.fromkeys(other.id for other in ledger.dependents[row.item])
-        return "ready for review" + (f"; it blocks {', '.join(blocked)}" if blocked else "")
-    return f"on {ledger.base}" if row.over else ""
+def task_summary(ledger: Ledger, task: LedgerTask) -> str:
+    host_says_more = task.pr_state is not PullState.OPEN or not task.note
+    if task.awaits_merge and task.host_note and host_says_more:
+        return task.host_note.partition("\n")[0]
+    if task.note or task.deferred:
+        return task.note.partition("\n")[0] or f"deferred ({task.deferred})"
+    if task.awaits_merge:
+        blocked = dict.fromkeys(other.id for other in ledger.dependents[task.item])
+        return f"ready for review; it blocks {', '.join(blocked)}" if blocked else "ready for review"
+    return f"on {ledger.base}" if task.over else ""
 
 
-def _how_to_land(ledger: Ledger, row: LedgerTask) -> list[str]:
-    after = f", after {row.stacked_on}" if row.stacked_on and not ledger.by_id[row.stacked_on].over else ""
-    command = f"cd {shlex.quote(row.worktree)} && gitloop approve && git commit -m Approve && "
-    hosted = row.pr_state == OPEN
-    command += f"git push origin {row.branch}  # then merge it on the host" if hosted else "gitloop land"
-    said = [f"  | {line}" for line in [*row.host_note.splitlines(), *row.note.splitlines()]]
-    return [f"{row.id}  {row.branch}{after}  {row.pr_url}".rstrip(), *said, f"  {command}"]
+def _how_to_land(ledger: Ledger, task: LedgerTask) -> list[str]:
+    heading = f"{task.id}  {task.branch}"
+    if task.stacked_on and not ledger.by_id[task.stacked_on].over:
+        heading += f", after {task.stacked_on}"
+    command = f"cd {shlex.quote(task.worktree)} && gitloop approve && git commit -m Approve && "
+    hosted = task.pr_state is PullState.OPEN
+    command += f"git push origin {task.branch}  # then merge it on the host" if hosted else "gitloop land"
+    notes = [f"  | {line}" for line in [*task.host_note.splitlines(), *task.note.splitlines()]]
+    return [f"{heading}  {task.pr_url}".rstrip(), *notes, f"  {command}"]
 
 
-def retry_command(row: LedgerTask, run: str) -> str:
-    return shlex.join(["gitloop", "batch", "retry", row.at_fault or row.id, "--run", run])
+def retry_command(task: LedgerTask, run: str) -> str:
+    return shlex.join(["gitloop", "batch", "retry", task.at_fault or task.id, "--run", run])
 
 
-def _failure(row: LedgerTask, run: str) -> list[str]:
-    task = row.at_fault or row.id
-    said = [f"  | {line}" for line in row.note.splitlines()[:30]]
-    return [f"{task}  in {row.worktree}", *said, f"  {retry_command(row, run)}"]
+def _failure(task: LedgerTask, run: str) -> list[str]:
+    notes = [f"  | {line}" for line in task.note.splitlines()[:30]]
+    return [f"{task.at_fault or task.id}  in {task.worktree}", *notes, f"  {retry_command(task, run)}"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from gitloop.batch.model import FREE_FORM, PLAN, SPLIT, UNIFIED, Edge, Placed, Plan
+from gitloop.batch.model import Edge, Placed, Plan, Source, Topology
 from gitloop.hosts.addresses import issue_of
 from gitloop.report.text import columns, padded
 
@@ -14,7 +14,7 @@ _DETAIL = " " * 8
 
 
 def battle_plan_json(plan: Plan) -> dict[str, Any]:
-    return {
+    content: dict[str, Any] = {
         "tasks": [
             {
                 "id": placed.task.id,
@@ -32,8 +32,10 @@ def battle_plan_json(plan: Plan) -> dict[str, Any]:
         "edges": [edge.as_json() for edge in plan.edges],
         "groups": [{"topology": group.topology, "tasks": list(group.tasks)} for group in plan.groups],
         "notes": list(plan.notes),
-        **({"host": plan.options.host} if plan.options.host else {}),
     }
+    if plan.options.host:
+        content["host"] = plan.options.host
+    return content
 
 
 def battle_plan_rows(plan: Plan) -> list[str]:
@@ -51,7 +53,7 @@ def battle_plan_rows(plan: Plan) -> list[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _ref(placed: Placed) -> str:
@@ -72,8 +74,12 @@ def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
 
 def _topology(plan: Plan) -> str:
     if len({placed.worktree for placed in plan.tasks}) == len(plan.tasks):
-        return SPLIT
-    return UNIFIED if all(group.topology == UNIFIED for group in plan.groups if len(group.tasks) > 1) else "mixed"
+        return Topology.SPLIT
+    return (
+        Topology.UNIFIED
+        if all(group.topology is Topology.UNIFIED for group in plan.groups if len(group.tasks) > 1)
+        else "mixed"
+    )
 
 
 def _conditions(placed: Placed) -> list[str]:
@@ -82,7 +88,7 @@ def _conditions(placed: Placed) -> list[str]:
 
 
 def _split_rows(plan: Plan) -> list[str]:
-    tasks = sorted((p.task for p in plan.tasks if p.task.source == FREE_FORM), key=lambda t: (len(t.id), t.id))
+    tasks = sorted((p.task for p in plan.tasks if p.task.source is Source.FREE_FORM), key=lambda t: (len(t.id), t.id))
     if not tasks:
         return []
     rows = _aligned([(f"{task.id} ", f"{task.title}  ", f'← "{task.origin}"') for task in tasks])
@@ -102,7 +108,12 @@ def _wave_rows(plan: Plan) -> list[str]:
     rows = []
     for wave, members in groupby(plan.tasks, lambda placed: placed.wave):
         tasks = list(members)
-        how = "blocked" if wave > 1 else f"parallel, {len(tasks):,} worktrees" if len(tasks) > 1 else "1 worktree"
+        if wave > 1:
+            how = "blocked"
+        elif len(tasks) > 1:
+            how = f"parallel, {len(tasks):,} worktrees"
+        else:
+            how = "1 worktree"
         rows.append(f"  wave {wave} ({how})")
         for placed in tasks:
             rows.append(f"    {headlines[placed.task.id]}")
@@ -113,7 +124,7 @@ def _wave_rows(plan: Plan) -> list[str]:
 def _cells(placed: Placed) -> tuple[str, ...]:
     task = placed.task
     _, mark, slug = task.origin.rpartition("#")
-    route = f"{PLAN} #{slug}" if task.route == PLAN and mark else task.route
+    route = f"{Source.PLAN} #{slug}" if task.route is Source.PLAN and mark else task.route
     return (
         f"{_ref(placed)} {task.title}  ",
         placed.tier.title(),
@@ -126,8 +137,13 @@ def _cells(placed: Placed) -> tuple[str, ...]:
 def _details(plan: Plan, placed: Placed, edges: Sequence[Edge]) -> Iterator[str]:
     for edge in edges:
         blocker = plan.by_id[edge.blocker]
-        how = "stacked on" if edge.blocker == placed.stacked_on else "blocked on"
-        yield f"{'follows' if blocker.worktree == placed.worktree else how} {_ref(blocker)} — {edge.reason}"
+        if blocker.worktree == placed.worktree:
+            how = "follows"
+        elif edge.blocker == placed.stacked_on:
+            how = "stacked on"
+        else:
+            how = "blocked on"
+        yield f"{how} {_ref(blocker)} — {edge.reason}"
     yield f"files: {', '.join(placed.task.files) or 'unknown, so it may change any, and runs beside no other task'}"
     yield from (f"goal:  {command}" for command in placed.task.goal)
     yield from _conditions(placed)
@@ -157,7 +173,12 @@ def _merge(plan: Plan) -> list[str]:
     if delegated := _refs(plan, (placed.task.id for placed in plan.tasks if placed.delegated)):
         quiet = _count(plan.options.quiet_time, "quiet second")
         return [f"`afk` may land {delegated}, after {quiet} and the seven checks", f"human for the rest — {by_hand}"]
-    why = "no `afk`" if not plan.options.afk else "`afk` is inert" if plan.options.dry else "`afk` may land no task"
+    if not plan.options.afk:
+        why = "no `afk`"
+    elif plan.options.dry:
+        why = "`afk` is inert"
+    else:
+        why = "`afk` may land no task"
     return [f"human ({why}) — you merge each task with {by_hand}"]
 
 
@@ -172,7 +193,8 @@ def _host(plan: Plan) -> list[str]:
     options, rows = plan.options, []
     if options.host:
         rows.append(f"each ready task's branch will be pushed, and its pull request opened, on {options.host}")
-        rows += ["`afk` merges through the host"] * any(placed.delegated for placed in plan.tasks)
+        if any(placed.delegated for placed in plan.tasks):
+            rows.append("`afk` merges through the host")
         rows.append("an issue's `loop:` label will follow its task; --no-host turns all of this off")
     if options.file_issues:
         rows.append("a dry run files no issue" if options.dry else "the issue drafts below will be filed")
@@ -201,5 +223,11 @@ def _question_rows(plan: Plan) -> list[str]:
             answer = f"Answered: {question.answer}" if question.answer else f"Recommended: {question.recommended}"
             rows.append(f"    {_ref(placed)}  {label}{question.text}  ({answer})")
             unanswered += not question.answer
-    what = "the recommended answers are taken (automode)" if plan.options.automode else "answer before approving"
-    return [f"  open questions ({unanswered})" + f" — {what}" * bool(unanswered), *rows] if rows else []
+    if not rows:
+        return []
+    heading = f"  open questions ({unanswered})"
+    if unanswered and plan.options.automode:
+        heading += " — the recommended answers are taken (automode)"
+    elif unanswered:
+        heading += " — answer before approving"
+    return [heading, *rows]

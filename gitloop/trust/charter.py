@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
@@ -13,12 +14,26 @@ from gitloop.trust.layout import CHARTER
 from gitloop.trust.records import Kind, Record
 
 VERSION = 1
-TIERS = ("opus", "sonnet", "haiku")
-"""How strong a model a task needs, strongest first. An agent's `models` say what each stands for."""
 
 
-FULL, LITE, PATCH = DEPTHS = ("full", "lite", "patch")
+class Tier(StrEnum):
+    """How strong a model a task needs, strongest first. An agent's `models` say what each stands for."""
 
+    OPUS = "opus"
+    SONNET = "sonnet"
+    HAIKU = "haiku"
+
+
+class Depth(StrEnum):
+    """How much review a task gets, deepest first."""
+
+    FULL = "full"
+    LITE = "lite"
+    PATCH = "patch"
+
+
+TIERS = tuple(tier.value for tier in Tier)
+"""As the names of models, among which an agent's settings may have others."""
 
 # Brackets are left out: `app/[id]/page.tsx` is a file's name far more often than a character class.
 WILDCARD = re.compile(r"[*?]|\{[^{}]*,[^{}]*\}")
@@ -30,8 +45,8 @@ class CharterTask:
 
     id: str
     title: str
-    tier: str
-    depth: str
+    tier: Tier
+    depth: Depth
     files: tuple[str, ...]
     goal: tuple[str, ...]
     prompt: str
@@ -80,8 +95,8 @@ def _task(row: Field) -> CharterTask:
     return CharterTask(
         fields["id"].text(),
         fields["title"].text(),
-        fields["tier"].choice(*TIERS),
-        fields["depth"].choice(*DEPTHS),
+        fields["tier"].choice(*Tier),
+        fields["depth"].choice(*Depth),
         fields["files"].texts(),
         fields["goal"].texts(),
         fields["prompt"].text(),

@@ -60,8 +60,8 @@ def begin(sandbox, work=WORK, *options):
 def verdict(repo, fork=None, **options):
     with Repository.discover(str(repo.path), repo.sandbox.env) as opened:
         proof = prove(opened, opened.commit("topic"), opened.commit("main"), fork and opened.commit(fork), **options)
-    assert proof.landed == (proof.verdict in ("intact", "modified"))
-    return proof.verdict
+    assert proof.landed == (proof in ("intact", "modified"))
+    return proof
 
 
 def driver(repo):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from gitloop.batch.model import Topology
 from tests.support.planning import each, grades, plan, shown, task
 
 HEADER = task("1", "src/parser.ts", symbols=("parseHeader",))
@@ -131,12 +132,12 @@ def test_four_tasks_with_one_hard_edge_take_three_worktrees_and_two_waves():
 @pytest.mark.parametrize(
     ("tasks", "topology"),
     [
-        ([task(name, "f", kind="fix") for name in "12"], "split"),
-        ([task(name, "f", kind="fix") for name in "123"], ""),
-        ([task(name, "f", kind="fix", symbols=(name,)) for name in "12"], ""),
-        ([task(name, "f") for name in "12"], ""),
-        ([task(name, "f", kind="") for name in "12"], ""),
-        ([task("1", kind="fix"), task("2", kind="fix", blockers=("1",))], ""),
+        ([task(name, "f", kind="fix") for name in "12"], Topology.SPLIT),
+        ([task(name, "f", kind="fix") for name in "123"], None),
+        ([task(name, "f", kind="fix", symbols=(name,)) for name in "12"], None),
+        ([task(name, "f") for name in "12"], None),
+        ([task(name, "f", kind="") for name in "12"], None),
+        ([task("1", kind="fix"), task("2", kind="fix", blockers=("1",))], None),
     ],
 )
 def test_anything_but_a_tightly_coupled_pair_is_split(tasks, topology):
@@ -144,7 +145,7 @@ def test_anything_but_a_tightly_coupled_pair_is_split(tasks, topology):
 
 
 def test_unified_is_forced_on_mixed_kinds_and_says_so():
-    made = plan(task("1", "f"), task("2", "f"), task("3", "f"), task("4"), topology="unified")
+    made = plan(task("1", "f"), task("2", "f"), task("3", "f"), task("4"), topology=Topology.UNIFIED)
     assert set(each(made, "worktree").values()) == {"wt-1", "wt-4"}
     assert (made.by_id["2"].notes, made.by_id["4"].notes) == (("unified (mixed kind)",), ())
 
@@ -173,5 +174,5 @@ def test_a_task_is_not_stacked_on_a_branch_that_lacks_its_hard_blocker():
 def test_afk_is_for_blockers_only_stacked_on_or_waited_for():
     tasks = HEADER, BOM, task("3"), task("4", blockers=("3",))
     assert each(plan(*tasks, afk=True, stack=True), "delegated") == {"1": True, "2": False, "3": True, "4": False}
-    for made in (plan(*tasks), plan(*tasks, automode=True), plan(*tasks, afk=True, topology="unified")):
+    for made in (plan(*tasks), plan(*tasks, automode=True), plan(*tasks, afk=True, topology=Topology.UNIFIED)):
         assert not any(each(made, "delegated").values())

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from gitloop.batch.model import Topology
 from gitloop.loops.task_files import covering
 from tests.support.planning import plan, task
 
@@ -53,7 +54,7 @@ def test_every_plan_is_safe_and_the_same_in_any_input_order(seed):
         tasks = random_tasks(random, cyclic=cyclic)
         options = {
             "stack": random.random() < 0.6,
-            "topology": random.choice(["", "", "split", "unified"]),
+            "topology": random.choice([None, None, Topology.SPLIT, Topology.UNIFIED]),
             "budget": random.choice([None, random.randint(1, 3000)]),
             "afk": True,
         }

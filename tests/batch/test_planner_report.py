@@ -3,16 +3,18 @@
 import re
 from pathlib import Path
 
-from gitloop.batch.model import Question
+from gitloop.batch.model import Question, Source, SyntheticReason
 from gitloop.report.battle_plan import battle_plan_json
 from gitloop.report.text import lines
 from tests.support.planning import plan, shown, task
 
 PARSER = {"symbols": ("parseHeader",), "blast_radius": "high", "goal": ("npm test",)}
-SLICE = {"route": "plan", "origin": "docs/plan.md#task-2"}
+SLICE = {"route": Source.PLAN, "origin": "docs/plan.md#task-2"}
 FLAG = Question("Keep the old BOM behaviour behind a flag?", "no")
 TASKS = (
-    task("42", "src/parser.ts", "src/lexer.ts", title="parser rewrite", difficulty="high", route="scout", **PARSER),
+    task(
+        "42", "src/parser.ts", "src/lexer.ts", title="parser rewrite", difficulty="high", route=Source.SCOUT, **PARSER
+    ),
     task("43", "src/parser.ts", title="BOM fix", difficulty="medium", questions=(FLAG,), **SLICE, **PARSER),
     task("51", "README.md", title="docs typo", goal=("npm run lint",)),
 )
@@ -51,7 +53,9 @@ def test_the_json_has_tasks_edges_groups_and_notes():
 
 
 def test_a_free_form_split_is_always_shown_and_is_an_assumption_under_automode():
-    one = task("T1", title="add auth", source="free-form", origin="auth", synthetic="declined-filing")
+    one = task(
+        "T1", title="add auth", source=Source.FREE_FORM, origin="auth", synthetic=SyntheticReason.DECLINED_FILING
+    )
     assert '  free-form split — "do auth"\n    T1  add auth   ← "auth"\n' in shown(plan(one, goals=("do auth",)))
     record = shown(plan(one, goals=("do auth",), automode=True))
     assert "  assumptions\n    free-form split assumed (automode, unreviewed) — 1 task from 1 goal:\n" in record

@@ -1,4 +1,4 @@
-"""The ledger, and a run that is cut short."""
+"""A run that is cut short."""
 
 import json
 import os
@@ -7,7 +7,6 @@ import signal
 import subprocess
 from collections import Counter
 
-from gitloop.batch.ledger import Ledger, LedgerTask, dump_ledger, parse_ledger
 from gitloop.git.repository import Repository
 from tests.support.batches import PHRASE, BatchRepo, task
 
@@ -34,7 +33,7 @@ def test_kill_9_at_every_write_repeats_no_stage_doubles_no_worktree_and_loses_no
 
     def dying_after_git(repo, *args, **options):
         result = run(repo, *args, **options)
-        if not options.get("apart"):  # only a command that writes is run apart
+        if not options.get("detached"):  # only a command that writes is run detached
             return result
         if "commit" in args:
             die_once(f"git-commit-{repo.commit('HEAD')}")
@@ -130,16 +129,3 @@ def test_resume_stops_with_the_reason(sandbox):
     project.write(path, "\ufeff" + whole.replace("\n", "\r\n"))
     project.batch("resume", runs[0])
     assert not project.calls
-
-
-def test_only_a_synthetic_task_carries_its_reason():
-    rows = [
-        LedgerTask("42", item="42", worktree="/a"),
-        LedgerTask("T1", synthetic_id_reason="automode-freeform", item="t", worktree="/b"),
-    ]
-    data = dump_ledger(Ledger("r", tasks=rows))
-    assert [row.get("syntheticIdReason", "absent") for row in json.loads(data)["tasks"]] == [
-        "absent",
-        "automode-freeform",
-    ]
-    assert parse_ledger(data, "ledger").tasks == rows

@@ -1,8 +1,9 @@
 """Valid inputs, each of which uses as much of its format as it can."""
 
-from gitloop.batch.ledger import Ledger, LedgerTask, dump_ledger
+from gitloop.batch.ledger import dump_ledger
 from gitloop.trust.charter import Charter, CharterTask, dump_charter
 from gitloop.verdict.state import Completion, State, Transition, dump_state
+from tests.support.batches import ledger_of, ledger_task
 from tests.support.flows import definitions, page
 
 OID, TIME = "1a" * 20, "2026-05-24T10:00:00.000Z"
@@ -219,13 +220,11 @@ CHARTER = dump_charter(
     Charter("run", False, (CharterTask("one", "One", "opus", "full", ("a.py",), ("true",), "Do\nit.\n"),))
 )
 LEDGER = dump_ledger(
-    Ledger(
+    ledger_of(
+        ledger_task("a", pr=1),
+        ledger_task("b", blockers=["a"], state="failed", note="[escalated] x", failure_rule="escalated"),
         flags={"run": ["afk"]},
-        tasks=[
-            LedgerTask("a", worktree="/a", item="a", pr=1),
-            LedgerTask("b", worktree="/b", item="b", blockers=["a"]),
-        ],
-        decisions=[{"at": TIME, "note": "x"}],
+        decisions=[{"at": "plan", "note": "x"}],
         edges=[{"from": "a", "to": "b", "grade": "hard", "reason": "x"}],
     )
 )

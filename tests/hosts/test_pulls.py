@@ -89,9 +89,9 @@ def test_checks_threads_and_the_pin(sandbox, monkeypatch, client):
     asking = client(hosted_repository(URLS[client.kind]), str(repo.path))
     pull = asking.open_pull("topic", "main", "--title $(x)", "@file")
     assert host["pulls"][0]["title"] == "--title $(x)"
-    for result, colour in ((None, "pending"), ("failure", "red"), ("unheard-of", "red")):
-        host.set(checks=[result])
-        assert asking.checks(pull).colour == colour
+    for answer, result in ((None, "pending"), ("failure", "red"), ("unheard-of", "red")):
+        host.set(checks=[answer])
+        assert asking.checks(pull).result == result
     assert asking.objections(pull.number) == ["bob asked for changes", "1 unresolved thread"]
     with pytest.raises(HostError, match="409"):
         asking.merge(pull.number, "0" * 40)

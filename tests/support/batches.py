@@ -2,6 +2,10 @@
 
 import json
 
+from gitloop.batch.ledger import Ledger, LedgerTask
+from gitloop.batch.model import Source, Topology
+from gitloop.batch.states import TaskState
+from gitloop.trust.charter import Depth, Tier
 from tests.support.flows import AGENT
 from tests.support.sandbox import Repo
 
@@ -30,6 +34,23 @@ def task(name, *files, does=None, **fields):
         "does": does or "; ".join(f"echo {name} >> {file}" for file in files),
         **fields,
     }
+
+
+def ledger_task(name, **fields):
+    """A task that has not started, as a ledger has it."""
+    usual = {"route": Source.TASK_FILE, "tier": Tier.HAIKU, "depth": Depth.PATCH, "state": TaskState.PLANNED}
+    usual |= {"item": name, "title": f"Task {name}", "worktree": f"/wt-{name}", "branch": f"work/{name}"}
+    usual |= {"files": [], "blockers": [], "pr": None, "wave": 1, "ready_at": 0, "tokens": 0}
+    usual |= dict.fromkeys(("stacked_on", "deferred", "downgraded", "promoted", "note", "failed_from", "head"), "")
+    usual |= dict.fromkeys(("delegated", "built", "recheck"), False)
+    return LedgerTask(id=name, **usual | fields)
+
+
+def ledger_of(*tasks, **fields):
+    usual = {"run_id": "run", "invocation": "gitloop batch start", "grouping": Topology.SPLIT, "base": "main"}
+    usual |= {"max": 1, "budget": None, "quiet_time": 0, "agent": "", "planning_tokens": 0}
+    usual |= {"flags": {}, "decisions": [], "edges": []}
+    return Ledger(tasks=list(tasks), **usual | fields)
 
 
 class BatchRepo(Repo):
@@ -79,6 +100,10 @@ class BatchRepo(Repo):
     @property
     def states(self):
         return {name: row["state"] for name, row in self.tasks.items()}
+
+    @property
+    def ledger_path(self):
+        return self.path / f".git/gitloop/runs/run-{self.reply['runId']}.json"
 
     def worktree(self, name):
         return Repo(self.sandbox, self.sandbox.root / self.tasks[name]["worktree"])

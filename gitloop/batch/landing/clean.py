@@ -16,12 +16,12 @@ from gitloop.trust.policy import Policy
 def clean_worktrees(run: BatchRun, policy: Policy) -> dict[str, str | None]:
     """By worktree, why it was kept. None for one that was removed."""
     relay, results = Relay(run, policy), {}
-    for task, *_ in run.ledger.by_item.values():
+    for task in run.ledger.first_tasks:
         if os.path.isdir(task.worktree):
             try:
                 results[task.worktree] = _why_kept(run, relay, task)
                 if results[task.worktree] is None:
-                    run.mark(task.item, head=relay.tip(run.repo, task))
+                    run.mark(task.item, head=relay.tip(run.repo, task) or task.head)
                     worktrees.remove(run.repo, task.worktree)
                     with contextlib.suppress(OSError):
                         os.rmdir(os.path.dirname(task.worktree))
@@ -41,4 +41,6 @@ def _why_kept(run: BatchRun, relay: Relay, task: LedgerTask) -> str | None:
         if why := relay.why_not_landed(run.repo, task, relay.base(run.repo)):
             return f"it has not landed: {why}"
         extra = worktrees.leftovers(repo)
-    return f"{extra[0]} is not committed" + (f", nor are {len(extra) - 1} more" if extra[1:] else "") if extra else None
+    if len(extra) > 1:
+        return f"{extra[0]} is not committed, nor are {len(extra) - 1} more"
+    return f"{extra[0]} is not committed" if extra else None

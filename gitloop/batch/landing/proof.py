@@ -1,6 +1,7 @@
 """Proves by content that a branch's change is on the base. Ancestry only says where to look, and messages nothing."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError
@@ -13,42 +14,56 @@ from gitloop.git.snapshot import Tree, TreeEntry
 Steps = dict[Oid, list[Delta]]
 
 
-class Proof(NamedTuple):
-    landed: bool
-    verdict: str
-    """intact or modified, which have landed; reverted, partial, absent, empty or unproven."""
+class Verdict(StrEnum):
+    INTACT = "intact"
+    MODIFIED = "modified"
+    REVERTED = "reverted"
+    PARTIAL = "partial"
+    ABSENT = "absent"
+    EMPTY = "empty"
+    UNPROVEN = "unproven"
+
+    @property
+    def landed(self) -> bool:
+        return self in (Verdict.INTACT, Verdict.MODIFIED)
+
+
+class _Span(NamedTuple):
+    start: Oid
+    """The commit that the change is measured from."""
+    earlier_tip: Oid | None = None
+    """If the branch merged that in, its tip before it did."""
 
 
 def prove(
     repo: Repository, tip: Oid, base: Oid, fork: Oid | None = None, keep: Callable[[str], bool] = lambda path: True
-) -> Proof:
+) -> Verdict:
     """`fork` is where the branch began, which a fast-forward hides. `keep` chooses the changed paths that count."""
     try:
         verdict = _verdict(repo, tip, base, fork, keep)
     except GitloopError:
         if not replaying.is_incomplete(repo):
             raise
-        verdict = "unproven"
-    if verdict != "intact" and ancestry.is_shallow(repo):
-        verdict = "unproven"  # every other verdict rests on history
-    return Proof(verdict in ("intact", "modified"), verdict)
+        verdict = Verdict.UNPROVEN
+    if verdict is not Verdict.INTACT and ancestry.is_shallow(repo):
+        verdict = Verdict.UNPROVEN  # every other verdict rests on history
+    return verdict
 
 
-def _verdict(repo: Repository, tip: Oid, base: Oid, fork: Oid | None, keep: Callable[[str], bool]) -> str:
+def _verdict(repo: Repository, tip: Oid, base: Oid, fork: Oid | None, keep: Callable[[str], bool]) -> Verdict:
     while span := _span(repo, tip, base, fork):
         start, earlier_tip = span
         deltas = [delta for delta in changes.diff(Tree.of(repo, start), Tree.of(repo, tip)) if keep(delta.path)]
         if deltas:
             return _judge(repo, start, tip, base, deltas)
         if earlier_tip is None:
-            return "empty"
+            return Verdict.EMPTY
         # A branch that merges the base after it has landed adds nothing to it. Its change is what it held before.
         tip = earlier_tip
-    return "unproven"
+    return Verdict.UNPROVEN
 
 
-def _span(repo: Repository, tip: Oid, base: Oid, fork: Oid | None) -> tuple[Oid, Oid | None] | None:
-    """The commit that the change is measured from and, if the branch merged that in, its tip before it did."""
+def _span(repo: Repository, tip: Oid, base: Oid, fork: Oid | None) -> _Span | None:
     own = replaying.line(repo, tip, fork) if fork else {}
     rests_on_fork = fork == tip or any(parents[:1] == [fork] for parents in own.values())
     if fork and (rests_on_fork or ancestry.is_ancestor(repo, fork, tip)):
@@ -57,42 +72,47 @@ def _span(repo: Repository, tip: Oid, base: Oid, fork: Oid | None) -> tuple[Oid,
             for first, *others in merges:
                 for other in others:
                     if ancestry.is_ancestor(repo, other, before) and ancestry.is_ancestor(repo, fork, other):
-                        return other, first
-        return fork, None
+                        return _Span(other, first)
+        return _Span(fork)
     start = ancestry.merge_base(repo, base, [tip])
-    if start == tip and (merge := replaying.merge_of(repo, tip, base)):
+    merge = replaying.merge_of(repo, tip, base) if start == tip else None
+    if merge:
         start = ancestry.merge_base(repo, merge[0], [tip])
-    return (start, None) if start else None
+    return _Span(start) if start else None
 
 
-def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta]) -> str:
+def _judge(repo: Repository, start: Oid, tip: Oid, base: Oid, deltas: list[Delta]) -> Verdict:
     now = Tree.of(repo, base)
     if all(now.entry(path) == new for path, _, new in deltas):
-        return "intact"
+        return Verdict.INTACT
     steps, paths = _touching(replaying.steps(repo, replaying.line(repo, base, start)), deltas)
     if not steps and all(now.entry(path) == old for path, old, _ in deltas):
-        return "absent"
+        return Verdict.ABSENT
 
     with replaying.scratch_repository(repo) as scratch:
         change = _Change(scratch, start, deltas)
         if change.done_on(base).is_idle:
-            return "intact"
+            return Verdict.INTACT
         before, landing = replaying.merge_of(repo, tip, base) or (None, None)
         left_out: frozenset[str] = frozenset()
         if landing and landing in steps and not change.undone_on(landing).is_idle:
-            if not (done := change.done_on(landing)).is_idle:
+            done = change.done_on(landing)
+            if not done.is_idle:
                 renames = changes.renames(scratch.repo, tip, landing)
                 paths.update(renames[path] for path in done.changed if path in renames)
-                if not (left_out := done.changed.difference(renames)):
+                left_out = done.changed.difference(renames)
+                if not left_out:
                     # Whoever resolved the conflict decided what landed, and that is what a revert takes back.
                     change = _Change(scratch, before, [delta for delta in steps[landing] if delta.path in paths])
         else:
             landing = next((commit for commit in steps if change.done_on(commit).is_idle), None)
         if landing is None:
-            return "absent" if change.undone_on(base).is_idle else "unproven"
+            return Verdict.ABSENT if change.undone_on(base).is_idle else Verdict.UNPROVEN
         later = dict([*steps.items()][[*steps].index(landing) + 1 :])
         drafts = _drafts(repo, start, tip, deltas)
-        return _since_landing(change, later, drafts) or ("partial" if left_out else "modified")
+        if verdict := _since_landing(change, later, drafts):
+            return verdict
+        return Verdict.PARTIAL if left_out else Verdict.MODIFIED
 
 
 def _drafts(repo: Repository, start: Oid, tip: Oid, deltas: list[Delta]) -> set[tuple[str, TreeEntry]]:
@@ -129,20 +149,20 @@ class _Change:
         return self.scratch.replay(self._new, self._old, Tree.of(self.scratch.repo, commit))
 
 
-def _since_landing(change: _Change, later: Steps, drafts: set[tuple[str, TreeEntry]]) -> str | None:
+def _since_landing(change: _Change, later: Steps, drafts: set[tuple[str, TreeEntry]]) -> Verdict | None:
     """The newest commit that plainly holds the change, or plainly lacks some of it, decides."""
     moved = _moved(change, later)
     verdict = None
     for commit in reversed(later):
         done = change.done_on(commit)
         if done.is_idle:
-            return verdict or "modified"
+            return verdict or Verdict.MODIFIED
         undone = change.undone_on(commit)
         if undone.is_idle and not moved[commit]:
-            return "reverted"
+            return Verdict.REVERTED
         # A revert of one commit conflicts where the branch had built on its own lines, and leaves a draft.
         if done.changed - moved[commit] or any((path, new) in drafts for path, _, new in later[commit]):
-            verdict = "partial"
+            verdict = Verdict.PARTIAL
             # With none of it plainly left, an older commit may show that all of it was taken back.
             if undone.changed or moved[commit]:
                 break

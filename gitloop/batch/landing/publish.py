@@ -3,42 +3,57 @@
 What the host says is shown, and may hold `--afk` back. It releases no task: only the relay's proof does.
 """
 
+from typing import NamedTuple
+
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import PARKED, READY, LedgerTask
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
+from gitloop.batch.states import TaskState
 from gitloop.errors import GitloopError
 from gitloop.git import ancestry, branches
 from gitloop.git.repository import Oid
 from gitloop.git.writing import remote
 from gitloop.hosts.addresses import issue_of
-from gitloop.hosts.host import CLOSED, GREEN, MERGED, OPEN, PENDING, RED, CheckStatus, Host, HostError, Pull
+from gitloop.hosts.host import CheckResult, CheckStatus, Host, HostError, Pull, PullState
 
 _TITLE = 250
 
 
+class PullStatus(NamedTuple):
+    checks: CheckStatus
+    """Those of exactly the commit that was asked about."""
+    mergeable: CheckStatus
+    """Whether the host would merge it into the base."""
+
+
 class Publisher:
     def __init__(self, host: Host, run: BatchRun, relay: Relay) -> None:
-        self.host, self._run, self._relay, self._repo, self._ledger = host, run, relay, run.repo, run.ledger
+        self.host = host
+        self._run = run
+        self._relay = relay
 
     def target(self, task: LedgerTask) -> str:
         below = self._relay.stacked_on(task)
-        return below.branch if below and not below.over else self._ledger.base
+        return below.branch if below and not below.over else self._run.ledger.base
 
-    def sync(self, task: LedgerTask) -> None:
-        """A failure becomes the task's note, and is tried again at the next poll."""
+    def sync(self, task: LedgerTask) -> bool:
+        """Whether the host's note is new. A failure becomes that note, and is tried again at the next poll."""
         try:
             note = self._summary(self.publish(task))
         except GitloopError as error:
             note = f"not up to date on the host: {error.finding.message}"
-        parked = task.pr_state == CLOSED or self._ledger.dependents[task.item]
-        self._run.mark(task.item, state=PARKED if parked else READY, host_note=note)
+        parked = task.pr_state is PullState.CLOSED or self._run.ledger.dependents[task.item]
+        with self._run.at_once():
+            self._run.move(task.item, TaskState.PARKED if parked else TaskState.READY)
+            return self._run.mark(task.item, host_note=note)
 
     def publish(self, task: LedgerTask) -> Pull:
         """A pull request that is closed or merged is left so: nothing is pushed, and no other is opened."""
         pull = self.host.pull(task.pr) if task.pr else self._found(task)
-        if pull is None or pull.state == OPEN:
-            self._note(task, pull)
-            moved, target, below = self._push(task), self.target(task), self._relay.stacked_on(task)
+        if pull is None or pull.state is PullState.OPEN:
+            self._record(task, pull)
+            moved = self._push(task)
+            target, below = self.target(task), self._relay.stacked_on(task)
             if pull is None:
                 pull = self.host.open_pull(task.branch, target, *self._title_and_body(task))
             elif below and pull.target == below.branch != target:
@@ -46,78 +61,84 @@ class Publisher:
                 pull = self.host.pull(pull.number)
             elif moved:
                 pull = self.host.pull(pull.number)
-        self._note(task, pull)
+        self._record(task, pull)
         return pull
 
-    def statuses(self, task: LedgerTask, head: Oid | None) -> tuple[CheckStatus, CheckStatus]:
-        """The checks of exactly this commit, and whether the host would merge it into the base."""
+    def status(self, task: LedgerTask, head: Oid | None) -> PullStatus:
         pull = self.publish(task)
-        if pull.state != OPEN or pull.target != self._ledger.base:
-            how = pull.state if pull.state != OPEN else f"aimed at {pull.target}"
-            return CheckStatus(GREEN), CheckStatus(RED, f"pull request {pull.number} is {how}")
+        if pull.state is not PullState.OPEN or pull.target != self._run.ledger.base:
+            how = pull.state if pull.state is not PullState.OPEN else f"aimed at {pull.target}"
+            refused = CheckStatus(CheckResult.FAILED, f"pull request {pull.number} is {how}")
+            return PullStatus(CheckStatus(CheckResult.PASSED), refused)
         if pull.head != head:
-            return CheckStatus(PENDING, "the pull request does not have the branch's last commit"), CheckStatus(PENDING)
-        return self.host.checks(pull), self.host.mergeable(pull.number)
+            behind = CheckStatus(CheckResult.PENDING, "the pull request does not have the branch's last commit")
+            return PullStatus(behind, CheckStatus(CheckResult.PENDING))
+        return PullStatus(self.host.checks(pull), self.host.mergeable(pull.number))
 
     def is_undecided(self, task: LedgerTask) -> bool:
         try:
-            statuses = self.statuses(task, self._relay.tip(self._repo, task))
+            checks, mergeable = self.status(task, self._relay.tip(self._run.repo, task))
         except GitloopError:
             return True
-        return next((status.colour for status in statuses if status.colour != GREEN), GREEN) == PENDING
+        if checks.result is CheckResult.PASSED:
+            return mergeable.result is CheckResult.PENDING
+        return checks.result is CheckResult.PENDING
 
     def merge(self, task: LedgerTask, head: Oid) -> None:
         assert task.pr
         self.host.merge(task.pr, head)
-        self._run.mark(task.item, pr_state=MERGED)
+        self._run.mark(task.item, pr_state=PullState.MERGED)
 
     def require_pushed(self, commit: Oid) -> None:
         """Otherwise a pull request would publish, and bring in, commits that are not the task's."""
-        base, upstream = self._ledger.base, branches.upstream(self._repo, self._ledger.base)
+        base, upstream = self._run.ledger.base, branches.upstream(self._run.repo, self._run.ledger.base)
         if not (upstream and upstream.commit and upstream.name == f"origin/{base}"):
             raise HostError(f"{base} does not track origin/{base}; run `git branch -u origin/{base} {base}`")
-        if not ancestry.is_ancestor(self._repo, commit, upstream.commit):
+        if not ancestry.is_ancestor(self._run.repo, commit, upstream.commit):
             raise HostError(f"{base} has commits that origin lacks; push it first")
 
     def _found(self, task: LedgerTask) -> Pull | None:
         """One that a person opened, or that a killed run did. An older run's closed one is passed over."""
-        pulls = sorted(self.host.pulls_from(task.branch), key=lambda pull: pull.state != OPEN)
-        return next((pull for pull in pulls if pull.state == OPEN or pull.head in task.pushed), None)
+        pulls = sorted(self.host.pulls_from(task.branch), key=lambda pull: pull.state is not PullState.OPEN)
+        return next((pull for pull in pulls if pull.state is PullState.OPEN or pull.head in task.pushed), None)
 
     def _push(self, task: LedgerTask) -> bool:
-        tip, there = self._relay.tip(self._repo, task), remote.at_origin(self._repo, task.branch)
+        tip, there = self._relay.tip(self._run.repo, task), remote.at_origin(self._run.repo, task.branch)
         if tip is None or tip == there:
             return False
         below = self._relay.stacked_on(task)
         if below and not below.over and not below.pr:
             raise HostError(f"{below.id}, which it is stacked on, has no pull request yet")
-        if shared := ancestry.merge_base(self._repo, self._relay.base(self._repo), [tip]):
+        if shared := ancestry.merge_base(self._run.repo, self._relay.base(self._run.repo), [tip]):
             self.require_pushed(shared)
         # Noted first, so that a run killed during the push still knows the commit for its own.
         self._run.mark(task.item, pushed=[*dict.fromkeys([*task.pushed, tip])])
-        remote.push(self._repo, task.branch, tip, there=there, ours=task.pushed)
+        remote.push(self._run.repo, task.branch, tip, there=there, ours=task.pushed)
         return True
 
-    def _note(self, task: LedgerTask, pull: Pull | None) -> None:
+    def _record(self, task: LedgerTask, pull: Pull | None) -> None:
         if pull:
             self._run.mark(task.item, pr=pull.number, pr_url=pull.url, pr_state=pull.state)
 
     def _summary(self, pull: Pull) -> str:
         name = f"pull request {pull.number}"
-        if pull.state == CLOSED:
+        if pull.state is PullState.CLOSED:
             return f"{name} was closed without a merge; reopen it, or land the branch"
-        if pull.state == MERGED:
-            return f"{name} is merged into {pull.target}, says the host, but its change is not on {self._ledger.base}"
+        if pull.state is PullState.MERGED:
+            return (
+                f"{name} is merged into {pull.target}, says the host, but its change is not on {self._run.ledger.base}"
+            )
         return f"{name}: {'; '.join([self.host.checks(pull).why, *self.host.objections(pull.number)])}"
 
     def _title_and_body(self, task: LedgerTask) -> tuple[str, str]:
         """No id but an issue's own is written."""
-        tasks, below = self._ledger.by_item[task.item], self._relay.stacked_on(task)
+        tasks, below = self._run.ledger.by_item[task.item], self._relay.stacked_on(task)
         titles = [" ".join(one.title.split()) for one in tasks]
-        parts = [
-            "\n".join(f"- {title[:_TITLE]}" for title in titles),
-            *(f"Closes #{number}" for one in tasks if (number := issue_of(one.id))),
-            *([f"Stacked on {below.pr_url}, which lands first."] if below and not below.over else []),
-            "To approve it, run `gitloop approve` on this branch, then commit and push.",
-        ]
+        parts = ["\n".join(f"- {title[:_TITLE]}" for title in titles)]
+        for one in tasks:
+            if number := issue_of(one.id):
+                parts.append(f"Closes #{number}")
+        if below and not below.over:
+            parts.append(f"Stacked on {below.pr_url}, which lands first.")
+        parts.append("To approve it, run `gitloop approve` on this branch, then commit and push.")
         return "; ".join(titles)[:_TITLE], "\n\n".join(parts)

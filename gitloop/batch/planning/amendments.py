@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import TypeVar
 
-from gitloop.batch.model import GRADES, HARD, NEEDS_SCOUT, SOFT, SPLIT, UNIFIED, Amendments, Task
+from gitloop.batch.model import NEEDS_SCOUT, Amendments, EdgeGrade, Grade, Task, Topology
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.globs import GlobTooLarge
 from gitloop.loops.task_files import covering
-from gitloop.trust.charter import DEPTHS, TIERS
+from gitloop.trust.charter import Depth, Tier
 from gitloop.trust.policy import is_inside
 
 _FIELDS = ("tier", "depth", "difficulty", "blastRadius", "files", "symbols", "goal", "title", "kind", "answer", "group")
 _ANSWER = re.compile(r"answer([0-9]{0,6})")
 _LISTED = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 @dataclass
@@ -21,11 +24,11 @@ class Amended:
     """The tasks that are left, and what is asked of their triage and their places. Each mapping is by id."""
 
     tasks: dict[str, Task]
-    tiers: dict[str, str] = field(default_factory=dict)
-    depths: dict[str, str] = field(default_factory=dict)
-    groups: dict[str, str] = field(default_factory=dict)
-    """UNIFIED or SPLIT for the task's whole group, or another task, whose worktree it shares. In the order given."""
-    edges: dict[tuple[str, str], str] = field(default_factory=dict)
+    tiers: dict[str, Tier] = field(default_factory=dict)
+    depths: dict[str, Depth] = field(default_factory=dict)
+    groups: dict[str, Topology | str] = field(default_factory=dict)
+    """A topology for the task's whole group, or another task, whose worktree it shares. In the order given."""
+    edges: dict[tuple[str, str], EdgeGrade] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -54,10 +57,11 @@ def _known(typed: str, tasks: Mapping[str, Task]) -> str:
     return found
 
 
-def _one_of(value: str, choices: tuple[str, ...], what: str) -> str:
-    if value.lower() not in choices:
-        raise bad_amendment(f"`{value}` is not a value for {what}", f"choose one of: {', '.join(choices)}")
-    return value.lower()
+def _one_of(value: str, choices: type[Choice], what: str) -> Choice:
+    try:
+        return choices(value.lower())
+    except ValueError:
+        raise bad_amendment(f"`{value}` is not a value for {what}", f"choose one of: {', '.join(choices)}") from None
 
 
 def _set(amended: Amended, text: str) -> None:
@@ -69,16 +73,17 @@ def _set(amended: Amended, text: str) -> None:
     task = amended.tasks[name]
     match key.lower():
         case "tier":
-            amended.tiers[name] = _one_of(value, TIERS, target)
+            amended.tiers[name] = _one_of(value, Tier, target)
         case "depth":
-            amended.depths[name] = _one_of(value, DEPTHS, target)
+            amended.depths[name] = _one_of(value, Depth, target)
         case "group":
             amended.groups.pop(name, None)
-            amended.groups[name] = value.lower() if value.lower() in (UNIFIED, SPLIT) else _known(value, amended.tasks)
+            is_topology = value.lower() in tuple(Topology)
+            amended.groups[name] = Topology(value.lower()) if is_topology else _known(value, amended.tasks)
         case "difficulty":
-            task = replace(task, difficulty=_one_of(value, GRADES, target))
+            task = replace(task, difficulty=_one_of(value, Grade, target))
         case "blastradius":
-            task = replace(task, blast_radius=_one_of(value, GRADES, target))
+            task = replace(task, blast_radius=_one_of(value, Grade, target))
         case "files":
             notes = tuple(note for note in task.notes if note != NEEDS_SCOUT)
             task = replace(task, files=_files(value), notes=notes)
@@ -119,8 +124,9 @@ def _answered(task: Task, digits: str, value: str) -> Task:
     questions = list(task.questions)
     if not questions:
         raise bad_amendment(f"{task.id} has no question to answer", "the plan lists them under `open questions`")
-    number = int(digits) if digits else 1 if len(questions) == 1 else 0
-    if not 1 <= number <= len(questions):
+    number = int(digits or 1)
+    is_ambiguous = not digits and len(questions) > 1
+    if is_ambiguous or not 1 <= number <= len(questions):
         fields = ", ".join(f"{task.id}.answer{one}" for one in range(1, len(questions) + 1))
         raise bad_amendment(f"`answer{digits}` does not name one question of {task.id}", f"choose one of: {fields}")
     questions[number - 1] = questions[number - 1]._replace(answer=value)
@@ -135,7 +141,9 @@ def _force_edge(amended: Amended, text: str) -> None:
     if blocker == dependent:
         raise bad_amendment(f"{blocker} cannot wait for itself", "name two tasks")
     amended.edges.pop((dependent, blocker), None)
-    amended.edges[blocker, dependent] = _one_of(grade.strip(), (HARD, SOFT), "an edge's grade") if equals else HARD
+    amended.edges[blocker, dependent] = (
+        _one_of(grade.strip(), EdgeGrade, "an edge's grade") if equals else EdgeGrade.HARD
+    )
 
 
 def _drop(amended: Amended, dropped: set[str]) -> None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from gitloop.batch.model import AGENT_RUNS, LOW, Options, Placed
+from gitloop.batch.model import AGENT_RUNS, Grade, Options, Placed
 from gitloop.batch.planning.triage import graded
-from gitloop.trust.charter import FULL, LITE
+from gitloop.trust.charter import Depth
 from gitloop.trust.policy import Policy
 
 _DEFERRED = "rung 2: past the budget"
@@ -35,8 +35,10 @@ def fit(worktrees: list[list[Placed]], options: Options, policy: Policy, spent: 
         return Fitted(worktrees, options.width, notes)
     if options.width > 1:
         notes.append(f"rung 1: the pool narrows from {options.width} to 1")
-    if not kept and not options.strict and cost(lighter := list(map(_downgraded, worktrees[0]))) <= left:
-        worktrees, kept = [lighter, *worktrees[1:]], 1
+    if not kept and not options.strict:
+        lighter = list(map(_downgraded, worktrees[0]))
+        if cost(lighter) <= left:
+            worktrees, kept = [lighter, *worktrees[1:]], 1
     if not kept:
         notes.append("rung 4: not even the first task fits the budget, and no floor is crossed for it")
     deferred = [[replace(placed, deferred=_DEFERRED) for placed in tasks] for tasks in worktrees[kept:]]
@@ -44,5 +46,5 @@ def fit(worktrees: list[list[Placed]], options: Options, policy: Policy, spent: 
 
 
 def _downgraded(placed: Placed) -> Placed:
-    may = placed.depth == FULL and graded(placed.task.blast_radius) == LOW
-    return replace(placed, depth=LITE, downgraded=_DOWNGRADED) if may else placed
+    may = placed.depth is Depth.FULL and graded(placed.task.blast_radius) is Grade.LOW
+    return replace(placed, depth=Depth.LITE, downgraded=_DOWNGRADED) if may else placed

@@ -3,17 +3,31 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitloop.batch.model import GRADES, HARD, SOFT, Edge, Task
+from gitloop.batch.model import GRADES, Edge, EdgeGrade, Task
 from gitloop.batch.planning.amendments import bad_amendment
 from gitloop.batch.planning.overlaps import overlapping_sets
 from gitloop.batch.planning.triage import graded
 from gitloop.ordering import Pair, cycles, in_order
 
-_FORCED = "forced by an amendment"
 _DIGITS = re.compile(r"[0-9]+")
+
+
+class _Stated(StrEnum):
+    """How an edge was stated, in the battle plan's words."""
+
+    FORCED = "forced by an amendment"
+    PLAN_ORDER = "plan predecessor"
+    DECLARED = "declared blocker"
+    CYCLE = "stated cycle, ordered by priority"
+
+
+class _Overlap(NamedTuple):
+    grade: EdgeGrade
+    where: str
 
 
 class Collisions(NamedTuple):
@@ -34,7 +48,7 @@ def priority(task: Task) -> tuple[int, int, str, str]:
     return GRADES.index(graded(task.blast_radius)), -len(task.files), padded, task.id
 
 
-def collide(given: Sequence[Task], forced: Mapping[tuple[str, str], str]) -> Collisions:
+def collide(given: Sequence[Task], forced: Mapping[tuple[str, str], EdgeGrade]) -> Collisions:
     """`forced` has the grade of each edge that an amendment names."""
     ranked = sorted(given, key=priority)
     notes: dict[str, list[str]] = defaultdict(list)
@@ -44,37 +58,45 @@ def collide(given: Sequence[Task], forced: Mapping[tuple[str, str], str]) -> Col
     tasks = [ranked[rank] for rank in ranks]
     at = {task.id: position for position, task in enumerate(tasks)}
     reasons = {(at[ranked[first].id], at[ranked[second].id]): why for (first, second), why in stated.items()}
-    softened = {(at[first], at[second]) for (first, second), grade in forced.items() if grade == SOFT}
+    softened = {(at[first], at[second]) for (first, second), grade in forced.items() if grade is EdgeGrade.SOFT}
     symbols = [{name.casefold(): name for name in task.symbols} for task in tasks]
-    places = _overlaps(tasks, symbols, {position for pair in softened for position in pair})
+    places = _shared_places(tasks, symbols, {position for pair in softened for position in pair})
     edges, coupled = {}, set()
     for pair in sorted(reasons.keys() | places.keys()):
         blocker, dependent = tasks[pair[0]].id, tasks[pair[1]].id
-        grade, where = _graded(places[pair], symbols[pair[0]], symbols[pair[1]]) if pair in places else ("", "")
+        overlap = _overlap(places[pair], symbols[pair[0]], symbols[pair[1]]) if pair in places else None
         if pair in softened:
-            if reasons[pair] != _FORCED or not where:
-                why = f"it is stated ({reasons[pair]})" if reasons[pair] != _FORCED else "they share no file"
-                raise bad_amendment(f"{blocker}:{dependent} cannot be soft: {why}", "only an overlap can be soft")
-            grade, reason = SOFT, f"soft overlap, {where}; {_FORCED}"
+            edges[pair] = _softened_edge(blocker, dependent, reasons[pair], overlap)
         elif pair in reasons:
-            reason = f"hard, {reasons[pair]}" + (f"; they overlap on {where}" if where else "")
-        else:
-            overruled = "; stated order overrules priority" if ranks[pair[0]] > ranks[pair[1]] else ""
-            reason = f"{grade} overlap, {where}{overruled}"
-        if grade == HARD:
+            reason = f"hard, {reasons[pair]}"
+            if overlap:
+                reason += f"; they overlap on {overlap.where}"
+            edges[pair] = Edge(blocker, dependent, EdgeGrade.HARD, reason)
+        elif overlap:
+            reason = f"{overlap.grade} overlap, {overlap.where}"
+            if ranks[pair[0]] > ranks[pair[1]]:
+                reason += "; stated order overrules priority"
+            edges[pair] = Edge(blocker, dependent, overlap.grade, reason)
+        if overlap and overlap.grade is EdgeGrade.HARD and pair not in softened:
             coupled.add(pair)
-        edges[pair] = Edge(blocker, dependent, HARD if pair in reasons and pair not in softened else grade, reason)
     return Collisions(tasks, edges, coupled, notes, flagged)
 
 
+def _softened_edge(blocker: str, dependent: str, stated: _Stated, overlap: _Overlap | None) -> Edge:
+    if stated is _Stated.FORCED and overlap:
+        return Edge(blocker, dependent, EdgeGrade.SOFT, f"soft overlap, {overlap.where}; {stated}")
+    why = "they share no file" if stated is _Stated.FORCED else f"it is stated ({stated})"
+    raise bad_amendment(f"{blocker}:{dependent} cannot be soft: {why}", "only an overlap can be soft")
+
+
 def _stated(
-    ranked: Sequence[Task], forced: Mapping[tuple[str, str], str], notes: dict[str, list[str]]
-) -> dict[Pair, str]:
+    ranked: Sequence[Task], forced: Mapping[tuple[str, str], EdgeGrade], notes: dict[str, list[str]]
+) -> dict[Pair, _Stated]:
     rank = {task.id: number for number, task in enumerate(ranked)}
     folded = {name.casefold(): number for name, number in rank.items()}
-    stated = {(rank[first], rank[second]): _FORCED for first, second in forced}
+    stated = {(rank[first], rank[second]): _Stated.FORCED for first, second in forced}
     for number, task in enumerate(ranked):
-        for names, role in ((task.follows, "plan predecessor"), (task.blockers, "declared blocker")):
+        for names, role in ((task.follows, _Stated.PLAN_ORDER), (task.blockers, _Stated.DECLARED)):
             for name in names:
                 other = rank.get(name, folded.get(name.casefold()))
                 if other is None:
@@ -86,7 +108,9 @@ def _stated(
     return stated
 
 
-def _break_cycles(ranked: Sequence[Task], stated: dict[Pair, str], forced: Mapping[tuple[str, str], str]) -> list[str]:
+def _break_cycles(
+    ranked: Sequence[Task], stated: dict[Pair, _Stated], forced: Mapping[tuple[str, str], EdgeGrade]
+) -> list[str]:
     """Turns each edge of a cycle the way that priority goes, and says what was declared."""
     cycle_of = {node: number for number, nodes in enumerate(cycles(len(ranked), stated)) for node in nodes}
     declared = defaultdict(list)
@@ -98,11 +122,11 @@ def _break_cycles(ranked: Sequence[Task], stated: dict[Pair, str], forced: Mappi
                 raise bad_amendment(message, "leave the edge out, or change what the tasks declare")
             declared[cycle_of[first]].append(f"{blocker} before {dependent} ({why})")
             del stated[first, second]
-            stated[min(first, second), max(first, second)] = "stated cycle, ordered by priority"
+            stated[min(first, second), max(first, second)] = _Stated.CYCLE
     return [f"stated cycle, ordered by priority instead: {', '.join(said)}" for said in declared.values()]
 
 
-def _overlaps(tasks: Sequence[Task], symbols: Sequence[Mapping[str, str]], softened: set[int]) -> dict[Pair, str]:
+def _shared_places(tasks: Sequence[Task], symbols: Sequence[Mapping[str, str]], softened: set[int]) -> dict[Pair, str]:
     """A task follows the one before it at a place, and the last one there with each of its symbols.
 
     Those imply every other overlap, unless one of them is softened. So a task of a softened edge keeps all of its own.
@@ -121,8 +145,10 @@ def _overlaps(tasks: Sequence[Task], symbols: Sequence[Mapping[str, str]], softe
     return places
 
 
-def _graded(place: str, ours: Mapping[str, str], theirs: Mapping[str, str]) -> tuple[str, str]:
+def _overlap(place: str, ours: Mapping[str, str], theirs: Mapping[str, str]) -> _Overlap:
+    """`ours` and `theirs` are the two tasks' symbols."""
     if not (ours and theirs):
-        return HARD, f"{place}, symbols undeterminable"
-    shared = ours.keys() & theirs.keys()
-    return (HARD, f"{place}:{ours[min(shared)]}") if shared else (SOFT, place)
+        return _Overlap(EdgeGrade.HARD, f"{place}, symbols undeterminable")
+    if shared := ours.keys() & theirs.keys():
+        return _Overlap(EdgeGrade.HARD, f"{place}:{ours[min(shared)]}")
+    return _Overlap(EdgeGrade.SOFT, place)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from hashlib import sha256
 
-from gitloop.batch.model import AUTOMODE_FREEFORM, DECLINED_FILING, Placed, Plan, Task
+from gitloop.batch.model import Placed, Plan, SyntheticReason, Task
 from gitloop.errors import Refusal
 from gitloop.hosts.addresses import issue_of, item_of
 from gitloop.hosts.host import Host
@@ -20,18 +20,22 @@ def draft_rows(plan: Plan) -> list[str]:
     for task in _unfiled(plan):
         body = _body(task, [plan.by_id[name].task for name in _blockers(plan, task)], lambda other: other.id)
         rows += ["", f"  issue draft for {task.id}: {_title(task)}", *(f"    | {line}" for line in body.splitlines())]
-    if guessed := [placed.task.id for placed in plan.tasks if placed.task.synthetic == AUTOMODE_FREEFORM]:
+    if guessed := [
+        placed.task.id for placed in plan.tasks if placed.task.synthetic is SyntheticReason.AUTOMODE_FREEFORM
+    ]:
         rows += ["", f"  not filed: {', '.join(guessed)}, since no one has reviewed the split"]
     return rows
 
 
 def file_issues(host: Host, plan: Plan, say: Callable[[str], None]) -> Plan:
     """The same plan, with the issues' items in place of those ids. A blocker is filed before the tasks that name it."""
-    if not (tasks := _unfiled(plan)):
+    tasks = _unfiled(plan)
+    if not tasks:
         return plan
     filed = {mark: one for one in reversed(host.labelled(LABEL, closed_too=True)) for mark in _MARK.findall(one.body)}
     for task in tasks:
-        if (issue := filed.get(_mark(task))) and not issue.is_open:
+        issue = filed.get(_mark(task))
+        if issue and not issue.is_open:
             message = f"{task.id} was filed as #{issue.number}, which is closed"
             raise Refusal("issue-closed", message, hint=f"reopen the issue, or give --drop {task.id}")
     items: dict[str, str] = {}
@@ -52,7 +56,7 @@ def file_issues(host: Host, plan: Plan, say: Callable[[str], None]) -> Plan:
 
 
 def _unfiled(plan: Plan) -> list[Task]:
-    return [placed.task for placed in plan.tasks if placed.task.synthetic == DECLINED_FILING]
+    return [placed.task for placed in plan.tasks if placed.task.synthetic is SyntheticReason.DECLINED_FILING]
 
 
 def _blockers(plan: Plan, task: Task) -> list[str]:
@@ -85,7 +89,7 @@ def _renamed(plan: Plan, items: Mapping[str, str]) -> Plan:
         raise Refusal("issue-twice", "two of the tasks are one issue", hint="give --drop for one of them")
 
     def placed(old: Placed) -> Placed:
-        task = replace(old.task, id=new(old.task.id), synthetic="" if old.task.id in items else old.task.synthetic)
+        task = replace(old.task, id=new(old.task.id), synthetic=None if old.task.id in items else old.task.synthetic)
         return replace(
             old,
             task=replace(task, blockers=(*map(new, task.blockers),), follows=(*map(new, task.follows),)),

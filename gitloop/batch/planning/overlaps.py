@@ -25,13 +25,15 @@ def overlapping_sets(tasks: Sequence[Task]) -> Iterator[tuple[str, list[int]]]:
     folders: dict[str, list[str]] = defaultdict(list)
     globs: dict[str, list[str]] = defaultdict(list)
     for key, chain in roots.items():
-        (folders if is_literal(key.removesuffix("/")) else globs)[chain[-1]].append(key)
+        index = folders if is_literal(key.removesuffix("/")) else globs
+        index[chain[-1]].append(key)
     for key, chain in roots.items():
         whole = [key, *(other for root in chain for other in folders.get(root, ()))]
         partial = [other for root in chain for other in globs.get(root, ()) if other != key and _may_meet(key, other)]
         # Two globs that each meet a third entry need not meet each other, so each has a set of its own.
         for keys in [whole, *([key, other] for other in partial)]:
-            if len(sharers := {position for one in set(keys) for position in holders[one]}) > 1:
+            sharers = {position for one in set(keys) for position in holders[one]}
+            if len(sharers) > 1:
                 yield spelling[key], sorted(sharers)
 
 

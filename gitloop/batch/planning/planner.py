@@ -16,12 +16,12 @@ def make_plan(gathered: Gathered, options: Options, amendments: Amendments, poli
     amended = amend(gathered.tasks, amendments)
     graph = collide(list(amended.tasks.values()), amended.edges)
     triaged = [
-        triage(task, options, policy, amended.tiers.get(task.id, ""), amended.depths.get(task.id, ""))
-        for task in graph.tasks
+        triage(task, options, policy, amended.tiers.get(task.id), amended.depths.get(task.id)) for task in graph.tasks
     ]
     units, groups = group(graph, options, amended.groups)
     units = schedule(graph, units, stack=options.stack)
-    delegable = _awaited(units) if options.afk and policy.afk and not options.dry else set()
+    may_delegate = options.afk and policy.afk and not options.dry
+    delegable = _awaited(units) if may_delegate else set()
     fitted = fit([_placed(unit, graph, triaged, delegable) for unit in units], options, policy, gathered.tokens)
     return Plan(
         tasks=tuple(sorted((placed for tasks in fitted.worktrees for placed in tasks), key=lambda one: one.wave)),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from gitloop.batch.model import SOFT, SPLIT, UNIFIED, Group, Options
+from gitloop.batch.model import EdgeGrade, Group, Options, Topology
 from gitloop.batch.planning.amendments import bad_amendment
 from gitloop.batch.planning.collisions import Collisions
 from gitloop.ordering import Pair, components, cycles, in_order
@@ -28,21 +28,25 @@ class Unit:
         return self.wave + len(self.members)
 
 
-def group(graph: Collisions, options: Options, asked: Mapping[str, str]) -> tuple[list[Unit], list[Group]]:
+def group(graph: Collisions, options: Options, asked: Mapping[str, Topology | str]) -> tuple[list[Unit], list[Group]]:
     """`asked` has the `group` amendments. The worktrees and the groups are in the order of their first tasks."""
     tasks = graph.tasks
     at = {task.id: position for position, task in enumerate(tasks)}
-    forced = {at[name]: (turn, value) for turn, (name, value) in enumerate(asked.items()) if value in (UNIFIED, SPLIT)}
+    forced = {
+        at[name]: (turn, value) for turn, (name, value) in enumerate(asked.items()) if isinstance(value, Topology)
+    }
     joined = [(at[name], at[other]) for name, other in asked.items() if at[name] not in forced]
     parts = components(len(tasks), [*graph.edges, *joined])
     for part in parts:
         _, topology = max((forced[one] for one in part if one in forced), default=(0, options.topology))
-        if topology == UNIFIED or (not topology and _is_tightly_coupled(graph, part)):
+        if topology is Topology.UNIFIED or (not topology and _is_tightly_coupled(graph, part)):
             joined += pairwise(part)
     units = [Unit(part, not all(tasks[one].files for one in part)) for part in components(len(tasks), joined)]
     size = {unit.members[0]: len(unit.members) for unit in units}
     return units, [
-        Group(UNIFIED if size[part[0]] == len(part) > 1 else SPLIT, tuple(tasks[one].id for one in part))
+        Group(
+            Topology.UNIFIED if size[part[0]] == len(part) > 1 else Topology.SPLIT, tuple(tasks[one].id for one in part)
+        )
         for part in parts
     ]
 
@@ -74,13 +78,9 @@ def schedule(graph: Collisions, units: Sequence[Unit], *, stack: bool) -> list[U
         if unit.unknown:
             unit.waits_for |= since_barrier
         elif stack and len(unit.members) == 1:
-            soft = [pair[0] for pair in incoming[number] if graph.edges[pair].grade == SOFT]
-            bases = [one for one in soft if one in since_barrier and len(unit_of[one].members) == 1]
-            base = max(bases, key=lambda one: (unit_of[one].wave, one), default=None)
-            # An overlap with what a soft blocker waits for has no edge of its own, and may be hard.
-            hard = unit.waits_for.difference(soft).union(*(unit_of[one].waits_for for one in soft if one != base))
-            needed = {one for one in hard if unit_of[one].members[-1] in since_barrier}
-            if base is not None and _holds(base, needed, unit_of):
+            soft = [pair[0] for pair in incoming[number] if graph.edges[pair].grade is EdgeGrade.SOFT]
+            base = _task_to_stack_on(unit, soft, since_barrier, unit_of)
+            if base is not None:
                 unit.stacked_on = base
                 unit.waits_for.remove(base)
         unit.wave = max((unit_of[blocker].next_wave for blocker in unit.waits_for), default=1)
@@ -95,11 +95,29 @@ def schedule(graph: Collisions, units: Sequence[Unit], *, stack: bool) -> list[U
     return [units[number] for number in order]
 
 
+def _task_to_stack_on(
+    unit: Unit, soft: Sequence[int], since_barrier: set[int], unit_of: Mapping[int, Unit]
+) -> int | None:
+    """The last of its soft blockers, if that one's branch has all that it needs."""
+    bases = [one for one in soft if one in since_barrier and len(unit_of[one].members) == 1]
+    if not bases:
+        return None
+    base = max(bases, key=lambda one: (unit_of[one].wave, one))
+    # An overlap with what a soft blocker waits for has no edge of its own, and may be hard.
+    hard = unit.waits_for.difference(soft).union(*(unit_of[one].waits_for for one in soft if one != base))
+    needed = {one for one in hard if unit_of[one].members[-1] in since_barrier}
+    return base if _holds(base, needed, unit_of) else None
+
+
 def _holds(base: int, needed: set[int], unit_of: Mapping[int, Unit]) -> bool:
     """Whether a task's branch has these tasks' changes: they are in its stack, or landed before that began."""
     missing = needed - {base}
-    while missing and (below := unit_of[base].stacked_on) is not None:
-        missing.discard(base := below)
+    while missing:
+        below = unit_of[base].stacked_on
+        if below is None:
+            break
+        missing.discard(below)
+        base = below
     return missing <= unit_of[base].waits_for
 
 

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from gitloop.batch.model import GRADES, HIGH, LOW, NEEDS_SCOUT, Options, Task
+from gitloop.batch.model import GRADES, NEEDS_SCOUT, Grade, Options, Task
 from gitloop.errors import Refusal
-from gitloop.trust.charter import FULL, LITE, PATCH, TIERS
+from gitloop.trust.charter import Depth, Tier
 from gitloop.trust.policy import CONFIG_PATH, Policy
 
+_TIER_FOR = {Grade.HIGH: Tier.OPUS, Grade.MEDIUM: Tier.SONNET, Grade.LOW: Tier.HAIKU}
 _MANY_FILES = 12
 _SENSITIVE = re.compile(
     r"(?<![a-z])(o?auth(?:[nz]|enticat\w*|ori[sz]\w*)?|login|passwords?|secrets?|security|crypto|payments?|billing"
@@ -18,43 +19,56 @@ _SENSITIVE = re.compile(
 
 class Triage(NamedTuple):
     task: Task
-    tier: str
-    depth: str
+    tier: Tier
+    depth: Depth
     notes: list[str]
 
 
-def graded(given: str) -> str:
+def graded(given: str) -> Grade:
     """What is missing or malformed is never taken for safe."""
     grade = given.strip().lower()
-    return grade if grade in GRADES else HIGH
+    return Grade(grade) if grade in GRADES else Grade.HIGH
 
 
-def triage(task: Task, options: Options, policy: Policy, tier: str = "", depth: str = "") -> Triage:
+def triage(task: Task, options: Options, policy: Policy, tier: Tier | None, depth: Depth | None) -> Triage:
     """`tier` and `depth` are what amendments ask for."""
     difficulty, radius = graded(task.difficulty), graded(task.blast_radius)
-    if radius == HIGH or options.strict:
-        if depth not in ("", FULL):
-            why = "its blast radius is high" if radius == HIGH else "--strict is given"
-            hint = f"if that grade is wrong, set {task.id}.blastRadius" if radius == HIGH else "leave out --strict"
-            if radius == HIGH and task.blast_radius.strip().lower() != HIGH:
-                why, hint = "its blast radius is unknown, which counts as high", f"set {task.id}.blastRadius first"
-            raise Refusal("depth-floor", f"{task.id} cannot run at `{depth}`: {why}", hint=hint)
-        depth = FULL
-    depth = depth or (PATCH if radius == difficulty == LOW else LITE)
+    if radius is Grade.HIGH or options.strict:
+        if depth and depth is not Depth.FULL:
+            raise _below_floor(task, depth)
+        depth = Depth.FULL
+    elif depth is None:
+        depth = Depth.PATCH if radius is Grade.LOW and difficulty is Grade.LOW else Depth.LITE
     notes = _flags(task)
-    return Triage(_with_goal(task, options, policy, notes), tier or TIERS[GRADES.index(difficulty)], depth, notes)
+    return Triage(_with_goal(task, options, policy, notes), tier or _TIER_FOR[difficulty], depth, notes)
+
+
+def _below_floor(task: Task, depth: Depth) -> Refusal:
+    if graded(task.blast_radius) is not Grade.HIGH:
+        why, hint = "--strict is given", "leave out --strict"
+    elif _is_grade(task.blast_radius):
+        why, hint = "its blast radius is high", f"if that grade is wrong, set {task.id}.blastRadius"
+    else:
+        why, hint = "its blast radius is unknown, which counts as high", f"set {task.id}.blastRadius first"
+    return Refusal("depth-floor", f"{task.id} cannot run at `{depth}`: {why}", hint=hint)
+
+
+def _is_grade(given: str) -> bool:
+    return given.strip().lower() in GRADES
 
 
 def _flags(task: Task) -> list[str]:
     """A doubtful grade is pointed out, and left as it is."""
     notes = [] if task.files else [NEEDS_SCOUT]
     for axis, given in (("difficulty", task.difficulty), ("blastRadius", task.blast_radius)):
-        if given.strip().lower() not in GRADES:
+        if not _is_grade(given):
             notes.append(f"{axis} undeterminable: {task.id}")
-    if graded(task.difficulty) == LOW and len(task.files) >= _MANY_FILES:
+    if graded(task.difficulty) is Grade.LOW and len(task.files) >= _MANY_FILES:
         notes.append(f"difficulty flagged: low vs {len(task.files)} files touched")
-    if graded(task.blast_radius) == LOW and (path := next((f for f in task.files if _SENSITIVE.search(f.lower())), "")):
-        notes.append(f"blastRadius flagged: low vs the sensitive path {path}")
+    if graded(task.blast_radius) is Grade.LOW:
+        sensitive = [path for path in task.files if _SENSITIVE.search(path.lower())]
+        if sensitive:
+            notes.append(f"blastRadius flagged: low vs the sensitive path {sensitive[0]}")
     return notes
 
 

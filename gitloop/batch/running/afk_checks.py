@@ -1,6 +1,7 @@
 """`--afk`: the seven checks, and the landing of a task that blocks another when no person has come."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from ulid import ULID
 
@@ -16,7 +17,7 @@ from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid
 from gitloop.git.writing.worktrees import uncommitted
-from gitloop.hosts.host import GREEN, PENDING, CheckStatus
+from gitloop.hosts.host import CheckResult, CheckStatus
 from gitloop.system.clock import now
 from gitloop.trust.charter import signed_charter
 from gitloop.trust.delegation import why_beyond, why_withheld
@@ -28,54 +29,67 @@ from gitloop.verdict.cycles.status import waived_ids
 from gitloop.verdict.item import Item
 
 
+class FailedCheck(NamedTuple):
+    why: str
+    undecided: bool
+    """Whether the host has yet to decide it."""
+
+
+class _Check(NamedTuple):
+    number: int
+    name: str
+    why_failed: Callable[[], str | None]
+
+
 def land_unattended(
     workspace: Workspace, task: LedgerTask, base: Oid, target: str, publisher: Publisher | None
-) -> tuple[str | None, bool]:
-    """Gives the check that failed, if one did, and whether the host has yet to decide it. Each call begins afresh."""
+) -> FailedCheck | None:
+    """Lands the task, unless a check fails. Each call begins afresh."""
     checklist = _Checklist(workspace, task, base, target, publisher)
-    checks: list[tuple[str, Callable[[], str | None]]] = [
-        ("it merges cleanly", checklist.merges),
-        ("the tests pass", checklist.tests),
-        ("its review converged", checklist.converged),
-        ("no person objects", checklist.unopposed),
-        ("it keeps to its files", checklist.in_scope),
-        ("its goal passes", checklist.goal),
-        ("the base takes it", checklist.lands),
+    checks = [
+        _Check(1, "it merges cleanly", checklist.merges),
+        _Check(2, "the tests pass", checklist.tests),
+        _Check(3, "its review converged", checklist.converged),
+        _Check(4, "no person objects", checklist.unopposed),
+        _Check(5, "it keeps to its files", checklist.in_scope),
+        _Check(6, "its goal passes", checklist.goal),
+        _Check(7, "the base takes it", checklist.lands),
     ]
-    numbered = [*enumerate(checks, start=1)]
     if publisher:
-        # The host's checks are read last: one that runs the merge rule is red until the delegation is pushed.
-        numbered += [
-            (2, ("the host's checks pass", checklist.host_checks)),
-            (7, ("the host takes it", checklist.host_merges)),
-        ]
-    for number, (name, check) in numbered:
+        # The host's checks are read last: one that runs the merge rule fails until the delegation is pushed.
+        checks.append(_Check(2, "the host's checks pass", checklist.host_checks))
+        checks.append(_Check(7, "the host takes it", checklist.host_merges))
+    for check in checks:
         try:
-            why = check()
+            why = check.why_failed()
         except GitloopError as error:
             why = "\n".join(finding.message for finding in (error.finding, *error.causes))
         if why:
-            return f"check {number} ({name}) failed: {why}", checklist.undecided
-    return None, False
+            return FailedCheck(f"check {check.number} ({check.name}) failed: {why}", checklist.undecided)
+    return None
 
 
 class _Checklist:
+    """Each check says why it fails, if it does."""
+
     def __init__(
         self, workspace: Workspace, task: LedgerTask, base: Oid, target: str, publisher: Publisher | None
     ) -> None:
-        self.publisher, self.head, self.mergeable = publisher, workspace.repo.commit("HEAD"), CheckStatus(PENDING)
+        self.workspace = workspace
+        self.task = task
+        self.address = Address(task.item)
+        self.base = base
+        self.target = target
+        self.publisher = publisher
+        self.head: Oid | None = None
+        """The commit that holds the delegation, once `lands` has made it."""
+        self.mergeable = CheckStatus(CheckResult.PENDING)
         self.undecided = False
-        self.workspace, self.task, self.base, self.target, self.address = (
-            workspace,
-            task,
-            base,
-            target,
-            Address(task.item),
-        )
 
     def merges(self) -> str | None:
         repo = self.workspace.repo
-        if repo.branch() != self.task.branch or uncommitted(repo) or not (head := repo.commit("HEAD")):
+        head = repo.commit("HEAD")
+        if repo.branch() != self.task.branch or uncommitted(repo) or not head:
             return "someone is at work in its worktree"
         conflicts = merge_trees(repo, self.base, head).conflicts
         return f"{conflicts[0]} conflicts" if conflicts else None
@@ -111,15 +125,14 @@ class _Checklist:
         if self.publisher:
             self.publisher.require_pushed(self.base)
         item, steps = judge.item(self.address), judge.closings.bind(self.address)
-        if not judge.verdict(self.address).complete and steps not in (
-            r.binding.change for r in gate_delegations(item, item.graph.closing_gate or "").valid
-        ):
+        if not judge.verdict(self.address).complete and not _is_delegated(item, steps):
             record = new_delegation(item, steps)
             workspace.write(item.path(record.file_name), dump_record(record))
-        if not (outcome := claim(workspace, self.address)).accepted:
+        outcome = claim(workspace, self.address)
+        if not outcome.accepted:
             return outcome.findings[0].message
         commit_folder(workspace.repo, item.folder, f"[{self.task.item}] delegated: the seven checks passed")
-        self.head, here = workspace.repo.commit("HEAD"), not self.publisher
+        self.head = workspace.repo.commit("HEAD")
         land(
             workspace.repo,
             self.task.branch,
@@ -127,26 +140,34 @@ class _Checklist:
             squash=False,
             message="",
             progress=workspace.progress,
-            move=here,
+            move=not self.publisher,
         )
         return None
 
     def host_checks(self) -> str | None:
         assert self.publisher
-        checks, self.mergeable = self.publisher.statuses(self.task, self.head)
+        checks, self.mergeable = self.publisher.status(self.task, self.head)
         return self._why_not_passed(checks)
 
     def host_merges(self) -> str | None:
         assert self.publisher and self.head
         # The tests may have taken long enough for someone to object.
-        if why := self._why_not_passed(self.mergeable) or self.unopposed():
+        why = self._why_not_passed(self.mergeable) or self.unopposed()
+        if why:
             return why
         self.publisher.merge(self.task, self.head)
         return None
 
     def _why_not_passed(self, status: CheckStatus) -> str | None:
-        self.undecided = status.colour == PENDING
-        return None if status.colour == GREEN else status.why or f"it is {status.colour}"
+        self.undecided = status.result is CheckResult.PENDING
+        if status.result is CheckResult.PASSED:
+            return None
+        return status.why or f"it is {status.result}"
+
+
+def _is_delegated(item: Item, steps: Sequence[Step]) -> bool:
+    delegations = gate_delegations(item, item.graph.closing_gate or "").valid
+    return any(record.binding.change == steps for record in delegations)
 
 
 def new_delegation(item: Item, steps: Sequence[Step]) -> Record:

@@ -2,61 +2,75 @@
 
 import os
 import time
+from typing import NamedTuple
 
-from gitloop.batch.ledger import LedgerTask
+from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.running.afk_checks import land_unattended
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.watcher import FETCH_EVERY, TaskWatcher
 from gitloop.git.repository import Oid
-from gitloop.hosts import host as hosting
+from gitloop.hosts.host import PullState
 
 _QUIET_TIMES_FOR_CHECKS = 6
 """How many quiet times `--afk` waits for a host's checks."""
 
 
+class _Attempt(NamedTuple):
+    time: float = 0.0
+    tip: Oid | None = None
+    base: Oid | None = None
+
+
 class AutoLander:
     def __init__(self, context: RunContext, watcher: TaskWatcher) -> None:
-        self.context, self.repo, self.run, self.ledger, self.relay = (
-            context,
-            context.repo,
-            context.run,
-            context.ledger,
-            context.relay,
-        )
-        self.publisher, self._watcher = context.publisher, watcher
-        self._tried: dict[str, tuple[float, Oid | None, Oid]] = {}
-        self._undecided: dict[str, float] = {}
+        self._context = context
+        self._watcher = watcher
+        self._last_attempt: dict[str, _Attempt] = {}
+        self._host_deadline: dict[str, float] = {}
+        """By item, until when the host's pending checks are waited for."""
 
     def poll(self, task: LedgerTask, base: Oid) -> bool:
         """Whether there is still something to wait for. After a failed check there is not, until something moves."""
-        below, now = self.relay.stacked_on(task), time.time()
-        if (below and not below.over) or not os.path.isdir(task.worktree) or task.pr_state not in ("", hosting.OPEN):
+        if not self._may_land(task):
             return False
-        tried, *then = self._tried.get(task.item, (0.0, None, None))
-        unchanged = then == [self.relay.tip(self.repo, task), base]
-        awaited = unchanged and now < self._undecided.get(task.item, 0)
-        if now < max(task.ready_at, self.run.last_seen) + self.ledger.quiet_time:
-            return awaited or not unchanged
-        if awaited and self.publisher:
-            if now < tried + min(self.ledger.quiet_time, FETCH_EVERY):
+        context = self._context
+        now, quiet_time = time.time(), context.ledger.quiet_time
+        last = self._last_attempt.get(task.item, _Attempt())
+        has_moved = (last.tip, last.base) != (context.tip(task), base)
+        awaits_host = not has_moved and now < self._host_deadline.get(task.item, 0)
+        if now < max(task.ready_at, context.run.last_seen) + quiet_time:
+            return has_moved or awaits_host
+        if awaits_host and context.publisher:
+            if now < last.time + min(quiet_time, FETCH_EVERY):
                 return True
-            if self.publisher.is_undecided(task):
-                self._tried[task.item] = (now, self.relay.tip(self.repo, task), base)
+            if context.publisher.is_undecided(task):
+                self._last_attempt[task.item] = _Attempt(now, context.tip(task), base)
                 return True
-        elif unchanged and now < tried + max(self.ledger.quiet_time, FETCH_EVERY):
+        elif not has_moved and now < last.time + max(quiet_time, FETCH_EVERY):
             return False
-        with self.context.worker(task) as worker:
-            why, undecided = land_unattended(worker.workspace(), task, base, self.ledger.base, self.publisher)
-        self._tried[task.item] = (time.time(), self.relay.tip(self.repo, task), base)
-        if why is None:
-            self.run.decide("afk", f"{task.id} was landed unattended, after the seven checks")
+        return self._attempt(task, base, has_moved)
+
+    def _may_land(self, task: LedgerTask) -> bool:
+        below = self._context.relay.stacked_on(task)
+        if below and not below.over:
+            return False
+        return os.path.isdir(task.worktree) and task.pr_state in (None, PullState.OPEN)
+
+    def _attempt(self, task: LedgerTask, base: Oid, has_moved: bool) -> bool:
+        context = self._context
+        with context.worker(task) as worker:
+            failure = land_unattended(worker.workspace(), task, base, context.ledger.base, context.publisher)
+        self._last_attempt[task.item] = _Attempt(time.time(), context.tip(task), base)
+        if failure is None:
+            context.run.decide(Topic.AFK, f"{task.id} was landed unattended, after the seven checks")
             self._watcher.fetch_next()
             return True
-        if why != task.note:
-            self.run.mark(task.item, note=why)
-            self.context.notify(task, "batch.task_held", why)
-        if not undecided:
-            self._undecided.pop(task.item, None)
-        elif not unchanged or task.item not in self._undecided:
-            self._undecided[task.item] = time.time() + _QUIET_TIMES_FOR_CHECKS * self.ledger.quiet_time
-        return time.time() < self._undecided.get(task.item, 0)
+        is_new = context.run.mark(task.item, note=failure.why)
+        if is_new:
+            context.notify(task, "batch.task_held", failure.why)
+        if not failure.undecided:
+            self._host_deadline.pop(task.item, None)
+            return False
+        if has_moved or task.item not in self._host_deadline:
+            self._host_deadline[task.item] = time.time() + _QUIET_TIMES_FOR_CHECKS * context.ledger.quiet_time
+        return time.time() < self._host_deadline[task.item]

@@ -7,12 +7,13 @@ from threading import Event
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import FAILED, LedgerTask
+from gitloop.batch.ledger import Ledger, LedgerTask
 from gitloop.batch.running.worker import Worker
 from gitloop.batch.runs import BatchRun
+from gitloop.batch.states import TaskState
 from gitloop.errors import GitloopError
-from gitloop.git.repository import Repository
-from gitloop.hosts import host as hosting
+from gitloop.git.repository import Oid, Repository
+from gitloop.hosts.host import Host
 from gitloop.loops.model import TASK_LOOP
 from gitloop.system.process import clean_environment
 
@@ -20,13 +21,26 @@ from gitloop.system.process import clean_environment
 class RunContext:
     """`say` hears of each step, by task, from any thread."""
 
-    def __init__(
-        self, workspace: Workspace, run: BatchRun, say: Callable[[str, str], None], host: hosting.Host | None
-    ) -> None:
-        self.workspace, self.repo, self.run, self.ledger, self.say = workspace, workspace.repo, run, run.ledger, say
+    def __init__(self, workspace: Workspace, run: BatchRun, say: Callable[[str, str], None], host: Host | None) -> None:
+        self.workspace = workspace
+        self.run = run
+        self.say = say
         self.relay = Relay(run, workspace.policy)
         self.publisher = Publisher(host, run, self.relay) if host else None
-        self.cancel, self.wake = Event(), Event()
+        self.cancel = Event()
+        self.wake = Event()
+
+    @property
+    def repo(self) -> Repository:
+        """The main thread's. A worker has its own."""
+        return self.workspace.repo
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.run.ledger
+
+    def tip(self, task: LedgerTask) -> Oid | None:
+        return self.relay.tip(self.repo, task)
 
     @contextlib.contextmanager
     def worker(self, task: LedgerTask) -> Iterator[Worker]:
@@ -48,8 +62,16 @@ class RunContext:
             if self.cancel.is_set():
                 return  # Ctrl-C reaches git too
             failure = error if isinstance(error, GitloopError) else GitloopError("io-error", str(error))
-            causes = [cause.message for cause in failure.causes[:5]]
-            note = "\n".join([f"[{failure.finding.rule}] {failure.finding.message}", *causes])
-            note += f"\n{failure.finding.hint}" if failure.finding.hint else ""
-            self.run.mark(task.item, state=FAILED, failed_from=task.state, head="", note=note)
-            self.notify(task, "batch.task_failed", f"failed: {failure.finding.message}")
+            finding = failure.finding
+            lines = [f"[{finding.rule}] {finding.message}", *(cause.message for cause in failure.causes[:5])]
+            if finding.hint:
+                lines.append(finding.hint)
+            self.run.move(
+                task.item,
+                TaskState.FAILED,
+                failed_from=task.state,
+                failure_rule=finding.rule,
+                head="",
+                note="\n".join(lines),
+            )
+            self.notify(task, "batch.task_failed", f"failed: {finding.message}")

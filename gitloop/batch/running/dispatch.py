@@ -5,17 +5,15 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import DONE, FAILED, MERGED, PARKED, PLANNED, PROVISIONED, REVIEW, RUNNING, LedgerTask
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.model import AGENT_RUNS
 from gitloop.batch.running.auto_land import AutoLander
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.provision import add_worktree
 from gitloop.batch.running.watcher import TaskWatcher
 from gitloop.batch.running.worker import Worker
-from gitloop.batch.runs import BatchRun
+from gitloop.batch.states import AT_WORK, WITH_AN_AGENT, TaskState
 from gitloop.git.repository import Oid
-from gitloop.hosts import host as hosting
 from gitloop.system.process import Cancelled, cancellable
 
 _POLL = 1.0
@@ -23,144 +21,166 @@ _OUT_OF_BUDGET = "rung 2: the budget ran out"
 
 
 class Dispatcher:
-    """`changed` hears that the ledger has changed."""
-
-    def __init__(
-        self,
-        workspace: Workspace,
-        run: BatchRun,
-        say: Callable[[str, str], None],
-        changed: Callable[[], None],
-        host: hosting.Host | None = None,
-    ) -> None:
-        context = RunContext(workspace, run, say, host)
-        self.context, self.repo, self.run, self.ledger, self.relay = (
-            context,
-            context.repo,
-            context.run,
-            context.ledger,
-            context.relay,
-        )
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
         self._watcher = TaskWatcher(context)
         self._auto_lander = AutoLander(context, self._watcher)
-        self._firsts = [tasks[0] for tasks in self.ledger.by_item.values()]
         self._working: dict[str, Future[None]] = {}
         self._preparing: dict[str, Future[None]] = {}
+
+    def drive(self, changed: Callable[[], None], *, watch: bool) -> None:
+        """`changed` hears that the ledger has changed."""
+        context = self._context
 
         def on_change() -> None:
             context.wake.set()
             changed()
 
-        run.changed = on_change
-
-    def drive(self, *, watch: bool) -> None:
-        with ThreadPoolExecutor(self.ledger.max + 1) as pool:
+        context.run.changed = on_change
+        with ThreadPoolExecutor(context.ledger.max + 1) as pool:
             try:
-                self._verify()
-                while self._tick(pool) or (watch and any(task.awaits_merge for task in self._firsts)):
-                    self.context.wake.wait(_POLL)
+                self._replan_lost_worktrees()
+                while self._tick(pool) or (watch and any(task.awaits_merge for task in context.ledger.first_tasks)):
+                    context.wake.wait(_POLL)
             finally:
-                self.context.cancel.set()
+                context.cancel.set()
 
-    def _verify(self) -> None:
+    def _replan_lost_worktrees(self) -> None:
         """The ledger says what was true when it was written."""
-        for task in self._firsts:
-            begun = task.state in (PROVISIONED, RUNNING, REVIEW) or task.awaits_merge or task.built
+        for task in self._context.ledger.first_tasks:
+            begun = task.state in AT_WORK or task.awaits_merge or task.built
             if begun and not os.path.isdir(task.worktree):
-                self.run.mark(task.item, state=PLANNED, note="its worktree was gone")
+                self._context.run.move(task.item, TaskState.PLANNED, note="its worktree was gone")
 
     def _tick(self, pool: ThreadPoolExecutor) -> bool:
         """Whether anything will happen without a person."""
-        self.context.wake.clear()
-        for jobs in (self._working, self._preparing):
-            for item in [item for item, job in jobs.items() if job.done()]:
-                jobs.pop(item).result()
+        context = self._context
+        context.wake.clear()
+        self._collect_finished_jobs()
         base = self._watcher.base()
-        idle = [task for task in self._firsts if task.item not in self._working and task.item not in self._preparing]
+        idle = self._idle()
         for task in idle:
             self._watcher.check(task, base)
         for task in reversed(idle):
-            if task.state == MERGED and all(other.over for other in self.ledger.dependents[task.item]):
-                self.run.mark(task.item, state=DONE)
-        with self.run.at_once():
-            startable = [task for task in idle if self._may_start(task, base)]
-        self._start(pool, startable)
-        pending = [
-            self._watcher.sync(self.context.publisher, task)
-            for task in idle
-            if task.awaits_merge and self.context.publisher
-        ]
-        pending += [self._auto_lander.poll(task, base) for task in idle if task.awaits_merge and task.delegated]
-        return bool(self._working or self._preparing) or any(pending)
+            if task.state is TaskState.MERGED and all(other.over for other in context.ledger.dependents[task.item]):
+                context.run.move(task.item, TaskState.DONE)
+        self._start(pool, self._park_or_release(idle, base))
+        landing = self._poll_ready_tasks(base)
+        return bool(self._working or self._preparing) or landing
 
-    def _may_start(self, task: LedgerTask, base: Oid) -> bool:
-        if task.over or task.awaits_merge or task.state == FAILED or task.deferred:
-            return False
-        if why := self._why_parked(task, base):
-            self.run.mark(task.item, state=PARKED, head="", note=why)
-        return not why
+    def _collect_finished_jobs(self) -> None:
+        for jobs in (self._working, self._preparing):
+            for item in [item for item, job in jobs.items() if job.done()]:
+                jobs.pop(item).result()
+
+    def _idle(self) -> list[LedgerTask]:
+        """The main thread may move only these. Any other is its worker's."""
+        busy = self._working.keys() | self._preparing.keys()
+        return [task for task in self._context.ledger.first_tasks if task.item not in busy]
+
+    def _poll_ready_tasks(self, base: Oid) -> bool:
+        """Whether the host or `--afk` is about to land one."""
+        ready = [task for task in self._idle() if task.awaits_merge]
+        pending = False
+        if publisher := self._context.publisher:
+            for task in ready:
+                pending |= self._watcher.sync(publisher, task)
+        for task in ready:
+            if task.delegated:
+                pending |= self._auto_lander.poll(task, base)
+        return pending
+
+    def _park_or_release(self, idle: list[LedgerTask], base: Oid) -> list[LedgerTask]:
+        """Parks the tasks that must wait, and gives those that may start."""
+        run = self._context.run
+        startable = []
+        with run.at_once():
+            for task in idle:
+                if task.over or task.awaits_merge or task.state is TaskState.FAILED or task.deferred:
+                    continue
+                if why := self._why_parked(task, base):
+                    run.move(task.item, TaskState.PARKED, head="", note=why)
+                else:
+                    startable.append(task)
+        return startable
 
     def _why_parked(self, task: LedgerTask, base: Oid) -> str | None:
-        blockers = [self.ledger.by_id[name] for one in self.ledger.by_item[task.item] for name in one.blockers]
+        ledger = self._context.ledger
+        blockers = [ledger.by_id[name] for one in ledger.by_item[task.item] for name in one.blockers]
         for blocker in blockers:
             if why := self._why_held_by(blocker, base):
                 return why
-        below = self.relay.stacked_on(task)
+        below = self._context.relay.stacked_on(task)
         if below is None or below.awaits_merge:
             return None
-        if not task.built and self.ledger.commits and (below.state in (RUNNING, REVIEW) or below.built):
+        below_has_begun = below.state in WITH_AN_AGENT or below.built
+        if below_has_begun and not task.built and ledger.commits:
             return None
         return self._why_held_by(below, base)
 
     def _why_held_by(self, blocker: LedgerTask, base: Oid) -> str | None:
+        context = self._context
+        waits = f"waits for {blocker.id}"
+        if blocker.state is TaskState.FAILED:
+            return f"{waits}, which failed"
         if not blocker.over:
-            how = ", which failed" if blocker.state == FAILED else ", which is deferred" if blocker.deferred else ""
-            return f"waits for {blocker.id}{how}"
-        why = self.relay.why_not_landed(self.repo, blocker, base)
-        if why and not self.ledger.commits:
-            why = "--automode without --afk commits nothing"
-        return why and f"waits for {blocker.id}: {why}"
+            return f"{waits}, which is deferred" if blocker.deferred else waits
+        why = context.relay.why_not_landed(context.repo, blocker, base)
+        if why is None:
+            return None
+        if not context.ledger.commits:
+            return f"{waits}: --automode without --afk commits nothing"
+        return f"{waits}: {why}"
 
     def _start(self, pool: ThreadPoolExecutor, startable: list[LedgerTask]) -> None:
-        """While every slot is taken, the next few worktrees are made ready, one at a time."""
+        context = self._context
         waiting: list[LedgerTask] = []
         for task in startable:
-            if waiting or len(self._working) >= self.ledger.max:
+            if waiting or len(self._working) >= context.ledger.max:
                 waiting.append(task)
             elif self._is_affordable(task):
-                self._submit(pool, self._working, task, Worker.work)
+                self._working[task.item] = self._submit(pool, task, Worker.work)
             elif self._working:
                 waiting.append(task)  # the pool narrows before anything is deferred
             else:
-                self.context.say(task.id, "deferred: the budget ran out")
-                self.run.mark(task.item, state=PLANNED, deferred=_OUT_OF_BUDGET, note="")
-        settled = all(self.ledger.by_item[item][0].state in (RUNNING, REVIEW) for item in self._working)
-        bare = [task for task in waiting[: self.ledger.max] if not os.path.isdir(task.worktree)]
-        if bare and settled and self.ledger.budget is None and not self._preparing:
-            self._submit(pool, self._preparing, bare[0], Worker.prepare)
+                context.say(task.id, "deferred: the budget ran out")
+                context.run.move(task.item, TaskState.PLANNED, deferred=_OUT_OF_BUDGET, note="")
+        self._prepare_next(pool, waiting)
+
+    def _prepare_next(self, pool: ThreadPoolExecutor, waiting: list[LedgerTask]) -> None:
+        """While every slot is taken, the next few worktrees are made ready, one at a time."""
+        ledger = self._context.ledger
+        settled = all(ledger.by_item[item][0].state in WITH_AN_AGENT for item in self._working)
+        bare = [task for task in waiting[: ledger.max] if not os.path.isdir(task.worktree)]
+        if bare and settled and ledger.budget is None and not self._preparing:
+            self._preparing[bare[0].item] = self._submit(pool, bare[0], Worker.prepare)
 
     def _is_affordable(self, task: LedgerTask) -> bool:
         """A task that has begun is always finished."""
-        if self.ledger.budget is None or os.path.isdir(task.worktree):
+        ledger = self._context.ledger
+        if ledger.budget is None or os.path.isdir(task.worktree):
             return True
-        runs = sum(AGENT_RUNS[one.depth] for item in (*self._working, task.item) for one in self.ledger.by_item[item])
-        return self.ledger.spent + runs * self.context.workspace.policy.tokens_per_run <= self.ledger.budget
+        runs = sum(AGENT_RUNS[one.depth] for item in (*self._working, task.item) for one in ledger.by_item[item])
+        return ledger.spent + runs * self._context.workspace.policy.tokens_per_run <= ledger.budget
 
-    def _submit(
-        self, pool: ThreadPoolExecutor, jobs: dict[str, Future[None]], task: LedgerTask, job: Callable[[Worker], object]
-    ) -> None:
+    def _submit(self, pool: ThreadPoolExecutor, task: LedgerTask, job: Callable[[Worker], object]) -> Future[None]:
+        context = self._context
+
         def attempt() -> None:
+            if task.state is TaskState.FAILED:
+                return  # it got no worktree
             with (
-                self.context.failing_on_error(task),
+                context.failing_on_error(task),
                 contextlib.suppress(Cancelled),
-                cancellable(self.context.cancel),
-                self.context.worker(task) as one,
+                cancellable(context.cancel),
+                context.worker(task) as worker,
             ):
-                job(one)
+                job(worker)
                 if task.awaits_merge:
-                    self.context.notify(task, "batch.task_ready", f"ready on {task.branch}")
+                    context.notify(task, "batch.task_ready", f"ready on {task.branch}")
 
-        with self.context.failing_on_error(task):
-            add_worktree(self.run, self.context.workspace.policy, task, self.relay.start_point(self.repo, task))
-        jobs[task.item] = pool.submit(attempt if task.state != FAILED else lambda: None)
-        jobs[task.item].add_done_callback(lambda _: self.context.wake.set())
+        with context.failing_on_error(task):
+            add_worktree(context.run, context.workspace.policy, task, context.relay.start_point(context.repo, task))
+        future = pool.submit(attempt)
+        future.add_done_callback(lambda _: context.wake.set())
+        return future

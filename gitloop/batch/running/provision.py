@@ -31,10 +31,10 @@ def add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) ->
 def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -> None:
     repo = run.repo
     held = next((one.path for one in worktrees.worktrees(repo) if one.branch == task.branch), None)
-    if os.path.isdir(task.worktree) and (
-        (held and os.path.samefile(held, task.worktree)) or worktrees.is_being_rebased(repo, task.branch)
-    ):
-        return
+    if os.path.isdir(task.worktree):
+        is_checked_out_there = held and os.path.samefile(held, task.worktree)
+        if is_checked_out_there or worktrees.is_being_rebased(repo, task.branch):
+            return
     tip = branches.at_ref(repo, f"refs/heads/{task.branch}")
     files = Tree.of(repo, tip).files(Address(task.item).folder(policy))
     ours = not files.keys().isdisjoint(name for name in run.signed_files(task.item) if name.endswith("-batch.yaml"))
@@ -56,7 +56,8 @@ def set_up(workspace: Workspace) -> None:
         return
     for command in policy.setup:
         workspace.progress(f"running {command}")
-        if (outcome := run_command(command, workspace.repo.root, policy.timeout)).code != 0:
+        outcome = run_command(command, workspace.repo.root, policy.timeout)
+        if outcome.code != 0:
             raise Refusal("setup-failed", f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip())
     mark.parent.mkdir(exist_ok=True)
     mark.touch()

@@ -30,10 +30,11 @@ def finish_rebase(
         if paths := conflicts(repo):
             workspace.progress(f"resolving a conflict in {', '.join(paths)}")
             chosen = AgentSelector(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
-            asked = [f"{charter_task.title}\n\n{charter_task.prompt}" for charter_task in charter.tasks]
+            asked = [f"{task.title}\n\n{task.prompt}" for task in charter.tasks]
             prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)
-            on_answer(answer := call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item)))
+            answer = call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item))
+            on_answer(answer)
             after = _contents(repo.root, paths)
             left = [path for path in paths if after[path] == before[path] or CONFLICT_MARKER.search(after[path] or "")]
             if left or answer.failure:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
+from gitloop.agents.calls import Answer
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import DONE, PARKED, PROVISIONED, READY, REVIEW, RUNNING, LedgerTask
+from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.running import provision
 from gitloop.batch.running.rebase import finish_rebase, reopen_if_goal_fails
 from gitloop.batch.runs import BatchRun
+from gitloop.batch.states import WITH_AN_AGENT, TaskState
 from gitloop.errors import Finding, Refusal
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
@@ -19,32 +21,39 @@ from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.promotions import PROMOTIONS, Promotion, dump_promotions, promoted
 from gitloop.loops.task_loop import GOAL
 from gitloop.runner import run
+from gitloop.runner.run import AgentRun
 from gitloop.system.process import Cancelled
-from gitloop.trust.charter import FULL, parse_charter
+from gitloop.trust.charter import CharterTask, Depth
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.feedback import storable
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.item import Item
 from gitloop.verdict.next_step import assignment
 
 _PROMOTED_FOR = ("cycle-limit", "escalated")
+_STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
 
 
 class Worker:
     def __init__(
         self, run: BatchRun, relay: Relay, task: LedgerTask, repo: Repository, say: Callable[[str], None], cancel: Event
     ) -> None:
-        self.run, self.relay, self.task, self.repo, self._say, self._cancel = run, relay, task, repo, say, cancel
-        self.address, self.ledger = Address(task.item), run.ledger
-        path = run.charter_path(task.item)
-        self.charter = parse_charter(path.read_bytes(), str(path))
+        self.run = run
+        self.ledger = run.ledger
+        self.relay = relay
+        self.task = task
+        self.address = Address(task.item)
+        self.repo = repo
+        self._say = say
+        self._cancel = cancel
+        self.charter = run.charter(task.item)
 
     def workspace(self) -> Workspace:
         """A stacked branch is judged against the commit that it was stacked on, so its change is its own."""
         base, head = self.relay.base(self.repo), self._head()
         fork = self.relay.fork(self.repo, self.task, head) or head
-        return Workspace(
-            self.repo, base if ancestry.is_ancestor(self.repo, fork, base) else fork, progress=self._progress
-        )
+        is_on_base = ancestry.is_ancestor(self.repo, fork, base)
+        return Workspace(self.repo, base if is_on_base else fork, progress=self._progress)
 
     def prepare(self) -> Workspace:
         if rebasing.is_rebasing(self.repo):
@@ -52,28 +61,28 @@ class Worker:
         workspace = self.workspace()
         provision.set_up(workspace)
         provision.start_item(self.run, workspace, self.task)
-        self.run.mark(self.task.item, state=PROVISIONED, note="", at_fault="")
+        self.run.move(self.task.item, TaskState.PROVISIONED, note="", at_fault="")
         return workspace
 
     def work(self) -> None:
-        item, workspace = self.task.item, self.prepare()
-        self.run.mark(item, state=RUNNING, head="")
+        item = self.task.item
+        workspace = self.prepare()
+        self.run.move(item, TaskState.RUNNING, head="")
         self._converge(workspace)
         if not self.ledger.commits:
-            self.run.mark(item, state=DONE, note="its work is in its worktree, and is not committed")
+            self.run.move(item, TaskState.DONE, note="its work is in its worktree, and is not committed")
             return
         below = self.relay.stacked_on(self.task)
         if below and not (below.awaits_merge or below.over):
-            self.run.mark(item, state=PARKED, built=True, note=f"waits to be put on {below.id}")
+            self.run.move(item, TaskState.PARKED, built=True, note=f"waits to be put on {below.id}")
             return
         workspace = self._rebase(workspace)
         # In a group, a later task may have broken the goal of an earlier one.
-        while (self.task.recheck or self.charter.tasks[1:]) and reopen_if_goal_fails(workspace, item):
+        is_group = len(self.charter.tasks) > 1
+        while (self.task.recheck or is_group) and reopen_if_goal_fails(workspace, item):
             self._converge(workspace)
-        state = PARKED if self.ledger.dependents[item] else READY
-        self.run.mark(
-            item, state=state, built=False, recheck=False, head=self._head(), ready_at=int(time.time()), note=""
-        )
+        state = TaskState.PARKED if self.ledger.dependents[item] else TaskState.READY
+        self.run.move(item, state, built=False, recheck=False, head=self._head(), ready_at=int(time.time()), note="")
 
     def _converge(self, workspace: Workspace) -> None:
         """Runs the item to its gate, promoting a task at most once."""
@@ -86,33 +95,36 @@ class Worker:
                 raise Cancelled
             if ending.result != "stopped":
                 return
-            judge = workspace.judge()
-            item, node = judge.item(self.address), assignment(ending.verdict).node
-            charter_task = next(
-                (charter_task for charter_task in self.charter.tasks if node and charter_task.cycle == node.id), None
-            )
-            live = CycleStatus(judge.change, item, item.graph.nodes[charter_task.cycle]).live if charter_task else []
-            causes = (*ending.findings[1:], *(Finding("feedback-open", one.text) for one in live))
-            first, made = ending.findings[0], item.promotions
-            if (
-                not charter_task
-                or charter_task.depth == FULL
-                or charter_task.id in made
-                or first.rule not in _PROMOTED_FOR
-            ):
-                self.run.mark(self.task.item, at_fault=charter_task.id if charter_task else "")
-                raise Refusal(first.rule, first.message, causes=causes)
-            promotion = Promotion(any(one.source == GOAL for one in live), _said(causes or [first]))
-            with workspace.lock(self.address):
-                workspace.write(item.path(PROMOTIONS), dump_promotions({**made, charter_task.id: promotion}))
-            task, now = self.ledger.by_id[charter_task.id], promoted(charter_task, promotion)
-            task.tier, task.depth, task.promoted = (
-                now.tier,
-                now.depth,
-                f"from {charter_task.tier} \u00d7 {charter_task.depth}",
-            )
-            self._say(said := f"promoted to {now.tier} \u00d7 {now.depth}")
-            self.run.decide("promotion", f"{charter_task.id} was {said}: {promotion.failure.splitlines()[0]}")
+            self._promote_or_fail(workspace, ending)
+
+    def _promote_or_fail(self, workspace: Workspace, ending: AgentRun) -> None:
+        first, *causes = ending.findings
+        judge = workspace.judge()
+        item = judge.item(self.address)
+        node = assignment(ending.verdict).node
+        stopped = next((task for task in self.charter.tasks if node and task.cycle == node.id), None)
+        if stopped is None:
+            self.run.mark(self.task.item, at_fault="")
+            raise Refusal(first.rule, first.message, causes=tuple(causes))
+        feedback = CycleStatus(judge.change, item, item.graph.nodes[stopped.cycle]).live
+        causes += [Finding("feedback-open", one.text) for one in feedback]
+        may_go_deeper = stopped.depth is not Depth.FULL and stopped.id not in item.promotions
+        if not may_go_deeper or first.rule not in _PROMOTED_FOR:
+            self.run.mark(self.task.item, at_fault=stopped.id)
+            raise Refusal(first.rule, first.message, causes=tuple(causes))
+        goal_failed = any(one.source == GOAL for one in feedback)
+        self._promote(workspace, item, stopped, Promotion(goal_failed, _messages(causes or [first])))
+
+    def _promote(self, workspace: Workspace, item: Item, old: CharterTask, promotion: Promotion) -> None:
+        with workspace.lock(self.address):
+            workspace.write(item.path(PROMOTIONS), dump_promotions({**item.promotions, old.id: promotion}))
+        new = promoted(old, promotion)
+        task = self.ledger.by_id[old.id]
+        task.tier, task.depth = new.tier, new.depth
+        task.promoted = f"from {old.tier} \u00d7 {old.depth}"
+        message = f"promoted to {new.tier} \u00d7 {new.depth}"
+        self._say(message)
+        self.run.decide(Topic.PROMOTION, f"{old.id} was {message}: {promotion.failure.splitlines()[0]}")
 
     def _rebase(self, workspace: Workspace) -> Workspace:
         repo, head = self.repo, self._head()
@@ -127,18 +139,15 @@ class Worker:
         # After a squash or a rebase of the branch below, its old commits are left behind.
         rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
         self._finish_rebase(workspace)
-        self._converge(workspace := self.workspace())
+        workspace = self.workspace()
+        self._converge(workspace)
         return workspace
 
     def _finish_rebase(self, workspace: Workspace) -> None:
-        agent = self.ledger.agent
-        finish_rebase(
-            workspace,
-            self.task.item,
-            self.charter,
-            agent,
-            lambda answer: self._count_tokens(workspace, answer.tokens, 1),
-        )
+        def on_answer(answer: Answer) -> None:
+            self._count_tokens(workspace, answer.tokens, 1)
+
+        finish_rebase(workspace, self.task.item, self.charter, self.ledger.agent, on_answer)
 
     def _count_tokens(self, workspace: Workspace, tokens: int | None, runs: int) -> None:
         if runs:
@@ -146,8 +155,10 @@ class Worker:
             self.run.save()
 
     def _progress(self, message: str) -> None:
-        if state := {FORGE: RUNNING, APPRAISE: REVIEW}.get(base_of(message)):
-            self.run.mark(self.task.item, state=state)
+        """The runner begins each stage's message with the stage's name."""
+        state = _STATE_AT_STAGE.get(base_of(message))
+        if state and self.task.state in WITH_AN_AGENT:
+            self.run.move(self.task.item, state)
         self._say(message)
 
     def _head(self) -> Oid:
@@ -156,5 +167,5 @@ class Worker:
         return head
 
 
-def _said(findings: Sequence[Finding]) -> str:
+def _messages(findings: Sequence[Finding]) -> str:
     return storable("\n".join(finding.message for finding in findings))

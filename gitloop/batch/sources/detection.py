@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from gitloop.batch.model import GRADES, PLAN, REFS, Question, Task
+from gitloop.batch.model import GRADES, Grade, Question, Source, Task
 from gitloop.batch.sources.task_file import read_named
 from gitloop.batch.sources.written_plans import PlanFile, PlanFiles, matching, noted, shown_path
 from gitloop.errors import InputError
@@ -23,12 +24,10 @@ _CANDIDATES_SHOWN = 8
 
 class Detector:
     def __init__(self, plan_files: PlanFiles, automode: bool, notes: list[str]) -> None:
-        self._plan_files, self._workspace, self._automode, self._notes = (
-            plan_files,
-            plan_files.workspace,
-            automode,
-            notes,
-        )
+        self._plan_files = plan_files
+        self._workspace = plan_files.workspace
+        self._automode = automode
+        self._notes = notes
         self._unread: set[str] = set()
 
     def scoped(self, task: Task) -> Task:
@@ -38,29 +37,35 @@ class Detector:
         )
         for file, keys in self._plan_files.chosen.items():
             is_own = file.path == shown_path(self._workspace, own)
-            if same := keys if is_own else keys & _slices_for(task.id, file):
+            same = keys if is_own else keys & _slices_for(task.id, file)
+            if same:
                 origins = ", ".join(file.origin(piece) for piece in file.plan.slices if piece.key in same)
                 return noted(task, f"may be the same work as {origins}; if it is, --drop one")
         if task.files:
             return task
-        if os.path.isfile(own) and (listed := self._open(own)):
-            task = _merged(task, listed, {piece.key for piece in listed.plan.slices}, REFS)
+        listed = self._open(own) if os.path.isfile(own) else None
+        if listed:
+            task = _merged(task, listed, {piece.key for piece in listed.plan.slices}, Source.REFS)
             if task.files or task.stale:
                 return task
-        for tier in (*self._usual, None):
-            paths = self._guided if tier is None else tier
+        for paths in self._places():
             files = filter(None, map(self._open, paths))
             hits = [(file, keys) for file in files if (keys := _slices_for(task.id, file))]
-            if paths[1:]:
+            if len(paths) > 1:
                 return self._among_several(task, paths, hits)
             if hits:
-                return _merged(task, *hits[0], PLAN)
+                return _merged(task, *hits[0], Source.PLAN)
         return task
+
+    def _places(self) -> Iterator[list[str]]:
+        """The guides are read only if the usual folders give nothing."""
+        yield from self._usual
+        yield self._guided
 
     def _among_several(self, task: Task, paths: list[str], hits: list[tuple[PlanFile, set[str]]]) -> Task:
         if self._automode and len(hits) == 1:
             assumption = f"assumption: of {len(paths)} plans {hits[0][0].path} applies, as it alone names {task.id}"
-            return noted(_merged(task, *hits[0], PLAN), assumption)
+            return noted(_merged(task, *hits[0], Source.PLAN), assumption)
         if self._automode:
             return noted(task, f"{len(hits)} of {len(paths)} plans name it, so none is used")
         names = [
@@ -114,24 +119,24 @@ def _slices_for(item: str, file: PlanFile) -> set[str]:
     return {piece.key for piece in file.plan.slices if stem == item.lower() or reference.search(piece.title)}
 
 
-def _merged(task: Task, file: PlanFile, keys: set[str], route: str) -> Task:
+def _merged(task: Task, file: PlanFile, keys: set[str], route: Source) -> Task:
     """An item is one task, however many slices it has. Its scope is known only if that of each is."""
-    if not (parts := file.tasks(keys)):
+    parts = file.tasks(keys)
+    if not parts:
         return task
     ready = all(part.files for part in parts)
     goal = tuple(dict.fromkeys(command for part in parts for command in part.goal))
+    symbols = tuple(dict.fromkeys(symbol for part in parts for symbol in part.symbols))
     opening = os.path.commonprefix([part.prompt for part in parts]).rpartition("\n\n")[0]  # noqa: RUF071
     texts = [opening, *(part.prompt.removeprefix(opening).strip() for part in parts)]
-    text = "" if route == REFS else "".join(f"\n\n{text}" for text in texts if text) + file.context
+    text = "" if route is Source.REFS else "".join(f"\n\n{text}" for text in texts if text) + file.context
     return replace(
         task,
         route=route,
         origin=file.path if parts[1:] else parts[0].origin,
         kind=task.kind or parts[0].kind,
         files=tuple(dict.fromkeys(path for part in parts for path in part.files)) if ready else (),
-        symbols=tuple(dict.fromkeys(s for part in parts for s in part.symbols))
-        if all(p.symbols for p in parts)
-        else (),
+        symbols=symbols if all(part.symbols for part in parts) else (),
         difficulty=task.difficulty or _highest([part.difficulty for part in parts]),
         blast_radius=task.blast_radius or _highest([part.blast_radius for part in parts]),
         goal=task.goal or goal,
@@ -143,4 +148,4 @@ def _merged(task: Task, file: PlanFile, keys: set[str], route: str) -> Task:
 
 
 def _highest(grades: list[str]) -> str:
-    return min(grades, key=GRADES.index) if {*grades} <= {*GRADES} else ""
+    return min(map(Grade, grades), key=GRADES.index) if {*grades} <= {*GRADES} else ""

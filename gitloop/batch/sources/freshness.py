@@ -23,8 +23,10 @@ class Freshness:
         stamp = branches.resolve(repo, stated) if stated else None
         if stated and not stamp:
             self.notes.append(f"the plan's base {stated} is not in this clone")
-        if not stamp and is_inside(path) and (head := repo.commit("HEAD")) and Tree.of(repo, head).entry(path):
-            stamp = last_commit(repo, head, path)
+        if not stamp and is_inside(path):
+            head = repo.commit("HEAD")
+            if head and Tree.of(repo, head).entry(path):
+                stamp = last_commit(repo, head, path)
         if not stamp:
             self.notes.append(UNVERIFIED)
         self._stamp = (stamp or "")[:12]

@@ -8,18 +8,7 @@ from dataclasses import replace
 from itertools import count
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.model import (
-    AUTOMODE_FREEFORM,
-    DECLINED_FILING,
-    FREE_FORM,
-    NEEDS_SCOUT,
-    PLAN,
-    SCOUT,
-    Gathered,
-    Options,
-    Sources,
-    Task,
-)
+from gitloop.batch.model import NEEDS_SCOUT, Container, Gathered, Options, Source, Sources, SyntheticReason, Task
 from gitloop.batch.sources.detection import Detector
 from gitloop.batch.sources.issues import Issues
 from gitloop.batch.sources.items import Items
@@ -38,7 +27,9 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
         hint = "name work items, or give --label, --milestone, --epic, --plan, --tasks or --goal"
         raise GitloopError("usage", "no work source is given", hint=hint)
     notes: list[str] = []
-    items, plan_files, scouts = Items(workspace.judge(), notes), PlanFiles(workspace), Scouts(workspace, options)
+    items = Items(workspace.judge(), notes)
+    plan_files = PlanFiles(workspace)
+    scouts = Scouts(workspace, options)
     issues = Issues(connection or Connection())
     refs = dict.fromkeys(_refs(items, issues, sources, notes))
     for argument in sources.plans:
@@ -70,11 +61,11 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
         raise GitloopError("empty-source", "\n".join(["no task is left to do", *notes]), hint="name other work")
 
     tasks = _numbered(tasks, options)
-    wanted = [task for task in tasks if not task.files or (options.rescout and task.source != FREE_FORM)]
+    wanted = [task for task in tasks if not task.files or (options.rescout and task.source is not Source.FREE_FORM)]
     if options.scout:
         scouted = scouts.scout(wanted, tasks)
     else:
-        scouted = {task.id: noted(replace(task, files=(), route=SCOUT), NEEDS_SCOUT) for task in wanted}
+        scouted = {task.id: noted(replace(task, files=(), route=Source.SCOUT), NEEDS_SCOUT) for task in wanted}
     tasks = _with_open_blockers([scouted.get(task.id, task) for task in tasks], items)
     return Gathered(tuple(tasks), tuple(dict.fromkeys(notes)), scouts.tokens, goals)
 
@@ -82,10 +73,13 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
 def _refs(items: Items, issues: Issues, sources: Sources, notes: list[str]) -> Iterator[str]:
     for typed in sources.items:
         is_local = typed.removeprefix("#").isdigit() and items.has(typed.removeprefix("#"))
-        yield (None if is_local else issues.resolve(typed)) or items.resolve(typed)
-    for kind, values in (("label", sources.labels), ("milestone", sources.milestones), ("epic", sources.epics)):
+        issue = None if is_local else issues.resolve(typed)
+        yield issue or items.resolve(typed)
+    asked = {Container.LABEL: sources.labels, Container.MILESTONE: sources.milestones, Container.EPIC: sources.epics}
+    for kind, values in asked.items():
         for value in values:
-            if not (members := [*dict.fromkeys([*items.members(kind, value), *issues.members(kind, value)])]):
+            members = [*dict.fromkeys([*items.members(kind, value), *issues.members(kind, value)])]
+            if not members:
                 known = items.containers(kind)
                 hint = nearest(value, known) if known else f"write `{kind}: {value}` in the front matter of an item"
                 raise _nothing(f"--{kind} {value}", "; ".join([hint, *notes]))
@@ -120,7 +114,7 @@ def _described(item: Task, listed: Task | None) -> Task:
 def _from_goals(scouts: Scouts, goals: Sequence[str], options: Options, notes: list[str]) -> Iterator[Task]:
     if not options.scout:
         for number, goal in enumerate(goals):
-            yield Task(f"#{number}", goal.splitlines()[0], FREE_FORM, SCOUT, origin=goal, prompt=goal)
+            yield Task(f"#{number}", goal.splitlines()[0], Source.FREE_FORM, Source.SCOUT, origin=goal, prompt=goal)
         return
     for number, (goal, parts) in enumerate(zip(goals, scouts.split(goals), strict=True)):
         if not parts:
@@ -142,14 +136,14 @@ def _numbered(tasks: Sequence[Task], options: Options) -> list[Task]:
     """A task with no item has a `#` in its id until here. A number that a real id has taken is passed over."""
     taken = {task.id.casefold() for task in tasks}
     free = (f"T{number}" for number in count(1) if f"t{number}" not in taken)
-    ids = {task.id: next(free) for task in tasks if task.source in (PLAN, FREE_FORM)}
+    ids = {task.id: next(free) for task in tasks if task.source in (Source.PLAN, Source.FREE_FORM)}
 
     def renamed(task: Task) -> Task:
-        unseen = task.source == FREE_FORM and options.automode
+        unseen = task.source is Source.FREE_FORM and options.automode
         return replace(
             task,
             id=ids[task.id],
-            synthetic=AUTOMODE_FREEFORM if unseen else DECLINED_FILING,
+            synthetic=SyntheticReason.AUTOMODE_FREEFORM if unseen else SyntheticReason.DECLINED_FILING,
             blockers=tuple(ids.get(name, name) for name in task.blockers),
             follows=tuple(ids[name] for name in task.follows),
         )

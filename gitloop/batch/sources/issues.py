@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from gitloop.batch.model import REFS, Task
+from gitloop.batch.model import Container, Source, Task
 from gitloop.errors import GitloopError
 from gitloop.hosts.addresses import item_of, ref_of
 from gitloop.hosts.connection import Connection
@@ -30,21 +30,25 @@ class Issues:
         if ref.repository and ref.repository.casefold() not in ours:
             hint = "run the batch in a clone of that repository"
             raise GitloopError("unknown-issue", f"{typed} is not an issue of origin, {host.name}", hint=hint)
-        if (issue := host.issue(ref.number)) is None:
+        issue = host.issue(ref.number)
+        if issue is None:
             raise GitloopError("unknown-issue", f"#{ref.number} is a pull request", hint="name an issue")
         return self._kept(issue)
 
-    def members(self, kind: str, value: str) -> list[str]:
-        if self._host is None or kind == "epic" or not (value := value.strip()):
+    def members(self, kind: Container, value: str) -> list[str]:
+        name = value.strip()
+        if self._host is None or kind is Container.EPIC or not name:
             return []
-        return [*map(self._kept, self._host.labelled(value) if kind == "label" else self._host.in_milestone(value))]
+        issues = self._host.labelled(name) if kind is Container.LABEL else self._host.in_milestone(name)
+        return [self._kept(issue) for issue in issues]
 
     def is_closed(self, name: str) -> bool:
         return name in self._read and not self._read[name].is_open
 
     def described(self, task: Task) -> Task:
         """What the item's own files say comes before what its issue says."""
-        if (issue := self._read.get(task.id)) is None:
+        issue = self._read.get(task.id)
+        if issue is None:
             return task
         title = " ".join(issue.title.split()) or task.id
         blockers = [item_of(int(n)) for line in _BLOCKERS.findall(issue.body) for n in _MENTION.findall(line)]
@@ -53,11 +57,12 @@ class Issues:
         return replace(
             task,
             title=title if task.title == task.id else task.title,
-            source=REFS,
+            source=Source.REFS,
             blockers=(*task.blockers, *blockers),
             prompt=f"{task.prompt}\n\n{lead}\n\n{quoted}".strip(),
         )
 
     def _kept(self, issue: Issue) -> str:
-        self._read[name := item_of(issue.number)] = issue
+        name = item_of(issue.number)
+        self._read[name] = issue
         return name

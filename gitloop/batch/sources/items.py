@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from gitloop.actions.find_item import find_item
-from gitloop.batch.model import REFS, Task
+from gitloop.batch.model import Container, Source, Task
 from gitloop.batch.runs import branch_taken
 from gitloop.batch.sources.task_file import TASK_KEYS, task_of
 from gitloop.errors import InputError
@@ -21,8 +22,19 @@ from gitloop.trust.layout import STATE, WORK, Address, parse_address
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.judge import Judge
 
-_CONTAINERS = {"label": "label", "labels": "label", "milestone": "milestone", "epic": "epic"}
+_CONTAINERS = {
+    "label": Container.LABEL,
+    "labels": Container.LABEL,
+    "milestone": Container.MILESTONE,
+    "epic": Container.EPIC,
+}
 _SPELLED = {key.casefold(): key for key in TASK_KEYS if key != "prompt"}
+
+
+class _Document(NamedTuple):
+    path: str
+    front_matter: dict[str, Field]
+    body: str
 
 
 class Items:
@@ -44,18 +56,20 @@ class Items:
 
     def resolve(self, typed: str) -> str:
         name = self.spelled(parse_address(typed.removeprefix("#")).item)
-        if not self.has(name) and (ref := ref_of(name)) and self.has(item_of(ref.number)):
+        ref = ref_of(name)
+        if ref and not self.has(name) and self.has(item_of(ref.number)):
             name = item_of(ref.number)
         if self.landed(name):
             return name
-        if name not in self._here and (refusal := branch_taken(self._judge, name)):
+        refusal = None if name in self._here else branch_taken(self._judge, name)
+        if refusal:
             raise refusal
         return find_item(self._judge, name).item
 
-    def members(self, kind: str, value: str) -> list[str]:
+    def members(self, kind: Container, value: str) -> list[str]:
         return [*self._containers[kind].get(value.strip().casefold(), ())]
 
-    def containers(self, kind: str) -> list[str]:
+    def containers(self, kind: Container) -> list[str]:
         return sorted(self._containers[kind])
 
     def task(self, name: str) -> Task:
@@ -74,18 +88,20 @@ class Items:
         return replace(
             task,
             title=task.title if "title" in fields else title,
-            source=REFS,
-            route=REFS,
+            source=Source.REFS,
+            route=Source.REFS,
             imported_goal=bool(task.goal),
             prompt="\n\n".join(parts),
         )
 
     def restart_notes(self, name: str) -> list[str]:
-        if Address(name).branch in self._branches and (refusal := branch_taken(self._judge, name)):
+        refusal = branch_taken(self._judge, name) if Address(name).branch in self._branches else None
+        if refusal:
             return [f"it cannot start: {refusal.finding.message}", f"hint: {refusal.finding.hint}"]
-        if not self._is_started(name) or (loop := self._judge.item(Address(name)).loop) == TASK_LOOP:
+        if not self._is_started(name):
             return []
-        return [f"it is on {loop}, and restarts as a task"]
+        loop = self._judge.item(Address(name)).loop
+        return [] if loop == TASK_LOOP else [f"it is on {loop}, and restarts as a task"]
 
     def _is_started(self, name: str) -> bool:
         item = self._judge.item(Address(name)) if name in self._here else None
@@ -96,8 +112,8 @@ class Items:
         return branches.names(self._judge.snapshot.repo)
 
     @cached_property
-    def _containers(self) -> dict[str, dict[str, dict[str, None]]]:
-        found: dict[str, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
+    def _containers(self) -> dict[Container, dict[str, dict[str, None]]]:
+        found: dict[Container, dict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
         for name in sorted(self._here):
             try:
                 fields = [(key, field) for _, front, _ in self._documents(name) for key, field in front.items()]
@@ -110,13 +126,14 @@ class Items:
                 found[kind][text.strip().casefold()][name] = None
         return found
 
-    def _documents(self, name: str) -> list[tuple[str, dict[str, Field], str]]:
-        """The path, the front matter and the rest of each Markdown file at the top of an item's folder."""
+    def _documents(self, name: str) -> list[_Document]:
+        """The Markdown files at the top of an item's folder."""
         snapshot, folder, documents = self._judge.snapshot, Address(name).folder(self._judge.policy), []
         for file in sorted(snapshot.files(folder)):
             if file.lower().endswith(".md") and "/" not in file and file != WORK:
                 path = f"{folder}/{file}"
                 text = decode(snapshot.read(path, ARTIFACT_BYTES) or b"", path, ARTIFACT_BYTES)
                 front, body = split_front_matter(text, path)
-                documents.append((path, {key.casefold(): field for key, field in front.fields.items()}, body))
+                fields = {key.casefold(): field for key, field in front.fields.items()}
+                documents.append(_Document(path, fields, body))
         return documents

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import call_agent, log_path
 from gitloop.agents.selector import AgentSelector
-from gitloop.batch.model import FREE_FORM, SCOUT, TASK_FILE, Options, Task
+from gitloop.batch.model import Options, Source, Task
 from gitloop.batch.sources.task_file import TASK_KEYS, read_id, read_task, task_of, task_rows
 from gitloop.errors import InputError, Refusal
 from gitloop.formats.fields import Field
@@ -22,7 +22,7 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.runner.answers import yaml_answer
 from gitloop.runner.prompts import scout_prompt, split_prompt
 
-SPLITTING = "split"
+SPLITTING, SCOUTING = "split", "scout"
 _LOGS = "_scouts"  # no item's id starts so
 Found = TypeVar("Found")
 
@@ -63,7 +63,7 @@ class Scouts:
             )
             for task in wanted
         ]
-        found = self._send(SCOUT, requests, _proposal)
+        found = self._send(SCOUTING, requests, _proposal)
         return {task.id: _with_findings(task, proposal) for task, proposal in zip(wanted, found, strict=True)}
 
     def _send(self, stage: str, requests: Sequence[_Request], read: Callable[[list[Field]], Found]) -> list[Found]:
@@ -74,7 +74,7 @@ class Scouts:
         agent = AgentSelector(repo, policy, self._options.agent).agent(stage, read_only=True)
         self._workspace.progress(f"{stage}: asking the agent about {', '.join(request.id for request in requests)}")
         before, cancel, lock = self._checkout(), Event(), Lock()
-        out: dict[str, str] = {}
+        under_way: dict[str, str] = {}
         faults: list[Refusal] = []
 
         def run(request: _Request) -> Found | None:
@@ -83,19 +83,19 @@ class Scouts:
                 with lock:
                     if cancel.is_set():
                         return None
-                    out[request.id] = request.name
+                    under_way[request.id] = request.name
                 answer = call_agent(agent, repo, prompt, log_path(repo, _LOGS, f"{stage}-{request.id}"), facts, cancel)
                 with lock:
                     self.tokens += policy.tokens_per_run if answer.tokens is None else answer.tokens
                     who, hint = f"the {stage} of {request.name}", f"its output is in {answer.log}.out and .err"
                     if changed := _changes(before, self._checkout()):
-                        message = f"{changed} changed during the {stage} of {' or '.join(out.values())}"
+                        message = f"{changed} changed during the {stage} of {' or '.join(under_way.values())}"
                         hint = "a scout only reads: look at `git status`, and give the agent a `readOnly` command"
                         faults.append(Refusal("scout-wrote", message, hint=hint))
                     elif answer.failure:
                         faults.append(Refusal("agent-failed", f"{who}: {answer.failure.message}", hint=hint))
                     else:
-                        del out[request.id]
+                        del under_way[request.id]
                         try:
                             return read(task_rows(yaml_answer(answer.text)))
                         except InputError as error:
@@ -116,7 +116,8 @@ class Scouts:
                 cancel.set()
         if faults:
             raise next((fault for fault in faults if fault.finding.rule == "scout-wrote"), faults[0])
-        return [found for done in runs if (found := done.result()) is not None]
+        results = [done.result() for done in runs]
+        return [found for found in results if found is not None]
 
     def _checkout(self) -> _Checkout:
         repo, disk = self._workspace.repo, WorkingTree(self._workspace.repo)
@@ -125,7 +126,9 @@ class Scouts:
 
 def _changes(before: _Checkout, after: _Checkout) -> str:
     deltas = [*diff(before.working, after.working), *diff(before.staged, after.staged)]
-    names = [*["HEAD"] * (before.head != after.head), *sorted({delta.path for delta in deltas})]
+    names = sorted({delta.path for delta in deltas})
+    if before.head != after.head:
+        names.insert(0, "HEAD")
     return ", ".join(names[:8]) + (", …" if names[8:] else "")
 
 
@@ -137,28 +140,33 @@ def _parts(rows: list[Field]) -> list[Task]:
         if task.id in tasks:
             raise row.error(f"the id `{task.id}` is given twice")
         origin = fields["fragment"].text() if "fragment" in fields else ""
-        tasks[task.id] = replace(task, source=FREE_FORM, route=SCOUT, origin=origin, imported_goal=bool(task.goal))
+        tasks[task.id] = replace(
+            task, source=Source.FREE_FORM, route=Source.SCOUT, origin=origin, imported_goal=bool(task.goal)
+        )
     return [*tasks.values()]
 
 
 def _proposal(rows: list[Field]) -> Task:
     if len(rows) != 1:
         raise InputError("bad-answer", f"the answer has {len(rows)} tasks, not one")
-    if not (task := read_task(rows[0])).files:
+    task = read_task(rows[0])
+    if not task.files:
         raise InputError("bad-answer", "the answer names no file in `filesToTouch`")
     return task
 
 
 def _known(task: Task) -> str:
     known = {"filesToTouch": task.files, "declaredBlockers": task.blockers, "goal": task.goal, "stale": task.stale}
-    return dump_yaml(given) if (given := {key: value for key, value in known.items() if value}) else ""
+    given = {key: value for key, value in known.items() if value}
+    return dump_yaml(given) if given else ""
 
 
 def _with_findings(task: Task, found: Task) -> Task:
     """A scout's files supersede any others. For the rest, it supersedes a plan, but not a person's task file."""
-    first, second = (task, found) if task.source == TASK_FILE else (found, task)
+    first, second = (task, found) if task.source is Source.TASK_FILE else (found, task)
     goal, notes = first.goal or second.goal, [*task.notes]
-    if task.files and (more := [path for path in found.files if path not in task.files]):
+    more = [path for path in found.files if path not in task.files]
+    if task.files and more:
         notes.append(f"the scout disagrees: it adds {', '.join(more)}")
     if fewer := [path for path in task.files if path not in found.files]:
         notes.append(f"the scout disagrees: it leaves out {', '.join(fewer)}")
@@ -173,7 +181,7 @@ def _with_findings(task: Task, found: Task) -> Task:
     return replace(
         task,
         title=found.title if task.title == task.id and found.title != found.id else task.title,
-        route=SCOUT,
+        route=Source.SCOUT,
         kind=first.kind or second.kind,
         files=found.files,
         symbols=found.symbols,

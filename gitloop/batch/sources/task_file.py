@@ -39,7 +39,8 @@ def read_task_files(paths: tuple[str, ...]) -> dict[str, list[Task]]:
         found[path] = []
         for row in task_rows(load_yaml(read_named(path, DATA_BYTES), path)):
             task = read_task(row)
-            if (first := seen.setdefault(task.id.casefold(), row)) is not row:
+            first = seen.setdefault(task.id.casefold(), row)
+            if first is not row:
                 message = f"the id `{task.id}` is given twice, first at {first.path}:{first.line}"
                 raise row.error(message, "give each task an id of its own")
             found[path].append(task)
@@ -77,7 +78,8 @@ def task_of(name: str, fields: Mapping[str, Field]) -> Task:
 
 
 def read_id(field: Field) -> str:
-    if not is_item_id(name := field.text().removeprefix("#")):
+    name = field.text().removeprefix("#")
+    if not is_item_id(name):
         raise field.error(f"`{field.text()[:120]}` is not an id", ITEM_ID_HINT, "bad-item-id")
     return name
 
@@ -87,13 +89,15 @@ def _entries(field: Field) -> list[Field]:
 
 
 def _filled(field: Field) -> str:
-    if not (text := field.text().strip()) or "\0" in text:
+    text = field.text().strip()
+    if not text or "\0" in text:
         raise field.error(f"`{field.key}` has an entry that is empty or holds a NUL", "write it out, or delete it")
     return text
 
 
 def _path(field: Field) -> str:
-    if not is_inside((path := field.text()).removesuffix("/")):
+    path = field.text()
+    if not is_inside(path.removesuffix("/")):
         raise field.error(f"`{path[:200]}` is not a path inside the repository", _PATH_HINT)
     try:
         if not is_literal(path):

@@ -9,7 +9,7 @@ from functools import cached_property
 from wcmatch import glob
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.model import PLAN, Task
+from gitloop.batch.model import Source, Task
 from gitloop.batch.sources.freshness import Freshness
 from gitloop.batch.sources.plan_files.slices import Slice, parse_plan
 from gitloop.batch.sources.task_file import read_named
@@ -28,7 +28,8 @@ _COMPANIONS = ("spec.md", "proposal.md", "requirements.md", "bugfix.md", "plan.m
 
 def matching(pattern: str, folder: str) -> list[str]:
     """The files that a path or a glob names from a folder. A folder names its Markdown files."""
-    if os.path.isdir(full := os.path.join(folder, pattern)):
+    full = os.path.join(folder, pattern)
+    if os.path.isdir(full):
         pattern, folder = "*.md", full
     elif os.path.exists(full):
         return [os.path.realpath(full)]
@@ -66,8 +67,8 @@ class PlanFile:
             task = Task(
                 ids[key],
                 piece.title,
-                source=PLAN,
-                route=PLAN,
+                source=Source.PLAN,
+                route=Source.PLAN,
                 origin=self.origin(piece),
                 kind=piece.kind,
                 symbols=tuple(piece.symbols),
@@ -86,14 +87,18 @@ class PlanFile:
     @cached_property
     def context(self) -> str:
         """The documents beside a task list. Those that a worktree would lack are written out."""
+        if os.path.basename(self.path).lower() != "tasks.md":
+            return ""
         parts = []
-        for name in _COMPANIONS if os.path.basename(self.path).lower() == "tasks.md" else ():
-            if os.path.isfile(full := os.path.join(os.path.dirname(self._full), name)):
+        for name in _COMPANIONS:
+            full = os.path.join(os.path.dirname(self._full), name)
+            if os.path.isfile(full):
                 path, data = shown_path(self._workspace, full), normalise(read_named(full, ARTIFACT_BYTES))
                 entry = self._workspace.base.tree.entry(path)
                 same = entry and entry.oid == self._workspace.repo.hash(data)
                 parts.append(f"Read {path} too." if same else f"### {path}\n\n{decode(data, path, ARTIFACT_BYTES)}")
-        if len(text := "\n\n".join(parts)) > _CONTEXT_CHARACTERS:
+        text = "\n\n".join(parts)
+        if len(text) > _CONTEXT_CHARACTERS:
             text = f"{text[:_CONTEXT_CHARACTERS]}\n\nThe rest is left out here: read the files beside {self._full}."
         return text and f"\n\n## Beside {self.path}, as context and not as more to do\n\n{text}"
 
@@ -144,11 +149,10 @@ class PlanFiles:
         if "#" in argument and not matching(argument, os.curdir):
             pattern, _, slug = argument.rpartition("#")
         files = [self.open(full) for full in matching(pattern, os.curdir)] if pattern else []
-        wanted = {
-            file: keys
-            for file in files
-            if (keys := {piece.key for piece in file.plan.slices if slug.casefold() in ("", piece.slug.casefold())})
-        }
+        wanted = {}
+        for file in files:
+            if keys := {piece.key for piece in file.plan.slices if slug.casefold() in ("", piece.slug.casefold())}:
+                wanted[file] = keys
         if slug and files and not wanted:
             hint = nearest(slug, [piece.slug for file in files for piece in file.plan.slices])
             raise GitloopError("empty-source", f"--plan {argument} gives no task: none has that slug", hint=hint)

@@ -13,14 +13,15 @@ from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
 from gitloop.batch import runs
 from gitloop.batch.landing.clean import clean_worktrees
-from gitloop.batch.ledger import FAILED
 from gitloop.batch.model import Amendments, Gathered, Options, Plan
 from gitloop.batch.planning.file_issues import draft_rows, file_issues
 from gitloop.batch.planning.planner import make_plan
 from gitloop.batch.running import launch
+from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.dispatch import Dispatcher
 from gitloop.batch.runs import BatchRun
 from gitloop.batch.sources.gather import gather
+from gitloop.batch.states import TaskState
 from gitloop.cli.batch_options import no_host_option, planning_options, request_of
 from gitloop.cli.live import LiveView
 from gitloop.cli.output import show
@@ -80,7 +81,10 @@ def _host_of(terminal: Terminal, run: BatchRun, no_host: bool) -> Host | None:
 
 
 def _plan_rows(made: Plan) -> list[str]:
-    return [*battle_plan_rows(made), *(draft_rows(made) if made.options.file_issues else ())]
+    rows = battle_plan_rows(made)
+    if made.options.file_issues:
+        rows += draft_rows(made)
+    return rows
 
 
 @command("plan", "gitloop batch plan --plan docs/plans/auth.md", group=batch)
@@ -109,10 +113,10 @@ def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) ->
         raise Refusal("afk-off", "the policy does not allow --afk", hint="land `afk: true` in .gitloop/config.yaml")
     run_id = launch.new_run_id(workspace)
     connection = _connect(terminal, given["no_host"])
-    options = _hosted(options, host := connection.host)
-    made = _approved(
-        terminal, workspace, run_id, gather(workspace, sources, options, connection), options, amendments, confirm
-    )
+    host = connection.host
+    options = _hosted(options, host)
+    gathered = gather(workspace, sources, options, connection)
+    made = _approved(terminal, workspace, run_id, gathered, options, amendments, confirm)
     shown = _plan_rows(made)
     if host and options.file_issues:
         made = file_issues(host, made, terminal.progress)
@@ -168,9 +172,12 @@ def resume(
     """Check a run against git, and go on with it."""
     workspace = _workspace(terminal)
     with runs.holding_run(runs.find_run(workspace.repo, run_id)) as run:
-        run.ledger.max, run.ledger.budget = width or run.ledger.max, budget or run.ledger.budget
-        for row in run.ledger.tasks if budget else ():
-            row.deferred = ""
+        if width:
+            run.ledger.max = width
+        if budget:
+            run.ledger.budget = budget
+            for task in run.ledger.tasks:
+                task.deferred = ""
         run.save()
         return _drive(workspace, run, _host_of(terminal, run, no_host), watch)
 
@@ -186,11 +193,13 @@ def retry(terminal: Terminal, task: str, run_id: str | None, files: tuple[str, .
     workspace = _workspace(terminal)
     identity = signing_identity(workspace.repo, workspace.base, guest=False)
     with runs.holding_run(runs.find_run(workspace.repo, run_id)) as run:
-        row = launch.failed_task(run, task)
+        failed = launch.failed_task(run, task)
         rows = [f"{identity.name} is about to give {task} one more pass", *(f"  and let it change {f}" for f in files)]
-        rows += rejection_rows(launch.rejections(workspace, row))
-        terminal.confirm([*rows, *["  --afk may still land it unattended"] * row.delegated], "Sign it?", yes)
-        launch.retry(workspace, identity, run, row, files)
+        rows += rejection_rows(launch.rejections(workspace, failed))
+        if failed.delegated:
+            rows.append("  --afk may still land it unattended")
+        terminal.confirm(rows, "Sign it?", yes)
+        launch.retry(workspace, identity, run, failed, files)
         return _drive(workspace, run, _host_of(terminal, run, no_host), watch=False)
 
 
@@ -235,8 +244,9 @@ def _drive(workspace: Workspace, run: BatchRun, host: Host | None, watch: bool) 
     view = LiveView(run.ledger)
     try:
         with closing(view):
-            Dispatcher(workspace, run, view.say, view.draw, host).drive(watch=watch)
+            Dispatcher(RunContext(workspace, run, view.say, host)).drive(view.draw, watch=watch)
     except KeyboardInterrupt:
         show([*status_rows(run.ledger), f"stopped; `gitloop batch resume {run.id}` goes on from here"], error=True)
         raise
-    return Reply(run_json(run.ledger), close_out_rows(run.ledger), all(r.state != FAILED for r in run.ledger.tasks))
+    any_failed = any(task.state is TaskState.FAILED for task in run.ledger.tasks)
+    return Reply(run_json(run.ledger), close_out_rows(run.ledger), not any_failed)

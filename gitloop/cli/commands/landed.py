@@ -2,20 +2,20 @@
 
 import click
 
-from gitloop.batch.landing.proof import prove
+from gitloop.batch.landing.proof import Verdict, prove
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.git import branches, replaying
 from gitloop.git.repository import Oid, Repository
 
 _MEANINGS = {
-    "intact": "all of its change is there",
-    "modified": "its change arrived, and was edited in the merge or since",
-    "reverted": "its change arrived, and was taken back",
-    "partial": "part of its change was left out or taken back",
-    "absent": "none of its change is there",
-    "empty": "it changes nothing",
-    "unproven": "its change cannot be shown to be there",
+    Verdict.INTACT: "all of its change is there",
+    Verdict.MODIFIED: "its change arrived, and was edited in the merge or since",
+    Verdict.REVERTED: "its change arrived, and was taken back",
+    Verdict.PARTIAL: "part of its change was left out or taken back",
+    Verdict.ABSENT: "none of its change is there",
+    Verdict.EMPTY: "it changes nothing",
+    Verdict.UNPROVEN: "its change cannot be shown to be there",
 }
 
 
@@ -30,19 +30,26 @@ def landed(terminal: Terminal, branch: str, base: str, fork: str | None) -> Repl
     """
     repo = terminal.repo
     tip, target = _commit(repo, branch), _commit(repo, base)
-    proof = prove(repo, tip, target, None if fork is None else _commit(repo, fork))
+    verdict = prove(repo, tip, target, None if fork is None else _commit(repo, fork))
     hint = None
-    if proof.verdict == "empty" and fork is None:
-        local = branches.local(repo, (repo.branch() or "") if branch == "HEAD" else branch.removeprefix("refs/heads/"))
-        if local and (start := replaying.start_in_reflog(repo, f"refs/heads/{local.name}")):
-            proof = prove(repo, tip, target, start)
-        if proof.verdict == "empty":
+    if verdict is Verdict.EMPTY and fork is None:
+        if start := _start_in_reflog(repo, branch):
+            verdict = prove(repo, tip, target, start)
+        if verdict is Verdict.EMPTY:
             hint = "if it was fast-forwarded, name the commit that it began at with --fork REV"
-    elif proof.verdict == "unproven" and replaying.is_incomplete(repo):
+    elif verdict is Verdict.UNPROVEN and replaying.is_incomplete(repo):
         hint = "a shallow or partial clone may lack the proof; run this in a full clone"
-    has = "has landed" if proof.landed else "has not landed"
-    rows = [f"{branch} {has} on {base}: {_MEANINGS[proof.verdict]}  [{proof.verdict}]"]
-    return Reply(proof._asdict(), rows + ([f"hint: {hint}"] if hint else []), proof.landed)
+    has = "has landed" if verdict.landed else "has not landed"
+    rows = [f"{branch} {has} on {base}: {_MEANINGS[verdict]}  [{verdict}]"]
+    if hint:
+        rows.append(f"hint: {hint}")
+    return Reply({"landed": verdict.landed, "verdict": verdict}, rows, verdict.landed)
+
+
+def _start_in_reflog(repo: Repository, branch: str) -> Oid | None:
+    name = repo.branch() if branch == "HEAD" else branch.removeprefix("refs/heads/")
+    local = branches.local(repo, name or "")
+    return replaying.start_in_reflog(repo, f"refs/heads/{local.name}") if local else None
 
 
 def _commit(repo: Repository, revision: str) -> Oid:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from gitloop import __version__
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import FAILED
 from gitloop.batch.runs import read_run, run_ids, tally
+from gitloop.batch.states import TaskState
 from gitloop.errors import GitloopError
 from gitloop.git import branches
 from gitloop.git.repository import Repository
@@ -108,7 +108,7 @@ def _batch(repo: Repository, name: str) -> Json:
             {
                 **{key: getattr(row, key) for key in shown},
                 "standing": task_summary(ledger, row),
-                "command": retry_command(row, name) if row.state == FAILED else "",
+                "command": retry_command(row, name) if row.state is TaskState.FAILED else "",
             }
             for row in ledger.tasks
         ],

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
 from gitloop.markdown.document import BOX, Box, Document
 from gitloop.markdown.parser import Block
 
-SUPERPOWERS, SPEC_KIT, OPENSPEC, GITLOOP = "superpowers", "spec-kit", "openspec", "gitloop"
 TASK_WORD = r"(?:task|задача|任务|任務|タスク|tarea|tâche|aufgabe)"
 NUMBER = r"[a-z]?\d{1,6}(?:\.\d{1,6}){0,4}[a-z]?"
 T_NUMBER = r"t-?\d{1,6}(?:\.\d{1,6}){0,4}[a-z]?(?:-(?!t\d)[a-z]{2,12})?"
@@ -17,6 +17,13 @@ _HEADING = re.compile(rf"[^\w]{{0,4}}{TASK_WORD} ?#?({NUMBER}|(?<= )[a-z](?=:)){
 _T_ID = re.compile(rf"[*`\[]{{0,3}}({T_NUMBER}){_AFTER_ID}", re.I)
 _DOTTED_ID = re.compile(rf"\*{{0,2}}(\d{{1,6}}[a-z]?(?:\.\d{{1,6}}){{1,4}}[a-z]?){_AFTER_ID}", re.I)
 _TAG = re.compile(r"\[([\w ,+/-]{1,30})\]\**(?:\s+|$)")
+
+
+class Dialect(StrEnum):
+    SUPERPOWERS = "superpowers"
+    SPEC_KIT = "spec-kit"
+    OPENSPEC = "openspec"
+    GITLOOP = "gitloop"
 
 
 @dataclass
@@ -39,14 +46,14 @@ class PlanEntry:
         return self.group[0].line if self.group else 0
 
 
-def find_entries(document: Document) -> tuple[str, list[PlanEntry]]:
+def find_entries(document: Document) -> tuple[Dialect, list[PlanEntry]]:
     for block in document.blocks:
         if block.is_unclosed_fence:
             hint = "close the fence; to show a fence inside a fence, give the outer one more backticks"
             raise _refusal(document, "this code fence is never closed, so it may hide tasks", block.line, hint)
     dialect = _dialect(document)
     entries = _cut(document, dialect) if dialect else []
-    if not entries:
+    if dialect is None or not entries:
         hint = "begin each task with a heading such as `### Task 1: Title`, or a box such as `- [ ] T001 Title`"
         raise _refusal(document, "the plan has no tasks", 1, hint)
     if len(entries) > BATCH_TASKS:
@@ -54,7 +61,8 @@ def find_entries(document: Document) -> tuple[str, list[PlanEntry]]:
         raise InputError("too-large", message, path=document.path, line=entries[BATCH_TASKS].line, hint="split it")
     seen: dict[str, PlanEntry] = {}
     for entry in entries:
-        if (first := seen.setdefault(entry.key.casefold(), entry)) is not entry:
+        first = seen.setdefault(entry.key.casefold(), entry)
+        if first is not entry:
             message = f"task {entry.key} has the same number as the task on line {first.line}"
             raise _refusal(document, message, entry.line, "give each task a number of its own, or split the plan")
     return dialect, entries
@@ -64,23 +72,23 @@ def _refusal(document: Document, message: str, line: int, hint: str) -> InputErr
     return InputError("bad-plan", message, path=document.path, line=line, hint=hint)
 
 
-def _dialect(document: Document) -> str:
+def _dialect(document: Document) -> Dialect | None:
     titles = [section.title for section in (document.title, *document.sections) if section]
     if any(map(_HEADING.match, titles)):
-        return SUPERPOWERS
+        return Dialect.SUPERPOWERS
     texts = [box.text for box in document.boxes]
     numbered, dotted = (sum(bool(form.match(text)) for text in texts) for form in (_T_ID, _DOTTED_ID))
     if dotted > numbered:
-        return OPENSPEC
+        return Dialect.OPENSPEC
     if numbered or any(map(_T_ID.match, titles)):
-        return SPEC_KIT
-    return GITLOOP if document.section("Task list") or document.path.casefold().endswith("tasks.md") else ""
+        return Dialect.SPEC_KIT
+    return Dialect.GITLOOP if document.section("Task list") or document.path.casefold().endswith("tasks.md") else None
 
 
-def _cut(document: Document, dialect: str) -> list[PlanEntry]:
+def _cut(document: Document, dialect: Dialect) -> list[PlanEntry]:
     boxes = {box.line: box for box in document.boxes}
     headings = {s.line: s for s in (document.title, *document.sections) if s and not s.heading.nested}
-    heading_form = {SUPERPOWERS: _HEADING, SPEC_KIT: _T_ID}.get(dialect)
+    heading_form = {Dialect.SUPERPOWERS: _HEADING, Dialect.SPEC_KIT: _T_ID}.get(dialect)
     entries: list[PlanEntry] = []
     current: PlanEntry | None = None
     group: list[Block] = []
@@ -99,14 +107,16 @@ def _cut(document: Document, dialect: str) -> list[PlanEntry]:
         indent = len(source) - len(source.lstrip())
         box = boxes.get(block.line)
         if section := headings.get(block.line):
-            if heading_form and (found := heading_form.match(section.title)):
+            found = heading_form.match(section.title) if heading_form else None
+            if found:
                 current = begin(found[1], block.line, section.title[found.end() :], section.level, False)
             elif not current or current.is_box or section.level <= current.level:
                 current, group = None, []
         else:
             if current and current.is_box and (not block.nested or indent <= current.level):
                 current = None
-            if box and (opened := _opens_task(box, dialect, current, len(entries))):
+            opened = _opens_task(box, dialect, current, len(entries)) if box else None
+            if opened:
                 current = begin(opened[0], block.line, opened[1], indent, True)
         if current:
             current.blocks.append(block)
@@ -117,14 +127,14 @@ def _cut(document: Document, dialect: str) -> list[PlanEntry]:
     return entries
 
 
-def _opens_task(box: Box, dialect: str, within: PlanEntry | None, count: int) -> tuple[str, str] | None:
+def _opens_task(box: Box, dialect: Dialect, within: PlanEntry | None, count: int) -> tuple[str, str] | None:
     """The key and title of the task that a box begins. Any other box is a step or a checklist."""
-    if dialect == SPEC_KIT:
+    if dialect is Dialect.SPEC_KIT:
         found = _T_ID.match(box.text)
         return (found[1], box.text[found.end() :]) if found else None
-    if dialect == SUPERPOWERS or within or not box.text:
+    if dialect is Dialect.SUPERPOWERS or within or not box.text:
         return None
-    if dialect == GITLOOP:
+    if dialect is Dialect.GITLOOP:
         return str(count + 1), box.text
     found = _DOTTED_ID.match(box.text)
     return (found[1], box.text[found.end() :]) if found else (f"L{box.line}", box.text)

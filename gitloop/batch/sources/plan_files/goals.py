@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitloop.batch.sources.plan_files.labels import EXPECTED, FENCE, RUN, SPAN, Statement, without_remarks
+from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, without_remarks
 
 _FAILURE = re.compile(
     r"\b(?:fail\w*|red|\w*errors?|non-?zero|not (?:found|defined|compile)|exits? (?:with )?(?:code |status )?[1-9]\d*"
@@ -35,7 +35,7 @@ def read_goal(said: Sequence[Statement]) -> tuple[str, ...]:
         command = _TRIMMED.sub("", command)
         if command and not fails and not _NO_CHECK.search(command):
             commands.append(command)
-    commands += [command for one in said if one.label != FENCE for command in _DONE_WHEN.findall(one.text)]
+    commands += [command for one in said if one.label is not Label.FENCE for command in _DONE_WHEN.findall(one.text)]
     return tuple(dict.fromkeys(commands))
 
 
@@ -44,16 +44,16 @@ def _runs(said: Sequence[Statement]) -> Iterator[tuple[str, str, str]]:
     step = ""
     waiting: list[str] = []
     for index, one in enumerate(said):
-        if one.label == RUN and one.text.startswith("`"):
+        if one.label is Label.RUN and one.text.startswith("`"):
             text, _, rest = one.text[1:].partition("`")
             if not SPAN.search(without_remarks(rest)) and not _FAILURE.search(_NO_FAILURE.sub("", rest)):
                 waiting.append(text.strip())
-        elif one.label == FENCE:
-            announced = said[index - 1].label == RUN and "`" not in said[index - 1].text
-            judged = index + 1 < len(said) and said[index + 1].label == EXPECTED and not waiting
+        elif one.label is Label.FENCE:
+            announced = said[index - 1].label is Label.RUN and "`" not in said[index - 1].text
+            judged = index + 1 < len(said) and said[index + 1].label is Label.EXPECTED and not waiting
             if announced or judged:
                 waiting.append(_one_command(one.text))
-        elif one.label == EXPECTED:
+        elif one.label is Label.EXPECTED:
             shown = said[index + 1].text if not one.text and index + 1 < len(said) else one.text
             yield from ((command, step, shown) for command in waiting)
             waiting = []

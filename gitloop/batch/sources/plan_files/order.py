@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
-from gitloop.batch.sources.plan_files.labels import CONSUMES, DEPENDS, SPAN, Statement
+from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement
 
 _WIDEST_JOIN = 8
 _LONGEST_RANGE = 50
@@ -56,7 +56,7 @@ def stated(at: int, said: Sequence[Statement], numbering: Numbering) -> tuple[tu
             other = numbering.find(key)
             if other is None:
                 notes.append(f"line {one.line}: task {numbering.keys[at]} names task {key}, which is not in the plan")
-            elif one.label == DEPENDS or other < at:
+            elif one.label is Label.DEPENDS or other < at:
                 # The plan's order already puts the start of a very long range before its end.
                 start = max(previous + 1, other - _LONGEST_RANGE) if through and previous is not None else other
                 found += [*range(start, other), other]
@@ -66,9 +66,10 @@ def stated(at: int, said: Sequence[Statement], numbering: Numbering) -> tuple[tu
 
 def _listings(said: Sequence[Statement]) -> Iterator[tuple[Statement, str]]:
     for one in said:
-        if one.label in (DEPENDS, CONSUMES) and not _NONE.match(one.text):
+        if one.label in (Label.DEPENDS, Label.CONSUMES) and not _NONE.match(one.text):
             text = _NOT_NEEDED.sub("", SPAN.sub("", one.text))
-            if one.label == DEPENDS and (numbers := _NUMBERS.match(text)):
+            numbers = _NUMBERS.match(text)
+            if numbers and one.label is Label.DEPENDS:
                 yield one, numbers[1]
                 text = text[numbers.end() :]
             yield from ((one, listed) for listed in _REFERENCES.findall(text))
@@ -79,7 +80,7 @@ def _listings(said: Sequence[Statement]) -> Iterator[tuple[Statement, str]]:
 
 def is_independent(said: Sequence[Statement]) -> bool:
     return any(
-        _NONE.match(one.text) if one.label == DEPENDS else not one.label and _INDEPENDENT.search(one.text)
+        _NONE.match(one.text) if one.label is Label.DEPENDS else not one.label and _INDEPENDENT.search(one.text)
         for one in said
     )
 

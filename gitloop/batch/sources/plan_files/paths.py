@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from posixpath import basename, splitext
 
 from gitloop.batch.sources.plan_files.entries import PlanEntry
-from gitloop.batch.sources.plan_files.labels import FENCE, FILES, SPAN, Statement, without_remarks
+from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, without_remarks
 
 _TOKEN = re.compile(r"`([^`]+)`|((?:[\w./~$*@<>\\\[\]:+-]|\{[^{}\s]*\})+)", re.A)
 _PLACE = re.compile(r"(?::~?L?\d[\d,\u2013~+ L:-]*|#L\d[\dL-]*|::[\w:.]+)$")
@@ -61,7 +61,7 @@ class PathIndex:
     """What the whole plan shows of the repository's layout."""
 
     def __init__(self, said: Sequence[Statement]) -> None:
-        texts = (one.text for one in said if one.label != FENCE)
+        texts = (one.text for one in said if one.label is not Label.FENCE)
         paths = {path for text in texts for path, _ in _tokens(text) if "/" in path and _EXTENSION.search(path)}
         self.tops = {path.partition("/")[0] for path in paths}
         self.nested_names = {basename(path) for path in paths}
@@ -76,11 +76,13 @@ def listed_scope(said: Sequence[Statement], layout: PathIndex) -> Scope | None:
     scope = Scope()
     labelled = in_list = False
     for one in said:
-        if one.label == FILES:
+        if one.label is Label.FILES:
             labelled, in_list = True, not one.text
             _read_listed(one, scope, layout)
-        elif in_list := in_list and one.listed and not one.label:
+        elif in_list and one.listed and not one.label:
             _read_listed(one, scope, layout)
+        else:
+            in_list = False
     return scope if labelled else None
 
 
@@ -157,13 +159,16 @@ def _read_listed(one: Statement, scope: Scope, layout: PathIndex) -> None:
         else:
             new = _NEW.match(one.text, end) or (previous and _MOVES_TO.search(lead[-8:]))
             scope.add(word, bool(new) or (makes and not _OLD.match(one.text, end)), one.line)
-        previous = word if not bare or not previous else previous
+        if not bare or not previous:
+            previous = word
+    open_ended = _OPEN_ENDED.search(SPAN.sub("", text))
+    abbreviated = re.search(r"\(\+ ?\.\w[\w.]*\)", one.text)
     if not previous and not _READS.match(text):
         scope.problem(one.line, "an entry of the file list names no path")
-    elif not reads and (more := _OPEN_ENDED.search(SPAN.sub("", text))):
-        scope.problem(one.line, f'the file list is open-ended ("{more[0]}")')
-    elif "`" in text and (more := re.search(r"\(\+ ?\.\w[\w.]*\)", one.text)):
-        scope.problem(one.line, f"`{more[0]}` stands for a file that is not spelled out")
+    elif open_ended and not reads:
+        scope.problem(one.line, f'the file list is open-ended ("{open_ended[0]}")')
+    elif abbreviated and "`" in text:
+        scope.problem(one.line, f"`{abbreviated[0]}` stands for a file that is not spelled out")
 
 
 def _is_sibling(name: str, previous: str) -> bool:
@@ -204,7 +209,7 @@ def _read_sentence(entry: PlanEntry, scope: Scope, layout: PathIndex, labelled: 
 def _mentioned(said: Sequence[Statement], details: bool) -> Iterator[tuple[int, str]]:
     """The files that the task's own `git add` stages, and those in the details below a box."""
     for one in said[1:]:
-        if one.label == FENCE:
+        if one.label is Label.FENCE:
             for staged in _GIT_ADD.findall(one.text.replace("\\\n", " ")):
                 words = (word.strip("'\"").removeprefix("./") for word in staged.split())
                 yield from ((one.line, word) for word in words if is_file_name(basename(word)) and "*" not in word)

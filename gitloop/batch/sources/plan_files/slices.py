@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from posixpath import basename, splitext
 
-from gitloop.batch.sources.plan_files.entries import PlanEntry, find_entries
+from gitloop.batch.sources.plan_files.entries import Dialect, PlanEntry, find_entries
 from gitloop.batch.sources.plan_files.goals import read_goal
 from gitloop.batch.sources.plan_files.grading import grade
-from gitloop.batch.sources.plan_files.labels import CONSUMES, FENCE, SPAN, Statement, statements
+from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, statements
 from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_independent, plan_order, stated
 from gitloop.batch.sources.plan_files.paths import PathIndex, is_file_name, listed_scope, read_scope
 from gitloop.markdown.document import Document, parse_markdown
@@ -65,7 +65,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class WrittenPlan:
-    dialect: str
+    dialect: Dialect
     base: str
     """The base commit that the plan states, if any."""
     slices: tuple[Slice, ...]
@@ -75,7 +75,9 @@ class WrittenPlan:
 def parse_plan(data: bytes, path: str) -> WrittenPlan:
     document = parse_markdown(data, path)
     dialect, entries = find_entries(document)
-    said = [list(statements(entry.blocks)) or [Statement("", entry.title, entry.line, False)] for entry in entries]
+    said = [
+        list(statements(entry.blocks)) or [Statement(Label.NONE, entry.title, entry.line, False)] for entry in entries
+    ]
     layout, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
     above = [block for block in document.blocks if block.line < entries[0].line]
     head = "\n".join(block.text for block in above if block.kind == "paragraph")
@@ -116,7 +118,7 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
                 names=() if files else tuple(dict.fromkeys([*scope.names, *symbols])),
             )
         )
-        consumes = any(one.label == CONSUMES for one in its)
+        consumes = any(one.label is Label.CONSUMES for one in its)
         detached = bool(files) and standalone.issuperset(files) and not (scope.untrusted or consumes or depends_on)
         places.append(PlanPosition(entry, files, all_independent or is_independent(its), detached))
         notes += [f"{path}, {note}" for note in unknown]
@@ -162,8 +164,9 @@ def _standalone_files(document: Document) -> set[str]:
 
 def _symbols(entry: PlanEntry, said: Sequence[Statement]) -> tuple[str, ...]:
     """The identifiers in the task's title, and in its prose those that are set as code."""
-    spans = [span for one in said if one.label != FENCE for span in SPAN.findall(one.text)]
-    found = [name[0] for span in spans if (name := _IDENTIFIER.match(span)) and not is_file_name(name[0])]
+    spans = [span for one in said if one.label is not Label.FENCE for span in SPAN.findall(one.text)]
+    names = filter(None, map(_IDENTIFIER.match, spans))
+    found = [name[0] for name in names if not is_file_name(name[0])]
     words = (word for word in entry.title.split() if "/" not in word and len(word) < 100)
     found += [name for word in words if not is_file_name(word.strip("`.,")) for name in _CODE_WORD.findall(word)]
     return tuple(dict.fromkeys(found))
