@@ -69,7 +69,7 @@ def parse(text: str, budget: ParseBudget) -> Script:
 class _Parser:
     def __init__(self, text: str, budget: ParseBudget) -> None:
         budget.spend(max(len(text), _LEAST_READING))
-        self._text, self._at, self._allowance = text, 0, budget
+        self._text, self._at, self._budget = text, 0, budget
         self._documents: list[tuple[Command, str, bool, bool]] = []
 
     def script(self, *, nested: bool) -> Script:
@@ -103,7 +103,7 @@ class _Parser:
     def _parentheses(self, script: Script) -> None:
         if not self._take(_ARITHMETIC):
             self._at += 1
-            with self._allowance.deeper():
+            with self._budget.deeper():
                 script.append(self.script(nested=True))
 
     def _redirect(self, command: Command, operator: str, script: Script) -> None:
@@ -127,7 +127,7 @@ class _Parser:
                 lines.append(line[0])
             command.stdin = "".join(lines)
             if expands:
-                _Parser(command.stdin, self._allowance)._quoted(script, "")
+                _Parser(command.stdin, self._budget)._quoted(script, "")
 
     def _word(self, script: Script) -> str:
         parts = []
@@ -166,7 +166,7 @@ class _Parser:
         """A substitution, whose commands join the script; else one character."""
         start = self._at
         if backticks := self._take(_BACKTICKS):
-            script.append(parse(re.sub(r"\\([`$\\])", r"\1", backticks[1]), self._allowance))
+            script.append(parse(re.sub(r"\\([`$\\])", r"\1", backticks[1]), self._budget))
         else:
             self._at += 1
             if self._text.startswith(openers, start):

@@ -21,7 +21,7 @@ def items_in_hand(judge: Judge) -> list[Address]:
     return [address] if address.branch == judge.snapshot.repo.branch() else judge.change.carried
 
 
-def holds_the_agent(verdict: ItemVerdict) -> bool:
+def blocks_stopping(verdict: ItemVerdict) -> bool:
     """Whether the first unmet node at or before the pointer is blocked by something that an agent can mend."""
     node, actor, _ = assignment(verdict)
     if node is None or actor is not Actor.AGENT or not verdict.pointer:

@@ -57,7 +57,7 @@ def _session_start(event: Message) -> Message | None:
 
 
 def _stop(event: Message) -> Message | None:
-    from gitloop.agent_hooks.stop_gate import count_block, holds_the_agent, items_in_hand
+    from gitloop.agent_hooks.stop_gate import blocks_stopping, count_block, items_in_hand
     from gitloop.cache import Cache
     from gitloop.report.next_step import next_rows
 
@@ -68,7 +68,7 @@ def _stop(event: Message) -> Message | None:
         if workspace is None:
             return None
         judge = workspace.judge()
-        held = next(filter(holds_the_agent, map(judge.verdict, items_in_hand(judge))), None)
+        held = next(filter(blocks_stopping, map(judge.verdict, items_in_hand(judge))), None)
         first = event.get("stop_hook_active") is False
         if not held or not count_block(Cache(workspace.repo.common_dir), str(event.get("session_id")), first=first):
             return None

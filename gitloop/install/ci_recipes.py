@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Repository
 from gitloop.git.working_tree import WorkingTree
-from gitloop.install.makefile import Edit
+from gitloop.install.makefile import PlannedFile
 from gitloop.limits import DATA_BYTES
 from gitloop.resources import shipped
 from gitloop.trust.set_up import GITHUB_RECIPE, GITLAB_INCLUDE, GITLAB_RECIPE
@@ -22,7 +22,7 @@ _BRANCH = re.compile(r"[\w./-]+")
 _SOURCE_HINT = "name one with --ci-source git+https://HOST/PATH@COMMIT, or the https URL of a wheel"
 
 
-def plan_recipe(repo: Repository, host: str, source: str | None, base: str) -> tuple[list[Edit], list[Finding]]:
+def plan_recipe(repo: Repository, host: str, source: str | None, base: str) -> tuple[list[PlannedFile], list[Finding]]:
     """The file to write, unless it is there, and what is left for the user to do."""
     tree, path, notices = WorkingTree(repo), GITHUB_RECIPE if host == "github" else GITLAB_RECIPE, []
     pipeline = tree.read(GITLAB_RECIPE, DATA_BYTES) if host == "gitlab" else None
@@ -39,7 +39,7 @@ def plan_recipe(repo: Repository, host: str, source: str | None, base: str) -> t
         raise GitloopError("usage", f"a recipe cannot name the branch `{base}`", hint=hint)
     values = {"BASE": base, "SOURCE": _checked(repo, source if source is not None else _installed_from())}
     template = (shipped("templates") / "ci" / f"{host}.yml").read_text(encoding="utf-8")
-    return [Edit(path, re.sub("@(BASE|SOURCE)@", lambda found: values[found[1]], template).encode())], notices
+    return [PlannedFile(path, re.sub("@(BASE|SOURCE)@", lambda found: values[found[1]], template).encode())], notices
 
 
 def _installed_from() -> str:

@@ -37,7 +37,7 @@ def key_path(repo: Repository, request: KeyRequest) -> str:
     return key
 
 
-def adopt_key(repo: Repository, request: KeyRequest, key: str) -> list[Finding]:
+def set_up_key(repo: Repository, request: KeyRequest, key: str) -> list[Finding]:
     if request.new:
         if not (request.ask or request.unattended):
             raise _no_passphrase("there is no terminal at which to give a new key a passphrase")
@@ -52,7 +52,7 @@ def adopt_key(repo: Repository, request: KeyRequest, key: str) -> list[Finding]:
     return [unprompted_key(key)] if request.new and key_files.is_unencrypted(key) else []
 
 
-def why_not_offered(request: KeyRequest, path: str) -> Finding | None:
+def why_unattended(request: KeyRequest, path: str) -> Finding | None:
     if request.unattended or not key_files.signs_unattended(path):
         return None
     private = path.removesuffix(".pub")

@@ -48,10 +48,10 @@ def install(repo: Repository) -> Installation:
         ):
             done.hooks.append(GitHookStatus(event, "unchanged", str(hook)))
         elif foreign is None:
-            changed, notices = shims.place(own_folder(repo), event)
+            changed, notices = shims.install(own_folder(repo), event)
             done.notices.extend(notices)
             done.notices.extend(manager.advice() for manager in hook_managers.lacking(repo, event))
-            path = shims.slot(own_folder(repo), event)
+            path = shims.shim_path(own_folder(repo), event)
             done.hooks.append(GitHookStatus(event, "installed" if changed else "unchanged", str(path)))
         elif calls_gitloop(path := users_hook(foreign, event), event):
             done.hooks.append(GitHookStatus(event, "unchanged", str(path)))
@@ -88,9 +88,9 @@ def pin_base(repo: Repository) -> list[Finding]:
     """Pins the branch that the policy names. A pin that is there stays: a change must not be able to move it."""
     pinned, cache = repo.settings.get(PINNED_BRANCH), Cache(None)
     try:
-        branch = base_branch(repo, at_hand(repo), cache)
+        branch = base_branch(repo, current_files(repo), cache)
         tip = branch_tip(repo, branch)
-        files = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), at_hand(repo))), None)
+        files = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), current_files(repo))), None)
         named = read_policy(files, cache).base if files else None
     except InputError as error:
         return [error.finding._replace(hint="mend the policy, then run `gitloop hooks install` again")]
@@ -108,7 +108,7 @@ def pin_findings(pinned: str, named: str) -> list[Finding]:
     return [] if pinned == named else [Finding("base-pin", message, hint=hint)]
 
 
-def at_hand(repo: Repository) -> Snapshot:
+def current_files(repo: Repository) -> Snapshot:
     return Tree.of(repo, repo.commit("HEAD")) if repo.bare else WorkingTree(repo)
 
 
@@ -150,7 +150,10 @@ def husky_absent(folder: Path, event: str) -> list[Finding]:
 
 def calls_gitloop(path: Path, event: str) -> bool:
     runs = os.access(path, os.X_OK) or path.parent.name == ".husky" or (path.parent / "_" / event).is_file()
-    return runs and re.search(rb"(?m)^[^#\n]*gitloop['\"]? hook %b\b" % event.encode(), shims.script(path)) is not None
+    return (
+        runs
+        and re.search(rb"(?m)^[^#\n]*gitloop['\"]? hook %b\b" % event.encode(), shims.read_script(path)) is not None
+    )
 
 
 def line_to_add(repo: Repository, path: Path, event: str) -> Finding:

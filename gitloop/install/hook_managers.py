@@ -23,7 +23,7 @@ _WITHOUT_AN_ENTRY = {
 }
 
 
-class Manager(NamedTuple):
+class ManagerConfig(NamedTuple):
     """`config` is the file that has, or would have, the entry for one event."""
 
     name: str
@@ -46,7 +46,7 @@ class Manager(NamedTuple):
 
     @property
     def has_entry(self) -> bool:
-        text = re.sub(r"(?m)(^|\s)#.*", "", os.fsdecode(shims.script(self.config)))
+        text = re.sub(r"(?m)(^|\s)#.*", "", os.fsdecode(shims.read_script(self.config)))
         by_id = self.name == PRE_COMMIT and re.search(rf"id:\s*['\"]?gitloop-{self.event}\b", text)
         fed = re.search(r"use_stdin\W+true", text) and "gitloop hook pre-push {files}" in text
         starved = self.name == LEFTHOOK and self.event == "pre-push" and not fed
@@ -54,8 +54,8 @@ class Manager(NamedTuple):
 
     def runs_gitloop(self, hook: Path) -> bool:
         """Whether `hook` is this manager's, and reaches gitloop through the entry."""
-        mark = {PRE_COMMIT: shims.PRE_COMMITS, LEFTHOOK: b"call_lefthook"}.get(self.name)
-        return mark is not None and mark in shims.script(hook) and os.access(hook, os.X_OK) and self.has_entry
+        mark = {PRE_COMMIT: shims.PRE_COMMIT_MARK, LEFTHOOK: b"call_lefthook"}.get(self.name)
+        return mark is not None and mark in shims.read_script(hook) and os.access(hook, os.X_OK) and self.has_entry
 
     def advice(self) -> Finding:
         why = _WITHOUT_AN_ENTRY[self.name].format(event=self.event)
@@ -68,22 +68,22 @@ def shell_line(event: str) -> str:
     return f'gitloop hook {event} "$@" || exit'
 
 
-def managers(repo: Repository, event: str) -> Iterator[Manager]:
+def configs(repo: Repository, event: str) -> Iterator[ManagerConfig]:
     if repo.bare:
         return
     root = Path(repo.root)
     if (config := root / ".pre-commit-config.yaml").is_file():
-        yield Manager(PRE_COMMIT, event, config)
+        yield ManagerConfig(PRE_COMMIT, event, config)
     if name := next((name for name in _LEFTHOOK_FILES if (root / name).is_file()), None):
-        yield Manager(LEFTHOOK, event, root / name)
+        yield ManagerConfig(LEFTHOOK, event, root / name)
     if (root / ".husky").is_dir():
-        yield Manager(HUSKY, event, root / ".husky" / event)
+        yield ManagerConfig(HUSKY, event, root / ".husky" / event)
 
 
 def calling(repo: Repository, event: str, hook: Path) -> str | None:
     """The manager through which a hook file runs gitloop."""
-    return next((manager.name for manager in managers(repo, event) if manager.runs_gitloop(hook)), None)
+    return next((manager.name for manager in configs(repo, event) if manager.runs_gitloop(hook)), None)
 
 
-def lacking(repo: Repository, event: str) -> list[Manager]:
-    return [manager for manager in managers(repo, event) if not manager.has_entry]
+def lacking(repo: Repository, event: str) -> list[ManagerConfig]:
+    return [manager for manager in configs(repo, event) if not manager.has_entry]

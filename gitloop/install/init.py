@@ -14,10 +14,10 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working_tree import WorkingTree
 from gitloop.install.ci_recipes import plan_recipe
-from gitloop.install.first_key import KeyRequest, adopt_key, key_path, unlisted_key, why_not_offered
+from gitloop.install.first_key import KeyRequest, key_path, set_up_key, unlisted_key, why_unattended
 from gitloop.install.git_hooks import Installation, install, pin_base
-from gitloop.install.makefile import Edit, plan_makefile
-from gitloop.install.outside_check import missing_gate
+from gitloop.install.makefile import PlannedFile, plan_makefile
+from gitloop.install.outside_check import missing_outside_check
 from gitloop.keys import key_files
 from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import check_name, with_signer
@@ -89,13 +89,13 @@ def set_up(repo: Repository, request: Request) -> SetUp:
     tree, base = WorkingTree(repo), _base_branch(repo, request.base)
     tip = branch_tip(repo, base) if base else None
     existing = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), tree)), None)
-    done = _join(repo, request, existing) if existing else _create(repo, request, tree, base)
+    done = _set_up_clone(repo, request, existing) if existing else _create_policy(repo, request, tree, base)
     hooks = install(repo) if request.hooks else Installation([], [], [])
-    notices = [*done.installation.notices, *hooks.notices, *pin_base(repo), *missing_gate(repo, tree)]
+    notices = [*done.installation.notices, *hooks.notices, *pin_base(repo), *missing_outside_check(repo, tree)]
     return done._replace(base=repo.settings.get(PINNED_BRANCH, done.base), installation=hooks._replace(notices=notices))
 
 
-def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
+def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
     if base is None:
         raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
     if not all(test.strip() and test.isprintable() for test in request.tests):
@@ -112,26 +112,26 @@ def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | N
     key = None if request.unsigned else key_path(repo, request.key)
     name = _own_name(repo) if key else ""
     makefile = plan_makefile(tree)
-    _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, Edit) else [])])
+    _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, PlannedFile) else [])])
     recipe, notices = _recipe(repo, request, base)
 
     if (
         key
         and not request.key.new
         and key_files.read_key(key) not in listed
-        and (why := why_not_offered(request.key, key))
+        and (why := why_unattended(request.key, key))
     ):
         raise GitloopError("unattended-key", why.message, hint=why.hint)
     notices += [makefile] if isinstance(makefile, Finding) else []
     if key:
-        notices += adopt_key(repo, request.key, key)
+        notices += set_up_key(repo, request.key, key)
         signers = with_signer(signers, name, key_files.read_key(key))
     # The policy is last: until it is there, running `init` again finishes the job.
     edits = [
-        *([makefile] if isinstance(makefile, Edit) else []),
+        *([makefile] if isinstance(makefile, PlannedFile) else []),
         *recipe,
-        Edit(SIGNERS_PATH, signers),
-        Edit(CONFIG_PATH, config),
+        PlannedFile(SIGNERS_PATH, signers),
+        PlannedFile(CONFIG_PATH, config),
     ]
     for edit in edits:
         write_atomic(tree.locate(edit.path), edit.data)
@@ -141,7 +141,7 @@ def _create(repo: Repository, request: Request, tree: WorkingTree, base: str | N
     return SetUp(True, base, key, sorted(edit.path for edit in edits), Installation([], [], notices))
 
 
-def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
+def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     policy = parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b"")
     signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     signed = policy.signatures is not Signatures.OFF
@@ -152,16 +152,16 @@ def _join(repo: Repository, request: Request, files: Snapshot) -> SetUp:
         message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
     if key:
-        notices += adopt_key(repo, request.key, key)
+        notices += set_up_key(repo, request.key, key)
         if signed and (public := key_files.read_key(key)) not in (signer.key for signer in signers):
-            notices.append(why_not_offered(request.key, key) or unlisted_key(repo, public))
+            notices.append(why_unattended(request.key, key) or unlisted_key(repo, public))
     for edit in recipe:
         write_atomic(WorkingTree(repo).locate(edit.path), edit.data)
     written = [edit.path for edit in recipe]
     return SetUp(False, policy.base, key or signing_key(repo), written, Installation([], [], notices))
 
 
-def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[Edit], list[Finding]]:
+def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[PlannedFile], list[Finding]]:
     edits, notices = plan_recipe(repo, request.ci, request.ci_source, base) if request.ci else ([], [])
     _check_writable(WorkingTree(repo), [edit.path for edit in edits])
     return edits, notices

@@ -25,4 +25,4 @@ def upload_objects(repo: Repository, arguments: Sequence[str], refs: bytes) -> N
 def _has_own_hook(repo: Repository) -> bool:
     """One that was there before gitloop's, and has run by now."""
     kept = shims.kept_folder(own_folder(repo)) / "pre-push"
-    return os.access(kept, os.X_OK) and re.search(rb"git[ -]lfs pre-push", shims.script(kept)) is not None
+    return os.access(kept, os.X_OK) and re.search(rb"git[ -]lfs pre-push", shims.read_script(kept)) is not None

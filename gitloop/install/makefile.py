@@ -29,20 +29,20 @@ gitloop-check: ; $(if $({RUNNING}),@:,$(GITLOOP) check --run $(gitloop_rule))
 """
 
 
-class Edit(NamedTuple):
+class PlannedFile(NamedTuple):
     """The file to write, by its path from the root, and all that it will hold."""
 
     path: str
     data: bytes
 
 
-def plan_makefile(tree: WorkingTree) -> Edit | Finding | None:
+def plan_makefile(tree: WorkingTree) -> PlannedFile | Finding | None:
     """What to write; or why nothing can be; or None, if the block is there."""
     root = Path(tree.repo.root)
     present = os.listdir(root)  # as spelt on the disk, which may not tell `makefile` from `Makefile`
     name = next((name for name in MAKEFILES if name in present), None)
     if name is None:
-        return Edit(MAKEFILES[-1], _block("").encode())
+        return PlannedFile(MAKEFILES[-1], _block("").encode())
     path = root / name
     if not path.is_file():
         return _left_alone(name, "is not a file")
@@ -54,11 +54,11 @@ def plan_makefile(tree: WorkingTree) -> Edit | Finding | None:
     block = _block(_with_includes(root, path, set()))
     if path.is_symlink():
         # What it points to may serve other projects. make reads GNUmakefile first.
-        wrapper = Edit(MAKEFILES[0], f"include {name}\n\n{block}".encode())
+        wrapper = PlannedFile(MAKEFILES[0], f"include {name}\n\n{block}".encode())
         return wrapper if name != MAKEFILES[0] else _left_alone(name, "is a link")
     # The blank line also ends a last line that a backslash continues.
     added = ("\n" if data.endswith(b"\n") else "\n\n" if data else "") + block
-    return Edit(name, data + (added.replace("\n", "\r\n") if b"\r\n" in data else added).encode())
+    return PlannedFile(name, data + (added.replace("\n", "\r\n") if b"\r\n" in data else added).encode())
 
 
 def _block(makefile: str) -> str:

@@ -20,7 +20,7 @@ _CI_FILES = (
 _CALLS_CHECK = re.compile(rb"(?m)^[^#\n]*gitloop[\"']? check\b")
 
 
-def find_gate(repo: Repository, files: Snapshot) -> str | None:
+def find_outside_check(repo: Repository, files: Snapshot) -> str | None:
     """Its name. Whether the host requires a job, and the hooks of a server on another machine, cannot be seen."""
     for path in _ci_files(files):
         if _CALLS_CHECK.search(_text(files, path)):
@@ -32,8 +32,8 @@ def find_gate(repo: Repository, files: Snapshot) -> str | None:
     return None
 
 
-def missing_gate(repo: Repository, files: Snapshot) -> list[Finding]:
-    if find_gate(repo, files):
+def missing_outside_check(repo: Repository, files: Snapshot) -> list[Finding]:
+    if find_outside_check(repo, files):
         return []
     message = "no CI job or server hook is seen to run gitloop, and --no-verify skips this clone's hooks"
     hint = "add a job with `gitloop init --ci github --ci-source URL` (or gitlab), and have the host require it; "

@@ -40,11 +40,11 @@ def appraisal(text: str) -> list[NewFeedback]:
     root = yaml_answer(text)
     if not root.is_list:
         raise InputError("bad-answer", "the answer is not a YAML list", path=_WHERE)
-    remarks = []
+    feedback = []
     for row in root.items():
         fields = row.mapping(required=("file", "law", "issue"))
         file, law, issue = (storable(fields[key].text()) for key in ("file", "law", "issue"))
         if not (file and law.removeprefix("law:") and issue):
             raise row.error("`file`, `law` and `issue` cannot be empty", rule="bad-answer")
-        remarks.append(NewFeedback(file.removeprefix("./"), f"law:{law.removeprefix('law:')}", issue))
-    return remarks
+        feedback.append(NewFeedback(file.removeprefix("./"), f"law:{law.removeprefix('law:')}", issue))
+    return feedback

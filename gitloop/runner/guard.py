@@ -22,9 +22,9 @@ from gitloop.verdict.cycles.work_files import parse_feedback
 _BYTES_AS_TEXT = "latin-1"
 
 
-class Guard:
+class ManagedFileGuard:
     def __init__(self, workspace: Workspace, address: Address) -> None:
-        self._workspace, self._address, self._note = workspace, address, workspace.note_path(address, "guard")
+        self._workspace, self._address, self._note_path = workspace, address, workspace.note_path(address, "guard")
         self._folder = address.folder(workspace.policy)
         self.branch = workspace.repo.branch()
 
@@ -34,13 +34,13 @@ class Guard:
         findings: list[Finding] = []
         files = self._files()
         head = self._workspace.repo.commit("HEAD")
-        write_note(self._note, {"branch": self.branch, "head": head, "stage": stage, "files": files})
+        write_note(self._note_path, {"branch": self.branch, "head": head, "stage": stage, "files": files})
         try:
             yield findings
         finally:
             self.require_branch()  # another branch's files are not ours to put back, so the note waits
             findings += self._restore(files, stage)
-            drop_note(self._note)
+            drop_note(self._note_path)
 
     def require_branch(self) -> None:
         if (now := self._workspace.repo.branch()) != self.branch:
@@ -50,13 +50,13 @@ class Guard:
 
     def recover(self) -> list[Finding]:
         """After a run that was killed. A person's verb since then has dropped the note of what its agent found."""
-        note = read_note(self._note)
+        note = read_note(self._note_path)
         findings = []
         if isinstance(note, dict) and note.get("branch") != self.branch:
             return []
         if isinstance(note, dict) and note.get("head", "") == self._workspace.repo.commit("HEAD"):
             findings = self._restore(note["files"], note["stage"])
-        drop_note(self._note)
+        drop_note(self._note_path)
         with self._workspace.lock(self._address):
             drop_unfinished(WorkingTree(self._workspace.repo).locate(self._folder))
         return findings

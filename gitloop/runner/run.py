@@ -18,7 +18,7 @@ from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.model import ESCALATED, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
-from gitloop.runner.guard import Guard
+from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
@@ -58,7 +58,7 @@ def run(
     refuse_under_run(workspace.repo, "run")
     os.makedirs(folder := os.path.dirname(workspace.note_path(address, "step")), exist_ok=True)
     with locked(folder, "this worktree, running its agents", wait_seconds=0):
-        guard = Guard(workspace, address)
+        guard = ManagedFileGuard(workspace, address)
         for finding in guard.recover():
             workspace.progress(finding.message)
         judge = workspace.judge()
@@ -77,7 +77,7 @@ def run(
         except Cancelled:
             findings = (Finding("cancelled", "the run was cancelled", hint="run it again: it goes on from the files"),)
         finally:
-            tracker.set_aside()
+            tracker.note_stop()
     verdict = workspace.judge().verdict(address) if findings else verdict
     node = assignment(verdict).node
     if node and not findings and not verdict.complete:
@@ -125,7 +125,7 @@ class _Runner:
     def _stage(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
         status, stage = self._status(judge, node), node.stage
         message = f"[{status.cycle.id}] {stage}: {status.route.reason if base_of(stage) == FORGE else verdict.id}"
-        self.tracker.open(judge, node.id, stage, message)
+        self.tracker.begin(judge, node.id, stage, message)
         status = require_at(reopen(self.workspace, status), stage)
         if base_of(stage) == FORGE:
             self._attempts(
@@ -160,7 +160,7 @@ class _Runner:
 
     def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
         item, message = judge.item(self.address), f"[{verdict.id}] {node.id}"
-        self.tracker.open(judge, node.id, "", message)
+        self.tracker.begin(judge, node.id, "", message)
         assert item.state
         sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
         ungated = not node.artifacts and node.status is not Status.SKIP and node.id == verdict.pointer

@@ -10,7 +10,7 @@ from gitloop.git.changes import diff
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing.committing import commit_paths
 from gitloop.rules.staged import judge_staged
-from gitloop.runner.guard import Guard
+from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
 from gitloop.trust.change import Change
 from gitloop.trust.layout import HISTORY, Address
@@ -22,20 +22,20 @@ from gitloop.verdict.judge import Judge
 
 class StepTracker:
     def __init__(
-        self, workspace: Workspace, address: Address, selector: AgentSelector, guard: Guard, *, commits: bool
+        self, workspace: Workspace, address: Address, selector: AgentSelector, guard: ManagedFileGuard, *, commits: bool
     ) -> None:
         self.workspace, self.address, self.selector, self.guard = workspace, address, selector, guard
         self.answers: list[Answer] = []
         self.commits: list[str] = []
         self._makes_commits = commits
-        self._note = workspace.note_path(address, "step")
-        self.journal = read_journal(self._note)
+        self._note_path = workspace.note_path(address, "step")
+        self.journal = read_journal(self._note_path)
 
-    def open(self, judge: Judge, node: str, stage: str, message: str) -> None:
+    def begin(self, judge: Judge, node: str, stage: str, message: str) -> None:
         """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
         earlier, now = self.journal, whole_change(judge.change)
         self.journal = Journal(
-            node, stage, self._ended(judge, node, stage), message, self.workspace.repo.commit("HEAD"), now
+            node, stage, self._times_ended(judge, node, stage), message, self.workspace.repo.commit("HEAD"), now
         )
         if (
             earlier
@@ -45,14 +45,14 @@ class StepTracker:
             own = {*(self._since(earlier, judge.change) if earlier.own is None else earlier.own)}
             before = [step for step in earlier.before if step.path in own] + [s for s in now if s.path not in own]
             self.journal = self.journal._replace(before=tuple(before))
-        write_note(self._note, self.journal)
+        write_note(self._note_path, self.journal)
 
-    def set_aside(self) -> None:
+    def note_stop(self) -> None:
         """The run stops in the middle of a step."""
         if self.journal and self.journal.own is None:
             judge = self.workspace.judge()
             unfinished = not self._has_ended(judge, self.journal)
-            write_note(self._note, self.journal._replace(own=self.changed(judge.change), unfinished=unfinished))
+            write_note(self._note_path, self.journal._replace(own=self.changed(judge.change), unfinished=unfinished))
 
     def uncommitted(self, judge: Judge) -> Journal | None:
         """A step that passed in an earlier run, which did not get to commit it."""
@@ -85,7 +85,7 @@ class StepTracker:
 
     def forget(self) -> None:
         self.journal = None
-        drop_note(self._note)
+        drop_note(self._note_path)
 
     def ask(
         self, agent: Agent, prompt: str, name: str, facts: Mapping[str, str], cancel: Event | None = None
@@ -99,9 +99,9 @@ class StepTracker:
         return changed_since(journal.before, whole_change(change))
 
     def _has_ended(self, judge: Judge, journal: Journal) -> bool:
-        return self._ended(judge, journal.node, journal.stage) > journal.ended
+        return self._times_ended(judge, journal.node, journal.stage) > journal.ended
 
-    def _ended(self, judge: Judge, node: str, stage: str) -> int:
+    def _times_ended(self, judge: Judge, node: str, stage: str) -> int:
         item = judge.item(self.address)
         if stage:
             return sum(entry.stage == stage for entry in item.parsed(HISTORY, parse_history))

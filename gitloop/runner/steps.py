@@ -43,7 +43,7 @@ def work_on_node(
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]
-    if faults := [*filter(None, [answer.failure]), *edits, *_strays(tracker, judge, node.id, allowed, own)]:
+    if faults := [*filter(None, [answer.failure]), *edits, *_out_of_scope(tracker, judge, node.id, allowed, own)]:
         return faults
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
     no_code = declared.phase == "implementation" and all(
@@ -73,8 +73,8 @@ def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findi
         answer = tracker.ask(agent, prompt, stage, {"node": status.node.id, "stage": stage})
     own = {artifact.path for artifact in verdict.node(status.node.id).artifacts}
     judge, patterns = tracker.workspace.judge(), cycle.output.patterns.written
-    strays = _strays(tracker, judge, stage, lambda path: status.may_write(path) or path in own, patterns)
-    if faults := [*filter(None, [answer.failure]), *edits, *strays]:
+    outside = _out_of_scope(tracker, judge, stage, lambda path: status.may_write(path) or path in own, patterns)
+    if faults := [*filter(None, [answer.failure]), *edits, *outside]:
         return faults
     # On a first pass no review has left a digest to compare with, and the artefacts may be an earlier cycle's.
     first = all(entry.stage != stage for entry in status.history)
@@ -96,7 +96,7 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     agents = [tracker.selector.agent(APPRAISE, [seat.model, *models], read_only=True) for seat in seats]
     asked = [prompts.appraise_prompt(status, verdict, seat) for seat in seats]
 
-    def sit(number: int) -> list[NewFeedback] | Finding:
+    def ask_appraiser(number: int) -> list[NewFeedback] | Finding:
         seat, prompt = seats[number], asked[number]
         facts = {"node": status.node.id, "stage": stage, "appraiser": seat.id, "seat": str(number + 1)}
         for attempt in (1, 2):
@@ -113,16 +113,16 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
 
     with tracker.guard.watching("") as edits, ThreadPoolExecutor(len(seats)) as pool:
         try:
-            sittings = [pool.submit(copy_context().run, sit, number) for number in range(len(seats))]
-            results = [session.result() for session in sittings]
+            futures = [pool.submit(copy_context().run, ask_appraiser, number) for number in range(len(seats))]
+            results = [future.result() for future in futures]
         finally:
             cancel.set()
     faults = [result for result in results if isinstance(result, Finding)]
-    if faults := [*faults, *edits, *_strays(tracker, tracker.workspace.judge(), stage, lambda path: False, ())]:
+    if faults := [*faults, *edits, *_out_of_scope(tracker, tracker.workspace.judge(), stage, lambda path: False, ())]:
         tracker.forget()  # what the appraiser changed is not the stage's to commit
         raise Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(faults))
-    remarks = [remark for result in results if isinstance(result, list) for remark in result]
-    stages.file_review(tracker.workspace, status, remarks, "")
+    feedback = [one for result in results if isinstance(result, list) for one in result]
+    stages.file_review(tracker.workspace, status, feedback, "")
 
 
 def _models(status: CycleStatus, verdict: ItemVerdict, base: str) -> list[str]:
@@ -130,7 +130,7 @@ def _models(status: CycleStatus, verdict: ItemVerdict, base: str) -> list[str]:
     return [models.get(base, ""), *chosen_models(verdict.brief), models.get("default", "")]
 
 
-def _strays(
+def _out_of_scope(
     tracker: StepTracker, judge: Judge, step: str, allowed: Callable[[str], bool], said: Sequence[str]
 ) -> Findings:
     """The guard has dealt with the item's own bookkeeping. A record that a person's key has signed is no stray."""

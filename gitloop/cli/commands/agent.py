@@ -34,7 +34,7 @@ def uninstall(terminal: Terminal, name: str) -> Reply:
         return _reply(name, agent_files.uninstall(terminal.workspace().repo, name), [])
 
 
-def _reply(name: str, changes: list[agent_files.Changed], notices: list[Finding]) -> Reply:
+def _reply(name: str, changes: list[agent_files.ChangedFile], notices: list[Finding]) -> Reply:
     rows = [f"{change.path}: {change.state}" for change in changes] or [f"nothing is installed for {name}"]
     rows += problem_rows([], notices)
     if any(change.state != "unchanged" for change in changes):

@@ -11,14 +11,14 @@ from gitloop.install.coding_agents import json_edits
 SETTINGS = ".claude/settings.json"
 
 # A gitloop that has no `agent-hook` exits 2, which Claude Code would take for a block of every call and every stop.
-_GUARD = " || true"
+_OR_TRUE = " || true"
 _HOOKS = {
     "SessionStart": ("session-start", 10, {}),
     "PreToolUse": ("pre-tool-use", 10, {"matcher": "Bash|Edit|MultiEdit|Write"}),
     "Stop": ("stop", 60, {}),
 }
 # The user may have put a path or a launcher in front.
-_OURS = re.compile(r"""[^;&|\n]*\bgitloop["']? agent-hook [\w-]+(?P<guard> *\|\| *(true|:|exit 0))? *""")
+_GITLOOP_COMMAND = re.compile(r"""[^;&|\n]*\bgitloop["']? agent-hook [\w-]+(?P<guard> *\|\| *(true|:|exit 0))? *""")
 
 
 def with_hooks(text: str) -> str:
@@ -30,8 +30,10 @@ def with_hooks(text: str) -> str:
         present = list(_handlers(hooks.get(event, [])))
         for group, index, command in present:
             if not command["guard"]:
-                text = json_edits.replace(text, ["hooks", event, group, "hooks", index, "command"], command[0] + _GUARD)
-        handler = {"type": "command", "command": f"gitloop agent-hook {name}{_GUARD}", "timeout": timeout}
+                text = json_edits.replace(
+                    text, ["hooks", event, group, "hooks", index, "command"], command[0] + _OR_TRUE
+                )
+        handler = {"type": "command", "command": f"gitloop agent-hook {name}{_OR_TRUE}", "timeout": timeout}
         if event not in hooks:
             text = json_edits.append(text, ["hooks"], [{**matcher, "hooks": [handler]}], event)
         elif not present:
@@ -61,7 +63,7 @@ def _handlers(groups: list[Any]) -> Iterator[tuple[int, int, re.Match[str]]]:
     for number, group in enumerate(groups):
         handlers = group.get("hooks") if isinstance(group, dict) else None
         for index, handler in enumerate(handlers if isinstance(handlers, list) else []):
-            if isinstance(handler, dict) and (command := _OURS.fullmatch(str(handler.get("command")))):
+            if isinstance(handler, dict) and (command := _GITLOOP_COMMAND.fullmatch(str(handler.get("command")))):
                 yield number, index, command
 
 

@@ -14,7 +14,7 @@ from gitloop.git.repository import Repository
 from gitloop.git.sparse import require_on_disk
 from gitloop.install.coding_agents import claude_settings
 from gitloop.install.coding_agents.claude_settings import SETTINGS
-from gitloop.install.coding_agents.marked_block import Marked
+from gitloop.install.coding_agents.marked_block import MarkedText
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.resources import shipped
 from gitloop.system.atomic_write import write_atomic
@@ -24,7 +24,7 @@ _SHARED_SKILL = ".agents/skills/gitloop/SKILL.md"
 _CODEX_BYTES = 32 * 1024
 
 
-class _Home(NamedTuple):
+class _AgentFiles(NamedTuple):
     skill: str
     own_guide: str = ""
     """The file that it reads in place of AGENTS.md."""
@@ -32,20 +32,20 @@ class _Home(NamedTuple):
 
 
 AGENTS = {
-    "claude": _Home(".claude/skills/gitloop/SKILL.md", "CLAUDE.md", f"@{GUIDE}"),
-    "codex": _Home(_SHARED_SKILL),
-    "gemini": _Home(_SHARED_SKILL, "GEMINI.md", f"@./{GUIDE}"),
-    "opencode": _Home(_SHARED_SKILL),
+    "claude": _AgentFiles(".claude/skills/gitloop/SKILL.md", "CLAUDE.md", f"@{GUIDE}"),
+    "codex": _AgentFiles(_SHARED_SKILL),
+    "gemini": _AgentFiles(_SHARED_SKILL, "GEMINI.md", f"@./{GUIDE}"),
+    "opencode": _AgentFiles(_SHARED_SKILL),
 }
 
 
-class Changed(NamedTuple):
+class ChangedFile(NamedTuple):
     path: str
     state: str
     """created, updated, removed or unchanged."""
 
 
-class _Edits:
+class _PendingEdits:
     """Nothing is written until every file has been read and edited. A link stays, and its target is edited."""
 
     def __init__(self, repo: Repository) -> None:
@@ -68,11 +68,11 @@ class _Edits:
         bom = BOM_UTF8 if (self._bytes(path) or b"").startswith(BOM_UTF8) else b""
         self._edits[self.target(path)] = path, bom + text.encode()
 
-    def shrink(self, path: str, text: str, bare: str = "") -> None:
+    def write_or_remove(self, path: str, text: str, bare: str = "") -> None:
         """A file that held only gitloop's part goes, unless a link would be left dangling."""
         if text != self.read(path):
             self.write(path, text)
-            names = (GUIDE, *(home.own_guide for home in AGENTS.values()), path)
+            names = (GUIDE, *(own_files.own_guide for own_files in AGENTS.values()), path)
             linked = any(
                 os.path.islink(os.path.join(self._root, name)) and self.target(name) == self.target(path)
                 for name in names
@@ -80,7 +80,7 @@ class _Edits:
             if text.split() == bare.split() and not linked:
                 self._edits[self.target(path)] = path, None
 
-    def apply(self) -> list[Changed]:
+    def apply(self) -> list[ChangedFile]:
         changes = []
         for target, (path, data) in self._edits.items():
             old = self._bytes(path)
@@ -91,7 +91,7 @@ class _Edits:
             elif data != old:
                 write_atomic(target, data)
             state = "removed" if data is None else "created" if old is None else "updated"
-            changes.append(Changed(path, "unchanged" if data == old else state))
+            changes.append(ChangedFile(path, "unchanged" if data == old else state))
         return changes
 
     def _bytes(self, path: str) -> bytes | None:
@@ -110,48 +110,48 @@ class _Edits:
             return file.read(ARTIFACT_BYTES + 1)
 
 
-def install(repo: Repository, agent: str) -> tuple[list[Changed], list[Finding]]:
+def install(repo: Repository, agent: str) -> tuple[list[ChangedFile], list[Finding]]:
     """The first marker in AGENTS.md lists the agents, so that what they share stays until the last has gone."""
-    edits, home = _Edits(repo), AGENTS[agent]
-    guide = Marked(edits.read(GUIDE), GUIDE)
+    edits, own_files = _PendingEdits(repo), AGENTS[agent]
+    guide = MarkedText(edits.read(GUIDE), GUIDE)
     edits.write(GUIDE, guide.with_block(_template("guide.md"), sorted({*guide.labels, agent})))
 
     head, body = _skill()
     notices = []
-    skill = Marked(edits.read(home.skill) or head, home.skill)
-    if skill.span or not edits.read(home.skill):
-        edits.write(home.skill, skill.with_block(body))
+    skill = MarkedText(edits.read(own_files.skill) or head, own_files.skill)
+    if skill.span or not edits.read(own_files.skill):
+        edits.write(own_files.skill, skill.with_block(body))
     else:
         notices.append(
-            _unheard(home.skill, "this skill is not gitloop's, so it was left", "move it, and install again")
+            _notice(own_files.skill, "this skill is not gitloop's, so it was left", "move it, and install again")
         )
 
-    if home.own_guide and edits.target(home.own_guide) != edits.target(GUIDE):
-        own = Marked(edits.read(home.own_guide), home.own_guide)
+    if own_files.own_guide and edits.target(own_files.own_guide) != edits.target(GUIDE):
+        own = MarkedText(edits.read(own_files.own_guide), own_files.own_guide)
         if not own.imports(GUIDE) and not (agent == "gemini" and _gemini_reads_guide(edits)):
-            edits.write(home.own_guide, own.with_block(home.import_line))
+            edits.write(own_files.own_guide, own.with_block(own_files.import_line))
     if agent == "claude":
         edits.write(SETTINGS, claude_settings.with_hooks(edits.read(SETTINGS)))
     changes = edits.apply()
-    return changes, [*notices, *_doubts(edits, agent)]
+    return changes, [*notices, *_setup_notices(edits, agent)]
 
 
-def uninstall(repo: Repository, agent: str) -> list[Changed]:
-    edits, home = _Edits(repo), AGENTS[agent]
-    guide = Marked(edits.read(GUIDE), GUIDE)
+def uninstall(repo: Repository, agent: str) -> list[ChangedFile]:
+    edits, own_files = _PendingEdits(repo), AGENTS[agent]
+    guide = MarkedText(edits.read(GUIDE), GUIDE)
     others = [name for name in guide.labels if name != agent]
     if not others:
-        edits.shrink(GUIDE, guide.without_block())
+        edits.write_or_remove(GUIDE, guide.without_block())
     elif agent in guide.labels:
         edits.write(GUIDE, guide.with_block(_template("guide.md"), others))
 
     homes = [AGENTS[name] for name in others if name in AGENTS]
     needed = {edits.target(path) for other in homes for path in (other.skill, other.own_guide)} | {edits.target(GUIDE)}
-    for path, bare in ((home.skill, _skill()[0]), (home.own_guide, "")):
+    for path, bare in ((own_files.skill, _skill()[0]), (own_files.own_guide, "")):
         if path and edits.target(path) not in needed:
-            edits.shrink(path, Marked(edits.read(path), path).without_block(), bare)
+            edits.write_or_remove(path, MarkedText(edits.read(path), path).without_block(), bare)
     if agent == "claude":
-        edits.shrink(SETTINGS, claude_settings.without_hooks(edits.read(SETTINGS)), "{}")
+        edits.write_or_remove(SETTINGS, claude_settings.without_hooks(edits.read(SETTINGS)), "{}")
     return edits.apply()
 
 
@@ -165,7 +165,7 @@ def _skill() -> tuple[str, str]:
     return f"{head}\n", body
 
 
-def _gemini_reads_guide(edits: _Edits) -> bool:
+def _gemini_reads_guide(edits: _PendingEdits) -> bool:
     try:
         names = json.loads(edits.read(".gemini/settings.json"))["context"]["fileName"]
     except (InputError, ValueError, KeyError, TypeError, RecursionError):
@@ -173,22 +173,25 @@ def _gemini_reads_guide(edits: _Edits) -> bool:
     return GUIDE in (names if isinstance(names, list) else [names])
 
 
-def _doubts(edits: _Edits, agent: str) -> Iterator[Finding]:
+def _setup_notices(edits: _PendingEdits, agent: str) -> Iterator[Finding]:
     """What would keep the agent from seeing something."""
     if not shutil.which("gitloop"):
         hint = "start the agent from a shell that has gitloop on PATH"
-        yield _unheard(None, "gitloop is not on PATH, so the agent and its hooks cannot run it", hint)
+        yield _notice(None, "gitloop is not on PATH, so the agent and its hooks cannot run it", hint)
     if agent == "claude" and claude_settings.switched_off(edits.read(SETTINGS)):
-        yield _unheard(SETTINGS, "disableAllHooks is on, so no hook runs", "remove that setting")
+        yield _notice(SETTINGS, "disableAllHooks is on, so no hook runs", "remove that setting")
     if agent == "codex" and edits.exists("AGENTS.override.md"):
-        yield _unheard("AGENTS.override.md", f"Codex reads this in place of {GUIDE}", "copy gitloop's block into it")
+        yield _notice("AGENTS.override.md", f"Codex reads this in place of {GUIDE}", "copy gitloop's block into it")
     if agent == "codex" and edits.read(GUIDE).encode().rfind(b"<!-- gitloop:end") > _CODEX_BYTES:
-        yield _unheard(GUIDE, "Codex stops reading at 32 KiB", "move gitloop's block to the top")
-    if agent == "opencode" and edits.exists("CLAUDE.md") and not Marked(edits.read(GUIDE), GUIDE).without_block():
+        yield _notice(GUIDE, "Codex stops reading at 32 KiB", "move gitloop's block to the top")
+    if agent == "opencode" and edits.exists("CLAUDE.md") and not MarkedText(edits.read(GUIDE), GUIDE).without_block():
         with contextlib.suppress(InputError):
-            if edits.target("CLAUDE.md") != edits.target(GUIDE) and Marked(edits.read("CLAUDE.md"), "").without_block():
-                yield _unheard("CLAUDE.md", f"opencode reads {GUIDE} in place of this", f"move its text to {GUIDE}")
+            if (
+                edits.target("CLAUDE.md") != edits.target(GUIDE)
+                and MarkedText(edits.read("CLAUDE.md"), "").without_block()
+            ):
+                yield _notice("CLAUDE.md", f"opencode reads {GUIDE} in place of this", f"move its text to {GUIDE}")
 
 
-def _unheard(path: str | None, message: str, hint: str) -> Finding:
+def _notice(path: str | None, message: str, hint: str) -> Finding:
     return Finding("agent-setup", message, path, hint=hint)

@@ -10,7 +10,7 @@ from gitloop.errors import InputError
 _MARKER = re.compile(r"<!-- gitloop:(begin|end)((?: [a-z]+)*) -->", re.I)
 
 
-class Marked:
+class MarkedText:
     """Markers that are only quoted, in a code block, do not count."""
 
     def __init__(self, text: str, path: str) -> None:
@@ -46,7 +46,7 @@ class Marked:
             text = self._text + self._newline * bool(self._text) + block + self._newline
         else:
             text = self._text + self._newline * 2 + block
-        if not Marked(text, self._path).span:
+        if not MarkedText(text, self._path).span:
             message = "a code fence or a comment is still open at the end of the file"
             raise InputError("bad-markers", message, path=self._path, line=len(self._lines), hint="close it")
         return text
