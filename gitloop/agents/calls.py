@@ -23,6 +23,12 @@ class Answer(NamedTuple):
     failure: Finding | None
 
 
+class _Printed(NamedTuple):
+    text: str
+    tokens: int | None = None
+    reports_error: bool = False
+
+
 def log_path(repo: Repository, item: str, name: str) -> str:
     """A new name, with no suffix, among an item's logs. They sort by time."""
     folder = f"{repo.common_dir}/gitloop/logs/{item}"
@@ -47,24 +53,31 @@ def call_agent(
             raise
         message = f"the agent `{agent.arguments[0]}` cannot be started: {error.strerror}"
         raise GitloopError("missing-program", message, hint="install it, or name another with --agent") from None
-    text, tokens, failed = _unwrapped(outcome.output)
-    how = outcome.describe(agent.timeout) if outcome.code != 0 else "reported an error" if failed else ""
+    printed = _unwrapped(outcome.output)
+    if outcome.code != 0:
+        how = outcome.describe(agent.timeout)
+    elif printed.reports_error:
+        how = "reported an error"
+    else:
+        return Answer(printed.text, printed.tokens, log, None)
     message = f"the agent {how}\n{outcome.tail(8)}".strip()
-    failure = Finding("agent-failed", message, hint=f"its output is in {log}.out and .err") if how else None
-    return Answer(text, tokens, log, failure)
+    failure = Finding("agent-failed", message, hint=f"its output is in {log}.out and .err")
+    return Answer(printed.text, printed.tokens, log, failure)
 
 
-def _unwrapped(output: str) -> tuple[str, int | None, bool]:
+def _unwrapped(output: str) -> _Printed:
     """claude and gemini put their answer in a JSON envelope, beside its cost. Any agent may do the same."""
     try:
         envelope = json.loads(output)
     except (ValueError, RecursionError):
         envelope = None
     if not isinstance(envelope, dict):
-        return output, None, False
+        return _Printed(output)
     text = envelope.get("result", envelope.get("response"))
-    failed = bool(envelope.get("is_error") or envelope.get("error"))
-    return text if isinstance(text, str) else output, _tokens(envelope), failed
+    if not isinstance(text, str):
+        text = output
+    reports_error = bool(envelope.get("is_error") or envelope.get("error"))
+    return _Printed(text, _tokens(envelope), reports_error)
 
 
 def _tokens(envelope: dict[str, Any]) -> int | None:

@@ -1,6 +1,8 @@
 """Which agent takes a piece of work, with which model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from gitloop.agents.presets import PRESETS
@@ -21,51 +23,78 @@ class Agent(NamedTuple):
     timeout: int
 
 
+@dataclass(frozen=True)
 class AgentSelector:
-    """`name` and `model` are the caller's choice. `local.yaml` is this clone's, and comes before the policy."""
+    named: Mapping[str, AgentSetting]
+    default: AgentSetting | None
+    model: str
+    """The caller's choice, which comes before every other."""
+    timeout: int
+    local_path: str
 
-    def __init__(self, repo: Repository, policy: Policy, name: str = "", model: str = "") -> None:
-        self._path = f"{repo.common_dir}/gitloop/local.yaml"
-        local = _read_local(self._path)
-        self._named = {**PRESETS, **dict(policy.agents), **dict(local.agents)}
-        self._default = AgentSetting(name) if name else local.agent or policy.agent
-        self._model, self._timeout = model, policy.timeout
+    @classmethod
+    def load(cls, repo: Repository, policy: Policy, name: str = "", model: str = "") -> "AgentSelector":
+        """`name` and `model` are the caller's choice. `local.yaml` is this clone's, and comes before the policy."""
+        local_path = f"{repo.common_dir}/gitloop/local.yaml"
+        local = _read_local(local_path)
+        named = {**PRESETS, **dict(policy.agents), **dict(local.agents)}
+        default = AgentSetting(name) if name else local.agent or policy.agent
+        return cls(named, default, model, policy.timeout, local_path)
 
     def agent(self, kind: str, models: Sequence[str] = (), *, read_only: bool = False) -> Agent:
         """`kind` is the sort of stage. `models` are those that the work asks for, the most particular first."""
-        wanted = self._model or next((model for model in models if model), "")
-        setting = self._setting(AgentSetting(wanted) if wanted in TIERS and wanted in self._named else self._default)
-        known = dict(setting.models)
-        if wanted in TIERS and wanted not in known:
-            wanted = ""
-        model = wanted or known.get(kind) or known.get("default", "")
-        model = known.get(model, model)
-        command = (read_only and setting.read_only) or setting.command
-        return Agent(_with_model(command, model), model, setting.timeout or self._timeout)
-
-    def _setting(self, setting: AgentSetting | None) -> AgentSetting:
-        if setting is None:
-            hint = f"give --agent {'|'.join(PRESETS)}, or write `agent: NAME` in {CONFIG_PATH} or {self._path}"
+        wanted = self.model or next(filter(None, models), "")
+        tier_has_an_agent = wanted in TIERS and wanted in self.named
+        if tier_has_an_agent:
+            setting = self._resolved(AgentSetting(wanted))
+        elif self.default:
+            setting = self._resolved(self.default)
+        else:
+            hint = f"give --agent {'|'.join(PRESETS)}, or write `agent: NAME` in {CONFIG_PATH} or {self.local_path}"
             raise GitloopError("no-agent", "no agent is configured", hint=hint)
-        known = self._named
+        model = _model_for(kind, wanted, dict(setting.models))
+        command = setting.read_only if read_only and setting.read_only else setting.command
+        return Agent(_with_model(command, model), model, setting.timeout or self.timeout)
+
+    def _resolved(self, setting: AgentSetting) -> AgentSetting:
+        """With all that it takes from the agents that it builds on."""
+        unused = dict(self.named)
         while name := setting.preset:
-            if name not in known:
-                hint = nearest(name, [*known])
-                if hint.startswith("choose"):
-                    hint += f"; for a command of your own, write `agent: [program, argument, …]` in {self._path}"
-                raise GitloopError("no-agent", f"there is no agent `{name}`", hint=hint)
-            parent = known[name]
+            if name not in unused:
+                raise GitloopError("no-agent", f"there is no agent `{name}`", hint=self._hint(name, [*unused]))
             # An entry may build on the preset of its own name, and none on itself.
-            known = {key: value for key, value in known.items() if key != name}
-            known |= {name: PRESETS[name]} if name in PRESETS and parent is not PRESETS[name] else {}
-            setting = AgentSetting(
-                parent.preset,
-                setting.command or parent.command,
-                setting.read_only or (() if setting.command else parent.read_only),
-                (*parent.models, *setting.models),
-                setting.timeout or parent.timeout,
-            )
+            parent = unused.pop(name)
+            if name in PRESETS and parent is not PRESETS[name]:
+                unused[name] = PRESETS[name]
+            setting = _built_on(parent, setting)
         return setting
+
+    def _hint(self, name: str, known: list[str]) -> str:
+        hint = nearest(name, known)
+        is_misspelt = get_close_matches(name.casefold(), [one.casefold() for one in known])
+        if is_misspelt:
+            return hint
+        return f"{hint}; for a command of your own, write `agent: [program, argument, …]` in {self.local_path}"
+
+
+def _built_on(parent: AgentSetting, setting: AgentSetting) -> AgentSetting:
+    # The parent's read-only command would start another program than the setting's own.
+    inherited_read_only = () if setting.command else parent.read_only
+    return AgentSetting(
+        preset=parent.preset,
+        command=setting.command or parent.command,
+        read_only=setting.read_only or inherited_read_only,
+        models=(*parent.models, *setting.models),
+        timeout=setting.timeout or parent.timeout,
+    )
+
+
+def _model_for(kind: str, wanted: str, agents_models: Mapping[str, str]) -> str:
+    """A tier that the agent does not map is passed over."""
+    if wanted in TIERS and wanted not in agents_models:
+        wanted = ""
+    model = wanted or agents_models.get(kind) or agents_models.get("default", "")
+    return agents_models.get(model, model)
 
 
 def _with_model(command: Sequence[str], model: str) -> tuple[str, ...]:
@@ -74,7 +103,7 @@ def _with_model(command: Sequence[str], model: str) -> tuple[str, ...]:
     for argument in command:
         if model or "{model}" not in argument:
             arguments.append(argument.replace("{model}", model))
-        elif argument == "{model}" and arguments[1:] and arguments[-1].startswith("-"):
+        elif argument == "{model}" and len(arguments) > 1 and arguments[-1].startswith("-"):
             arguments.pop()
     return tuple(arguments)
 

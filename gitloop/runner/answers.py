@@ -15,7 +15,7 @@ _WHERE = "the answer"
 def yaml_answer(text: str) -> Field:
     """The one fenced block, or else the whole text. Of several blocks none is picked: it might be the wrong one."""
     blocks = list(_fenced_blocks(text))
-    if blocks[1:]:
+    if len(blocks) > 1:
         raise InputError("bad-answer", f"the answer has {len(blocks)} fenced blocks, not one", path=_WHERE)
     return load_yaml((blocks[0] if blocks else text).encode(errors="replace"), _WHERE)
 

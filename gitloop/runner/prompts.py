@@ -16,23 +16,21 @@ from gitloop.verdict.cycles.briefing import briefing
 from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.item import Item
-from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict
 
 _INLINE_CHARACTERS = 200_000
 _ROWS_SHOWN = 200
 Part = tuple[str, str]
+"""A heading, and the text under it. One with no text is left out."""
 
 
 def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: Sequence[Finding]) -> str:
     parts = [_brief(verdict), ("The step", node.description)]
-    parts += [("The project's command for it", f"/{node.command}")] if node.command else []
-    for artifact in node.artifacts:
-        said = f"It needs the sections: {', '.join(artifact.sections)}.\n\n" if artifact.sections else ""
-        if not artifact.exists:
-            said += "Start from this template, and replace its own text:\n\n"
-            said += _fenced(template_for(item, artifact.name, alternatives(artifact.name)[0]).decode(errors="replace"))
-        parts.append((f"{'Edit' if artifact.exists else 'Write'} {artifact.path}", said or "It is there already."))
-    parts.append(("The tests that must pass", _bullets(item.policy.tests) if verdict.opens_code() else ""))
+    if node.command:
+        parts.append(("The project's command for it", f"/{node.command}"))
+    parts += [_artifact(item, artifact) for artifact in node.artifacts]
+    if verdict.opens_code():
+        parts.append(("The tests that must pass", _bullets(item.policy.tests)))
     return _filled(item, "node", node.id, [*parts, _unmet(findings)])
 
 
@@ -65,7 +63,7 @@ def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) 
     cycle, facts = status.cycle, briefing(status)
     earlier = [item for item in status.unwaived if base_of(item.source) == APPRAISE]
     changed = patch(status.change.fork, status.tree, facts.artefacts)
-    cut = "\n\nThe rest is left out here: read the files." if changed[_INLINE_CHARACTERS:] else ""
+    cut = "\n\nThe rest is left out here: read the files." if len(changed) > _INLINE_CHARACTERS else ""
     parts = [
         ("Who you are", seat.personality),
         _brief(verdict),
@@ -99,6 +97,14 @@ def split_prompt(catalog: Catalog, goal: str) -> str:
     return _from_template(catalog, "split", parts)
 
 
+def with_place(finding: Finding, text: str) -> str:
+    """The text, after the finding's path and line."""
+    if not finding.path:
+        return text
+    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
+    return f"{place}: {text}"
+
+
 def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
     return _from_template(item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.folder)
 
@@ -114,14 +120,23 @@ def _brief(verdict: ItemVerdict) -> Part:
     return "What people asked for", _bullets(f"{label}: {text}" for label, text in verdict.brief)
 
 
+def _artifact(item: Item, artifact: Artifact) -> Part:
+    sections = f"It needs the sections: {', '.join(artifact.sections)}.\n\n" if artifact.sections else ""
+    if artifact.exists:
+        return f"Edit {artifact.path}", sections or "It is there already."
+    template = template_for(item, artifact.name, alternatives(artifact.name)[0]).decode(errors="replace")
+    start = f"Start from this template, and replace its own text:\n\n{_fenced(template)}"
+    return f"Write {artifact.path}", sections + start
+
+
 def _laws(laws: Sequence[Law]) -> Part:
     return "The laws", "\n\n".join(f"### {law.id}\n\n{law.text}" for law in laws)
 
 
 def _unmet(findings: Sequence[Finding]) -> Part:
     def line(finding: Finding) -> str:
-        place = f"{finding.path}{f':{finding.line}' if finding.line else ''}: " if finding.path else ""
-        return f"{place}{finding.message}" + (f"\nTo mend it: {finding.hint}" if finding.hint else "")
+        text = with_place(finding, finding.message)
+        return f"{text}\nTo mend it: {finding.hint}" if finding.hint else text
 
     return "What is wrong at the moment", _bullets(map(line, findings))
 
@@ -132,7 +147,7 @@ def _items(items: Sequence[Feedback]) -> str:
         head = f"### {item.id}: {item.file}, {item.tag}, {item.state}, from {item.source}"
         return f"{head}\n\n{_fenced(item.text)}\n\n{_bullets(replies[-2:])}".strip()
 
-    more = f"\n\n`gitloop feedback list` has {len(items) - _ROWS_SHOWN} more." if items[_ROWS_SHOWN:] else ""
+    more = f"\n\n`gitloop feedback list` has {len(items) - _ROWS_SHOWN} more." if len(items) > _ROWS_SHOWN else ""
     return "\n\n".join(map(described, items[:_ROWS_SHOWN])) + more
 
 
@@ -148,11 +163,13 @@ def _memory(status: CycleStatus) -> Iterator[Part]:
         return
     memory = Memory(status.item, status.item.catalog.cycles.vocabulary)
     kinds = {kind: memory.vocabulary.entities[kind] for kind in reads}
-    kinds |= {kind: e.text for kind, e in memory.vocabulary.edges.items() if {*e.sources, *e.targets} & {*reads}}
+    for kind, edge in memory.vocabulary.edges.items():
+        if {*edge.sources, *edge.targets} & {*reads}:
+            kinds[kind] = edge.text
     yield "Where the memory comes from", "\n\n".join(extractor.text for extractor in status.cycle.extractors)
     for kind, text in kinds.items():
         rows = [json.dumps(row, ensure_ascii=False) for row in memory.relation(kind).values()]
-        more = f"`gitloop memory list {kind}` has {len(rows) - _ROWS_SHOWN} more." if rows[_ROWS_SHOWN:] else ""
+        more = f"`gitloop memory list {kind}` has {len(rows) - _ROWS_SHOWN} more." if len(rows) > _ROWS_SHOWN else ""
         yield f"Memory: {kind}", "\n\n".join([text, _fenced("\n".join(rows[:_ROWS_SHOWN])), more])
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from enum import StrEnum
 from threading import Event
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from gitloop.system.locks import locked
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
@@ -32,9 +34,16 @@ from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 _ORDINARY_WAITS = ("awaiting-appraisal", "target-unchosen")
 
 
+class RunResult(StrEnum):
+    COMPLETE = "complete"
+    WAITING = "waiting"
+    """At a person's gate."""
+    STOPPED = "stopped"
+    """By something that a person has to look into."""
+
+
 class AgentRun(NamedTuple):
-    result: str
-    """complete, waiting (at a person's gate), or stopped (by something that a person has to look into)."""
+    result: RunResult
     verdict: ItemVerdict
     findings: tuple[Finding, ...]
     commits: list[str]
@@ -56,18 +65,21 @@ def run(
     Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
     """
     refuse_under_run(workspace.repo, "run")
-    os.makedirs(folder := os.path.dirname(workspace.note_path(address, "step")), exist_ok=True)
+    folder = os.path.dirname(workspace.note_path(address, "step"))
+    os.makedirs(folder, exist_ok=True)
     with locked(folder, "this worktree, running its agents", wait_seconds=0):
-        guard = ManagedFileGuard(workspace, address)
+        branch = workspace.repo.branch()
+        guard = ManagedFileGuard(workspace, address, branch)
         for finding in guard.recover():
             workspace.progress(finding.message)
         judge = workspace.judge()
         verdict = judge.verdict(address)
         if not verdict.landed:
-            _require_runnable(workspace, verdict, guard.branch, commits)
+            _require_runnable(workspace, verdict, branch, commits)
         agent = agent or next((text for label, text in verdict.brief if label == "agent"), "")
-        selector = AgentSelector(workspace.repo, workspace.policy, agent, model)
+        selector = AgentSelector.load(workspace.repo, workspace.policy, agent, model)
         tracker = StepTracker(workspace, address, selector, guard, commits=commits and not verdict.guest)
+        tracker.resume()
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
@@ -78,14 +90,32 @@ def run(
             findings = (Finding("cancelled", "the run was cancelled", hint="run it again: it goes on from the files"),)
         finally:
             tracker.note_stop()
-    verdict = workspace.judge().verdict(address) if findings else verdict
-    node = assignment(verdict).node
-    if node and not findings and not verdict.complete:
-        usual = verdict.pointer != ESCALATED and (node.verb or all(f.rule in _ORDINARY_WAITS for f in node.findings))
-        findings = () if usual else node.findings or (Finding("escalated", f"{verdict.id} waits for a person"),)
-    result = "complete" if verdict.complete and not findings else "waiting" if node and not findings else "stopped"
+    if findings:
+        verdict = workspace.judge().verdict(address)
+    else:
+        findings = _why_stopped(verdict)
     counts = [answer.tokens for answer in tracker.answers if answer.tokens is not None]
-    return AgentRun(result, verdict, findings, tracker.commits, len(tracker.answers), sum(counts) if counts else None)
+    tokens = sum(counts) if counts else None
+    return AgentRun(_result(verdict, findings), verdict, findings, tracker.commits, len(tracker.answers), tokens)
+
+
+def _why_stopped(verdict: ItemVerdict) -> tuple[Finding, ...]:
+    """Nothing, if the item is complete or waits for a person in the ordinary way."""
+    node = assignment(verdict).node
+    if node is None or verdict.complete:
+        return ()
+    is_ordinary_wait = bool(node.verb) or all(finding.rule in _ORDINARY_WAITS for finding in node.findings)
+    if is_ordinary_wait and verdict.pointer != ESCALATED:
+        return ()
+    return node.findings or (Finding("escalated", f"{verdict.id} waits for a person"),)
+
+
+def _result(verdict: ItemVerdict, findings: Findings) -> RunResult:
+    if findings:
+        return RunResult.STOPPED
+    if verdict.complete:
+        return RunResult.COMPLETE
+    return RunResult.WAITING if assignment(verdict).node else RunResult.STOPPED
 
 
 def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | None, commits: bool) -> None:
@@ -98,24 +128,37 @@ def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | 
         raise Refusal("protected-branch", "`run` commits unapproved work, which this branch does not take", hint=hint)
 
 
+def _needs_change(item: Item, verdict: ItemVerdict, node: NodeVerdict) -> bool:
+    """Whether an agent has work to do at a node even if its gates pass as they are."""
+    if node.id != verdict.pointer or node.actor is not Actor.AGENT or node.cycle_paths:
+        return False
+    assert item.state
+    transitions = item.state.transitions
+    was_sent_back = bool(transitions) and transitions[-1].outcome in RETURNING
+    has_nothing_to_judge = not node.artifacts and node.status is not Status.SKIP
+    return was_sent_back or has_nothing_to_judge
+
+
 class _Runner:
     def __init__(self, tracker: StepTracker) -> None:
         self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
-        """A judge costs several git commands, so each serves until something is written."""
+        """A judge costs several git commands, so each is used until something is written."""
         if passed := self.tracker.uncommitted(judge):
             self._commit(passed.message, judge)
             judge = self.workspace.judge()
-        last = None
+        last_position = None
         while True:
             verdict = judge.verdict(self.address)
             node, actor, _ = assignment(verdict)
             if node is None or actor is not Actor.AGENT:
                 return verdict
             stop_if_cancelled()
-            if last == (last := (self._step_name(judge, node), verdict.pointer)):
+            position = (self._step_name(judge, node), verdict.pointer)
+            if position == last_position:
                 raise Refusal("no-progress", f"{node.id} passed, and the item has not moved", causes=node.findings)
+            last_position = position
             if node.stage:
                 self._stage(judge, verdict, node)
             else:
@@ -123,29 +166,20 @@ class _Runner:
             judge = self.workspace.judge()
 
     def _stage(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
-        status, stage = self._status(judge, node), node.stage
-        message = f"[{status.cycle.id}] {stage}: {status.route.reason if base_of(stage) == FORGE else verdict.id}"
-        self.tracker.begin(judge, node.id, stage, message)
+        status, stage, kind = self._status(judge, node), node.stage, base_of(node.stage)
+        subject = status.route.reason if kind == FORGE else verdict.id
+        self.tracker.begin(judge, node.id, stage, f"[{status.cycle.id}] {stage}: {subject}")
         status = require_at(reopen(self.workspace, status), stage)
-        if base_of(stage) == FORGE:
-            self._attempts(
-                node,
-                f"{stage}, {status.route.reason}",
-                lambda findings: steps.forge(
-                    self.tracker,
-                    self._status(self.workspace.judge(), node) if findings else status,
-                    verdict,
-                    findings,
-                ),
-            )
-        elif base_of(stage) == APPRAISE:
+        if kind == FORGE:
+            self._forge(status, verdict, node)
+        elif kind == APPRAISE:
             seats = len(status.cycle.output.seats)
             self.workspace.progress(f"{stage}, {seats} appraiser{'s' if seats > 1 else ''}")
             steps.appraise(self.tracker, status, verdict)
         else:
             self.workspace.progress(stage)
             try:
-                FINISHERS[base_of(stage)](self.workspace, status, "")
+                FINISHERS[kind](self.workspace, status, "")
             except Refusal:
                 self.tracker.forget()
                 raise
@@ -154,39 +188,46 @@ class _Runner:
             claim(self.workspace, self.address, node.id)
             judge = self.workspace.judge()
         comment = self._status(judge, node).history[-1].comment
-        if base_of(stage) != FORGE:
+        if kind != FORGE:
             self.workspace.progress(f"{stage}: {comment}")
         self._commit(f"[{status.cycle.id}] {stage}: {comment}", judge)
+
+    def _forge(self, status: CycleStatus, verdict: ItemVerdict, node: NodeVerdict) -> None:
+        def attempt(findings: Findings) -> Findings:
+            now = self._status(self.workspace.judge(), node) if findings else status  # a failed attempt changed files
+            return steps.forge(self.tracker, now, verdict, findings)
+
+        self._attempts(node, f"{node.stage}, {status.route.reason}", attempt)
 
     def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
         item, message = judge.item(self.address), f"[{verdict.id}] {node.id}"
         self.tracker.begin(judge, node.id, "", message)
-        assert item.state
-        sent_back = node.id == verdict.pointer and any(m.outcome in RETURNING for m in item.state.transitions[-1:])
-        ungated = not node.artifacts and node.status is not Status.SKIP and node.id == verdict.pointer
-        anew = node.actor is Actor.AGENT and not node.cycle_paths and (sent_back or ungated)
-        findings = () if anew else steps.claim_node(self.tracker, node.id)
-        if anew or findings:
+        needs_change = _needs_change(item, verdict, node)
+        unmet = () if needs_change else steps.claim_node(self.tracker, node.id)
+
+        def attempt(findings: Findings) -> Findings:
+            return steps.work_on_node(self.tracker, verdict, node, findings or unmet, needs_change)
+
+        if needs_change or unmet:
             self._require_mendable(node)
-            self._attempts(
-                node, node.id, lambda now: steps.work_on_node(self.tracker, verdict, node, now or findings, anew)
-            )
+            self._attempts(node, node.id, attempt)
         self._commit(message)
 
     def _attempts(self, node: NodeVerdict, title: str, attempt: Callable[[Findings], Findings]) -> None:
-        """Each try hears what was wrong with the last. The count is in the state, so that a restart adds none."""
+        """Each attempt is told what was wrong with the last. The count is in the state, so that a restart adds none."""
         item = self.workspace.judge().item(self.address)
         limit = item.graph.nodes[node.id].max_attempts
         findings: Findings = ()
         used = item.state.attempts.get(node.id, 0) if item.state else 0
         for number in range(used + 1, limit + 1):
-            self.workspace.progress(title + (f" (attempt {number} of {limit})" if number > 1 else ""))
-            if not (findings := tuple(attempt(findings))):
+            self.workspace.progress(title if number == 1 else f"{title} (attempt {number} of {limit})")
+            findings = tuple(attempt(findings))
+            if not findings:
                 if number > 1:
-                    self._count(node.id, 0)
+                    self._store_attempts(node.id, 0)
                 return
             self.workspace.progress(findings[0].message.partition("\n")[0])
-            self._count(node.id, number)
+            self._store_attempts(node.id, number)
             self._require_mendable(node)
         self._escalate(node, f"{node.id} did not pass in {limit} attempt{'s' if limit > 1 else ''}", findings)
 
@@ -198,30 +239,33 @@ class _Runner:
         now = verdict.node(node.id)
         if not now.retriable:
             self._escalate(node, f"no agent can mend {node.id}", now.findings)
-        if due and (actor is not Actor.AGENT or (due.status is Status.WAIT and due.hook != "verify-tests")):
+        if due is None:
+            return
+        waits_for_another = due.status is Status.WAIT and due.hook != "verify-tests"
+        if actor is not Actor.AGENT or waits_for_another:
             raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
 
-    def _count(self, node: str, attempts: int) -> None:
+    def _store_attempts(self, node: str, attempts: int) -> None:
         with moving_pointer(self.workspace, self.address) as move:
             move.state = replace(move.state, attempts={node: attempts} if attempts else {})
 
     def _escalate(self, node: NodeVerdict, why: str, findings: Findings) -> None:
+        hint = None
         with moving_pointer(self.workspace, self.address) as move:
             move.state = replace(move.state, attempts={})
             if ESCALATED in move.graph.nodes:
                 move.enter(ESCALATED, "escalated")
-        hint = f"a person sends it back with `gitloop force {self.address.arguments} --to {node.id} --reason TEXT`"
-        raise Refusal("escalated", why, hint=hint if ESCALATED in move.graph.nodes else None, causes=tuple(findings))
+                command = f"gitloop force {self.address.arguments} --to {node.id} --reason TEXT"
+                hint = f"a person sends it back with `{command}`"
+        raise Refusal("escalated", why, hint=hint, causes=tuple(findings))
 
     def _commit(self, message: str, judge: Judge | None = None) -> None:
         """A cycle's artefacts go in whoever wrote them: the history says that they were reviewed."""
         judge = judge or self.workspace.judge()
-        graph = judge.item(self.address).graph
-        cycles = [
-            CycleStatus(judge.change, judge.item(self.address), node) for node in graph.nodes.values() if node.cycle
-        ]
+        item = judge.item(self.address)
+        cycles = [CycleStatus(judge.change, item, node) for node in item.graph.nodes.values() if node.cycle]
         reviewed = {step.path for status in cycles for step in status.recorded_outputs}
-        self.tracker.commit(judge, message, reviewed.__contains__)
+        self.tracker.commit(judge, message, reviewed)
 
     def _status(self, judge: Judge, node: NodeVerdict) -> CycleStatus:
         item = judge.item(self.address)

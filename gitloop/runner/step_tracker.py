@@ -1,6 +1,6 @@
 """Where agents work on one item: it starts them, sees what they changed, and commits a step that has passed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
@@ -29,62 +29,57 @@ class StepTracker:
         self.commits: list[str] = []
         self._makes_commits = commits
         self._note_path = workspace.note_path(address, "step")
-        self.journal = read_journal(self._note_path)
+        self._journal: Journal | None = None
+
+    def resume(self) -> None:
+        """Takes up the step that an earlier run left, if there is one."""
+        self._journal = read_journal(self._note_path)
 
     def begin(self, judge: Judge, node: str, stage: str, message: str) -> None:
         """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
-        earlier, now = self.journal, whole_change(judge.change)
-        self.journal = Journal(
-            node, stage, self._times_ended(judge, node, stage), message, self.workspace.repo.commit("HEAD"), now
-        )
-        if (
-            earlier
-            and (earlier.node, earlier.stage) == (node, stage)
-            and not (stage and self._has_ended(judge, earlier))
-        ):
-            own = {*(self._since(earlier, judge.change) if earlier.own is None else earlier.own)}
-            before = [step for step in earlier.before if step.path in own] + [s for s in now if s.path not in own]
-            self.journal = self.journal._replace(before=tuple(before))
-        write_note(self._note_path, self.journal)
+        earlier, before = self._journal, whole_change(judge.change)
+        if earlier and self._goes_on(judge, earlier, node, stage):
+            own = self._own_paths(earlier, judge.change)
+            from_the_first_run = [step for step in earlier.before if step.path in own]
+            from_now = [step for step in before if step.path not in own]
+            before = (*from_the_first_run, *from_now)
+        head = self.workspace.repo.commit("HEAD")
+        self._journal = Journal(node, stage, self._times_ended(judge, node, stage), message, head, before)
+        write_note(self._note_path, self._journal)
 
     def note_stop(self) -> None:
         """The run stops in the middle of a step."""
-        if self.journal and self.journal.own is None:
+        if self._journal and self._journal.own is None:
             judge = self.workspace.judge()
-            unfinished = not self._has_ended(judge, self.journal)
-            write_note(self._note_path, self.journal._replace(own=self.changed(judge.change), unfinished=unfinished))
+            unfinished = not self._has_ended(judge, self._journal)
+            write_note(self._note_path, self._journal._replace(own=self.changed(judge.change), unfinished=unfinished))
 
     def uncommitted(self, judge: Judge) -> Journal | None:
         """A step that passed in an earlier run, which did not get to commit it."""
-        journal = self.journal
+        journal = self._journal
         if not journal or journal.unfinished or journal.head != self.workspace.repo.commit("HEAD"):
             return None
-        passed = journal.stage or any(n.id == journal.node and n.met for n in judge.verdict(self.address).nodes)
-        return journal if passed and self._has_ended(judge, journal) else None
+        if not journal.stage:
+            met = [node.id for node in judge.verdict(self.address).nodes if node.met]
+            if journal.node not in met:
+                return None
+        return journal if self._has_ended(judge, journal) else None
 
     def changed(self, change: Change) -> list[str]:
         """The paths that differ from when the step began."""
-        assert self.journal
-        return self._since(self.journal, change)
+        assert self._journal
+        return changed_since(self._journal.before, whole_change(change))
 
-    def commit(self, judge: Judge, message: str, also: Callable[[str], bool] = lambda path: False) -> None:
-        """Commits the step's own changes and the item's folder. Whatever else the user has lying about stays."""
-        repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
+    def commit(self, judge: Judge, message: str, also: Collection[str]) -> None:
+        """Commits the step's own changes, the item's folder and `also`. The user's other edits stay as they are."""
         if self._makes_commits:
-            assert self.journal
+            assert self._journal
             self.guard.require_branch()
-            changed = {*(self.changed(judge.change) if self.journal.own is None else self.journal.own)}
-            tree = judge.snapshot.code(judge.snapshot.untracked())
-            dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
-            paths = [path for path, *_ in dirty if path in changed or path.startswith(f"{folder}/") or also(path)]
-            # The hook would start Python afresh, and load all that is loaded here.
-            allowed = paths and len(paths) == len(dirty) and judge_staged(repo, tree, self.workspace.cache).ok
-            if commit := commit_paths(repo, paths, message, judged=tree.oid if allowed else None):
-                self.commits.append(commit)
+            self._commit(judge, message, {*self._own_paths(self._journal, judge.change), *also})
         self.forget()
 
     def forget(self) -> None:
-        self.journal = None
+        self._journal = None
         drop_note(self._note_path)
 
     def ask(
@@ -92,16 +87,39 @@ class StepTracker:
     ) -> Answer:
         log = log_path(self.workspace.repo, self.address.key, name)
         told = {"item": self.address.item, "folder": self.address.folder(self.workspace.policy), **facts}
-        self.answers.append(answer := call_agent(agent, self.workspace.repo, prompt, log, told, cancel))
+        answer = call_agent(agent, self.workspace.repo, prompt, log, told, cancel)
+        self.answers.append(answer)
         return answer
 
-    def _since(self, journal: Journal, change: Change) -> list[str]:
-        return changed_since(journal.before, whole_change(change))
+    def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:
+        repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
+        tree = judge.snapshot.code(judge.snapshot.untracked())
+        dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
+        paths = [delta.path for delta in dirty if delta.path in wanted or delta.path.startswith(f"{folder}/")]
+        # The hook would start Python afresh, and load all that is loaded here.
+        judged = None
+        commits_whole_tree = bool(paths) and len(paths) == len(dirty)
+        if commits_whole_tree and judge_staged(repo, tree, self.workspace.cache).ok:
+            judged = tree.oid
+        if commit := commit_paths(repo, paths, message, judged=judged):
+            self.commits.append(commit)
+
+    def _goes_on(self, judge: Judge, earlier: Journal, node: str, stage: str) -> bool:
+        """Whether this is the earlier step once more. A stage that has ended since is due as a new one."""
+        if (earlier.node, earlier.stage) != (node, stage):
+            return False
+        return not stage or not self._has_ended(judge, earlier)
+
+    def _own_paths(self, journal: Journal, change: Change) -> set[str]:
+        if journal.own is not None:
+            return set(journal.own)
+        return set(changed_since(journal.before, whole_change(change)))
 
     def _has_ended(self, judge: Judge, journal: Journal) -> bool:
         return self._times_ended(judge, journal.node, journal.stage) > journal.ended
 
     def _times_ended(self, judge: Judge, node: str, stage: str) -> int:
+        """How often a stage has ended, or a node has been claimed."""
         item = judge.item(self.address)
         if stage:
             return sum(entry.stage == stage for entry in item.parsed(HISTORY, parse_history))

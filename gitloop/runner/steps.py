@@ -7,6 +7,7 @@ from threading import Event
 
 from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
+from gitloop.agents.calls import Answer
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.loops.cycles.model import APPRAISE, FORGE
 from gitloop.runner import prompts
@@ -24,15 +25,15 @@ Findings = Sequence[Finding]
 
 
 def work_on_node(
-    tracker: StepTracker, verdict: ItemVerdict, node: NodeVerdict, findings: Findings, anew: bool
+    tracker: StepTracker, verdict: ItemVerdict, node: NodeVerdict, findings: Findings, needs_change: bool
 ) -> Findings:
-    """With `anew` the gates cannot tell whether the work was done, so something has to change."""
+    """With `needs_change` the gates cannot tell whether the work was done, so something has to change."""
     workspace, policy = tracker.workspace, tracker.workspace.policy
     item = workspace.judge().item(tracker.address)
     declared = item.graph.nodes[node.id]
     agent = tracker.selector.agent(declared.model_label or node.id, chosen_models(verdict.brief))
-    folder = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
-    with tracker.guard.watching("") as edits:
+    folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
+    with tracker.guard.watching("") as undone:
         answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, {"node": node.id})
     judge = workspace.judge()
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
@@ -43,42 +44,48 @@ def work_on_node(
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]
-    if faults := [*filter(None, [answer.failure]), *edits, *_out_of_scope(tracker, judge, node.id, allowed, own)]:
+    if faults := _faults(answer, undone, _out_of_scope(tracker, judge, node.id, allowed, own)):
         return faults
+
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
-    no_code = declared.phase == "implementation" and all(
-        policy.item_of(delta.path) for delta in judge.change.deltas(changed)
-    )
-    if no_code or (anew and not changed and judge.snapshot.fingerprint(item.folder) == folder):
-        what = "nothing outside the item's folder" if no_code else "nothing"
-        return [Finding("agent-idle", f"the agent changed {what}", hint="do the work in the files, and not in words")]
+    hint = "do the work in the files, and not in words"
+    if declared.phase == "implementation":
+        changed_code = any(not policy.item_of(delta.path) for delta in judge.change.deltas(changed))
+        if not changed_code:
+            return [Finding("agent-idle", "the agent changed nothing outside the item's folder", hint=hint)]
+    if needs_change and not changed and judge.snapshot.fingerprint(item.folder) == folder_before:
+        return [Finding("agent-idle", "the agent changed nothing", hint=hint)]
     return claim_node(tracker, node.id)
 
 
 def claim_node(tracker: StepTracker, node: str) -> Findings:
     outcome = claim(tracker.workspace, tracker.address, node)
-    if outcome.result is not ClaimResult.REPLAYED:
-        return () if outcome.accepted or outcome.result is ClaimResult.RETURNED else outcome.findings
-    now = tracker.workspace.judge().verdict(tracker.address).node(node)
-    return () if now.met else now.findings
+    if outcome.result is ClaimResult.REPLAYED:
+        now = tracker.workspace.judge().verdict(tracker.address).node(node)
+        return () if now.met else now.findings
+    if outcome.accepted or outcome.result is ClaimResult.RETURNED:
+        return ()
+    return outcome.findings
 
 
 def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findings: Findings) -> Findings:
     stage, cycle = status.route.stage, status.cycle
     agent = tracker.selector.agent(FORGE, _models(status, verdict, FORGE))
-    if all(is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change)):
-        stages.require_in_scope(status)  # a stray that is there already is not the agent's to mend
+    agent_has_written = any(not is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change))
+    if not agent_has_written:
+        stages.require_in_scope(status)  # what is out of scope already is not the agent's to mend
     prompt = prompts.forge_prompt(status, verdict, findings)
-    with tracker.guard.watching(stage) as edits:
+    with tracker.guard.watching(stage) as undone:
         answer = tracker.ask(agent, prompt, stage, {"node": status.node.id, "stage": stage})
     own = {artifact.path for artifact in verdict.node(status.node.id).artifacts}
     judge, patterns = tracker.workspace.judge(), cycle.output.patterns.written
     outside = _out_of_scope(tracker, judge, stage, lambda path: status.may_write(path) or path in own, patterns)
-    if faults := [*filter(None, [answer.failure]), *edits, *outside]:
+    if faults := _faults(answer, undone, outside):
         return faults
+
     # On a first pass no review has left a digest to compare with, and the artefacts may be an earlier cycle's.
-    first = all(entry.stage != stage for entry in status.history)
-    if first and status.outputs and not any(map(status.may_write, tracker.changed(judge.change))):
+    is_first_pass = all(entry.stage != stage for entry in status.history)
+    if is_first_pass and status.outputs and not any(map(status.may_write, tracker.changed(judge.change))):
         hint = "do the work in the files; if there is none to do, a person ends the stage with `gitloop complete`"
         return [Finding("agent-idle", f"the agent changed nothing that matches {', '.join(patterns)}", hint=hint)]
     try:
@@ -111,14 +118,15 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
         message = f"the appraiser {seat.id} twice gave an answer that cannot be read: {why}"
         return Finding("bad-answer", message, hint=f"its output is in {answer.log}.out")
 
-    with tracker.guard.watching("") as edits, ThreadPoolExecutor(len(seats)) as pool:
+    with tracker.guard.watching("") as undone, ThreadPoolExecutor(len(seats)) as pool:
         try:
             futures = [pool.submit(copy_context().run, ask_appraiser, number) for number in range(len(seats))]
             results = [future.result() for future in futures]
         finally:
             cancel.set()
-    faults = [result for result in results if isinstance(result, Finding)]
-    if faults := [*faults, *edits, *_out_of_scope(tracker, tracker.workspace.judge(), stage, lambda path: False, ())]:
+    failures = [result for result in results if isinstance(result, Finding)]
+    outside = _out_of_scope(tracker, tracker.workspace.judge(), stage, lambda path: False, ())
+    if faults := [*failures, *undone, *outside]:
         tracker.forget()  # what the appraiser changed is not the stage's to commit
         raise Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(faults))
     feedback = [one for result in results if isinstance(result, list) for one in result]
@@ -130,20 +138,24 @@ def _models(status: CycleStatus, verdict: ItemVerdict, base: str) -> list[str]:
     return [models.get(base, ""), *chosen_models(verdict.brief), models.get("default", "")]
 
 
-def _out_of_scope(
-    tracker: StepTracker, judge: Judge, step: str, allowed: Callable[[str], bool], said: Sequence[str]
-) -> Findings:
-    """The guard has dealt with the item's own bookkeeping. A record that a person's key has signed is no stray."""
-    item = judge.item(tracker.address)
-    signed = {
-        item.folder + "/" + record.file_name for record in item.trusted if item.policy.signatures is not Signatures.OFF
-    }
+def _faults(answer: Answer, undone: Findings, outside: Findings) -> Findings:
+    failure = [answer.failure] if answer.failure else []
+    return [*failure, *undone, *outside]
 
-    def is_ours(path: str) -> bool:
+
+def _out_of_scope(
+    tracker: StepTracker, judge: Judge, step: str, allowed: Callable[[str], bool], scope_names: Sequence[str]
+) -> Findings:
+    """The guard has dealt with the item's managed files. A record that a person's key has signed is in scope."""
+    item = judge.item(tracker.address)
+    signed = set()
+    if item.policy.signatures is not Signatures.OFF:
+        signed = {f"{item.folder}/{record.file_name}" for record in item.trusted}
+
+    def is_gitloops(path: str) -> bool:
         if is_record_path(item.policy, path):
             return path.removesuffix(".sig") in signed
         return path.startswith(f"{item.folder}/") and is_managed(item.policy, path)
 
-    return scope.violations(
-        step, [path for path in tracker.changed(judge.change) if not is_ours(path) and not allowed(path)], said
-    )
+    outside = [path for path in tracker.changed(judge.change) if not is_gitloops(path) and not allowed(path)]
+    return scope.violations(step, outside, scope_names)

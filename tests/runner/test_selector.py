@@ -65,7 +65,7 @@ def selector(tmp_path):
     def made(local="", policy=None, **choice):
         (tmp_path / "gitloop").mkdir(exist_ok=True)
         (tmp_path / "gitloop/local.yaml").write_text(local)
-        return AgentSelector(SimpleNamespace(common_dir=tmp_path), policy or Policy(), **choice)
+        return AgentSelector.load(SimpleNamespace(common_dir=tmp_path), policy or Policy(), **choice)
 
     return made
 

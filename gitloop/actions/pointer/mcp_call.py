@@ -25,7 +25,7 @@ def mcp_call(context: EffectContext) -> HookResult:
     ]
     prompt = fill("\n\n".join(filter(None, lines)), {"item": item.address.item}) + "\n"
     try:
-        agent = AgentSelector(workspace.repo, workspace.policy).agent("mcp-call")
+        agent = AgentSelector.load(workspace.repo, workspace.policy).agent("mcp-call")
         facts = {"item": item.address.item, "node": context.node.id, "stage": "mcp-call"}
         answer = call_agent(
             agent, workspace.repo, prompt, log_path(workspace.repo, item.address.key, "mcp-call"), facts

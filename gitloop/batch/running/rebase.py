@@ -29,7 +29,7 @@ def finish_rebase(
     while rebasing.is_rebasing(repo):
         if paths := conflicts(repo):
             workspace.progress(f"resolving a conflict in {', '.join(paths)}")
-            chosen = AgentSelector(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
+            chosen = AgentSelector.load(repo, workspace.policy, agent).agent(FORGE, [charter.tasks[0].tier])
             asked = [f"{task.title}\n\n{task.prompt}" for task in charter.tasks]
             prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)

@@ -21,7 +21,7 @@ from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.promotions import PROMOTIONS, Promotion, dump_promotions, promoted
 from gitloop.loops.task_loop import GOAL
 from gitloop.runner import run
-from gitloop.runner.run import AgentRun
+from gitloop.runner.run import AgentRun, RunResult
 from gitloop.system.process import Cancelled
 from gitloop.trust.charter import CharterTask, Depth
 from gitloop.trust.layout import Address
@@ -93,7 +93,7 @@ class Worker:
             self._count_tokens(workspace, ending.tokens, ending.agent_runs)
             if self._cancel.is_set():
                 raise Cancelled
-            if ending.result != "stopped":
+            if ending.result is not RunResult.STOPPED:
                 return
             self._promote_or_fail(workspace, ending)
 

@@ -71,7 +71,7 @@ class Scouts:
         if not requests:
             return []
         repo, policy = self._workspace.repo, self._workspace.policy
-        agent = AgentSelector(repo, policy, self._options.agent).agent(stage, read_only=True)
+        agent = AgentSelector.load(repo, policy, self._options.agent).agent(stage, read_only=True)
         self._workspace.progress(f"{stage}: asking the agent about {', '.join(request.id for request in requests)}")
         before, cancel, lock = self._checkout(), Event(), Lock()
         under_way: dict[str, str] = {}

@@ -108,7 +108,7 @@ def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) ->
     sources, options, amendments = request_of(given, dry=False)
     workspace = _workspace(terminal)
     identity = signing_identity(workspace.repo, workspace.base, guest=False)
-    AgentSelector(workspace.repo, workspace.policy, options.agent).agent(FORGE)
+    AgentSelector.load(workspace.repo, workspace.policy, options.agent).agent(FORGE)
     if options.afk and not workspace.policy.afk:
         raise Refusal("afk-off", "the policy does not allow --afk", hint="land `afk: true` in .gitloop/config.yaml")
     run_id = launch.new_run_id(workspace)

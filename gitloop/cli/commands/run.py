@@ -6,6 +6,7 @@ from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_opt
 from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
 from gitloop.report.text import finding_rows, hint_rows
+from gitloop.runner.run import RunResult
 from gitloop.runner.run import run as run_item
 
 
@@ -44,4 +45,4 @@ def run(
     rows = []
     if unsaid:
         rows = [f"{address.key}: the run stopped", *finding_rows(unsaid), *hint_rows(unsaid)]
-    return Reply(data, [*rows, *then.rows], ending.result != "stopped")
+    return Reply(data, [*rows, *then.rows], ending.result is not RunResult.STOPPED)
