@@ -76,7 +76,7 @@ def run(
         verdict = judge.verdict(address)
         if not verdict.landed:
             _require_runnable(workspace, verdict, branch, commits)
-        agent = agent or next((text for label, text in verdict.brief if label == "agent"), "")
+            agent = agent or steps.selected_agent(judge.item(address)).name
         selector = AgentSelector.load(workspace.repo, workspace.policy, agent, model)
         tracker = StepTracker(workspace, address, selector, guard, commits=commits and not verdict.guest)
         tracker.resume()

@@ -1,6 +1,6 @@
 """Where agents work on one item: it starts them, sees what they changed, and commits a step that has passed."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
@@ -128,8 +128,3 @@ class StepTracker:
 
 def whole_change(change: Change) -> tuple[Step, ...]:
     return tuple(Step(*delta) for delta in change.deltas(change.snapshot.untracked()))
-
-
-def chosen_models(brief: Sequence[tuple[str, str]]) -> list[str]:
-    """The model that a person gave at `select`."""
-    return [text for label, text in brief if label == "model"]

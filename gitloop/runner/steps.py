@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
+from typing import NamedTuple
 
 from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
@@ -12,16 +13,32 @@ from gitloop.errors import Finding, InputError, Refusal
 from gitloop.loops.cycles.model import APPRAISE, FORGE
 from gitloop.runner import prompts
 from gitloop.runner.answers import appraisal
-from gitloop.runner.step_tracker import StepTracker, chosen_models
+from gitloop.runner.step_tracker import StepTracker
 from gitloop.trust.layout import is_managed, is_record_path
 from gitloop.trust.policy import Signatures
 from gitloop.verdict.cycles import scope
 from gitloop.verdict.cycles.feedback import NewFeedback
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
+from gitloop.verdict.selection import selections
 
 Findings = Sequence[Finding]
+
+
+class SelectedAgent(NamedTuple):
+    name: str = ""
+    model: str = ""
+
+
+def selected_agent(item: Item) -> SelectedAgent:
+    """The agent and the model that a person gave at `select`."""
+    in_force = selections(item.policy, item.graph, item.records)
+    if not in_force:
+        return SelectedAgent()
+    data = in_force[-1].data
+    return SelectedAgent(data.get("agent") or "", data.get("model") or "")
 
 
 def work_on_node(
@@ -31,7 +48,7 @@ def work_on_node(
     workspace, policy = tracker.workspace, tracker.workspace.policy
     item = workspace.judge().item(tracker.address)
     declared = item.graph.nodes[node.id]
-    agent = tracker.selector.agent(declared.model_label or node.id, chosen_models(verdict.brief))
+    agent = tracker.selector.agent(declared.model_label or node.id, [selected_agent(item).model])
     folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
     with tracker.guard.watching("") as undone:
         answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, {"node": node.id})
@@ -70,7 +87,7 @@ def claim_node(tracker: StepTracker, node: str) -> Findings:
 
 def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findings: Findings) -> Findings:
     stage, cycle = status.route.stage, status.cycle
-    agent = tracker.selector.agent(FORGE, _models(status, verdict, FORGE))
+    agent = tracker.selector.agent(FORGE, _models(status, FORGE))
     agent_has_written = any(not is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change))
     if not agent_has_written:
         stages.require_in_scope(status)  # what is out of scope already is not the agent's to mend
@@ -99,7 +116,7 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     """Every seat must answer. There is no vote: what one finds is filed."""
     stage, seats, cancel = status.route.stage, status.cycle.output.seats, Event()
     stages.require_in_scope(status)
-    models = _models(status, verdict, APPRAISE)
+    models = _models(status, APPRAISE)
     agents = [tracker.selector.agent(APPRAISE, [seat.model, *models], read_only=True) for seat in seats]
     asked = [prompts.appraise_prompt(status, verdict, seat) for seat in seats]
 
@@ -133,9 +150,9 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     stages.file_review(tracker.workspace, status, feedback, "")
 
 
-def _models(status: CycleStatus, verdict: ItemVerdict, base: str) -> list[str]:
+def _models(status: CycleStatus, base: str) -> list[str]:
     models = status.cycle.models
-    return [models.get(base, ""), *chosen_models(verdict.brief), models.get("default", "")]
+    return [models.get(base, ""), selected_agent(status.item).model, models.get("default", "")]
 
 
 def _faults(answer: Answer, undone: Findings, outside: Findings) -> Findings:

@@ -68,6 +68,18 @@ def test_the_adhoc_loop_needs_a_change_each_time_round(sandbox):
     assert (reply["pointer"], reply["commits"], subjects(repo)) == ("review", [], ["[login] work"])
 
 
+def test_the_selection_names_the_agent_and_the_model_unless_the_caller_does(sandbox):
+    agents = {name: ["sh", "-c", f'echo {name} "$GITLOOP_MODEL" > ~/called; exit 1'] for name in ("picked", "given")}
+    repo = governed(sandbox, "exit 1", f"agents: {json.dumps(agents)}", hooks=False)
+    repo.gitloop("start", "login")
+    repo.gitloop("select", "--yes", "--skip=brainstorming", "--agent=picked", "--model=large")
+    repo.gitloop("run", code=1)
+    assert (sandbox.root / "home/called").read_text() == "picked large\n"
+    repo.gitloop("force", "--to", "requirements-definition", "--reason", "Try again", "--yes")
+    repo.gitloop("run", "--agent=given", "--model=small", code=1)
+    assert (sandbox.root / "home/called").read_text() == "given small\n"
+
+
 def test_a_step_that_failed_is_never_committed_by_a_later_run(sandbox):
     repo = governed(sandbox, f"{CODES}; echo More. >> {FOLDER}/requirements.md", hooks=False).designed()
     repo.gitloop("approve", "--yes")
