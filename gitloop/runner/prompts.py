@@ -7,9 +7,10 @@ from gitloop.actions.cycles.memory import Memory
 from gitloop.actions.draft import template_for
 from gitloop.errors import Finding
 from gitloop.formats.placeholders import fill
-from gitloop.formats.text import fence_for
+from gitloop.formats.text import decode, fence_for
 from gitloop.git.changes import all_paths, patch
-from gitloop.loops.catalog import PROMPTS, Catalog
+from gitloop.limits import ARTIFACT_BYTES
+from gitloop.loops.catalog import PROMPTS, TEMPLATES, Catalog
 from gitloop.loops.cycles.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.loops.model import alternatives
 from gitloop.verdict.cycles.briefing import briefing
@@ -111,9 +112,13 @@ def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
 
 def _from_template(catalog: Catalog, template: str, parts: Iterable[Part], **names: str) -> str:
     facts = "\n\n".join(f"## {title}\n\n{body.strip()}" for title, body in parts if body.strip())
-    values = {**names, "facts": facts}
-    text = (catalog.template(f"{PROMPTS}/{template}.md") or b"").decode("utf-8-sig", "replace")
-    return fill(text, values)
+    name = f"{PROMPTS}/{template}.md"
+    return fill(_template_text(catalog.template(name) or b"", name), {**names, "facts": facts})
+
+
+def _template_text(data: bytes, name: str) -> str:
+    """An error names the team's file: a shipped template has none."""
+    return decode(data, f"{TEMPLATES}/{name}", ARTIFACT_BYTES)
 
 
 def _brief(verdict: ItemVerdict) -> Part:
@@ -124,7 +129,8 @@ def _artifact(item: Item, artifact: Artifact) -> Part:
     sections = f"It needs the sections: {', '.join(artifact.sections)}.\n\n" if artifact.sections else ""
     if artifact.exists:
         return f"Edit {artifact.path}", sections or "It is there already."
-    template = template_for(item, artifact.name, alternatives(artifact.name)[0]).decode(errors="replace")
+    name = alternatives(artifact.name)[0]
+    template = _template_text(template_for(item, artifact.name, name), name)
     start = f"Start from this template, and replace its own text:\n\n{_fenced(template)}"
     return f"Write {artifact.path}", sections + start
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import specs
 from tests.support.flows import AGENT
 
@@ -78,6 +80,26 @@ def test_the_selection_names_the_agent_and_the_model_unless_the_caller_does(sand
     repo.gitloop("force", "--to", "requirements-definition", "--reason", "Try again", "--yes")
     repo.gitloop("run", "--agent=given", "--model=small", code=1)
     assert (sandbox.root / "home/called").read_text() == "given small\n"
+
+
+@pytest.mark.parametrize("name", ["prompts/node.md", "brainstorm.md"])
+@pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1)])
+def test_a_template_that_is_not_utf8_is_named_and_reaches_no_agent(sandbox, name, encoding, line):
+    path = f".gitloop/templates/{name}"
+    repo = governed(sandbox, "touch ~/called", hooks=False, files={path: "# {{item}}\nCafé\n".encode(encoding)})
+    repo.gitloop("start", "login")
+    repo.gitloop("select", "--yes")
+    (finding,) = repo.json("run", code=2)["findings"]
+    assert (finding["rule"], finding["path"], finding["line"]) == ("encoding", path, line)
+    assert not (sandbox.root / "home/called").exists()
+
+
+def test_a_prompt_template_may_have_a_bom_and_crlf(sandbox):
+    files = {".gitloop/templates/prompts/node.md": "\ufeffCafé\r\n{{step}} of {{item}}\r\n".encode()}
+    repo = governed(sandbox, f'echo "$prompt" > ~/prompt; {CODES}', hooks=False, files=files)
+    repo.gitloop("start", "login", "--loop", "adhoc", "--yes")
+    repo.gitloop("run", code=0)
+    assert (sandbox.root / "home/prompt").read_bytes() == "Café\nwork of login\n".encode()
 
 
 def test_a_step_that_failed_is_never_committed_by_a_later_run(sandbox):
