@@ -20,6 +20,7 @@ from gitloop.loops.model import ESCALATED, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
 from gitloop.runner.guard import ManagedFileGuard
+from gitloop.runner.prompts import with_place
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
@@ -139,6 +140,14 @@ def _needs_change(item: Item, verdict: ItemVerdict, node: NodeVerdict) -> bool:
     return was_sent_back or has_nothing_to_judge
 
 
+def _headline(finding: Finding) -> str:
+    first_line = finding.message.partition("\n")[0]
+    names_its_path = finding.path is not None and finding.path in first_line
+    if names_its_path and finding.line is None:
+        return first_line
+    return with_place(finding, first_line)
+
+
 class _Runner:
     def __init__(self, tracker: StepTracker) -> None:
         self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
@@ -226,7 +235,7 @@ class _Runner:
                 if number > 1:
                     self._store_attempts(node.id, 0)
                 return
-            self.workspace.progress(findings[0].message.partition("\n")[0])
+            self.workspace.progress(_headline(findings[0]))
             self._store_attempts(node.id, number)
             self._require_mendable(node)
         self._escalate(node, f"{node.id} did not pass in {limit} attempt{'s' if limit > 1 else ''}", findings)

@@ -102,6 +102,16 @@ def test_a_prompt_template_may_have_a_bom_and_crlf(sandbox):
     assert (sandbox.root / "home/prompt").read_bytes() == "Café\nwork of login\n".encode()
 
 
+def test_progress_names_the_file_of_a_finding_once(sandbox):
+    script = f"""case $prompt in *'src/app.py changed'*) git restore src/app.py ;; *) {CODES} ;; esac"""
+    repo = governed(sandbox, script, hooks=False)
+    repo.gitloop("start", "login")
+    repo.gitloop("select", "--yes", "--skip=brainstorming")
+    _, out_of_scope, _, missing, *_ = repo.gitloop("run", code=1).err.splitlines()
+    assert out_of_scope.startswith("gitloop: src/app.py changed") and out_of_scope.count("src/app.py") == 1
+    assert missing.startswith(f"gitloop: {FOLDER}/requirements.md: this file is missing")
+
+
 def test_a_step_that_failed_is_never_committed_by_a_later_run(sandbox):
     repo = governed(sandbox, f"{CODES}; echo More. >> {FOLDER}/requirements.md", hooks=False).designed()
     repo.gitloop("approve", "--yes")
