@@ -82,7 +82,7 @@ def test_the_selection_names_the_agent_and_the_model_unless_the_caller_does(sand
     assert (sandbox.root / "home/called").read_text() == "given small\n"
 
 
-@pytest.mark.parametrize("name", ["prompts/node.md", "brainstorm.md"])
+@pytest.mark.parametrize("name", ["prompts/node.md", "requirements.md"])
 @pytest.mark.parametrize(("encoding", "line"), [("latin-1", 2), ("utf-16", 1)])
 def test_a_template_that_is_not_utf8_is_named_and_reaches_no_agent(sandbox, name, encoding, line):
     path = f".gitloop/templates/{name}"
