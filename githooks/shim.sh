@@ -2,9 +2,9 @@
 # Written by `gitloop hooks install`; `gitloop hooks uninstall` takes it away.
 # A hook that was here before is in ../hooks.gitloop/, and runs first.
 # checksum:
-event=@EVENT@
-python=@PYTHON@
-package=@PACKAGE@
+event={{event}}
+python={{python}}
+package={{package}}
 name=${0##*/} here=${0%/*}
 here=${here%.gitloop}
 kept=$here.gitloop

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from gitloop.errors import Finding, GitloopError
+from gitloop.formats.placeholders import fill
 from gitloop.git.repository import Repository
 from gitloop.git.working_tree import WorkingTree
 from gitloop.install.makefile import PlannedFile
@@ -37,9 +38,9 @@ def plan_recipe(repo: Repository, host: str, source: str | None, base: str) -> t
     if not _BRANCH.fullmatch(base):
         hint = "rename it with only letters, digits and `._/-`, or write the job by hand"
         raise GitloopError("usage", f"a recipe cannot name the branch `{base}`", hint=hint)
-    values = {"BASE": base, "SOURCE": _checked(repo, source if source is not None else _installed_from())}
+    values = {"base": base, "source": _checked(repo, source if source is not None else _installed_from())}
     template = (shipped("templates") / "ci" / f"{host}.yml").read_text(encoding="utf-8")
-    return [PlannedFile(path, re.sub("@(BASE|SOURCE)@", lambda found: values[found[1]], template).encode())], notices
+    return [PlannedFile(path, fill(template, values).encode())], notices
 
 
 def _installed_from() -> str:

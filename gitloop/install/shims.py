@@ -11,6 +11,7 @@ from pathlib import Path
 
 import gitloop
 from gitloop.errors import Finding
+from gitloop.formats.placeholders import fill
 from gitloop.resources import shipped
 from gitloop.system.atomic_write import write_atomic
 
@@ -20,9 +21,10 @@ _READ_AT_MOST = 65536
 
 
 def shim(event: str) -> bytes:
-    values = {"EVENT": event, "PYTHON": sys.executable, "PACKAGE": os.path.dirname(gitloop.__file__)}
+    values = {"event": event, "python": sys.executable, "package": os.path.dirname(gitloop.__file__)}
+    quoted = {name: shlex.quote(value) for name, value in values.items()}
     template = (shipped("githooks") / "shim.sh").read_text(encoding="utf-8")
-    return _with_checksum(os.fsencode(re.sub(r"@([A-Z]+)@", lambda found: shlex.quote(values[found[1]]), template)))
+    return _with_checksum(os.fsencode(fill(template, quoted)))
 
 
 def read_script(path: Path) -> bytes:

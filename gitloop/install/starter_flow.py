@@ -4,6 +4,7 @@ import os
 
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError, Refusal, nearest
+from gitloop.formats.placeholders import fill
 from gitloop.git.sparse import is_left_out
 from gitloop.git.working_tree import WorkingTree
 from gitloop.limits import DATA_BYTES
@@ -33,13 +34,11 @@ def add_flow(
         raise GitloopError("usage", f"a validator is one line, and `{bad[0]}` is not", hint="put it in a script")
     source = shipped("templates") / "flows" / name
     blocks = {
-        "{{tests}}\n": _validators("tests", tests, "The tests fail."),
-        "{{linters}}\n": _validators("lint", linters, "The linter objects."),
+        "tests": _validators("tests", tests, "The tests fail."),
+        "linters": _validators("lint", linters, "The linter objects."),
     }
     files = {
-        f"{policy.cycles_dir}/{path.relative_to(source)}": "".join(
-            blocks.get(line, line) for line in path.read_text(encoding="utf-8").splitlines(keepends=True)
-        )
+        f"{policy.cycles_dir}/{path.relative_to(source)}": fill(path.read_text(encoding="utf-8"), blocks)
         for path in sorted(source.rglob("*.md"))
     }
     there = [path for path in files if os.path.lexists(tree.locate(path)) or is_left_out(workspace.repo, path)]

@@ -7,7 +7,7 @@ on:
     types: [opened, synchronize, reopened, edited]
   merge_group:
   push:
-    branches: ["@BASE@"]
+    branches: ["{{base}}"]
 
 permissions:
   contents: read
@@ -16,8 +16,8 @@ jobs:
   gitloop:
     runs-on: ubuntu-latest
     env:
-      GITLOOP_SOURCE: "@SOURCE@"
-      BASE_BRANCH: "@BASE@"
+      GITLOOP_SOURCE: "{{source}}"
+      BASE_BRANCH: "{{base}}"
     steps:
       - uses: actions/setup-python@v6
         with:

@@ -3,11 +3,11 @@ gitloop:
   image: python:3.12
   variables:
     GIT_DEPTH: "0"
-    GITLOOP_SOURCE: "@SOURCE@"
-    BASE_BRANCH: "@BASE@"
+    GITLOOP_SOURCE: "{{source}}"
+    BASE_BRANCH: "{{base}}"
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == "@BASE@"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == "{{base}}"
   before_script:
     # Away from the checkout, so that nothing in the change can stand in for gitloop.
     - |
