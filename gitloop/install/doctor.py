@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from gitloop.git.ancestry import is_shallow
 from gitloop.git.repository import Repository
 from gitloop.install import git_hooks, hook_managers, shims
 from gitloop.install.first_key import unlisted_key, unprompted_key
+from gitloop.install.hook_managers import HookManager
 from gitloop.install.outside_check import find_outside_check, missing_outside_check
 from gitloop.keys import key_files
 from gitloop.keys.own_key import KEY_SETTING, signing_key
@@ -25,13 +27,18 @@ from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Enforce, Signatures
 from gitloop.trust.signers import Signer, parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH, find_base
 
-OK, WARNING, FAULT = "ok", "warning", "fault"
 _OLDEST_GIT = (2, 38)
 _INSTALL = "run `gitloop hooks install`"
 
 
+class Grade(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    FAULT = "fault"
+
+
 class Observation(NamedTuple):
-    status: str
+    grade: Grade
     finding: Finding
 
 
@@ -48,29 +55,33 @@ def _catching_errors(part: Observations) -> Observations:
     try:
         yield from part
     except GitloopError as error:
-        yield Observation(FAULT, error.finding)
+        yield Observation(Grade.FAULT, error.finding)
     except OSError as error:
-        yield _observed(FAULT, "io-error", str(error), "check the permissions")
+        yield _observed(Grade.FAULT, "io-error", str(error), "check the permissions")
 
 
 def _against_base(repo: Repository) -> Observations:
     base = find_base(repo, git_hooks.current_files(repo), Cache(None))
-    for part in (_base, _outside_check, _settings, _signatures) if base.adopted else ():
+    if not base.adopted:
+        return
+    for part in (_base, _outside_check, _settings, _signatures):
         yield from _catching_errors(part(repo, base))
 
 
-def _observed(status: str, rule: str, message: str, hint: str | None = None) -> Observation:
-    return Observation(status, Finding(rule, message, hint=hint))
+def _observed(grade: Grade, rule: str, message: str, hint: str | None = None) -> Observation:
+    return Observation(grade, Finding(rule, message, hint=hint))
 
 
 def _git(repo: Repository) -> Observations:
     version = settings.version(repo)
     name = f"git {'.'.join(map(str, version))}"
-    old = _observed(FAULT, "old-program", f"{name} is too old", "install git 2.38 or later")
-    yield old if version < _OLDEST_GIT else _observed(OK, "git", name)
+    if version < _OLDEST_GIT:
+        yield _observed(Grade.FAULT, "old-program", f"{name} is too old", "install git 2.38 or later")
+    else:
+        yield _observed(Grade.OK, "git", name)
     if is_shallow(repo):
         message = "this clone is shallow, so the start of a change may be missing"
-        yield _observed(WARNING, "shallow-clone", message, "run `git fetch --unshallow`")
+        yield _observed(Grade.WARNING, "shallow-clone", message, "run `git fetch --unshallow`")
 
 
 def _policy(repo: Repository) -> Observations:
@@ -78,117 +89,144 @@ def _policy(repo: Repository) -> Observations:
     if not has_policy(files):
         base = find_base(repo, files, Cache(None))
         if not base.adopted:
-            yield _observed(FAULT, "no-policy", f"there is no {CONFIG_PATH}", "run `gitloop init` in a worktree")
+            yield _observed(Grade.FAULT, "no-policy", f"there is no {CONFIG_PATH}", "run `gitloop init` in a worktree")
             return
         files = base.policy_files
-    faults = lint_policy(files)
-    yield from [Observation(FAULT, fault) for fault in faults] or [_observed(OK, "policy", "the policy loads")]
-    yield from (Observation(WARNING, finding) for finding in policy_notices(files))
+    if faults := lint_policy(files):
+        yield from (Observation(Grade.FAULT, fault) for fault in faults)
+    else:
+        yield _observed(Grade.OK, "policy", "the policy loads")
+    yield from (Observation(Grade.WARNING, finding) for finding in policy_notices(files))
 
 
 def _hooks(repo: Repository) -> Observations:
     foreign = git_hooks.foreign_folder(repo)
-    folder = foreign or git_hooks.own_folder(repo)
     for event in git_hooks.events(repo):
-        slot = shims.shim_path(folder, event)
-        if (configured := git_hooks.configured_shim(repo, event)) and git_hooks.has_config_hooks(repo):
-            yield _shim(configured, event)
-        elif (manager := hook_managers.calling(repo, event, folder / event)) and not shims.is_shim(slot):
-            yield from _through_manager(manager, folder / event, event)
-        elif foreign is None:
-            yield _shim(slot, event)
-            for lacking in hook_managers.lacking(repo, event):
-                # pre-commit keeps gitloop's hook running. The others put it out of action.
-                yield Observation(OK if lacking.name == hook_managers.PRE_COMMIT else WARNING, lacking.advice())
-        elif git_hooks.calls_gitloop(path := git_hooks.users_hook(foreign, event), event):
-            absent = git_hooks.husky_absent(foreign, event)
-            yield Observation(FAULT, absent[0]) if absent else _on_path(path, event, OK)
-        else:
-            finding = git_hooks.line_to_add(repo, path, event)
-            yield Observation(FAULT, finding._replace(hint=_INSTALL) if git_hooks.has_config_hooks(repo) else finding)
+        yield from _hook(repo, foreign, event)
 
 
-def _through_manager(manager: str, hook: Path, event: str) -> Observations:
-    if manager == hook_managers.LEFTHOOK and not shutil.which("gitloop"):
-        yield _on_path(hook, event, OK)
+def _hook(repo: Repository, foreign: Path | None, event: str) -> Observations:
+    configured = git_hooks.configured_shim(repo, event)
+    if configured and git_hooks.has_config_hooks(repo):
+        yield _shim(configured, event)
+        return
+    folder = foreign or git_hooks.own_folder(repo)
+    shim = shims.shim_path(folder, event)
+    manager = hook_managers.calling(repo, event, folder / event)
+    if manager and not shims.is_shim(shim):
+        yield from _through_manager(manager, folder / event, event)
+    elif foreign:
+        yield _users_hook(repo, foreign, event)
     else:
-        yield _observed(OK, "hook", f"the {event} hook runs gitloop through {manager}")
-    if manager == hook_managers.PRE_COMMIT and event == "pre-push":
+        yield _shim(shim, event)
+        for config in hook_managers.lacking(repo, event):
+            # pre-commit keeps gitloop's hook running. The others put it out of action.
+            grade = Grade.OK if config.manager is HookManager.PRE_COMMIT else Grade.WARNING
+            yield Observation(grade, config.advice())
+
+
+def _users_hook(repo: Repository, foreign: Path, event: str) -> Observation:
+    path = git_hooks.users_hook(foreign, event)
+    if not git_hooks.calls_gitloop(path, event):
+        finding = git_hooks.line_to_add(repo, path, event)
+        if git_hooks.has_config_hooks(repo):
+            finding = finding._replace(hint=_INSTALL)
+        return Observation(Grade.FAULT, finding)
+    if absent := git_hooks.husky_absent(foreign, event):
+        return Observation(Grade.FAULT, absent[0])
+    return _on_path(path, event)
+
+
+def _through_manager(manager: HookManager, hook: Path, event: str) -> Observations:
+    if manager is HookManager.LEFTHOOK and not shutil.which("gitloop"):
+        yield _on_path(hook, event)
+    else:
+        yield _observed(Grade.OK, "hook", f"the {event} hook runs gitloop through {manager}")
+    if manager is HookManager.PRE_COMMIT and event == "pre-push":
         message = "pre-commit tells gitloop of one ref in a push, and of no deletion"
-        yield _observed(WARNING, "hook-manager", message, _INSTALL)
+        yield _observed(Grade.WARNING, "hook-manager", message, _INSTALL)
 
 
 def _shim(path: Path, event: str) -> Observation:
     if not shims.is_shim(path):
         if git_hooks.calls_gitloop(path, event):
-            return _on_path(path, event, OK)
-        return _observed(FAULT, "hook-missing", f"the {event} hook does not run gitloop", _INSTALL)
+            return _on_path(path, event)
+        return _observed(Grade.FAULT, "hook-missing", f"the {event} hook does not run gitloop", _INSTALL)
     if not os.access(path, os.X_OK):
-        return _observed(FAULT, "hook-not-executable", f"{path} is not executable, so git skips it", _INSTALL)
+        return _observed(Grade.FAULT, "hook-not-executable", f"{path} is not executable, so git skips it", _INSTALL)
     if not shims.finds_its_interpreter(path):
-        return _on_path(path, event, WARNING)
-    return _observed(OK, "hook", f"the {event} hook runs gitloop")
+        return _without_its_python(path, event)
+    return _observed(Grade.OK, "hook", f"the {event} hook runs gitloop")
 
 
-def _on_path(path: Path, event: str, status: str) -> Observation:
-    """A hook that depends on PATH: by its author's choice, or, with a warning, as its Python has gone."""
+def _on_path(path: Path, event: str) -> Observation:
+    """A hook that depends on PATH by its author's choice."""
     if not shutil.which("gitloop"):
-        hint = "put gitloop on PATH" if status == OK else _INSTALL
-        return _observed(FAULT, "hook-interpreter", f"{path} cannot find gitloop", hint)
-    if status == OK:
-        return _observed(OK, "hook", f"the {event} hook runs the gitloop on PATH")
-    return _observed(status, "hook-interpreter", f"the {event} hook's Python has gone, so it relies on PATH", _INSTALL)
+        return _observed(Grade.FAULT, "hook-interpreter", f"{path} cannot find gitloop", "put gitloop on PATH")
+    return _observed(Grade.OK, "hook", f"the {event} hook runs the gitloop on PATH")
+
+
+def _without_its_python(path: Path, event: str) -> Observation:
+    if not shutil.which("gitloop"):
+        return _observed(Grade.FAULT, "hook-interpreter", f"{path} cannot find gitloop", _INSTALL)
+    message = f"the {event} hook's Python has gone, so it relies on PATH"
+    return _observed(Grade.WARNING, "hook-interpreter", message, _INSTALL)
 
 
 def _base(repo: Repository, base: Base) -> Observations:
-    yield _observed(OK, "base", f"the base is {base.name}")
+    yield _observed(Grade.OK, "base", f"the base is {base.name}")
     if base.lost_policy:
         hint = "see `gitloop check --merge`, which says how to put it back"
-        yield _observed(FAULT, "policy-missing", f"{base.name} has lost its policy, so nothing can land", hint)
+        yield _observed(Grade.FAULT, "policy-missing", f"{base.name} has lost its policy, so nothing can land", hint)
     if base.policy_from == THIS_CHANGE:
-        yield _observed(WARNING, "set-up", f"the policy is not on {base.branch} yet", "commit it, and land it there")
+        yield _observed(
+            Grade.WARNING, "set-up", f"the policy is not on {base.branch} yet", "commit it, and land it there"
+        )
     if pinned := repo.settings.get(PINNED_BRANCH):
-        yield from (Observation(WARNING, finding) for finding in git_hooks.pin_findings(pinned, base.policy.base))
+        yield from (Observation(Grade.WARNING, finding) for finding in git_hooks.pin_findings(pinned, base.policy.base))
     else:
         hint = f"run `git config {PINNED_BRANCH} {shlex.quote(base.branch)}`"
-        yield _observed(WARNING, "base-pin", "the base branch's name is not pinned in this clone", hint)
+        yield _observed(Grade.WARNING, "base-pin", "the base branch's name is not pinned in this clone", hint)
 
 
 def _outside_check(repo: Repository, base: Base) -> Observations:
     if repo.bare:
-        return  # its own hook is the gate
+        return  # its own hook is the check
     files = git_hooks.current_files(repo)
-    if gate := find_outside_check(repo, files):
-        yield _observed(OK, "gate", f"{gate} runs gitloop")
-    yield from (Observation(WARNING, finding) for finding in missing_outside_check(repo, files))
+    if check := find_outside_check(repo, files):
+        yield _observed(Grade.OK, "gate", f"{check} runs gitloop")
+    yield from (Observation(Grade.WARNING, finding) for finding in missing_outside_check(repo, files))
 
 
 def _settings(repo: Repository, base: Base) -> Observations:
     policy = base.policy
     if policy.enforce is Enforce.WARN:
-        yield _observed(WARNING, "enforce-warn", "nothing is refused", f"set `enforce: block` in {CONFIG_PATH}")
+        yield _observed(Grade.WARNING, "enforce-warn", "nothing is refused", f"set `enforce: block` in {CONFIG_PATH}")
     if not policy.tests:
         yield _observed(
-            WARNING, "no-tests", "the policy runs no tests", f"list commands under `tests` in {CONFIG_PATH}"
+            Grade.WARNING, "no-tests", "the policy runs no tests", f"list commands under `tests` in {CONFIG_PATH}"
         )
     names = ("requirements.md", "work-item-state.json", "records/record.yaml", "records/record.yaml.sig")
-    if ignored := sorted(git_hooks.current_files(repo).ignored([f"{policy.spec_dir}/ITEM/{name}" for name in names])):
+    paths = [f"{policy.spec_dir}/ITEM/{name}" for name in names]
+    if ignored := sorted(git_hooks.current_files(repo).ignored(paths)):
         hint = f"drop the rule that `git check-ignore -v {shlex.quote(ignored[0])}` names"
-        yield _observed(FAULT, "ignored-specs", f"git ignores {ignored[0]}, so a work item cannot be committed", hint)
+        yield _observed(
+            Grade.FAULT, "ignored-specs", f"git ignores {ignored[0]}, so a work item cannot be committed", hint
+        )
 
 
 def _signatures(repo: Repository, base: Base) -> Observations:
     if base.policy.signatures is Signatures.OFF:
         hint = f"list keys with `gitloop signers add`, and set `signatures: required` in {CONFIG_PATH}"
-        yield _observed(WARNING, "signatures-off", "signatures are off, so anyone can write an approval", hint)
+        yield _observed(Grade.WARNING, "signatures-off", "signatures are off, so anyone can write an approval", hint)
         return
     signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
-    yield from (Observation(WARNING, finding) for finding in doubtful_signers(signers))
-    yield from (Observation(FAULT, finding) for finding in short_of_quorum(signers, base.policy))
+    yield from (Observation(Grade.WARNING, finding) for finding in doubtful_signers(signers))
+    yield from (Observation(Grade.FAULT, finding) for finding in short_of_quorum(signers, base.policy))
     if not key_files.can_sign():
-        yield _observed(FAULT, "old-program", "this ssh-keygen cannot sign", "install OpenSSH 8.2 or later")
+        yield _observed(Grade.FAULT, "old-program", "this ssh-keygen cannot sign", "install OpenSSH 8.2 or later")
         return
-    yield _observed(OK, "ssh-keygen", f"ssh-keygen can sign ({key_files.openssh_version()})")
+    yield _observed(Grade.OK, "ssh-keygen", f"ssh-keygen can sign ({key_files.openssh_version()})")
     if not repo.bare:
         yield from _own_key(repo, signers)
 
@@ -196,23 +234,23 @@ def _signatures(repo: Repository, base: Base) -> Observations:
 def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     """An agent's clone, or CI's, has no key and needs none."""
     hint = f"a person names theirs with `git config {KEY_SETTING} PATH`"
-    if (path := signing_key(repo)) is None:
-        yield _observed(WARNING, "no-signing-key", "no signing key is configured, so you cannot approve", hint)
+    path = signing_key(repo)
+    if path is None:
+        yield _observed(Grade.WARNING, "no-signing-key", "no signing key is configured, so you cannot approve", hint)
         return
     if not os.path.isfile(path):
-        yield _observed(FAULT, "bad-key", f"your signing key {path} is not there", hint)
+        yield _observed(Grade.FAULT, "bad-key", f"your signing key {path} is not there", hint)
         return
     key = key_files.read_key(path)
     if names := [name for signer in signers if signer.key == key for name in signer.names]:
-        yield _observed(OK, "key", f"your key is listed for {names[0]}")
+        yield _observed(Grade.OK, "key", f"your key is listed for {names[0]}")
     elif not any(signer.is_authority for signer in signers):
-        yield Observation(WARNING, unlisted_key(repo, key))
+        yield Observation(Grade.WARNING, unlisted_key(repo, key))
     if key.startswith("sk-"):
         return  # a security key asks for a touch
     if key_files.is_unencrypted(path):
-        yield Observation(WARNING, unprompted_key(path))
+        yield Observation(Grade.WARNING, unprompted_key(path))
     elif key_files.is_in_agent(key):
         message = "your key is in ssh-agent, so an agent that runs as you could sign with it"
-        yield _observed(
-            WARNING, "unprompted-key", message, "load it with `ssh-add -c`, which asks each time, if you have not"
-        )
+        hint = "load it with `ssh-add -c`, which asks each time, if you have not"
+        yield _observed(Grade.WARNING, "unprompted-key", message, hint)

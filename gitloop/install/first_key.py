@@ -57,12 +57,11 @@ def why_unattended(request: KeyRequest, path: str) -> Finding | None:
         return None
     private = path.removesuffix(".pub")
     if key_files.is_unencrypted(path):
-        how, mend = "has no passphrase", f"give it one with {as_command('ssh-keygen', '-p', '-f', private)}"
+        how = "has no passphrase"
+        mend = f"give it one with {as_command('ssh-keygen', '-p', '-f', private)}"
     else:
-        how, mend = (
-            "is unlocked in ssh-agent",
-            f"have the agent ask each time, with {as_command('ssh-add', '-c', private)}",
-        )
+        how = "is unlocked in ssh-agent"
+        mend = f"have the agent ask each time, with {as_command('ssh-add', '-c', private)}"
     message = f"{private} {how}, so any agent that runs as you could approve its own work with it"
     return Finding("unattended-key", message, hint=f"{mend}; or make a key for gitloop alone with --new-key; {_ANYWAY}")
 

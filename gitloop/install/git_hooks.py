@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,17 +14,25 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working_tree import WorkingTree
 from gitloop.install import hook_managers, shims
+from gitloop.install.hook_managers import HookManager
 from gitloop.trust.base import branch_tip, has_policy, read_policy
 from gitloop.verdict.find_base import PINNED_BRANCH, base_branch
 
 CONFIG_HOOKS_SINCE = (2, 54)
 
 
-class GitHookStatus(NamedTuple):
-    """One event's hook. `state` is installed, unchanged, removed, absent, or manual where a person must add it."""
+class HookState(StrEnum):
+    INSTALLED = "installed"
+    UNCHANGED = "unchanged"
+    REMOVED = "removed"
+    ABSENT = "absent"
+    MANUAL = "manual"
+    """A person has to add the call, or take it out."""
 
+
+class GitHookStatus(NamedTuple):
     event: str
-    state: str
+    state: HookState
     path: str
 
 
@@ -39,26 +48,28 @@ def events(repo: Repository) -> tuple[str, ...]:
 
 def install(repo: Repository) -> Installation:
     done = Installation([], [], [])
-    foreign = foreign_folder(repo)
+    folder, foreign = own_folder(repo), foreign_folder(repo)
     for event in events(repo):
-        if (foreign or f"{_config_section(event)}.command" in repo.settings) and has_config_hooks(repo):
+        is_configured = f"{_config_section(event)}.command" in repo.settings
+        hook = (foreign or folder) / event
+        if (foreign or is_configured) and has_config_hooks(repo):
             done.hooks.append(_configure(repo, event))
-        elif (
-            hook_managers.calling(repo, event, hook := (foreign or own_folder(repo)) / event) == hook_managers.LEFTHOOK
-        ):
-            done.hooks.append(GitHookStatus(event, "unchanged", str(hook)))
+        elif hook_managers.calling(repo, event, hook) is HookManager.LEFTHOOK:
+            done.hooks.append(GitHookStatus(event, HookState.UNCHANGED, str(hook)))
         elif foreign is None:
-            changed, notices = shims.install(own_folder(repo), event)
+            changed, notices = shims.install(folder, event)
             done.notices.extend(notices)
-            done.notices.extend(manager.advice() for manager in hook_managers.lacking(repo, event))
-            path = shims.shim_path(own_folder(repo), event)
-            done.hooks.append(GitHookStatus(event, "installed" if changed else "unchanged", str(path)))
-        elif calls_gitloop(path := users_hook(foreign, event), event):
-            done.hooks.append(GitHookStatus(event, "unchanged", str(path)))
-            done.findings.extend(husky_absent(foreign, event))
+            done.notices.extend(config.advice() for config in hook_managers.lacking(repo, event))
+            state = HookState.INSTALLED if changed else HookState.UNCHANGED
+            done.hooks.append(GitHookStatus(event, state, str(shims.shim_path(folder, event))))
         else:
-            done.hooks.append(GitHookStatus(event, "manual", str(path)))
-            done.findings.append(line_to_add(repo, path, event))
+            path = users_hook(foreign, event)
+            if calls_gitloop(path, event):
+                done.hooks.append(GitHookStatus(event, HookState.UNCHANGED, str(path)))
+                done.findings.extend(husky_absent(foreign, event))
+            else:
+                done.hooks.append(GitHookStatus(event, HookState.MANUAL, str(path)))
+                done.findings.append(line_to_add(repo, path, event))
     return done
 
 
@@ -66,20 +77,24 @@ def uninstall(repo: Repository) -> Installation:
     done = Installation([], [], [])
     folder, foreign = own_folder(repo), foreign_folder(repo)
     for event in events(repo):
-        changed, notices = shims.remove(folder, event) if not folder.is_symlink() else (False, [])
+        changed = False
+        if not folder.is_symlink():
+            changed, notices = shims.remove(folder, event)
+            done.notices.extend(notices)
         changed |= settings.remove_section(repo, _config_section(event))
         _config_shim(repo, event).unlink(missing_ok=True)
-        done.notices.extend(notices)
-        if foreign and calls_gitloop(path := users_hook(foreign, event), event):
-            done.hooks.append(GitHookStatus(event, "manual", str(path)))
+        path = users_hook(foreign, event) if foreign else None
+        if path and calls_gitloop(path, event):
+            done.hooks.append(GitHookStatus(event, HookState.MANUAL, str(path)))
             message = f"{path} is yours, and still calls gitloop"
             done.findings.append(Finding("hook-manual", message, hint=f"delete its line `gitloop hook {event}`"))
         elif manager := hook_managers.calling(repo, event, folder / event):
-            done.hooks.append(GitHookStatus(event, "manual", str(folder / event)))
+            done.hooks.append(GitHookStatus(event, HookState.MANUAL, str(folder / event)))
             message = f"{manager} still calls gitloop at {event}"
             done.findings.append(Finding("hook-manual", message, hint="delete gitloop's entry from its configuration"))
         else:
-            done.hooks.append(GitHookStatus(event, "removed" if changed else "absent", str(folder / event)))
+            state = HookState.REMOVED if changed else HookState.ABSENT
+            done.hooks.append(GitHookStatus(event, state, str(folder / event)))
     shims.clear_kept_folder(folder)
     return done
 
@@ -89,8 +104,7 @@ def pin_base(repo: Repository) -> list[Finding]:
     pinned, cache = repo.settings.get(PINNED_BRANCH), Cache(None)
     try:
         branch = base_branch(repo, current_files(repo), cache)
-        tip = branch_tip(repo, branch)
-        files = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), current_files(repo))), None)
+        files = files_with_policy(repo, branch)
         named = read_policy(files, cache).base if files else None
     except InputError as error:
         return [error.finding._replace(hint="mend the policy, then run `gitloop hooks install` again")]
@@ -110,6 +124,13 @@ def pin_findings(pinned: str, named: str) -> list[Finding]:
 
 def current_files(repo: Repository) -> Snapshot:
     return Tree.of(repo, repo.commit("HEAD")) if repo.bare else WorkingTree(repo)
+
+
+def files_with_policy(repo: Repository, base: str | None) -> Snapshot | None:
+    """The base branch's files if they hold a policy, else the current ones if they do."""
+    tip = branch_tip(repo, base) if base else None
+    on_base = Tree.of(repo, tip.commit if tip else None)
+    return next(filter(has_policy, (on_base, current_files(repo))), None)
 
 
 def own_folder(repo: Repository) -> Path:
@@ -133,7 +154,8 @@ def configured_shim(repo: Repository, event: str) -> Path | None:
     enabled = repo.settings.get(f"{section}.enabled", "true").lower() not in ("false", "no", "off", "0")
     path = _config_shim(repo, event)
     named = repo.settings.get(f"{section}.command") == shlex.quote(str(path))
-    return path if enabled and named and repo.settings.get(f"{section}.event") == event else None
+    at_this_event = repo.settings.get(f"{section}.event") == event
+    return path if enabled and named and at_this_event else None
 
 
 def users_hook(folder: Path, event: str) -> Path:
@@ -149,11 +171,11 @@ def husky_absent(folder: Path, event: str) -> list[Finding]:
 
 
 def calls_gitloop(path: Path, event: str) -> bool:
-    runs = os.access(path, os.X_OK) or path.parent.name == ".husky" or (path.parent / "_" / event).is_file()
-    return (
-        runs
-        and re.search(rb"(?m)^[^#\n]*gitloop['\"]? hook %b\b" % event.encode(), shims.read_script(path)) is not None
-    )
+    is_run_by_husky = path.parent.name == ".husky" or (path.parent / "_" / event).is_file()
+    if not (os.access(path, os.X_OK) or is_run_by_husky):
+        return False
+    call = rb"(?m)^[^#\n]*gitloop['\"]? hook %b\b" % event.encode()
+    return re.search(call, shims.read_script(path)) is not None
 
 
 def line_to_add(repo: Repository, path: Path, event: str) -> Finding:
@@ -179,7 +201,7 @@ def _configure(repo: Repository, event: str) -> GitHookStatus:
         repo.configure(f"{section}.command", shlex.quote(str(path)))
         repo.configure(f"{section}.event", event)
         changed = True
-    return GitHookStatus(event, "installed" if changed else "unchanged", str(path))
+    return GitHookStatus(event, HookState.INSTALLED if changed else HookState.UNCHANGED, str(path))
 
 
 def _config_section(event: str) -> str:

@@ -2,20 +2,20 @@
 
 import os
 from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
 from ulid import ULID
 
 from gitloop.errors import Finding, GitloopError
+from gitloop.formats.placeholders import fill
 from gitloop.formats.yaml_writing import dump_inline
 from gitloop.git import branches
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import Snapshot, Tree
+from gitloop.git.snapshot import Snapshot
 from gitloop.git.working_tree import WorkingTree
-from gitloop.install.ci_recipes import plan_recipe
+from gitloop.install.ci_recipes import CiHost, plan_recipe
 from gitloop.install.first_key import KeyRequest, key_path, set_up_key, unlisted_key, why_unattended
-from gitloop.install.git_hooks import Installation, install, pin_base
+from gitloop.install.git_hooks import Installation, files_with_policy, install, pin_base
 from gitloop.install.makefile import PlannedFile, plan_makefile
 from gitloop.install.outside_check import missing_outside_check
 from gitloop.keys import key_files
@@ -23,19 +23,19 @@ from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import check_name, with_signer
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.base import branch_tip, has_policy
+from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Signatures
 from gitloop.trust.signers import parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
 
-_CONFIG = Template("""\
+_CONFIG = """\
 # The policy. It is read from the base branch, so an edit counts once it is signed off and has landed.
 version: 1
 # Records name this id, and are void in any other repository. Never change it.
-id: $id
+id: {{id}}
 # The branch that changes land on.
-base: $base
+base: {{base}}
 # More branches under the merge rule, such as release/*.
 protected: []
 # Branches where code with no work item only warns, such as dependabot/**.
@@ -45,20 +45,20 @@ specDir: docs/specs
 # The loop that `gitloop start` uses; `gitloop graph list` shows the others.
 defaultLoop: pdlc-work-item-loop
 # required, or "off": records then name a person and prove nothing.
-signatures: $signatures
+signatures: {{signatures}}
 # block, or warn while the team tries it out.
 enforce: block
 # Paths that need no work item, as globs.
 exempt: []
 # Shell commands that must pass, such as [pytest -q].
-tests: $tests
+tests: {{tests}}
 # Whether a batch may delegate approvals.
 afk: false
 # The last human gate of every loop. With no signers, anyone in allowed_signers may approve.
 approval: {quorum: 1, signers: [], required: true}
 # The same three settings for any other human node, by its id.
 gates: {}
-""")
+"""
 _SIGNERS = b"# Who may sign, in the format of `ssh-keygen -Y verify`. `gitloop signers` edits it.\n"
 
 
@@ -68,7 +68,7 @@ class Request(NamedTuple):
     tests: tuple[str, ...] = ()
     base: str | None = None
     hooks: bool = True
-    ci: str | None = None
+    ci: CiHost | None = None
     ci_source: str | None = None
 
 
@@ -87,9 +87,10 @@ def set_up(repo: Repository, request: Request) -> SetUp:
         hint = "run `gitloop init` in a clone, and `gitloop hooks install` here"
         raise GitloopError("no-worktree", "a bare repository has no files to hold a policy", hint=hint)
     tree, base = WorkingTree(repo), _base_branch(repo, request.base)
-    tip = branch_tip(repo, base) if base else None
-    existing = next(filter(has_policy, (Tree.of(repo, tip.commit if tip else None), tree)), None)
-    done = _set_up_clone(repo, request, existing) if existing else _create_policy(repo, request, tree, base)
+    if existing := files_with_policy(repo, base):
+        done = _set_up_clone(repo, request, existing)
+    else:
+        done = _create_policy(repo, request, tree, base)
     hooks = install(repo) if request.hooks else Installation([], [], [])
     notices = [*done.installation.notices, *hooks.notices, *pin_base(repo), *missing_outside_check(repo, tree)]
     return done._replace(base=repo.settings.get(PINNED_BRANCH, done.base), installation=hooks._replace(notices=notices))
@@ -98,47 +99,54 @@ def set_up(repo: Repository, request: Request) -> SetUp:
 def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
     if base is None:
         raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
-    if not all(test.strip() and test.isprintable() for test in request.tests):
-        raise GitloopError("usage", "--test takes one line of text", hint="write it as --test 'pytest -q'")
-    config = _CONFIG.substitute(
-        id=dump_inline(str(ULID())),
-        base=dump_inline(base),
-        signatures='"off"' if request.unsigned else "required",
-        tests=dump_inline(list(request.tests)),
-    ).encode(errors="replace")
-    parse_policy(config)
+    config = _first_config(request, base)
     signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
     listed = [signer.key for signer in parse_signers(signers)[0]]
     key = None if request.unsigned else key_path(repo, request.key)
     name = _own_name(repo) if key else ""
     makefile = plan_makefile(tree)
-    _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *([makefile.path] if isinstance(makefile, PlannedFile) else [])])
+    files = [makefile] if isinstance(makefile, PlannedFile) else []
+    _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *(file.path for file in files)])
+    _check_not_ignored(tree)
     recipe, notices = _recipe(repo, request, base)
-
-    if (
-        key
-        and not request.key.new
-        and key_files.read_key(key) not in listed
-        and (why := why_unattended(request.key, key))
-    ):
-        raise GitloopError("unattended-key", why.message, hint=why.hint)
-    notices += [makefile] if isinstance(makefile, Finding) else []
+    if isinstance(makefile, Finding):
+        notices.append(makefile)
     if key:
+        _require_attended(request.key, key, listed)
         notices += set_up_key(repo, request.key, key)
         signers = with_signer(signers, name, key_files.read_key(key))
+
     # The policy is last: until it is there, running `init` again finishes the job.
-    edits = [
-        *([makefile] if isinstance(makefile, PlannedFile) else []),
-        *recipe,
-        PlannedFile(SIGNERS_PATH, signers),
-        PlannedFile(CONFIG_PATH, config),
-    ]
-    for edit in edits:
-        write_atomic(tree.locate(edit.path), edit.data)
-    if (pinned := repo.settings.get(PINNED_BRANCH, base)) != base:
+    files += [*recipe, PlannedFile(SIGNERS_PATH, signers), PlannedFile(CONFIG_PATH, config)]
+    for file in files:
+        write_atomic(tree.locate(file.path), file.data)
+    pinned = repo.settings.get(PINNED_BRANCH, base)
+    if pinned != base:
         notices.append(Finding("base-pin", f"the base was pinned to `{pinned}`, and is now `{base}`"))
     repo.configure(PINNED_BRANCH, base)
-    return SetUp(True, base, key, sorted(edit.path for edit in edits), Installation([], [], notices))
+    return SetUp(True, base, key, sorted(file.path for file in files), Installation([], [], notices))
+
+
+def _first_config(request: Request, base: str) -> bytes:
+    if not all(test.strip() and test.isprintable() for test in request.tests):
+        raise GitloopError("usage", "--test takes one line of text", hint="write it as --test 'pytest -q'")
+    values = {
+        "id": dump_inline(str(ULID())),
+        "base": dump_inline(base),
+        "signatures": '"off"' if request.unsigned else "required",
+        "tests": dump_inline(list(request.tests)),
+    }
+    config = fill(_CONFIG, values).encode(errors="replace")
+    parse_policy(config)
+    return config
+
+
+def _require_attended(request: KeyRequest, key: str, listed: list[str]) -> None:
+    """A new key is checked when it has been made, and one that is listed was accepted before."""
+    if request.new or key_files.read_key(key) in listed:
+        return
+    if why := why_unattended(request, key):
+        raise GitloopError("unattended-key", why.message, hint=why.hint)
 
 
 def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
@@ -146,32 +154,39 @@ def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     signed = policy.signatures is not Signatures.OFF
     needs_key = signed and not (request.unsigned or request.ci)
-    key = key_path(repo, request.key) if request.key.path or request.key.new or needs_key else None
+    names_a_key = request.key.path or request.key.new
+    key = key_path(repo, request.key) if names_a_key or needs_key else None
     recipe, notices = _recipe(repo, request, policy.base)
-    if request.tests or (request.unsigned and signed) or request.base not in (None, policy.base):
+    asks_for_another_policy = request.tests or (request.unsigned and signed) or request.base not in (None, policy.base)
+    if asks_for_another_policy:
         message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
     if key:
         notices += set_up_key(repo, request.key, key)
-        if signed and (public := key_files.read_key(key)) not in (signer.key for signer in signers):
+    if key and signed:
+        public = key_files.read_key(key)
+        if all(signer.key != public for signer in signers):
             notices.append(why_unattended(request.key, key) or unlisted_key(repo, public))
-    for edit in recipe:
-        write_atomic(WorkingTree(repo).locate(edit.path), edit.data)
-    written = [edit.path for edit in recipe]
+    for file in recipe:
+        write_atomic(WorkingTree(repo).locate(file.path), file.data)
+    written = [file.path for file in recipe]
     return SetUp(False, policy.base, key or signing_key(repo), written, Installation([], [], notices))
 
 
 def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[PlannedFile], list[Finding]]:
-    edits, notices = plan_recipe(repo, request.ci, request.ci_source, base) if request.ci else ([], [])
-    _check_writable(WorkingTree(repo), [edit.path for edit in edits])
-    return edits, notices
+    if not request.ci:
+        return [], []
+    files, notices = plan_recipe(repo, request.ci, request.ci_source, base)
+    _check_writable(WorkingTree(repo), [file.path for file in files])
+    return files, notices
 
 
 def _base_branch(repo: Repository, named: str | None) -> str | None:
     """The branch that was asked for, else the repository's default one, which need not be checked out."""
     current = repo.branch()
     if named is not None:
-        if not branches.is_valid_name(repo, named) or (named != current and not branch_tip(repo, named)):
+        is_a_branch = branches.is_valid_name(repo, named) and (named == current or branch_tip(repo, named))
+        if not is_a_branch:
             hint = "name a branch of this clone, with no remote's name in front; `git branch -m NAME` renames this one"
             raise GitloopError("missing-base", f"`{named}` is not a branch here", hint=hint)
         return named
@@ -182,7 +197,8 @@ def _base_branch(repo: Repository, named: str | None) -> str | None:
 
 
 def _own_name(repo: Repository) -> str:
-    if not (name := repo.settings.get("user.email")):
+    name = repo.settings.get("user.email")
+    if not name:
         hint = "run `git config user.email YOU`"
         raise GitloopError("no-identity", "git has no user.email to name the first signer", hint=hint)
     check_name(name)
@@ -193,9 +209,13 @@ def _check_writable(tree: WorkingTree, paths: list[str]) -> None:
     for path in paths:
         full = Path(tree.locate(path))
         nearest = next(place for place in (full, *full.parents) if place.exists())
-        if nearest.is_dir() == (nearest == full) or not os.access(nearest, os.W_OK):
+        is_in_the_way = nearest.is_dir() if nearest == full else not nearest.is_dir()
+        if is_in_the_way or not os.access(nearest, os.W_OK):
             hint = f"make {nearest} writable, or move it away"
             raise GitloopError("io-error", f"{path} cannot be written", hint=hint)
-    if CONFIG_PATH in paths and (ignored := sorted(tree.ignored([CONFIG_PATH, SIGNERS_PATH]))):
+
+
+def _check_not_ignored(tree: WorkingTree) -> None:
+    if ignored := sorted(tree.ignored([CONFIG_PATH, SIGNERS_PATH])):
         hint = f"add the lines `!{POLICY_DIR}/` and `!{POLICY_DIR}/**` to .gitignore"
         raise GitloopError("ignored-file", f"git ignores {ignored[0]}, so the policy could not be committed", hint=hint)

@@ -14,7 +14,10 @@ from gitloop.install.git_hooks import own_folder
 def upload_objects(repo: Repository, arguments: Sequence[str], refs: bytes) -> None:
     """Does what its hook would. `arguments` and `refs` are what git gave pre-push."""
     storage = os.path.join(repo.common_dir, repo.settings.get("lfs.storage", "lfs"), "objects")
-    if not (refs.strip() and arguments and os.path.isdir(storage) and os.listdir(storage)) or _has_own_hook(repo):
+    if not (refs.strip() and arguments):
+        return
+    has_objects = os.path.isdir(storage) and os.listdir(storage)
+    if not has_objects or _has_own_hook(repo):
         return
     # Its progress and its questions go to the person who pushes.
     if subprocess.run(["git", "lfs", "pre-push", *arguments], cwd=repo.root, input=refs, stdout=2).returncode:

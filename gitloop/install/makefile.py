@@ -54,11 +54,21 @@ def plan_makefile(tree: WorkingTree) -> PlannedFile | Finding | None:
     block = _block(_with_includes(root, path, set()))
     if path.is_symlink():
         # What it points to may serve other projects. make reads GNUmakefile first.
-        wrapper = PlannedFile(MAKEFILES[0], f"include {name}\n\n{block}".encode())
-        return wrapper if name != MAKEFILES[0] else _left_alone(name, "is a link")
+        if name == MAKEFILES[0]:
+            return _left_alone(name, "is a link")
+        return PlannedFile(MAKEFILES[0], f"include {name}\n\n{block}".encode())
+    return PlannedFile(name, _appended(data, block))
+
+
+def _appended(data: bytes, block: str) -> bytes:
     # The blank line also ends a last line that a backslash continues.
-    added = ("\n" if data.endswith(b"\n") else "\n\n" if data else "") + block
-    return PlannedFile(name, data + (added.replace("\n", "\r\n") if b"\r\n" in data else added).encode())
+    if data.endswith(b"\n"):
+        block = f"\n{block}"
+    elif data:
+        block = f"\n\n{block}"
+    if b"\r\n" in data:
+        block = block.replace("\n", "\r\n")
+    return data + block.encode()
 
 
 def _block(makefile: str) -> str:

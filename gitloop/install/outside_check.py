@@ -43,7 +43,9 @@ def missing_outside_check(repo: Repository, files: Snapshot) -> list[Finding]:
 
 def _ci_files(files: Snapshot) -> list[str]:
     paths = [*_CI_FILES, *(f"{folder}/{name}" for folder in _CI_FOLDERS for name in sorted(files.files(folder)))]
-    return paths + ([GITLAB_INCLUDE] if GITLAB_INCLUDE.encode() in _text(files, GITLAB_RECIPE) else [])
+    if GITLAB_INCLUDE.encode() in _text(files, GITLAB_RECIPE):
+        paths.append(GITLAB_INCLUDE)
+    return paths
 
 
 def _text(files: Snapshot, path: str) -> bytes:

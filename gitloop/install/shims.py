@@ -60,8 +60,11 @@ def write_shim(path: Path, event: str, make_way: Callable[[], object] = lambda: 
 def shim_path(folder: Path, event: str) -> Path:
     """Where the shim goes. pre-commit runs `EVENT.legacy` itself, and would move any other shim over that file."""
     hook = folder / event
-    chains = PRE_COMMIT_MARK in read_script(hook) and f"--hook-type={event}".encode() in read_script(hook)
-    return folder / f"{event}.legacy" if chains and os.access(hook, os.X_OK) else hook
+    text = read_script(hook)
+    is_pre_commits = PRE_COMMIT_MARK in text and f"--hook-type={event}".encode() in text
+    if is_pre_commits and os.access(hook, os.X_OK):
+        return folder / f"{event}.legacy"
+    return hook
 
 
 def kept_folder(folder: Path) -> Path:
@@ -71,8 +74,8 @@ def kept_folder(folder: Path) -> Path:
 
 def install(folder: Path, event: str) -> tuple[bool, list[Finding]]:
     """Puts the shim in, in front of any hook that is there. Says whether anything changed."""
-    target, kept, notices = shim_path(folder, event), kept_folder(folder) / event, []
-    notices += _save_edits(target)
+    target, kept = shim_path(folder, event), kept_folder(folder) / event
+    notices = _save_edits(target)
     if os.path.lexists(target) and not is_shim(target):
         kept.parent.mkdir(exist_ok=True)
         notices += _save_superseded(kept, folder, successor=target)
@@ -114,7 +117,7 @@ def clear_kept_folder(folder: Path) -> None:
 
 
 def _save_superseded(kept: Path, folder: Path, *, successor: Path) -> list[Finding]:
-    """The user has put a hook over the shim, so the one that the shim ran has had its day."""
+    """The user has put a hook over the shim, so the one that the shim ran is no longer wanted."""
     if not os.path.lexists(kept):
         return []
     if kept.is_file() and successor.is_file() and kept.read_bytes() == successor.read_bytes():

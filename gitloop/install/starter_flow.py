@@ -44,7 +44,8 @@ def add_flow(
     there = [path for path in files if os.path.lexists(tree.locate(path)) or is_left_out(workspace.repo, path)]
     # Some of the files, each just as it would be written, are what an interrupted `flow add` leaves.
     edited = [path for path in there if workspace.read(path) != files[path].encode(errors="replace")]
-    if taken := there if len(there) == len(files) else edited:
+    taken = there if len(there) == len(files) else edited
+    if taken:
         raise Refusal("flow-exists", f"{taken[0]} is already there, so nothing was written", hint="edit it instead")
     for path, text in files.items():
         workspace.write(path, text.encode(errors="replace"))
@@ -52,12 +53,13 @@ def add_flow(
 
 
 def _validators(name: str, commands: tuple[str, ...], meaning: str) -> str:
-    entries = [
-        f"  - id: {name}{f'-{number}' if commands[1:] else ''}\n    command: {command.strip()}\n"
-        f"    failure-means: {meaning}\n    output: text\n"
-        for number, command in enumerate(commands, start=1)
-    ]
-    return "validators:\n" + "".join(entries) if entries else ""
+    if not commands:
+        return ""
+    text = "validators:\n"
+    for number, command in enumerate(commands, start=1):
+        validator = f"{name}-{number}" if len(commands) > 1 else name
+        text += f"  - id: {validator}\n    command: {command.strip()}\n    failure-means: {meaning}\n    output: text\n"
+    return text
 
 
 def _usual_linters(tree: WorkingTree) -> tuple[str, ...]:
@@ -70,7 +72,9 @@ def _usual_linters(tree: WorkingTree) -> tuple[str, ...]:
         ("go.mod", b"", "go vet ./..."),
         ("Cargo.toml", b"", "cargo clippy --quiet -- -D warnings"),
     )
-    found = [
-        command for path, sign, command in signs if (data := tree.read(path, DATA_BYTES)) is not None and sign in data
-    ]
-    return tuple(dict.fromkeys(found))
+    found = []
+    for path, sign, command in signs:
+        data = tree.read(path, DATA_BYTES)
+        if data is not None and sign in data and command not in found:
+            found.append(command)
+    return tuple(found)

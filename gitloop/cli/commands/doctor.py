@@ -1,12 +1,12 @@
 """`doctor`."""
 
 from gitloop.cli.terminal import Reply, Terminal, command
-from gitloop.install.doctor import FAULT, OK, WARNING, diagnose
+from gitloop.install.doctor import Grade, diagnose
 from gitloop.report.data import findings_json
 from gitloop.report.text import VerdictRow, located
 from gitloop.verdict.result import Status
 
-_SHOWN_AS = {OK: Status.PASS, WARNING: Status.WAIT, FAULT: Status.BLOCK}
+_SHOWN_AS = {Grade.OK: Status.PASS, Grade.WARNING: Status.WAIT, Grade.FAULT: Status.BLOCK}
 _INDENT = 9
 
 
@@ -20,12 +20,12 @@ def doctor(terminal: Terminal) -> Reply:
     rows: list[str] = []
     for status, finding in seen:
         gap = " " * (_INDENT - len(status))
-        rule = "" if status == OK else f"  [{finding.rule}]"
+        rule = "" if status is Grade.OK else f"  [{finding.rule}]"
         rows.append(VerdictRow("", status, f"{gap}{located(finding)}{rule}", _SHOWN_AS[status]))
         if finding.hint:
             rows.append(f"{' ' * _INDENT}hint: {finding.hint}")
-    faults = [finding for status, finding in seen if status == FAULT]
-    warnings = [finding for status, finding in seen if status == WARNING]
+    faults = [finding for status, finding in seen if status is Grade.FAULT]
+    warnings = [finding for status, finding in seen if status is Grade.WARNING]
     checks = [{"status": status, **finding._asdict()} for status, finding in seen]
     data = {"checks": checks, "findings": findings_json(faults), "notices": findings_json(warnings)}
     return Reply(data, rows, not faults)

@@ -8,7 +8,7 @@ import click
 from gitloop.actions.workspace import setting_up
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
-from gitloop.install.ci_recipes import HOSTS
+from gitloop.install.ci_recipes import CiHost
 from gitloop.install.first_key import KeyRequest
 from gitloop.install.init import Request, SetUp, set_up
 from gitloop.report.installation import installation_json, installation_rows
@@ -23,7 +23,7 @@ from gitloop.report.text import problem_rows
 @click.option("--test", "tests", metavar="CMD", multiple=True, help="A command that must pass. May be repeated.")
 @click.option("--base", metavar="BRANCH", help="The base branch, if not the repository's default one.")
 @click.option("--no-hooks", is_flag=True, help="Do not install the git hooks.")
-@click.option("--ci", type=click.Choice(HOSTS), help="Write a CI recipe for that host too.")
+@click.option("--ci", type=click.Choice([host.value for host in CiHost]), help="Write a CI recipe for that host too.")
 @click.option("--ci-source", metavar="URL", help="Where CI installs gitloop from, if not where this copy came from.")
 def init(
     terminal: Terminal,
@@ -48,7 +48,7 @@ def init(
     if ci_source is not None and not ci:
         raise GitloopError("usage", "--ci-source needs --ci", hint="add --ci github or --ci gitlab")
     own_key = KeyRequest(key, new_key, unattended_key, ask=sys.stdin.isatty())
-    request = Request(own_key, unsigned, tests, base, not no_hooks, ci, ci_source)
+    request = Request(own_key, unsigned, tests, base, not no_hooks, CiHost(ci) if ci else None, ci_source)
     with setting_up(terminal.repo):
         done = set_up(terminal.repo, request)
     hooks, steps = done.installation, _next_steps(done)
