@@ -6,10 +6,11 @@ from gitloop.actions.workspace import setting_up
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.errors import Finding
 from gitloop.install.coding_agents import files as agent_files
+from gitloop.install.coding_agents.files import CodingAgent, FileState
 from gitloop.report.data import findings_json
 from gitloop.report.text import problem_rows
 
-_name_argument = click.argument("name", type=click.Choice(list(agent_files.AGENTS), case_sensitive=False))
+_name_argument = click.argument("name", type=click.Choice([one.value for one in CodingAgent], case_sensitive=False))
 
 
 @click.group("agent")
@@ -23,7 +24,7 @@ def agent() -> None:
 def install(terminal: Terminal, name: str) -> Reply:
     """Write instructions, a skill and, for Claude Code, hooks."""
     with setting_up(terminal.repo):
-        return _reply(name, *agent_files.install(terminal.workspace().repo, name))
+        return _reply(name, *agent_files.install(terminal.workspace().repo, CodingAgent(name)))
 
 
 @command("uninstall", "gitloop agent uninstall claude", group=agent)
@@ -31,13 +32,13 @@ def install(terminal: Terminal, name: str) -> Reply:
 def uninstall(terminal: Terminal, name: str) -> Reply:
     """Take out what `agent install` wrote. Your own text and settings stay."""
     with setting_up(terminal.repo):
-        return _reply(name, agent_files.uninstall(terminal.workspace().repo, name), [])
+        return _reply(name, agent_files.uninstall(terminal.workspace().repo, CodingAgent(name)), [])
 
 
 def _reply(name: str, changes: list[agent_files.ChangedFile], notices: list[Finding]) -> Reply:
     rows = [f"{change.path}: {change.state}" for change in changes] or [f"nothing is installed for {name}"]
     rows += problem_rows([], notices)
-    if any(change.state != "unchanged" for change in changes):
+    if any(change.state is not FileState.UNCHANGED for change in changes):
         rows.append('next: stage these, sign them off (`gitloop signoff -m "why"`) and commit')
     files = [change._asdict() for change in changes]
     return Reply({"agent": name, "files": files, "notices": findings_json(notices)}, rows)

@@ -6,6 +6,7 @@ import os
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.errors import Finding, InputError
@@ -24,6 +25,13 @@ _SHARED_SKILL = ".agents/skills/gitloop/SKILL.md"
 _CODEX_BYTES = 32 * 1024
 
 
+class CodingAgent(StrEnum):
+    CLAUDE = "claude"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    OPENCODE = "opencode"
+
+
 class _AgentFiles(NamedTuple):
     skill: str
     own_guide: str = ""
@@ -31,18 +39,30 @@ class _AgentFiles(NamedTuple):
     import_line: str = ""
 
 
-AGENTS = {
-    "claude": _AgentFiles(".claude/skills/gitloop/SKILL.md", "CLAUDE.md", f"@{GUIDE}"),
-    "codex": _AgentFiles(_SHARED_SKILL),
-    "gemini": _AgentFiles(_SHARED_SKILL, "GEMINI.md", f"@./{GUIDE}"),
-    "opencode": _AgentFiles(_SHARED_SKILL),
+_FILES = {
+    CodingAgent.CLAUDE: _AgentFiles(".claude/skills/gitloop/SKILL.md", "CLAUDE.md", f"@{GUIDE}"),
+    CodingAgent.CODEX: _AgentFiles(_SHARED_SKILL),
+    CodingAgent.GEMINI: _AgentFiles(_SHARED_SKILL, "GEMINI.md", f"@./{GUIDE}"),
+    CodingAgent.OPENCODE: _AgentFiles(_SHARED_SKILL),
 }
+
+
+class FileState(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    REMOVED = "removed"
+    UNCHANGED = "unchanged"
 
 
 class ChangedFile(NamedTuple):
     path: str
-    state: str
-    """created, updated, removed or unchanged."""
+    state: FileState
+
+
+class _Edit(NamedTuple):
+    path: str
+    data: bytes | None
+    """None to remove the file."""
 
 
 class _PendingEdits:
@@ -50,7 +70,7 @@ class _PendingEdits:
 
     def __init__(self, repo: Repository) -> None:
         self._repo, self._root = repo, os.path.realpath(repo.root)
-        self._edits: dict[str, tuple[str, bytes | None]] = {}
+        self._edits: dict[str, _Edit] = {}
 
     def target(self, path: str) -> str:
         return os.path.realpath(os.path.join(self._root, path))
@@ -61,38 +81,46 @@ class _PendingEdits:
     def read(self, path: str) -> str:
         """With its own line ends, and without a BOM."""
         data = self._bytes(path) or b""
-        decode(data, path, ARTIFACT_BYTES)
+        decode(data, path, ARTIFACT_BYTES)  # for its errors alone: its text has LF for every line end
         return data.decode("utf-8-sig")
+
+    def marked(self, path: str) -> MarkedText:
+        return MarkedText.parse(self.read(path), path)
 
     def write(self, path: str, text: str) -> None:
         bom = BOM_UTF8 if (self._bytes(path) or b"").startswith(BOM_UTF8) else b""
-        self._edits[self.target(path)] = path, bom + text.encode()
+        self._edits[self.target(path)] = _Edit(path, bom + text.encode())
 
-    def write_or_remove(self, path: str, text: str, bare: str = "") -> None:
-        """A file that held only gitloop's part goes, unless a link would be left dangling."""
-        if text != self.read(path):
+    def write_or_remove(self, path: str, text: str, empty: str = "") -> None:
+        """A file that has no more than the `empty` text left goes, unless a link would be left dangling."""
+        if text == self.read(path):
+            return
+        if text.split() == empty.split() and not self._is_linked(path):
+            self._edits[self.target(path)] = _Edit(path, None)
+        else:
             self.write(path, text)
-            names = (GUIDE, *(own_files.own_guide for own_files in AGENTS.values()), path)
-            linked = any(
-                os.path.islink(os.path.join(self._root, name)) and self.target(name) == self.target(path)
-                for name in names
-            )
-            if text.split() == bare.split() and not linked:
-                self._edits[self.target(path)] = path, None
 
     def apply(self) -> list[ChangedFile]:
         changes = []
         for target, (path, data) in self._edits.items():
             old = self._bytes(path)
-            if data is None:
+            if data == old:
+                state = FileState.UNCHANGED
+            elif data is None:
                 os.unlink(target)
                 with contextlib.suppress(OSError):  # the first folder that holds anything ends it
                     os.removedirs(os.path.dirname(target))
-            elif data != old:
+                state = FileState.REMOVED
+            else:
                 write_atomic(target, data)
-            state = "removed" if data is None else "created" if old is None else "updated"
-            changes.append(ChangedFile(path, "unchanged" if data == old else state))
+                state = FileState.CREATED if old is None else FileState.UPDATED
+            changes.append(ChangedFile(path, state))
         return changes
+
+    def _is_linked(self, path: str) -> bool:
+        names = (GUIDE, *(files.own_guide for files in _FILES.values()), path)
+        links = [name for name in names if os.path.islink(os.path.join(self._root, name))]
+        return any(self.target(link) == self.target(path) for link in links)
 
     def _bytes(self, path: str) -> bytes | None:
         target = self.target(path)
@@ -110,49 +138,62 @@ class _PendingEdits:
             return file.read(ARTIFACT_BYTES + 1)
 
 
-def install(repo: Repository, agent: str) -> tuple[list[ChangedFile], list[Finding]]:
+def install(repo: Repository, agent: CodingAgent) -> tuple[list[ChangedFile], list[Finding]]:
     """The first marker in AGENTS.md lists the agents, so that what they share stays until the last has gone."""
-    edits, own_files = _PendingEdits(repo), AGENTS[agent]
-    guide = MarkedText(edits.read(GUIDE), GUIDE)
+    edits = _PendingEdits(repo)
+    guide = edits.marked(GUIDE)
     edits.write(GUIDE, guide.with_block(_template("guide.md"), sorted({*guide.labels, agent})))
-
-    head, body = _skill()
-    notices = []
-    skill = MarkedText(edits.read(own_files.skill) or head, own_files.skill)
-    if skill.span or not edits.read(own_files.skill):
-        edits.write(own_files.skill, skill.with_block(body))
-    else:
-        notices.append(
-            _notice(own_files.skill, "this skill is not gitloop's, so it was left", "move it, and install again")
-        )
-
-    if own_files.own_guide and edits.target(own_files.own_guide) != edits.target(GUIDE):
-        own = MarkedText(edits.read(own_files.own_guide), own_files.own_guide)
-        if not own.imports(GUIDE) and not (agent == "gemini" and _gemini_reads_guide(edits)):
-            edits.write(own_files.own_guide, own.with_block(own_files.import_line))
-    if agent == "claude":
+    notices = _add_skill(edits, _FILES[agent].skill)
+    _add_import(edits, agent)
+    if agent is CodingAgent.CLAUDE:
         edits.write(SETTINGS, claude_settings.with_hooks(edits.read(SETTINGS)))
     changes = edits.apply()
     return changes, [*notices, *_setup_notices(edits, agent)]
 
 
-def uninstall(repo: Repository, agent: str) -> list[ChangedFile]:
-    edits, own_files = _PendingEdits(repo), AGENTS[agent]
-    guide = MarkedText(edits.read(GUIDE), GUIDE)
-    others = [name for name in guide.labels if name != agent]
+def uninstall(repo: Repository, agent: CodingAgent) -> list[ChangedFile]:
+    edits, files = _PendingEdits(repo), _FILES[agent]
+    guide = edits.marked(GUIDE)
+    others = [label for label in guide.labels if label != agent]
     if not others:
         edits.write_or_remove(GUIDE, guide.without_block())
     elif agent in guide.labels:
         edits.write(GUIDE, guide.with_block(_template("guide.md"), others))
 
-    homes = [AGENTS[name] for name in others if name in AGENTS]
-    needed = {edits.target(path) for other in homes for path in (other.skill, other.own_guide)} | {edits.target(GUIDE)}
-    for path, bare in ((own_files.skill, _skill()[0]), (own_files.own_guide, "")):
-        if path and edits.target(path) not in needed:
-            edits.write_or_remove(path, MarkedText(edits.read(path), path).without_block(), bare)
-    if agent == "claude":
+    still_needed = {edits.target(GUIDE)}
+    for other, theirs in _FILES.items():
+        if other in others:
+            still_needed |= {edits.target(theirs.skill), edits.target(theirs.own_guide)}
+    front_matter, _ = _skill()
+    for path, empty in ((files.skill, front_matter), (files.own_guide, "")):
+        if path and edits.target(path) not in still_needed:
+            edits.write_or_remove(path, edits.marked(path).without_block(), empty)
+    if agent is CodingAgent.CLAUDE:
         edits.write_or_remove(SETTINGS, claude_settings.without_hooks(edits.read(SETTINGS)), "{}")
     return edits.apply()
+
+
+def _add_skill(edits: _PendingEdits, path: str) -> list[Finding]:
+    front_matter, body = _skill()
+    text = edits.read(path)
+    skill = MarkedText.parse(text or front_matter, path)
+    if text and not skill.span:
+        return [_notice(path, "this skill is not gitloop's, so it was left", "move it, and install again")]
+    edits.write(path, skill.with_block(body))
+    return []
+
+
+def _add_import(edits: _PendingEdits, agent: CodingAgent) -> None:
+    """Has the agent's own guide import AGENTS.md, unless the agent reads that already."""
+    files = _FILES[agent]
+    if not files.own_guide or edits.target(files.own_guide) == edits.target(GUIDE):
+        return
+    own_guide = edits.marked(files.own_guide)
+    if own_guide.imports(GUIDE):
+        return
+    if agent is CodingAgent.GEMINI and _gemini_reads_guide(edits):
+        return
+    edits.write(files.own_guide, own_guide.with_block(files.import_line))
 
 
 def _template(name: str) -> str:
@@ -173,24 +214,29 @@ def _gemini_reads_guide(edits: _PendingEdits) -> bool:
     return GUIDE in (names if isinstance(names, list) else [names])
 
 
-def _setup_notices(edits: _PendingEdits, agent: str) -> Iterator[Finding]:
+def _setup_notices(edits: _PendingEdits, agent: CodingAgent) -> Iterator[Finding]:
     """What would keep the agent from seeing something."""
     if not shutil.which("gitloop"):
         hint = "start the agent from a shell that has gitloop on PATH"
         yield _notice(None, "gitloop is not on PATH, so the agent and its hooks cannot run it", hint)
-    if agent == "claude" and claude_settings.switched_off(edits.read(SETTINGS)):
+    if agent is CodingAgent.CLAUDE and claude_settings.switched_off(edits.read(SETTINGS)):
         yield _notice(SETTINGS, "disableAllHooks is on, so no hook runs", "remove that setting")
-    if agent == "codex" and edits.exists("AGENTS.override.md"):
-        yield _notice("AGENTS.override.md", f"Codex reads this in place of {GUIDE}", "copy gitloop's block into it")
-    if agent == "codex" and edits.read(GUIDE).encode().rfind(b"<!-- gitloop:end") > _CODEX_BYTES:
-        yield _notice(GUIDE, "Codex stops reading at 32 KiB", "move gitloop's block to the top")
-    if agent == "opencode" and edits.exists("CLAUDE.md") and not MarkedText(edits.read(GUIDE), GUIDE).without_block():
-        with contextlib.suppress(InputError):
-            if (
-                edits.target("CLAUDE.md") != edits.target(GUIDE)
-                and MarkedText(edits.read("CLAUDE.md"), "").without_block()
-            ):
-                yield _notice("CLAUDE.md", f"opencode reads {GUIDE} in place of this", f"move its text to {GUIDE}")
+    if agent is CodingAgent.CODEX:
+        if edits.exists("AGENTS.override.md"):
+            yield _notice("AGENTS.override.md", f"Codex reads this in place of {GUIDE}", "copy gitloop's block into it")
+        if edits.read(GUIDE).encode().rfind(b"<!-- gitloop:end") > _CODEX_BYTES:
+            yield _notice(GUIDE, "Codex stops reading at 32 KiB", "move gitloop's block to the top")
+    if agent is CodingAgent.OPENCODE and _users_text_is_only_in_claudes_guide(edits):
+        yield _notice("CLAUDE.md", f"opencode reads {GUIDE} in place of this", f"move its text to {GUIDE}")
+
+
+def _users_text_is_only_in_claudes_guide(edits: _PendingEdits) -> bool:
+    if not edits.exists("CLAUDE.md") or edits.marked(GUIDE).without_block():
+        return False
+    try:
+        return bool(edits.marked("CLAUDE.md").without_block())
+    except InputError:
+        return False
 
 
 def _notice(path: str | None, message: str, hint: str) -> Finding:

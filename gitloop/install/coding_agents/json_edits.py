@@ -1,4 +1,7 @@
-"""Edits of a user's JSON text that leave every other character where it was. The text must be valid."""
+"""Edits of a user's JSON text that leave every other character where it was. The text must be valid.
+
+`json.dumps` would put each item of a short array on a line of its own, and respell `1.50` and escapes.
+"""
 
 import json
 import re
@@ -12,6 +15,8 @@ _DECODER = json.JSONDecoder()
 
 
 class _Member(NamedTuple):
+    """Of an object or an array. `start`, `value` and `end` are offsets in the text."""
+
     key: str | int
     start: int
     value: int
@@ -23,14 +28,16 @@ def append(text: str, route: Route, value: object, key: str | None = None) -> st
     container = _find(text, route)
     members = _members(text, container.value)
     newline = "\r\n" if "\r\n" in text else "\n"
-    indented = re.search(r'\n([ \t]*)"', text)
-    unit = indented[1] if indented else None if json.loads(text) else "  "
+    unit = _indent_unit(text)
     label = "" if key is None else f"{json.dumps(key)}: "
     outer = _indent(text, container.start)
-    if unit is None or (members and "\n" not in text[container.value : members[0].start]):
-        lead, body, tail = " " if members else "", json.dumps(value), ""
+    is_inline = bool(members) and "\n" not in text[container.value : members[0].start]
+    if unit is None or is_inline:
+        lead = " " if members else ""
+        body, tail = json.dumps(value), ""
     else:
-        lead, tail = newline + (_indent(text, members[0].start) if members else outer + unit), newline + outer
+        inner = _indent(text, members[0].start) if members else outer + unit
+        lead, tail = newline + inner, newline + outer
         body = json.dumps(value, indent=unit).replace("\n", lead)
     if members:
         return f"{text[: members[-1].end]},{lead}{label}{body}{text[members[-1].end :]}"
@@ -63,12 +70,16 @@ def _find(text: str, route: Route) -> _Member:
 
 def _members(text: str, opening: int) -> list[_Member]:
     members: list[_Member] = []
-    at = opening + 1
-    while text[start := _skip(text, at)] not in "]}":
-        key, at = _DECODER.raw_decode(text, start) if text[opening] == "{" else (len(members), start)
-        value = _skip(text, at)
-        at = _DECODER.raw_decode(text, value)[1]
-        members.append(_Member(key, start, value, at))
+    start = _skip(text, opening + 1)
+    while text[start] not in "]}":
+        if text[opening] == "{":
+            key, key_end = _DECODER.raw_decode(text, start)
+            value = _skip(text, key_end)
+        else:
+            key, value = len(members), start
+        _, end = _DECODER.raw_decode(text, value)
+        members.append(_Member(key, start, value, end))
+        start = _skip(text, end)
     return members
 
 
@@ -76,6 +87,14 @@ def _skip(text: str, at: int) -> int:
     gap = _GAP.match(text, at)
     assert gap
     return gap.end()
+
+
+def _indent_unit(text: str) -> str | None:
+    """None for a text that is all on one line."""
+    if indented := re.search(r'\n([ \t]*)"', text):
+        return indented[1]
+    is_empty = not json.loads(text)
+    return "  " if is_empty else None
 
 
 def _indent(text: str, at: int) -> str:
