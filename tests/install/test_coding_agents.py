@@ -74,6 +74,24 @@ def test_the_users_text_and_settings_survive_to_the_byte(repo, indent, bom, newl
     assert tree(repo) == before
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n  "permissions": { "allow": ["Read", "Grep"] },\n  "env": {}\n}\n',
+        '{\n   "a": 1.0,\n\n   "b": 1e3,\n   "c": 123456789012345678901234567890,\n   "a": "\\u00e9"\n}',
+        '{"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}]}, "hooks": {}}',
+        '{"hooks": {"Stop": [{"hooks": [{"command": "say done"}]}], "Stop": []}}',
+    ],
+    ids=["short arrays", "spellings", "hooks twice", "an event twice"],
+)
+def test_settings_that_json_would_write_otherwise_survive_to_the_byte(repo, text):
+    repo.write(SETTINGS, text)
+    assert states(repo, "install", "claude")[SETTINGS] == "updated"
+    assert repo.read(SETTINGS).startswith(text.rstrip("]}\n"))
+    repo.gitloop("agent", "uninstall", "claude")
+    assert repo.read(SETTINGS) == text
+
+
 def test_an_outdated_install_is_mended_in_place(repo):
     ours = '{"command": "uv run gitloop agent-hook stop", "timeout": 1.50}, '
     text = '{"hooks": {"Stop": [{"hooks": [' + ours + '{"command": "\\u00e9"}]}]}}'

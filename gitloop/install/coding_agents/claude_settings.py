@@ -92,9 +92,9 @@ def _route_to_remove(text: str, event: str, handler: _Handler) -> Route:
     hooks = _read(text)["hooks"]
     if len(hooks[event][handler.group]["hooks"]) > 1:
         return ["hooks", event, handler.group, "hooks", handler.position]
-    if len(hooks[event]) > 1:
+    if len(hooks[event]) > 1 or json_edits.is_repeated(text, ["hooks", event]):
         return ["hooks", event, handler.group]
-    if len(hooks) > 1:
+    if len(hooks) > 1 or json_edits.is_repeated(text, ["hooks"]):
         return ["hooks", event]
     return ["hooks"]
 

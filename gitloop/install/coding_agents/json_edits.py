@@ -59,6 +59,12 @@ def remove(text: str, route: Route) -> str:
     return text[: member.start] + text[members[1].start :]
 
 
+def is_repeated(text: str, route: Route) -> bool:
+    """Whether its object has this key more than once. To remove the last would bring an earlier one into force."""
+    keys = [member.key for member in _members(text, _find(text, route[:-1]).value)]
+    return keys.count(route[-1]) > 1
+
+
 def _find(text: str, route: Route) -> _Member:
     start = _skip(text, 0)
     member = _Member("", start, start, len(text.rstrip()))
