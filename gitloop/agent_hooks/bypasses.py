@@ -35,6 +35,7 @@ _HOOKED = {
     "revert": "-m -X -S?",
 }
 _GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+_HELP = {"-h", "--help"}
 _HOOKS_PATH = "core.hookspath"
 # Variables that switch hooks off, and the values that do it.
 _SWITCHES = {
@@ -56,12 +57,14 @@ def objections(call: Invocation) -> Iterator[Finding]:
     elif call.program == "gitloop":
         yield from _gitloop(call.arguments)
     elif call.program in ("pre-commit", "lefthook", "husky") and call.arguments[:1] == ["uninstall"]:
-        if not {"-h", "--help"} & {*call.arguments}:
+        if _HELP.isdisjoint(call.arguments):
             yield bypass(f"`{call.program} uninstall` removes the git hooks")
     elif call.program in EXPORTS:
         # Many programs read a SKIP. It counts here only if it names gitloop, and otherwise once git is given it.
         exported = assignments(call.arguments)
-        yield from _switches({name: value for name, value in exported.items() if name != "SKIP" or "gitloop" in value})
+        if "gitloop" not in exported.get("SKIP", ""):
+            exported.pop("SKIP", None)
+        yield from _switches(exported)
 
 
 def bypass(message: str) -> Finding:
@@ -81,22 +84,31 @@ def _git(call: Invocation) -> Iterator[Finding]:
         if name in ("-c", "--config-env"):
             key, _, value = setting.partition("=")
             yield from _setting(key, value, call)
-    verb, arguments = words[0] if words else "", words[1:]
+    if not words:
+        return
+    verb, *arguments = words
     if verb == "config":
         yield from _config(arguments, call)
-    if verb not in _HOOKED:
-        return
-    options = split_options(arguments, _HOOKED[verb], mixed=True)[0]
-    if dict(options).keys() & {"-h", "--help"}:
+    elif verb in _HOOKED:
+        yield from _hooked_command(verb, arguments, call)
+
+
+def _hooked_command(verb: str, arguments: list[str], call: Invocation) -> Iterator[Finding]:
+    options, _ = split_options(arguments, _HOOKED[verb], mixed=True)
+    if any(name in _HELP for name, _ in options):
         return
     yield from _switches(call.environment)
     for name, value in options:
-        if (name.startswith("--no-v") and "--no-verify".startswith(name)) or (
-            name == "-n" and verb in ("commit", "am")
-        ):
+        if _is_no_verify(verb, name):
             yield bypass(f"`git {verb} {name}` skips the git hooks")
         elif verb == "rebase" and name in ("-x", "--exec"):
             yield from _within(value, call)
+
+
+def _is_no_verify(verb: str, option: str) -> bool:
+    if option == "-n":
+        return verb in ("commit", "am")
+    return option.startswith("--no-v") and "--no-verify".startswith(option)  # git takes a long option cut short
 
 
 def _config(arguments: list[str], call: Invocation) -> Iterator[Finding]:
@@ -105,26 +117,34 @@ def _config(arguments: list[str], call: Invocation) -> Iterator[Finding]:
     if words[:1] in (["set"], ["unset"]):
         flags.append(f"--{words[0]}")
         words = split_options(words[1:], "-f --file --type --comment --value", mixed=False)[1]
-    writes = words[1:] or any(flag.startswith("--unset") for flag in flags)
-    if words and writes and not any(flag.startswith("--get") for flag in flags):
-        yield from _setting(words[0], "".join(words[1:2]), call)
+    only_reads = any(flag.startswith("--get") for flag in flags)
+    if only_reads or not words:
+        return
+    key, *values = words
+    if values:
+        yield from _setting(key, values[0], call)
+    elif any(flag.startswith("--unset") for flag in flags):
+        yield from _setting(key, "", call)
 
 
 def _setting(key: str, value: str, call: Invocation) -> Iterator[Finding]:
     if key.lower() == _HOOKS_PATH:
         yield bypass("changing core.hooksPath takes git away from its hooks")
     elif key.lower().startswith("alias."):
-        yield from _within(value[1:] if value.startswith("!") else f"git {value}", call)
+        line = value[1:] if value.startswith("!") else f"git {value}"
+        yield from _within(line, call)
 
 
 def _within(line: str, call: Invocation) -> Iterator[Finding]:
-    return (finding for inner in invocations(line, call.folder, call.budget) for finding in objections(inner))
+    """The objections to a command line that git would run."""
+    for inner in invocations(line, call.folder, call.budget):
+        yield from objections(inner)
 
 
 def _gitloop(arguments: list[str]) -> Iterator[Finding]:
     found, words = split_options(arguments, GITLOOP_VALUED, mixed=True)
     options = dict(found)
-    if options.keys() & {"-h", "--help"}:
+    if options.keys() & _HELP:
         return
     for verb in dict.fromkeys((" ".join(words[:1]), " ".join(words[:2]))):
         if verb in ("hooks uninstall", "agent uninstall"):
@@ -132,6 +152,7 @@ def _gitloop(arguments: list[str]) -> Iterator[Finding]:
         elif verb in HUMAN_VERBS:
             hint = "tell the user what is ready, and give them the command to run in their own terminal"
             yield Finding("human-verb", f"`gitloop {verb}` is a person's decision", hint=hint)
-        elif option := next((name for name in SIGNING_OPTIONS.get(verb, ()) if name in options), None):
+        elif signing := [name for name in SIGNING_OPTIONS.get(verb, ()) if name in options]:
+            option = signing[0]
             hint = f"leave out {option}, or ask the user to run it in their own terminal"
             yield Finding("human-verb", f"`gitloop {verb} {option}` signs for a person", hint=hint)

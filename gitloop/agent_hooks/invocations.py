@@ -77,17 +77,22 @@ def split_options(words: Sequence[str], valued: str, *, mixed: bool) -> tuple[li
             options.append((name, next(rest, "") if takes_next else value))
         elif word.startswith("-") and word != "-":
             for end, name in enumerate((f"-{letter}" for letter in word[1:]), 2):
-                if name in known or f"{name}?" in known:
-                    options.append((name, word[end:] or (next(rest, "") if name in known else "")))
+                if name in known:
+                    options.append((name, word[end:] or next(rest, "")))
+                    break
+                if f"{name}?" in known:
+                    options.append((name, word[end:]))
                     break
                 options.append((name, ""))
+        elif mixed:
+            operands.append(word)
         else:
-            operands += [word] if mixed else [word, *rest]
+            operands += [word, *rest]
     return options, operands
 
 
 def assignments(words: Sequence[str]) -> dict[str, str]:
-    return {found[1]: found[2] for word in words if (found := _ASSIGNMENT.fullmatch(word))}
+    return {found[1]: found[2] for found in map(_ASSIGNMENT.fullmatch, words) if found}
 
 
 def resolve(folder: str, word: str) -> str:
@@ -144,7 +149,8 @@ def _follow(program: str, arguments: list[str], stdin: str, shell: _Shell, own: 
     if wrapper := next((name for name in spellings if name in _WRAPPERS), None):
         yield from _unwrap(wrapper, arguments[wrapper.count(" ") :], stdin, own)
     elif program in ("cd", "pushd"):
-        shell.folder = resolve(shell.folder, [*split_options(arguments, "", mixed=False)[1], "~"][0])
+        _, operands = split_options(arguments, "", mixed=False)
+        shell.folder = resolve(shell.folder, operands[0] if operands else "~")
     elif program in EXPORTS:
         shell.variables.update(assignments(arguments))
     elif program == "unset":
@@ -153,23 +159,45 @@ def _follow(program: str, arguments: list[str], stdin: str, shell: _Shell, own: 
     elif program == "eval":
         yield from _read(" ".join(arguments), own)
     elif program in _SHELLS:
-        options, operands = split_options(arguments, "-o -O --rcfile --init-file", mixed=False)
-        if "-n" not in dict(options):
-            yield from _read(stdin if not operands else operands[0] if "-c" in dict(options) else "", own)
+        yield from _follow_shell(arguments, stdin, own)
     elif re.fullmatch(r"python[0-9.]*", program):
-        for count, word in enumerate(arguments, 1):
-            if re.fullmatch(r"(-[A-Za-z]*m)?(gitloop(\.__main__)?|pre_commit)", word):
-                options, operands = split_options(arguments[:count], "-m -c -W -X", mixed=False)
-                if not operands and (module := dict(options).get("-m")):
-                    yield from _start([module.partition(".")[0].replace("_", "-"), *arguments[count:]], stdin, own)
-                break
+        yield from _follow_python(arguments, stdin, own)
     elif program == "find":
-        starts = [n + 1 for n, word in enumerate(arguments) if word in ("-exec", "-execdir")]
-        for start in starts:
-            end = next((n for n in range(start, len(arguments)) if arguments[n] in (";", "+")), None)
-            words = [arguments[0] if word == "{}" else word for word in arguments[start:end]]
-            own.budget.spend(sum(map(len, words)))
-            yield from _start(words, "", own)
+        yield from _follow_find(arguments, own)
+
+
+def _follow_shell(arguments: list[str], stdin: str, shell: _Shell) -> Iterator[Invocation]:
+    found, operands = split_options(arguments, "-o -O --rcfile --init-file", mixed=False)
+    options = dict(found)
+    if "-n" in options:
+        return
+    if not operands:
+        script = stdin
+    elif "-c" in options:
+        script = operands[0]
+    else:
+        script = ""  # it is in a file
+    yield from _read(script, shell)
+
+
+def _follow_python(arguments: list[str], stdin: str, shell: _Shell) -> Iterator[Invocation]:
+    for count, word in enumerate(arguments, 1):
+        if re.fullmatch(r"(-[A-Za-z]*m)?(gitloop(\.__main__)?|pre_commit)", word):
+            options, operands = split_options(arguments[:count], "-m -c -W -X", mixed=False)
+            module = dict(options).get("-m")
+            if module and not operands:
+                program = module.partition(".")[0].replace("_", "-")
+                yield from _start([program, *arguments[count:]], stdin, shell)
+            return
+
+
+def _follow_find(arguments: list[str], shell: _Shell) -> Iterator[Invocation]:
+    starts = [n + 1 for n, word in enumerate(arguments) if word in ("-exec", "-execdir")]
+    for start in starts:
+        end = next((n for n in range(start, len(arguments)) if arguments[n] in (";", "+")), None)
+        words = [arguments[0] if word == "{}" else word for word in arguments[start:end]]
+        shell.budget.spend(sum(map(len, words)))
+        yield from _start(words, "", shell)
 
 
 def _unwrap(wrapper: str, arguments: list[str], stdin: str, shell: _Shell) -> Iterator[Invocation]:
@@ -180,7 +208,9 @@ def _unwrap(wrapper: str, arguments: list[str], stdin: str, shell: _Shell) -> It
     if wrapper == "timeout":
         words = words[1:]
     elif wrapper == "xargs":
-        words, stdin = [*words, *stdin.split()] if words else [], ""
+        if words:
+            words += stdin.split()
+        stdin = ""
     elif wrapper == "env":
         shell.folder = resolve(shell.folder, options.get("-C") or options.get("--chdir") or ".")
         if "-S" in options and words:

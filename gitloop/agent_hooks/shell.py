@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from gitloop.errors import GitloopError
 from gitloop.limits import SHELL_CHARACTERS, SHELL_DEPTH
@@ -48,6 +49,9 @@ class ParseBudget:
             message = f"the command, with what it expands to, is past the limit of {SHELL_CHARACTERS:,} characters"
             raise GitloopError("too-large", message, hint="split it into several commands")
 
+    def spend_on_reading(self, text: str) -> None:
+        self.spend(max(len(text), _LEAST_READING))
+
     @contextmanager
     def deeper(self) -> Iterator[None]:
         if self._depth > SHELL_DEPTH:
@@ -63,14 +67,23 @@ class ParseBudget:
 def parse(text: str, budget: ParseBudget) -> Script:
     """Text that a shell would reject is read as far as it goes."""
     with budget.deeper():
+        budget.spend_on_reading(text)
         return _Parser(text, budget).script(nested=False)
+
+
+class _HereDocument(NamedTuple):
+    """One whose text is still to come, after the line that announces it."""
+
+    command: Command
+    delimiter: str
+    indented: bool
+    expands: bool
 
 
 class _Parser:
     def __init__(self, text: str, budget: ParseBudget) -> None:
-        budget.spend(max(len(text), _LEAST_READING))
         self._text, self._at, self._budget = text, 0, budget
-        self._documents: list[tuple[Command, str, bool, bool]] = []
+        self._documents: list[_HereDocument] = []
 
     def script(self, *, nested: bool) -> Script:
         script: Script = []
@@ -111,22 +124,29 @@ class _Parser:
         start = self._at
         target = self._word(script)
         if operator in ("<<", "<<-"):
-            self._documents.append((command, target, operator == "<<-", target == self._text[start : self._at]))
+            is_unquoted = target == self._text[start : self._at]
+            self._documents.append(_HereDocument(command, target, indented=operator == "<<-", expands=is_unquoted))
         elif operator == "<<<":
             command.stdin = target
-        elif ">" in operator and not (operator == ">&" and re.fullmatch(r"[0-9]*-?", target)):
-            command.outputs.append(target)
+        elif ">" in operator:
+            names_a_descriptor = operator == ">&" and re.fullmatch(r"[0-9]*-?", target)
+            if not names_a_descriptor:
+                command.outputs.append(target)
 
     def _read_documents(self, script: Script) -> None:
         documents, self._documents = self._documents, []
         for command, delimiter, indented, expands in documents:
             lines = []
-            while self._at < len(self._text) and (line := self._take(_LINE)):
-                if (line[1].lstrip("\t") if indented else line[1]).removesuffix("\r") == delimiter:
+            while self._at < len(self._text):
+                line = self._take(_LINE)
+                assert line
+                content = line[1].lstrip("\t") if indented else line[1]
+                if content.removesuffix("\r") == delimiter:
                     break
                 lines.append(line[0])
             command.stdin = "".join(lines)
             if expands:
+                self._budget.spend_on_reading(command.stdin)
                 _Parser(command.stdin, self._budget)._quoted(script, "")
 
     def _word(self, script: Script) -> str:
@@ -153,7 +173,8 @@ class _Parser:
 
     def _quoted(self, script: Script, end: str) -> str:
         parts = []
-        while (pair := self._text[self._at : self._at + 2]) and pair[0] != end:
+        while self._at < len(self._text) and self._text[self._at] != end:
+            pair = self._text[self._at : self._at + 2]
             if pair in ("\\$", "\\`", '\\"', "\\\\", "\\\n"):
                 self._at += 2
                 parts.append(pair[1].strip("\n"))

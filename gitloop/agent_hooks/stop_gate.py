@@ -26,7 +26,9 @@ def blocks_stopping(verdict: ItemVerdict) -> bool:
     node, actor, _ = assignment(verdict)
     if node is None or actor is not Actor.AGENT or not verdict.pointer:
         return False
-    return node.status is Status.BLOCK and node.retriable and [node] == verdict.unmet(verdict.position + 1)[:1]
+    unmet = verdict.unmet(verdict.position + 1)
+    is_first_unmet = bool(unmet) and unmet[0] == node
+    return is_first_unmet and node.status is Status.BLOCK and node.retriable
 
 
 def count_block(cache: Cache, session: str, *, first: bool) -> bool:

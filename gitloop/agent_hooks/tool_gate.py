@@ -11,6 +11,7 @@ from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:
     from gitloop.actions.workspace import Workspace
+    from gitloop.trust.policy import Policy
 
 _REMOVERS = ("rm", "unlink", "rmdir", "shred")
 _WRITERS = {"tee": "", "touch": "-r -d -t", "truncate": "-s -r", "chmod": "", "chown": ""}
@@ -36,8 +37,13 @@ def command_intent(line: str, folder: str) -> Intent:
         findings = [finding for call in calls for finding in objections(call)]
     except GitloopError as error:
         return Intent([error.finding], [])
-    writes = [Write(resolve(call.folder, word), removes) for call in calls for word, removes in _written(call)]
-    return Intent(findings, [write for write in writes if write.path != os.devnull])
+    writes = []
+    for call in calls:
+        for write in _writes(call):
+            path = resolve(call.folder, write.path)
+            if path != os.devnull:
+                writes.append(write._replace(path=path))
+    return Intent(findings, writes)
 
 
 def edit_intent(path: str, folder: str) -> Intent:
@@ -49,58 +55,87 @@ def refusals(intent: Intent, workspace: "Workspace") -> list[Finding]:
     return list(dict.fromkeys(found))
 
 
-def _written(call: Invocation) -> Iterator[tuple[str, bool]]:
-    """Each word that names a file to be changed, and whether the file goes away."""
-    yield from ((word, False) for word in call.outputs)
+def _writes(call: Invocation) -> Iterator[Write]:
+    """With each path as it was typed."""
+    yield from map(Write, call.outputs)
     program, arguments = call.program, call.arguments
-    if program in _REMOVERS or program in _WRITERS:
-        operands = split_options(arguments, _WRITERS.get(program, ""), mixed=True)[1]
-        yield from ((word, program in _REMOVERS) for word in operands)
+    if program in _REMOVERS:
+        _, operands = split_options(arguments, "", mixed=True)
+        yield from (Write(word, removes=True) for word in operands)
+    elif program in _WRITERS:
+        _, operands = split_options(arguments, _WRITERS[program], mixed=True)
+        yield from map(Write, operands)
     elif program in _COPIERS:
-        options, sources = split_options(
-            arguments, "" if program == "rsync" else "-t -m --target-directory", mixed=True
-        )
-        target = dict(options).get("-t") or dict(options).get("--target-directory") or (sources and sources.pop())
-        if isinstance(target, str) and os.path.isdir(resolve(call.folder, target)):
-            yield from ((os.path.join(target, os.path.basename(word)), False) for word in sources)
-        elif isinstance(target, str):
-            yield target, False
-        yield from ((word, True) for word in sources if program == "mv")
+        yield from _copies(call)
     elif program in ("sed", "perl"):
         options, operands = split_options(arguments, "-e -f -i? --expression --file", mixed=True)
-        yield from ((word, False) for word in operands if dict(options).keys() & {"-i", "--in-place"})
+        edits_in_place = any(name in ("-i", "--in-place") for name, _ in options)
+        if edits_in_place:
+            yield from map(Write, operands)
     elif program == "dd":
-        yield from ((word[3:], False) for word in arguments if word.startswith("of="))
+        yield from (Write(word.removeprefix("of=")) for word in arguments if word.startswith("of="))
     elif program == "find" and "-delete" in arguments:
-        yield arguments[0], True
+        yield Write(arguments[0], removes=True)
+
+
+def _copies(call: Invocation) -> Iterator[Write]:
+    valued = "" if call.program == "rsync" else "-t -m --target-directory"
+    found, sources = split_options(call.arguments, valued, mixed=True)
+    options = dict(found)
+    target = options.get("-t") or options.get("--target-directory")
+    if not target:
+        if not sources:
+            return
+        target = sources.pop()
+    if os.path.isdir(resolve(call.folder, target)):
+        yield from (Write(os.path.join(target, os.path.basename(word))) for word in sources)
+    else:
+        yield Write(target)
+    if call.program == "mv":
+        yield from (Write(word, removes=True) for word in sources)
 
 
 def _judge_write(write: Write, workspace: "Workspace") -> Iterator[Finding]:
-    from gitloop.trust.layout import RECORDS, is_managed, is_record_path
-
-    # A link counts both as itself and as the file that it leads to.
-    itself = os.path.join(os.path.realpath(os.path.dirname(write.path)), os.path.basename(write.path))
-    for path in dict.fromkeys((itself, itself if write.removes else os.path.realpath(itself))):
+    for path in _real_paths(write):
         root = _worktree_of(path, workspace)
-        inside = os.path.relpath(path, root)
         for git_dir in (workspace.repo.common_dir, os.path.join(root, ".git")):
             for name in _GIT_FILES:
-                if f"{path}/".startswith(f"{os.path.realpath(os.path.join(git_dir, name))}/"):
+                git_file = os.path.realpath(os.path.join(git_dir, name))
+                if path == git_file or path.startswith(f"{git_file}/"):
                     yield bypass(f"a change to .git/{name} can switch the git hooks off")
-        if write.removes:
-            # State is a cache, and deleting it is the mend for a broken one. Records are people's decisions.
-            records = inside.removesuffix("/*").endswith(f"/{RECORDS}") and workspace.policy.item_of(inside)
-            managed = bool(records) or is_record_path(workspace.policy, inside)
-        else:
-            managed = is_managed(workspace.policy, inside)
-        if managed:
+        inside = os.path.relpath(path, root)
+        if _is_gitloops_alone(workspace.policy, write._replace(path=inside)):
             hint = "use `gitloop complete` and `gitloop feedback`; a record comes from a person's own command"
             yield Finding("managed-file", f"only gitloop writes {inside}", inside, hint=hint)
 
 
+def _real_paths(write: Write) -> list[str]:
+    """A link counts as itself and, unless it is only removed, as the file that it leads to."""
+    folder, name = os.path.split(write.path)
+    itself = os.path.join(os.path.realpath(folder), name)
+    target = os.path.realpath(itself)
+    if write.removes or target == itself:
+        return [itself]
+    return [itself, target]
+
+
+def _is_gitloops_alone(policy: "Policy", write: Write) -> bool:
+    """The write's path is from the worktree's root."""
+    from gitloop.trust.layout import RECORDS, is_managed, is_record_path
+
+    if not write.removes:
+        return is_managed(policy, write.path)
+    # State is a cache, and deleting it is the mend for a broken one. Records are people's decisions.
+    names_all_records = write.path.removesuffix("/*").endswith(f"/{RECORDS}")
+    if names_all_records and policy.item_of(write.path):
+        return True
+    return is_record_path(policy, write.path)
+
+
 def _worktree_of(path: str, workspace: "Workspace") -> str:
     """An agent may reach into another worktree than the one that it stands in."""
-    while path != (path := os.path.dirname(path)):
+    while path != os.path.dirname(path):
+        path = os.path.dirname(path)
         if os.path.lexists(f"{path}/.git"):
             return path if os.path.isdir(f"{path}/.gitloop") else workspace.repo.root
     return workspace.repo.root
