@@ -14,6 +14,20 @@ class Finding(NamedTuple):
     line: int | None = None
     hint: str | None = None
 
+    def after_place(self, text: str) -> str:
+        if not self.path:
+            return text
+        return f"{self.path}:{self.line}: {text}" if self.line else f"{self.path}: {text}"
+
+    @property
+    def headline(self) -> str:
+        """The message's first line, after its place unless it names that itself."""
+        first_line = self.message.partition("\n")[0]
+        if self.path and self.line is None and self.path in self.message:
+            # The first line would end in the middle of such a path.
+            return self.message if "\n" in self.path else first_line
+        return self.after_place(first_line)
+
 
 class GitloopError(Exception):
     """The command could not run."""

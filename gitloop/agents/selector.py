@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from gitloop.agents.presets import PRESETS
-from gitloop.errors import GitloopError, nearest
+from gitloop.errors import GitloopError, closest, nearest
 from gitloop.formats.yaml import load_yaml
 from gitloop.git.repository import Repository
 from gitloop.limits import DATA_BYTES
@@ -71,8 +70,7 @@ class AgentSelector:
 
     def _hint(self, name: str, known: list[str]) -> str:
         hint = nearest(name, known)
-        is_misspelt = get_close_matches(name.casefold(), [one.casefold() for one in known])
-        if is_misspelt:
+        if closest(name, known):
             return hint
         return f"{hint}; for a command of your own, write `agent: [program, argument, …]` in {self.local_path}"
 

@@ -51,19 +51,6 @@ def lines(rows: Iterable[str]) -> str:
     return "".join(f"{printable(row).rstrip()}\n" for row in rows)
 
 
-def located(finding: Finding) -> str:
-    """The message's first line, after its place unless it names that itself."""
-    headline = finding.message.partition("\n")[0]
-    if not finding.path:
-        return headline
-    names_its_place = finding.line is None and finding.path in finding.message
-    if names_its_place:
-        # The first line would end in the middle of such a path.
-        return finding.message if "\n" in finding.path else headline
-    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return f"{place}: {headline}"
-
-
 def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
     """One row each, with the rule at the end. Long runs of one rule are counted, not listed."""
     counts: dict[str, int] = {}
@@ -72,7 +59,7 @@ def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
         counts[finding.rule] = counts.get(finding.rule, 0) + 1
         if counts[finding.rule] <= _SHOWN_PER_RULE:
             shown.append(finding)
-    headlines = [located(finding) for finding in shown]
+    headlines = [finding.headline for finding in shown]
     width = max((size for size in map(columns, headlines) if size <= _ALIGN_UP_TO), default=0)
     margin = indent if indent.isspace() else ""
     rows = []

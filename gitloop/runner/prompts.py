@@ -98,14 +98,6 @@ def split_prompt(catalog: Catalog, goal: str) -> str:
     return _from_template(catalog, "split", parts)
 
 
-def with_place(finding: Finding, text: str) -> str:
-    """The text, after the finding's path and line."""
-    if not finding.path:
-        return text
-    place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-    return f"{place}: {text}"
-
-
 def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
     return _from_template(item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.folder)
 
@@ -141,7 +133,7 @@ def _laws(laws: Sequence[Law]) -> Part:
 
 def _unmet(findings: Sequence[Finding]) -> Part:
     def line(finding: Finding) -> str:
-        text = with_place(finding, finding.message)
+        text = finding.after_place(finding.message)
         return f"{text}\nTo mend it: {finding.hint}" if finding.hint else text
 
     return "What is wrong at the moment", _bullets(map(line, findings))

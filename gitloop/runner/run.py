@@ -20,7 +20,6 @@ from gitloop.loops.model import ESCALATED, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
 from gitloop.runner.guard import ManagedFileGuard
-from gitloop.runner.prompts import with_place
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.locks import locked
@@ -60,6 +59,7 @@ def run(
     model: str = "",
     commits: bool = True,
     cancel: Event | None = None,
+    on_stage: Callable[[str], None] = lambda stage: None,
 ) -> AgentRun:
     """Threads may call this at once, each with a worktree and a `Repository` of its own.
 
@@ -77,14 +77,14 @@ def run(
         verdict = judge.verdict(address)
         if not verdict.landed:
             _require_runnable(workspace, verdict, branch, commits)
-            agent = agent or steps.selected_agent(judge.item(address)).name
+            agent = agent or judge.item(address).selection.agent
         selector = AgentSelector.load(workspace.repo, workspace.policy, agent, model)
         tracker = StepTracker(workspace, address, selector, guard, commits=commits and not verdict.guest)
         tracker.resume()
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
-                verdict = _Runner(tracker).drive(judge)
+                verdict = _Runner(tracker, on_stage).drive(judge)
         except Refusal as refusal:
             findings = (refusal.finding, *refusal.causes)
         except Cancelled:
@@ -140,16 +140,9 @@ def _needs_change(item: Item, verdict: ItemVerdict, node: NodeVerdict) -> bool:
     return was_sent_back or has_nothing_to_judge
 
 
-def _headline(finding: Finding) -> str:
-    first_line = finding.message.partition("\n")[0]
-    names_its_path = finding.path is not None and finding.path in first_line
-    if names_its_path and finding.line is None:
-        return first_line
-    return with_place(finding, first_line)
-
-
 class _Runner:
-    def __init__(self, tracker: StepTracker) -> None:
+    def __init__(self, tracker: StepTracker, on_stage: Callable[[str], None]) -> None:
+        self._on_stage = on_stage
         self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
@@ -179,6 +172,7 @@ class _Runner:
         subject = status.route.reason if kind == FORGE else verdict.id
         self.tracker.begin(judge, node.id, stage, f"[{status.cycle.id}] {stage}: {subject}")
         status = require_at(reopen(self.workspace, status), stage)
+        self._on_stage(stage)
         if kind == FORGE:
             self._forge(status, verdict, node)
         elif kind == APPRAISE:
@@ -235,7 +229,7 @@ class _Runner:
                 if number > 1:
                     self._store_attempts(node.id, 0)
                 return
-            self.workspace.progress(_headline(findings[0]))
+            self.workspace.progress(findings[0].headline)
             self._store_attempts(node.id, number)
             self._require_mendable(node)
         self._escalate(node, f"{node.id} did not pass in {limit} attempt{'s' if limit > 1 else ''}", findings)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
-from typing import NamedTuple
 
 from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
@@ -19,26 +18,10 @@ from gitloop.trust.policy import Signatures
 from gitloop.verdict.cycles import scope
 from gitloop.verdict.cycles.feedback import NewFeedback
 from gitloop.verdict.cycles.status import CycleStatus
-from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
-from gitloop.verdict.selection import selections
 
 Findings = Sequence[Finding]
-
-
-class SelectedAgent(NamedTuple):
-    name: str = ""
-    model: str = ""
-
-
-def selected_agent(item: Item) -> SelectedAgent:
-    """The agent and the model that a person gave at `select`."""
-    in_force = selections(item.policy, item.graph, item.records)
-    if not in_force:
-        return SelectedAgent()
-    data = in_force[-1].data
-    return SelectedAgent(data.get("agent") or "", data.get("model") or "")
 
 
 def work_on_node(
@@ -48,7 +31,7 @@ def work_on_node(
     workspace, policy = tracker.workspace, tracker.workspace.policy
     item = workspace.judge().item(tracker.address)
     declared = item.graph.nodes[node.id]
-    agent = tracker.selector.agent(declared.model_label or node.id, [selected_agent(item).model])
+    agent = tracker.selector.agent(declared.model_label or node.id, [item.selection.model])
     folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
     with tracker.guard.watching("") as undone:
         answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, {"node": node.id})
@@ -152,7 +135,7 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
 
 def _models(status: CycleStatus, base: str) -> list[str]:
     models = status.cycle.models
-    return [models.get(base, ""), selected_agent(status.item).model, models.get("default", "")]
+    return [models.get(base, ""), status.item.selection.model, models.get("default", "")]
 
 
 def _faults(answer: Answer, undone: Findings, outside: Findings) -> Findings:

@@ -21,6 +21,14 @@ class Selection(NamedTuple):
     settings: Mapping[str, str] = {}
     """Any of `agent`, `model` and `effort`."""
 
+    @property
+    def agent(self) -> str:
+        return self.settings.get("agent", "")
+
+    @property
+    def model(self) -> str:
+        return self.settings.get("model", "")
+
     @classmethod
     def of(cls, record: Record) -> "Selection":
         settings = {key: record.data[key] for key in ("agent", "model", "effort") if record.data.get(key)}

@@ -53,7 +53,7 @@ class Worker:
         base, head = self.relay.base(self.repo), self._head()
         fork = self.relay.fork(self.repo, self.task, head) or head
         is_on_base = ancestry.is_ancestor(self.repo, fork, base)
-        return Workspace(self.repo, base if is_on_base else fork, progress=self._progress)
+        return Workspace(self.repo, base if is_on_base else fork, progress=self._say)
 
     def prepare(self) -> Workspace:
         if rebasing.is_rebasing(self.repo):
@@ -88,7 +88,12 @@ class Worker:
         """Runs the item to its gate, promoting a task at most once."""
         while True:
             ending = run.run(
-                workspace, self.address, agent=self.ledger.agent, commits=self.ledger.commits, cancel=self._cancel
+                workspace,
+                self.address,
+                agent=self.ledger.agent,
+                commits=self.ledger.commits,
+                cancel=self._cancel,
+                on_stage=self._at_stage,
             )
             self._count_tokens(workspace, ending.tokens, ending.agent_runs)
             if self._cancel.is_set():
@@ -154,12 +159,10 @@ class Worker:
             self.task.tokens += tokens if tokens is not None else runs * workspace.policy.tokens_per_run
             self.run.save()
 
-    def _progress(self, message: str) -> None:
-        """The runner begins each stage's message with the stage's name."""
-        state = _STATE_AT_STAGE.get(base_of(message))
+    def _at_stage(self, stage: str) -> None:
+        state = _STATE_AT_STAGE.get(base_of(stage))
         if state and self.task.state in WITH_AN_AGENT:
             self.run.move(self.task.item, state)
-        self._say(message)
 
     def _head(self) -> Oid:
         head = self.repo.commit("HEAD")

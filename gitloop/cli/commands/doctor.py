@@ -3,7 +3,7 @@
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.install.doctor import Grade, diagnose
 from gitloop.report.data import findings_json
-from gitloop.report.text import VerdictRow, located
+from gitloop.report.text import VerdictRow
 from gitloop.verdict.result import Status
 
 _SHOWN_AS = {Grade.OK: Status.PASS, Grade.WARNING: Status.WAIT, Grade.FAULT: Status.BLOCK}
@@ -21,7 +21,7 @@ def doctor(terminal: Terminal) -> Reply:
     for status, finding in seen:
         gap = " " * (_INDENT - len(status))
         rule = "" if status is Grade.OK else f"  [{finding.rule}]"
-        rows.append(VerdictRow("", status, f"{gap}{located(finding)}{rule}", _SHOWN_AS[status]))
+        rows.append(VerdictRow("", status, f"{gap}{finding.headline}{rule}", _SHOWN_AS[status]))
         if finding.hint:
             rows.append(f"{' ' * _INDENT}hint: {finding.hint}")
     faults = [finding for status, finding in seen if status is Grade.FAULT]
