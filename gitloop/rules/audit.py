@@ -12,9 +12,9 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.merge import Terms
+from gitloop.rules.ranges.checker import RangeChecker
 from gitloop.rules.ranges.cuts import Stretch
 from gitloop.rules.ranges.line import Line
-from gitloop.rules.ranges.replay import Replay
 from gitloop.trust.base import branch_tip
 from gitloop.trust.policy import Signatures
 from gitloop.verdict.find_base import base_branch, named_tip
@@ -68,11 +68,11 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
     breaches, notices = [], []
     if start is None and ancestry.is_shallow(repo):
         raise ancestry.shallow_clone("the whole history")
-    replay = Replay(repo.overlay, Terms(branch, BranchTips(repo, branch)), dated=True)
+    checker = RangeChecker(repo.overlay, Terms(branch, BranchTips(repo, branch)), dated=True)
     line = Line.between(repo.overlay, start, tip.commit)
     position = {commit: number for number, commit in enumerate(line.commits, start=1)}
     done = 0
-    for stretch in replay.stretches(line):
+    for stretch in checker.stretches(line):
         ruling = stretch.ruling
         done = position[stretch.commits[-1]]
         progress(done, len(line))
@@ -82,7 +82,7 @@ def audit(repo: Repository, revision: str | None, since: str | None, progress: C
         delegated += sum(notice.rule == "approval-delegated" for notice in ruling.notices)
         notices += [notice for notice in ruling.notices if notice.rule in _REPORTED]
         if ruling.findings:
-            breaches.append(_breach(repo, replay.narrowed(stretch)))
+            breaches.append(_breach(repo, checker.narrowed(stretch)))
     if since and not line.commits:
         raise GitloopError("nothing-judged", f"{tip.name} has no commit after {since}", hint="audit again once it has")
     if not stretches:

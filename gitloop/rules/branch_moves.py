@@ -8,8 +8,8 @@ from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.merge import Terms, merge_rule
+from gitloop.rules.ranges.checker import RangeChecker, adoption_in, changes_policy_on_the_way, merged
 from gitloop.rules.ranges.line import Line
-from gitloop.rules.ranges.replay import Replay, adoption_in, changes_policy_on_the_way, merged
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import base_at, branch_tip, has_policy, last_with_policy
 
@@ -35,7 +35,7 @@ def judge_advance(repo: Repository, old: Tip, new: Oid, terms: Terms, *, is_base
     line = Line.between(repo, old.commit, new)
     if not last_with_policy(repo, old.commit):
         return _before_the_policy(repo, old, line, new, terms, first_push=is_base)
-    ruling = Replay(repo, terms, base=old).ruling(line) or merge_rule(repo, old, new, terms)
+    ruling = RangeChecker(repo, terms, base=old).ruling(line) or merge_rule(repo, old, new, terms)
     if ruling.ok:
         passes_only_as_a_whole = _would_confuse_an_audit(repo, line, terms)
     else:
@@ -53,7 +53,7 @@ def judge_latest(repo: Repository, tip: Oid, terms: Terms) -> Ruling | None:
     landings = [index for index in range(len(line) - 1) if line.closings[index]]
     if len(landings) >= 3:
         line = line.part(landings[-3] + 1)
-    stretches = list(Replay(line.repo, terms, dated=True).stretches(line))
+    stretches = list(RangeChecker(line.repo, terms, dated=True).stretches(line))
     return stretches[-1].ruling if stretches else None
 
 
@@ -66,7 +66,7 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
     has_steps = len(line) > 0 and (any(line.closings[:-1]) or any(line.sides.values()))
     if not (changes_policy or (whole.findings and has_steps)):
         return whole
-    stepwise = Replay(repo, terms, as_merge=True, base=base).ruling(line)
+    stepwise = RangeChecker(repo, terms, as_merge=True, base=base).ruling(line)
     assert stepwise
     stepwise = stepwise._replace(base=stepwise.base._replace(name=base.name))
     if not stepwise.findings:
@@ -74,7 +74,7 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
 
     if not whole.findings:
         # The whole passes. That is outweighed only if the steps fail because the policy changed.
-        unchanged = Replay(repo, terms.under(base.commit), as_merge=True).ruling(line)
+        unchanged = RangeChecker(repo, terms.under(base.commit), as_merge=True).ruling(line)
         if unchanged is None or unchanged.findings:
             return whole
     if terms.pending:
@@ -110,7 +110,7 @@ def _before_the_policy(repo: Repository, base: Tip, line: Line, tip: Oid, terms:
     if not on_trunk and trunk and last_with_policy(repo, trunk.commit):
         # A branch from before the policy answers to the base branch's, not to one that the line brings.
         return merge_rule(repo, base, tip, terms)
-    ruling = Replay(repo, terms, base=base).ruling(line, forgive_before_policy=on_trunk or base.commit is None)
+    ruling = RangeChecker(repo, terms, base=base).ruling(line, forgive_before_policy=on_trunk or base.commit is None)
     assert ruling
     return ruling
 
@@ -127,7 +127,7 @@ def _would_confuse_an_audit(repo: Repository, line: Line, terms: Terms) -> bool:
         return True
 
     def passes(tip: Oid) -> bool:
-        ruling = Replay(repo, terms, dated=True).ruling(Line.along(repo, fork, tip))
+        ruling = RangeChecker(repo, terms, dated=True).ruling(Line.along(repo, fork, tip))
         return ruling is None or ruling.ok
 
     return not passes(new) and passes(old)

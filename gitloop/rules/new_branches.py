@@ -11,9 +11,9 @@ from gitloop.rules.branch_moves import judge_advance
 from gitloop.rules.commit import restoring
 from gitloop.rules.loosening import looser_settings
 from gitloop.rules.merge import Terms, merge_rule
+from gitloop.rules.ranges.checker import RangeChecker
 from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.policies import policy_id_at
-from gitloop.rules.ranges.replay import Replay
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, has_policy
 from gitloop.trust.policy import POLICY_DIR
@@ -59,13 +59,13 @@ def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
         return False
     if ancestry.is_shallow(repo):
         raise ancestry.shallow_clone(f"the history of {commit[:12]}")
-    replay = Replay(repo, terms, dated=True)
-    stretches = list(replay.stretches(Line.along(repo, None, tip)))
+    checker = RangeChecker(repo, terms, dated=True)
+    stretches = list(checker.stretches(Line.along(repo, None, tip)))
     place = next(index for index, stretch in enumerate(stretches) if commit in stretch.commits)
     own = stretches[place]
     if commit != own.commits[-1]:
         # Later commits belong with it, and may be what it lacks: the rest of an approval, or a rejection's answer.
-        so_far = replay.ruling(Line.along(repo, own.start, commit))
+        so_far = checker.ruling(Line.along(repo, own.start, commit))
         if not (so_far and so_far.ok) or any(notice.rule == "decision-late" for notice in so_far.notices):
             return False
     elif not own.ruling.ok:

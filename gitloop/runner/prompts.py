@@ -39,7 +39,7 @@ def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[F
     cycle, facts = status.cycle, briefing(status)
     since = max((entry.timestamp for entry in status.history), default="")
     marked = [
-        item for item in status.live if item.state is FeedbackState.ACTIONED and item.history[0].timestamp > since
+        item for item in status.unresolved if item.state is FeedbackState.ACTIONED and item.history[0].timestamp > since
     ]
     checks = [validator.command for validator in cycle.output.validators]
     parts = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gitloop.trust.delegation import Delegations
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 
 
 class Tally(NamedTuple):
@@ -46,7 +46,7 @@ def standing_approvals(decisions: Sequence[Record]) -> list[Record]:
     wins, so an approval counts only if it supersedes every rejection.
     """
     rejections = {record.id for record in decisions if record.kind is Kind.REJECT}
-    return [r for r in live(decisions) if r.kind is Kind.APPROVE and rejections.issubset(r.supersedes)]
+    return [r for r in unsuperseded(decisions) if r.kind is Kind.APPROVE and rejections.issubset(r.supersedes)]
 
 
 def count_people(signers: Iterable[tuple[str, str]]) -> int:

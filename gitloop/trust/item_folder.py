@@ -8,7 +8,7 @@ from gitloop.formats.text import exact_digest
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.layout import Address
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.verification import RecordFile, Verifier
 
 Parsed = TypeVar("Parsed")
@@ -37,7 +37,7 @@ class ItemFolder:
     @property
     def starts(self) -> list[Record]:
         """The records in force that put the item on a loop."""
-        return live([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
+        return unsuperseded([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"

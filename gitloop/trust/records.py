@@ -148,7 +148,7 @@ def parse_steps(rows: Field) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def live(records: Sequence[Record]) -> list[Record]:
+def unsuperseded(records: Sequence[Record]) -> list[Record]:
     """Those that none of the others supersedes."""
     superseded = {other for record in records for other in record.supersedes}
     return [record for record in records if record.id not in superseded]

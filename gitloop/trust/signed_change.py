@@ -27,7 +27,7 @@ from gitloop.trust.delegation import read_delegations
 from gitloop.trust.edits.approved_change import ApprovedChange
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import Address, has_closing_record, is_artifact_name, is_bound_by_digest
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.trust.unsigned_files import UnsignedFiles
 from gitloop.trust.verification import Verifier
@@ -101,4 +101,4 @@ def _skips_approval(item: ItemFolder) -> bool:
     if rule.required:
         return False
     choices = [one for one in item.trusted if one.kind in (Kind.SELECT, Kind.SKIP) and rule.admits(one.signer)]
-    return any(record.closes for record in live(choices))
+    return any(record.closes for record in unsuperseded(choices))

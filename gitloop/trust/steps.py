@@ -77,7 +77,7 @@ def exact_ends(steps: Sequence[Step], start: TreeEntry | None) -> list[TreeEntry
     return ends
 
 
-def next_step(earlier: Sequence[Step], path: str, start: TreeEntry | None, end: TreeEntry | None) -> Step:
+def covering_step(earlier: Sequence[Step], path: str, start: TreeEntry | None, end: TreeEntry | None) -> Step:
     """The step that, with the earlier ones, covers a path."""
     for reached in exact_ends(earlier, start) if earlier else ():
         step = Step(path, reached, end)

@@ -12,7 +12,7 @@ from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
 from gitloop.trust.policy import GateRule
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.verification import Verifier
 from gitloop.verdict.record_data import Force, Selection
 from gitloop.verdict.selection import Skips, declared_skips, gate_rule, selections
@@ -126,12 +126,12 @@ class Item(ItemFolder):
 
     def statements(self, *kinds: Kind) -> list[Record]:
         """The goals or briefs in force."""
-        return live([record for record in self.records if record.kind in kinds])
+        return unsuperseded([record for record in self.records if record.kind in kinds])
 
     @cached_property
     def forced(self) -> set[str]:
         """The gates that every force in effect bypassed, but for those that a person has rejected since."""
-        forces = [Force.of(record) for record in live([one for one in self.records if one.kind is Kind.FORCE])]
+        forces = [Force.of(record) for record in unsuperseded([one for one in self.records if one.kind is Kind.FORCE])]
 
         def bypasses(force: Force, node: str) -> bool:
             return node in force.bypassed and all(record.id in force.rejections for record in self.rejections(node))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitloop.loops.model import Graph, Node
 from gitloop.loops.terms import Actor
 from gitloop.trust.policy import GateRule, Policy
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.verdict.record_data import Selection
 
 _ANYONE = GateRule(required=False)
@@ -32,7 +32,7 @@ def why_kept(policy: Policy, graph: Graph, node: Node, signer: str) -> str | Non
 def selections(policy: Policy, graph: Graph, records: Sequence[Record]) -> list[Record]:
     """The select records in force. There are several only if their signers did not know of each other."""
     made = [record for record in records if record.kind is Kind.SELECT and record.node in graph.nodes]
-    return live([record for record in made if gate_rule(policy, graph, record.node).admits(record.signer)])
+    return unsuperseded([record for record in made if gate_rule(policy, graph, record.node).admits(record.signer)])
 
 
 class IgnoredSkip(NamedTuple):
@@ -51,7 +51,7 @@ def declared_skips(policy: Policy, graph: Graph, records: Sequence[Record]) -> S
     """Every declaration is checked against the graph and the policy, every time."""
     selected = selections(policy, graph, records)
     chosen = [Selection.of(record) for record in selected]
-    declarations = [*selected, *(one for one in live(records) if one.kind is Kind.SKIP)]
+    declarations = [*selected, *(one for one in unsuperseded(records) if one.kind is Kind.SKIP)]
     named = [(record, Selection.of(record).skip) for record in declarations]
     skips = Skips({}, [])
     for node in graph.nodes.values():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitloop.git.snapshot import EXECUTABLE, FILE, TreeEntry
-from gitloop.trust.steps import Step, covers, next_step
+from gitloop.trust.steps import Step, covering_step, covers
 
 VERSIONS = [None, TreeEntry(EXECUTABLE, "0" * 40), *(TreeEntry(FILE, str(number) * 40) for number in range(6))]
 UNSEEN = TreeEntry(FILE, "f" * 40)
@@ -47,6 +47,6 @@ def test_steps_that_are_on_the_base_drop_out(walk, data):
 def test_the_next_step_always_covers(earlier, rounds):
     steps = [Step("a", old, new) for old, new in earlier]
     for start, end in rounds:
-        steps.append(next_step(steps, "a", start, end))
+        steps.append(covering_step(steps, "a", start, end))
         assert covers(steps, start, end, conflict)
         assert not covers(steps, start, UNSEEN, conflict)

@@ -45,7 +45,7 @@ def add_feedback(workspace: Workspace, address: Address, remark: NewFeedback) ->
         if why := why_not_raised(stage, tag):
             raise Refusal("illegal-feedback", why, hint=f"{status.cycle.id} is at {stage}")
         remark = NewFeedback(*map(storable, remark._replace(tag=tag)))
-        if known := duplicate_of(remark, status.live):
+        if known := duplicate_of(remark, status.unresolved):
             return ([known], None), True
         writer = CycleWriter(workspace, status)
         return _save_or_propose(workspace, status, writer, [writer.raised(remark, stage)]), False
@@ -87,7 +87,7 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
         reopen(workspace, status)
 
     title = f"end {stage} of {session.address.key}"
-    return Proposal(title, session, (record,), follow, _listed(status.live, "stays"), prepare=prepare)
+    return Proposal(title, session, (record,), follow, _listed(status.unresolved, "stays"), prepare=prepare)
 
 
 def propose_extension(workspace: Workspace, address: Address, passes: int, comment: str) -> Proposal:
@@ -117,7 +117,7 @@ def propose_acceptance(workspace: Workspace, address: Address, reason: str) -> P
             hint = f"give it more passes with `gitloop cycle extend {address.arguments}`, or mend it by hand"
             raise Refusal("validator-failed", "a failing validator cannot be waived", hint=hint, causes=tuple(causes))
     tampered_lines = {finding.line for finding in status.tampering()}
-    waived = [item for item in status.unwaived if item in status.live or item.line in tampered_lines]
+    waived = [item for item in status.unwaived if item in status.unresolved or item.line in tampered_lines]
     answers = tuple(record.id for record in status.unanswered)
     decision = CycleDecision(Action.ACCEPT, waived=tuple(item.id for item in waived), answers=answers)
     title, binding = f"accept {status.cycle.id} as it is", Binding(change=tuple(status.outputs))

@@ -22,8 +22,10 @@ def finish_forge(workspace: Workspace, seen: CycleStatus, summary: str, *, answe
         if not status.outputs:
             message = f"no file of the type {status.cycle.output.id} differs from the base"
             raise _unfinished(stage, [Finding("no-artefacts", message, hint=f"write files that match {patterns}")])
-        waiting = [item for item in status.live if item.state in NEEDS_FORGE]
-        actioned = any(item.state is FeedbackState.ACTIONED and item.history[0].stage == stage for item in status.live)
+        waiting = [item for item in status.unresolved if item.state in NEEDS_FORGE]
+        actioned = any(
+            item.state is FeedbackState.ACTIONED and item.history[0].stage == stage for item in status.unresolved
+        )
         asked = stage == first_forge(status.cycle.stages) and (actioned or status.unanswered)
         if status.digest == status.recorded_digest and (asked or (waiting and answer_all)):
             hint = "make the change that the feedback asks for; or a person runs `gitloop cycle accept --reason TEXT`"
@@ -52,7 +54,7 @@ def file_review(workspace: Workspace, seen: CycleStatus, remarks: Sequence[NewFe
     """Ends a stage with all that it found. That also settles the items which it raised before."""
     with _still_at(workspace, seen) as (status, writer):
         stage = seen.route.stage
-        verdicts, new = reconcile(remarks, status.live, stage)
+        verdicts, new = reconcile(remarks, status.unresolved, stage)
         for item, state, reason in verdicts:
             writer.moved(item, state, stage, reason)
         for remark in new:
@@ -105,7 +107,7 @@ def require_settled(status: CycleStatus) -> None:
             return personal
         return item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed))
 
-    waiting = list(filter(is_waiting, status.live))
+    waiting = list(filter(is_waiting, status.unresolved))
     if waiting:
         hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"
         raise _unfinished(stage, _pointing_at(waiting, "is not settled", hint))

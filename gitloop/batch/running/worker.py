@@ -111,7 +111,7 @@ class Worker:
         if stopped is None:
             self.run.mark(self.task.item, at_fault="")
             raise Refusal(first.rule, first.message, causes=tuple(causes))
-        feedback = CycleStatus(judge.change, item, item.graph.nodes[stopped.cycle]).live
+        feedback = CycleStatus(judge.change, item, item.graph.nodes[stopped.cycle]).unresolved
         causes += [Finding("feedback-open", one.text) for one in feedback]
         may_go_deeper = stopped.depth is not Depth.FULL and stopped.id not in item.promotions
         if not may_go_deeper or first.rule not in _PROMOTED_FOR:

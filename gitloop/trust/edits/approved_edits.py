@@ -15,7 +15,7 @@ from gitloop.trust.change import Change
 from gitloop.trust.edits.carrying import Carrier
 from gitloop.trust.edits.renames import renamed_on_base
 from gitloop.trust.layout import Address
-from gitloop.trust.steps import Step, across_rename, covers, next_step, replacing, unreplaced
+from gitloop.trust.steps import Step, across_rename, covering_step, covers, replacing, unreplaced
 
 Steps = tuple[Step, ...]
 _MOST_READINGS = 256
@@ -57,7 +57,7 @@ class ApprovedEdits:
         start, end = self._ends(path)
         readings = self._readings(path)
         if len(readings) == 1:
-            return next_step(readings[0][0], path, start, end)
+            return covering_step(readings[0][0], path, start, end)
         earlier = (step for versions in self._by_path[path].values() for steps in versions for step in steps)
         return replacing(earlier, path, start, end)
 

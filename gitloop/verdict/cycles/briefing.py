@@ -24,11 +24,11 @@ def briefing(status: CycleStatus) -> Briefing:
     stage, reason, at_cap = status.route
     base, kind = base_of(stage), status.cycle.output
     if base == FORGE:
-        feedback = [item for item in status.live if item.state in NEEDS_FORGE]
+        feedback = [item for item in status.unresolved if item.state in NEEDS_FORGE]
     elif base == HUMAN or at_cap:
-        feedback = status.live
+        feedback = status.unresolved
     else:
-        feedback = [item for item in status.live if item.source == stage and item.state in ANSWERED]
+        feedback = [item for item in status.unresolved if item.source == stage and item.state in ANSWERED]
     return Briefing(
         cycle=status.cycle.id,
         stage=stage,

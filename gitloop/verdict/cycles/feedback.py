@@ -139,26 +139,26 @@ def why_illegal(item: Feedback, known: int = 0) -> str | None:
     return None
 
 
-def duplicate_of(remark: NewFeedback, live: Iterable[Feedback]) -> Feedback | None:
-    return next((item for item in live if (item.file, item.tag, item.text) == remark), None)
+def duplicate_of(remark: NewFeedback, unresolved: Iterable[Feedback]) -> Feedback | None:
+    return next((item for item in unresolved if (item.file, item.tag, item.text) == remark), None)
 
 
 def reconcile(
-    remarks: Sequence[NewFeedback], live: Sequence[Feedback], stage: str
+    remarks: Sequence[NewFeedback], unresolved: Sequence[Feedback], stage: str
 ) -> tuple[list[tuple[Feedback, FeedbackState, str]], list[NewFeedback]]:
     """A review's verdict on each answered item of its own, with the reason, and the remarks that are new.
 
     An item is still there if it is reported word for word, or else if its file still breaks its law: line numbers
     and timings change from one run to the next.
     """
-    known = {NewFeedback(item.file, item.tag, item.text) for item in live}
+    known = {NewFeedback(item.file, item.tag, item.text) for item in unresolved}
     reported = dict.fromkeys(remarks)
     fresh: dict[tuple[str, str], list[NewFeedback]] = defaultdict(list)
     for remark in reversed(reported):
         if remark not in known:
             fresh[remark.file, remark.tag].append(remark)
     verdicts = []
-    for item in (item for item in live if item.source == stage and item.state in ANSWERED):
+    for item in (item for item in unresolved if item.source == stage and item.state in ANSWERED):
         if (item.file, item.tag, item.text) in reported:
             verdicts.append((item, FeedbackState.REJECTED, "it is still reported"))
         elif others := fresh[item.file, item.tag]:

@@ -11,7 +11,7 @@ from gitloop.loops.cycles.model import FORGE, HUMAN, ArtefactType, Cycle, base_o
 from gitloop.loops.model import TO, Node
 from gitloop.trust.change import Change
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
-from gitloop.trust.records import Record, live
+from gitloop.trust.records import Record, unsuperseded
 from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope, signed
 from gitloop.verdict.cycles.feedback import Feedback, FeedbackState, why_illegal
@@ -75,7 +75,7 @@ class CycleStatus:
         return [item for item in self.feedback if item.cycle == self.cycle.id and item.id not in waived]
 
     @cached_property
-    def live(self) -> list[Feedback]:
+    def unresolved(self) -> list[Feedback]:
         return [item for item in self.unwaived if item.state is not FeedbackState.RESOLVED]
 
     @property
@@ -154,7 +154,7 @@ class CycleStatus:
         return max((CycleDecision.of(record).time for record in self.decisions), default="")
 
     def _in_force(self, action: Action) -> list[Record]:
-        return [record for record in live(self.decisions) if CycleDecision.of(record).action is action]
+        return [record for record in unsuperseded(self.decisions) if CycleDecision.of(record).action is action]
 
     @cached_property
     def rejections(self) -> list[Record]:
@@ -187,7 +187,7 @@ class CycleStatus:
         if self.unanswered and self.passes:
             return Route(forge, f"{next_pass}: {self.unanswered[-1].signer} asked for changes")
         for record in self._in_force(Action.ACCEPT):
-            if self._differs_only_onward(record.steps) and not self.live:
+            if self._differs_only_onward(record.steps) and not self.unresolved:
                 return Route(DONE, _acceptance(record))
         settled = self._route(self.recorded_digest)
         underway = self._underway()
@@ -228,7 +228,7 @@ class CycleStatus:
         return [FinishedStage(entry.stage, entry.digest or "") for entry in self.history]
 
     def _route(self, digest: str) -> Route:
-        summaries = [FeedbackSummary(item.state, item.source) for item in self.live]
+        summaries = [FeedbackSummary(item.state, item.source) for item in self.unresolved]
         try:
             return route(
                 self.cycle.stages,

@@ -8,7 +8,7 @@ from gitloop.loops.terms import Verb
 from gitloop.markdown import checks
 from gitloop.markdown.prose import words
 from gitloop.trust.policy import Policy
-from gitloop.trust.records import Kind, live
+from gitloop.trust.records import Kind, unsuperseded
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.approval import signers
 from gitloop.verdict.gates.context import GateContext
@@ -18,14 +18,14 @@ from gitloop.verdict.record_data import ReviewRound, Statement, opens_round
 
 
 def classify_goal(context: GateContext) -> HookResult:
-    if goals := live(context.item.decisions(context.node.id, Kind.GOAL)):
+    if goals := unsuperseded(context.item.decisions(context.node.id, Kind.GOAL)):
         return HookResult.ok(f"stated by {signers(goals)}", outcome="defined")
     hint = f"a person runs `gitloop goal {context.item.address.arguments} -m GOAL --criterion TEXT`"
     return HookResult.wait(Finding("awaiting-goal", "no one has stated the goal and how to tell it is met", hint=hint))
 
 
 def classify_review_brief(context: GateContext) -> HookResult:
-    if briefs := live(context.item.decisions(context.node.id, Kind.BRIEF)):
+    if briefs := unsuperseded(context.item.decisions(context.node.id, Kind.BRIEF)):
         return HookResult.ok(f"briefed by {signers(briefs)}", outcome="briefed")
     hint = f"a person runs `gitloop brief {context.item.address.arguments} --question TEXT`"
     return HookResult.wait(Finding("awaiting-brief", "no one has said what the review should answer", hint=hint))
@@ -64,7 +64,7 @@ def answers_brief(context: GateContext) -> HookResult:
 def no_code_change(context: GateContext) -> HookResult:
     """The code is as it was when a person last asked for a round. Once they accept the review, it may move on."""
     item, repo = context.item, context.item.snapshot.repo
-    asked = live(list(filter(opens_round, item.records)))
+    asked = unsuperseded(list(filter(opens_round, item.records)))
     if not asked or _accepted(item, context.node.id):
         return HookResult.skip("no round is open")
     before = ReviewRound.of(asked[-1])

@@ -5,7 +5,7 @@ import contextlib
 from gitloop.errors import Finding, InputError
 from gitloop.loops.model import STALE
 from gitloop.trust.approvals import has_quorum
-from gitloop.trust.records import Kind, Record, live
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.verdict.gates.approval import short_of_quorum, signers
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.receipts import read_receipt
@@ -23,7 +23,7 @@ def explainer_postdates_spec(context: GateContext) -> HookResult:
 
 def quiz_attested(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
-    attested = live(item.decisions(gate, Kind.ATTEST))
+    attested = unsuperseded(item.decisions(gate, Kind.ATTEST))
     current = [record for record in attested if _holds(context, record)]
     if has_quorum(current, item.rule(gate).quorum):
         return HookResult.ok(f"attested by {signers(current)}", outcome="attested")

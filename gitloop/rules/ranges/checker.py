@@ -25,7 +25,7 @@ _MOST_SIDES = 64
 _LEFT_BEHIND = ("rejection-dropped", "decision-dropped")
 
 
-class Replay:
+class RangeChecker:
     """With `dated`, each stretch is judged as of its last commit's date, and not as of now.
 
     With `as_merge` the line is a branch that is yet to be merged, so a quorum that an item raises does not hold for
@@ -185,7 +185,7 @@ class Replay:
                 sides[step] = theirs.sides[commit]
         if not sides:
             return None
-        inner = Replay(self._repo, terms, as_merge=True, sides_left=sides_left)
+        inner = RangeChecker(self._repo, terms, as_merge=True, sides_left=sides_left)
         return inner.ruling(Line(self._repo, start, [*sides, end], sides))
 
     def _policy(self, commit: Oid | None) -> str:
