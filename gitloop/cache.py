@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+from collections.abc import Iterator
+from functools import cache
 from hashlib import sha256
 from typing import Any
 
@@ -19,8 +21,6 @@ class Cache:
     def __init__(self, common_dir: str | None) -> None:
         self._folder = common_dir and os.path.join(common_dir, "gitloop", "cache")
         self.enabled = bool(common_dir)
-        # Two builds from a git URL can share a version number, but not an installation time.
-        self._build = f"{__version__} {os.stat(__file__).st_mtime_ns}"
 
     def get(self, *key: str | None) -> Any:
         if not self.enabled:
@@ -34,21 +34,53 @@ class Cache:
         return json.loads(body) if checksum == _checksum(path, body) else None
 
     def put(self, value: Any, *key: str | None) -> None:
-        if not self.enabled or len(body := json.dumps(value, separators=(",", ":")).encode()) > _ENTRY_BYTES:
+        if not self.enabled:
+            return
+        body = json.dumps(value, separators=(",", ":")).encode()
+        if len(body) > _ENTRY_BYTES:
             return
         path = self._path(key)
         with contextlib.suppress(OSError):
             shard = os.path.dirname(path)
             os.makedirs(shard, exist_ok=True)
-            if len(entries := list(os.scandir(shard))) >= _SHARD_ENTRIES:
+            entries = list(os.scandir(shard))
+            if len(entries) >= _SHARD_ENTRIES:
                 os.unlink(min(entries, key=lambda entry: entry.stat().st_mtime_ns))
             # A torn write fails its checksum, so this needs no lock and no rename.
             with open(path, "wb") as file:
                 file.write(_checksum(path, body) + body)
 
     def _path(self, key: tuple[str | None, ...]) -> str:
-        name = sha256(ascii((self._build, key)).encode()).hexdigest()
+        name = sha256(ascii((_build_id(), key)).encode()).hexdigest()
         return f"{self._folder}/{name[:2]}/{name[2:40]}"
+
+
+@cache
+def _build_id() -> str:
+    """Changes with gitloop's code and with the graphs and templates that it ships."""
+    package = os.path.dirname(__file__)
+    if os.path.isdir(f"{package}/shipped"):
+        # A wheel is installed as a whole. Two from a git URL can share a version number, but not an installation time.
+        return f"{__version__} {os.stat(__file__).st_mtime_ns}"
+    checkout = os.path.dirname(package)
+    stamps = _file_stamps([package, f"{checkout}/graphs", f"{checkout}/templates"])
+    return sha256(os.fsencode("\0".join(sorted(stamps)))).hexdigest()
+
+
+def _file_stamps(folders: list[str]) -> Iterator[str]:
+    """The path, time and size of each file, by which Python too knows that a module has changed."""
+    pending = list(folders)
+    while pending:
+        # An editor's own files come and go.
+        with contextlib.suppress(FileNotFoundError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.name.startswith((".", "__pycache__")):
+                    continue
+                if entry.is_dir():
+                    pending.append(entry.path)
+                elif entry.is_file():
+                    status = entry.stat()
+                    yield f"{entry.path} {status.st_mtime_ns} {status.st_size}"
 
 
 def _checksum(path: str, body: bytes) -> bytes:
