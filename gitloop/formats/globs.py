@@ -4,7 +4,7 @@ import re
 
 from gitloop.errors import GitloopError
 from gitloop.formats.fields import Field
-from gitloop.limits import GLOB_CHARACTERS, GLOB_GROUPS
+from gitloop.limits import GLOB_CHARACTERS, GLOB_EXPANSIONS, GLOB_GROUPS
 
 _GROUP = re.compile(r"\{|[?*+@!]\(")
 
@@ -19,8 +19,9 @@ class GlobTooLarge(GitloopError):
 
 def translate(pattern: str, *, hidden: bool = True) -> list[str]:
     """Regular expressions for a glob. With `hidden`, a wildcard also matches a name that starts with a dot."""
-    from wcmatch import glob  # slow to import, and a cached policy has its globs translated already
-    from wcmatch._wcparse import PatternLimitException
+    # These are slow to import, and a cached policy has its globs translated already.
+    import bracex
+    from wcmatch import glob
 
     if len(pattern) > GLOB_CHARACTERS:
         raise GlobTooLarge(pattern, f"is past the limit of {GLOB_CHARACTERS:,} characters")
@@ -30,10 +31,14 @@ def translate(pattern: str, *, hidden: bool = True) -> list[str]:
     dialect = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX | glob.CASE
     bare = pattern.removeprefix("./").removeprefix("/")
     whole = f"{bare}**" if bare.endswith("/") else bare
+    if hidden:
+        dialect |= glob.DOTGLOB
+    # wcmatch expands braces with bracex, and has no public name for its own error at the limit.
     try:
-        return list(glob.translate(whole, flags=dialect | (glob.DOTGLOB if hidden else 0))[0])
-    except PatternLimitException:
-        raise GlobTooLarge(pattern, "expands to more than 1,000 globs") from None
+        bracex.expand(whole, keep_escapes=True, limit=GLOB_EXPANSIONS)
+    except bracex.ExpansionLimitException:
+        raise GlobTooLarge(pattern, f"expands to more than {GLOB_EXPANSIONS:,} globs") from None
+    return list(glob.translate(whole, flags=dialect, limit=0)[0])
 
 
 def read_globs(field: Field, *, hidden: bool = True) -> list[str]:

@@ -1,11 +1,9 @@
 """The block-level CommonMark parse, held to time that is linear in the size of the file."""
 
-import re
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt, rules_block
-from markdown_it.parser_block import ParserBlock, RuleFuncBlockType
-from markdown_it.ruler import Ruler
+from markdown_it.parser_block import ParserBlock
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
@@ -19,12 +17,6 @@ _QUOTE_READS_PER_LINE = 4
 _SPARE_QUOTE_READS = 100_000
 _CHARACTERS_A_MARKER = 400
 _VERBATIM: dict[str, Kind] = {"table": "table", "fence": "fence", "code_block": "code", "html_block": "html"}
-# The characters with which each of these blocks must begin. Any other kind may begin with anything.
-_OPENERS = {
-    "fence": "`~", "blockquote": ">", "hr": "*-_", "list": "*-+0123456789", "reference": "[", "html_block": "<",
-    "heading": "#",
-}  # fmt: skip
-_UNDERLINE = re.compile(r"\n(?<!\n\n)[ \t>]*+(?:-++|=++)[ \t]*+$", re.MULTILINE)
 
 
 class Block(NamedTuple):
@@ -52,7 +44,6 @@ def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
     quote_reads = _SPARE_QUOTE_READS + _QUOTE_READS_PER_LINE * lines
     env: dict[str, object] = {"path": path, "first_line": first_line, "depth": 0, "quote_reads": quote_reads}
     env["opened_on"], env["stacked"] = None, 0
-    env["underlined"] = _UNDERLINE.search(body) is not None
     _MARKDOWN.block.parse(body, _MARKDOWN, env, tokens)
 
     blocks = []
@@ -102,44 +93,8 @@ class _BoundedParser(ParserBlock):
         env["depth"] -= 1
 
 
-class _SortingRuler(Ruler[RuleFuncBlockType]):
-    """The library tries every rule on every line. This tries those that the line's first character allows."""
-
-    def __init__(self, rules: Ruler[RuleFuncBlockType]) -> None:
-        super().__init__()
-        names = dict(zip(rules.getRules(""), rules.get_active_rules(), strict=True))
-        self.__rules__ = rules.__rules__
-        chains = ("", "paragraph", "reference", "blockquote", "list")
-        self._chains = {chain: [_any_of({names[rule]: rule for rule in rules.getRules(chain)})] for chain in chains}
-
-    def getRules(self, chainName: str = "") -> list[RuleFuncBlockType]:
-        return self._chains[chainName]
-
-
-def _any_of(rules: dict[str, RuleFuncBlockType]) -> RuleFuncBlockType:
-    general = [rule for name, rule in rules.items() if name not in _OPENERS]
-    by_character = {
-        first: [rule for name, rule in rules.items() if first in _OPENERS.get(name, first)]
-        for first in "".join(_OPENERS.values())
-    }
-
-    def try_each(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-        at = state.bMarks[start] + state.tShift[start]
-        for rule in by_character.get(state.src[at : at + 1], general):  # noqa: SIM110 (a generator would double the cost)
-            if rule(state, start, end, silent):
-                return True
-        return False
-
-    return try_each
-
-
-def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The library reads each paragraph twice, to see whether it is underlined. Most files have no such line."""
-    return bool(state.env["underlined"]) and rules_block.lheading(state, start, end, silent)
-
-
 def _thematic_break(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """The library steps through `- - - x` a character at a time, and again for each list that the line opens."""
+    """The library steps through `___x` a character at a time, and again for each list or quote around the line."""
     line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
     return not line.rstrip(f"{line[:1]} \t") and rules_block.hr(state, start, end, silent)
 
@@ -150,8 +105,7 @@ def _too_large(state: StateBlock, index: int, message: str, hint: str) -> InputE
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A table as one token. The library makes three a cell, and pads short rows, so 2 MiB could yield millions."""
-    second = state.bMarks[start + 1] + state.tShift[start + 1]
-    if state.src[second : second + 1] not in "|-:" or not rules_block.table(state, start, end, True):
+    if not rules_block.table(state, start, end, True):
         return False
     if silent:
         return True
@@ -187,5 +141,3 @@ _MARKDOWN.block = _BoundedParser()
 _MARKDOWN.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
 _MARKDOWN.block.ruler.at("hr", _thematic_break, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 _MARKDOWN.block.ruler.at("reference", _definition)
-_MARKDOWN.block.ruler.at("lheading", _underlined_heading)
-_MARKDOWN.block.ruler = _SortingRuler(_MARKDOWN.block.ruler)
