@@ -1,7 +1,7 @@
 """Bytes to text: UTF-8, with or without a BOM, and nothing else."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8
 from hashlib import sha256
 
 from gitloop.errors import InputError
@@ -17,8 +17,6 @@ def decode(data: bytes, path: str, limit: int) -> str:
         raise InputError(
             "too-large", f"the file is over the limit of {size}", path=path, hint="shorten it, or split it up"
         )
-    if data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        raise InputError("encoding", "the file is UTF-16, not UTF-8", path=path, line=1, hint=_SAVE_AS_UTF8)
     if (nul := data.find(b"\0")) >= 0:
         message = "the file holds NUL bytes, as UTF-16 and binary files do"
         raise InputError("encoding", message, path=path, line=_line_after(data[:nul]), hint=_SAVE_AS_UTF8)

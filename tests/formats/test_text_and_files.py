@@ -18,6 +18,8 @@ def test_decode_drops_the_bom_and_unifies_line_ends():
         (b"\xef\xbb\xbfa\nb\ncaf\xe9\n", 3, "0xe9"),
         ("a".encode("utf-16"), 1, "UTF-16"),
         ("a".encode("utf-16-le"), 1, "UTF-16"),
+        ("\ufeffa".encode("utf-16-be"), 1, "UTF-16"),
+        ("雾".encode("utf-16"), 1, "0xff is not valid UTF-8"),
         (b"a\n\0", 2, "NUL"),
     ],
 )
