@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from gitloop.errors import InputError
+from gitloop.errors import GitloopError, InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.text import decode
 from gitloop.limits import DATA_BYTES, YAML_DEPTH
@@ -26,7 +26,9 @@ def load_yaml(data: bytes, path: str, limit: int = DATA_BYTES) -> Field:
 
 def parse_yaml(text: str, path: str, first_line: int = 1) -> Field:
     """The document in `text`, which starts on `first_line` of the file at `path`."""
-    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := CONFLICT_MARKER.search(text)):
+    require_libyaml()
+    marker = CONFLICT_MARKER.search(text) if may_hold_conflict(text) else None
+    if marker:
         raise conflict_error(path, first_line + text.count("\n", 0, marker.start()))
     try:
         return _Reader(text, path, first_line).document()
@@ -46,6 +48,18 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> Field:
         line = first_line + text.encode().count(b"\n", 0, error.position)
         message = f"not valid YAML: {error.reason}"
         raise InputError("bad-yaml", message, path=path, line=line, hint="delete the character") from None
+
+
+def require_libyaml() -> None:
+    """PyYAML's own parser differs from libyaml on odd input, and a file must mean the same on every machine."""
+    if not yaml.__with_libyaml__:
+        hint = "install libyaml and its headers, then run `pip install --force-reinstall --no-cache-dir PyYAML`"
+        raise GitloopError("missing-program", "this PyYAML was built without libyaml, which gitloop needs", hint=hint)
+
+
+def may_hold_conflict(text: str) -> bool:
+    """Much quicker than a search for `CONFLICT_MARKER`."""
+    return "<<<<<<<" in text or ">>>>>>>" in text
 
 
 def conflict_error(path: str, line: int) -> InputError:

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from gitloop.formats.yaml import CONFLICT_MARKER
+from gitloop.formats.yaml import CONFLICT_MARKER, require_libyaml
 
 _UNFOLDED = 2**31 - 1
 
@@ -45,6 +45,7 @@ def dump_inline(value: str | list[str]) -> str:
 
 
 def _dump(value: Any, flow: bool) -> str:
+    require_libyaml()
     node = _Representer(default_flow_style=flow, sort_keys=False).represent_data(value)
     text: str = yaml.serialize(node, Dumper=yaml.CSafeDumper, allow_unicode=True, width=_UNFOLDED)
     if "\\U" in text:  # the C emitter escapes emoji; the Python one keeps them, but is several times slower

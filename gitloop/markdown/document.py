@@ -11,7 +11,7 @@ from gitloop.cache import Cache
 from gitloop.formats.fields import Field
 from gitloop.formats.front_matter import FrontMatter, split_front_matter
 from gitloop.formats.text import decode
-from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error
+from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error, may_hold_conflict
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown.headings import heading_key, rendered
 from gitloop.markdown.parser import Block, parse_blocks
@@ -146,7 +146,7 @@ def parse_markdown(data: bytes, path: str, cache: Cache | None = None) -> Docume
     if cache and (rows := cache.get(*key)) is not None:
         return Document(path, text, front, [Block(*row) for row in rows])
     blocks = parse_blocks(body, path, first_line=text.count("\n", 0, len(text) - len(body)) + 1)
-    if "<<<<<<<" in text or ">>>>>>>" in text:
+    if may_hold_conflict(text):
         _refuse_conflict(text, blocks, path)
     if cache:
         cache.put(blocks, *key)
