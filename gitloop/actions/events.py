@@ -1,14 +1,13 @@
 """The event log, and the policy's `notify` commands. No verdict depends on either."""
 
 import contextlib
-import fcntl
 import json
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from gitloop.git.repository import Repository
 from gitloop.limits import DATA_BYTES
+from gitloop.system.append_line import append_line
 from gitloop.system.clock import now
 from gitloop.system.process import run_command
 from gitloop.trust.policy import Policy
@@ -33,16 +32,7 @@ class Events:
         event = {"schema": 1, "event": name, "at": now(), "item": item, "loop": loop, **details}
         line = json.dumps(event) + "\n"
         with contextlib.suppress(OSError):
-            os.makedirs(os.path.dirname(self._path), exist_ok=True)
-            with open(self._path, "a+b") as file:
-                # A line that a crash cut short must not take this one with it.
-                whole = not file.tell() or os.pread(file.fileno(), 1, file.tell() - 1) == b"\n"
-                file.write((line if whole else f"\n{line}").encode())
-                if file.tell() > DATA_BYTES:
-                    # Of several commands that find it full, only the first moves it.
-                    fcntl.flock(file, fcntl.LOCK_EX)
-                    if os.path.samestat(os.fstat(file.fileno()), os.stat(self._path)):
-                        os.replace(self._path, f"{self._path}.1")
+            append_line(self._path, line.encode(), DATA_BYTES)
         return line
 
     def publish(self, name: str, item: "Item", **details: Any) -> list[str]:
@@ -51,7 +41,8 @@ class Events:
     def publish_about(self, name: str, item: str, loop: str, /, **details: Any) -> list[str]:
         """Logs an event and gives it to each `notify` command. Returns what went wrong."""
         line = self._append(name, item, loop, details)
-        return [error for command in self._policy.notify if (error := self._notify(command, line))]
+        errors = [self._notify(command, line) for command in self._policy.notify]
+        return [error for error in errors if error]
 
     def read(self) -> Iterator[dict[str, Any]]:
         """Oldest first. A line that a crash cut short is passed over."""
@@ -59,7 +50,8 @@ class Events:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
                 for line in file:
                     with contextlib.suppress(ValueError, RecursionError):
-                        if isinstance(event := json.loads(line), dict):
+                        event = json.loads(line)
+                        if isinstance(event, dict):
                             yield event
 
     def _notify(self, command: str, line: str) -> str | None:

@@ -1,6 +1,5 @@
 """Writing a file so that a reader, or a crash, meets the old content or the new and never a part."""
 
-import fcntl
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from functools import cache
 
+from gitloop.system.locks import lock_file
 from gitloop.system.temporary_names import UNFINISHED
 
 
@@ -24,9 +24,8 @@ def write_atomic(
         _sweep_once(folder)
         with _temporary(folder) as temporary:
             with open(temporary, "wb") as file:
-                with suppress(FileNotFoundError):
-                    if mode is None and stat.S_ISREG(old := os.lstat(path).st_mode):
-                        mode = stat.S_IMODE(old)
+                if mode is None:
+                    mode = _present_mode(path)
                 if mode is not None:
                     os.chmod(temporary, mode)
                 file.write(data)
@@ -47,6 +46,15 @@ def drop_unfinished(folder: str) -> None:
         _drop_abandoned(parent, names)
 
 
+def _present_mode(path: str | os.PathLike[str]) -> int | None:
+    """None unless a regular file is there."""
+    try:
+        mode = os.lstat(path).st_mode
+    except FileNotFoundError:
+        return None
+    return stat.S_IMODE(mode) if stat.S_ISREG(mode) else None
+
+
 @cache
 def _sweep_once(folder: str) -> None:
     with suppress(OSError):
@@ -63,7 +71,7 @@ def _temporary(folder: str) -> Iterator[str]:
         handle = os.open(name, os.O_RDONLY | os.O_CREAT | os.O_EXCL, 0o666)
         try:
             with suppress(OSError):  # where nothing can be locked, nothing is dropped either
-                fcntl.flock(handle, fcntl.LOCK_SH)
+                lock_file(handle, shared=True)
             if os.path.lexists(name):  # until it was locked, it looked abandoned
                 yield name
                 return
@@ -80,5 +88,5 @@ def _drop_abandoned(folder: str, names: Iterable[str]) -> None:
         if fnmatchcase(name, UNFINISHED):
             path = os.path.join(folder, name)
             with suppress(OSError), open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock_file(file.fileno(), wait=False)
                 os.unlink(path)

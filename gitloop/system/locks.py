@@ -1,7 +1,6 @@
 """Advisory locks. Each is on a folder or an open file, so it leaves nothing behind and ends with its holder."""
 
 import contextlib
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -27,9 +26,23 @@ def locked(folder: str, what: str, wait_seconds: float = _LOCK_WAIT_SECONDS) -> 
         os.close(handle)
 
 
+def lock_file(handle: int, *, shared: bool = False, wait: bool = True) -> None:
+    """Until the handle is closed. Without `wait`, a lock that another holds raises `BlockingIOError`."""
+    # Imported here, so that the commands that only read run where there is none.
+    try:
+        import fcntl  # noqa: TID251
+    except ImportError:
+        message = "this command writes under a lock, and this system has no POSIX locks"
+        raise GitloopError("io-error", message, hint="run it on Linux or macOS; on Windows, use WSL") from None
+    operation = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    if not wait:
+        operation |= fcntl.LOCK_NB
+    fcntl.flock(handle, operation)
+
+
 def _try_lock(handle: int) -> bool:
     try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock_file(handle, wait=False)
     except BlockingIOError:
         return False
     return True

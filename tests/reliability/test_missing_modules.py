@@ -32,3 +32,12 @@ def test_without_libyaml_every_way_in_says_how_to_get_it(signed):
     ]
     for result in said:
         assert "without libyaml" in result.text and "--force-reinstall" in result.text, result.text
+
+
+def test_without_fcntl_the_commands_that_read_still_run(signed):
+    commands = [("--help",), ("status",), ("next",), ("doctor",), ("check", "--base", "main")]
+    usual = [signed.run("gitloop", *command) for command in commands]
+    signed.remove(".git/gitloop/cache")
+    without(signed.sandbox, "fcntl")
+    assert [signed.run("gitloop", *command) for command in commands] == usual
+    assert "use WSL" in signed.run("gitloop", "start", "login", code=2).err
