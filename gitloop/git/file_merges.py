@@ -1,18 +1,19 @@
 """git's three-way merge and its diff, on the bytes of one file. No setting or attribute of the repository applies."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import NamedTuple
-from zlib import compress
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.scratch import throwaway_repository
 from gitloop.git.snapshot import FILE, Tree
+
+if TYPE_CHECKING:
+    from dulwich.objects import ShaFile
 
 _NAME = "file"
 _HUNK_HEADER = re.compile(rb"@@ -(\d+)(,0)?\S* \+(\d+)(,0)?")
@@ -37,13 +38,17 @@ class FileMerger:
         root = self._commit(base)
         merged = merge_trees(self._scratch, self._commit(ours, root), self._commit(theirs, root))
         entry = Tree(self._scratch, merged.tree).entry(_NAME)
-        if entry and not merged.conflicts and (content := self._scratch.read(entry.oid)) != plain:
+        if entry is None or merged.conflicts:
+            return
+        content = self._scratch.read(entry.oid)
+        if content != plain:
             yield content
 
     def unions(self, ours: bytes, base: bytes, theirs: bytes) -> Iterator[bytes]:
         """What `merge=union` gives. A merge and a rebase put the two sides' lines in opposite orders."""
         for first, second in ((ours, theirs), (theirs, ours)):
-            if (merged := self._merge_file(first, base, second, "--union")) is not None:
+            merged = self._merge_file(first, base, second, "--union")
+            if merged is not None:
                 yield merged
 
     def is_union(self, path: str, attributes: Mapping[str, bytes]) -> bool:
@@ -59,21 +64,24 @@ class FileMerger:
         """As `git merge` finds them."""
         # With no context at all, git cuts off the files' common end first, and may then align the rest differently.
         options = ("--text", "--histogram", "--no-indent-heuristic", "--unified=1")
-        patch = self._scratch.run("diff", *options, self._store("blob", old), self._store("blob", new)).stdout
+        patch = self._scratch.run("diff", *options, self._blob(old), self._blob(new)).stdout
         hunks: list[Hunk] = []
         old_line = new_line = 0
         for row in patch.partition(b"\n+++ ")[2].split(b"\n")[1:]:
             if header := _HUNK_HEADER.match(row):
-                old_line = int(header[1]) - (not header[2])
-                new_line = int(header[3]) - (not header[4])
+                # Lines count from 1, but an empty side is given by the line before it.
+                old_line = int(header[1]) if header[2] else int(header[1]) - 1
+                new_line = int(header[3]) if header[4] else int(header[3]) - 1
             elif row.startswith(b" "):
                 old_line, new_line = old_line + 1, new_line + 1
             elif row.startswith((b"-", b"+")):
                 begun = Hunk(range(old_line, old_line), range(new_line, new_line))
                 if hunks and (hunks[-1].old.stop, hunks[-1].new.stop) == (old_line, new_line):
                     begun = hunks.pop()
-                old_line += row.startswith(b"-")
-                new_line += row.startswith(b"+")
+                if row.startswith(b"-"):
+                    old_line += 1
+                else:
+                    new_line += 1
                 hunks.append(Hunk(range(begun.old.start, old_line), range(begun.new.start, new_line)))
         return hunks
 
@@ -89,18 +97,31 @@ class FileMerger:
 
     def _commit(self, content: bytes, *parents: Oid) -> Oid:
         """A commit of that one file."""
-        tree = self._store("tree", f"{FILE} {_NAME}\0".encode() + bytes.fromhex(self._store("blob", content)))
-        header = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
-        header += [f"{role} gitloop <gitloop@localhost> 0 +0000" for role in ("author", "committer")]
-        return self._store("commit", "\n".join([*header, "", ""]).encode())
+        from dulwich import objects
 
-    def _store(self, kind: str, content: bytes) -> Oid:
+        tree = objects.Tree()
+        tree.add(_NAME.encode(), int(FILE, 8), objects.ObjectID(self._blob(content).encode()))
+        commit = objects.Commit()
+        commit.tree = self._store(tree).encode()
+        commit.parents = [objects.ObjectID(parent.encode()) for parent in parents]
+        commit.author = commit.committer = b"gitloop <gitloop@localhost>"
+        commit.author_time = commit.commit_time = 0
+        commit.author_timezone = commit.commit_timezone = 0
+        commit.message = b""
+        return self._store(commit)
+
+    def _blob(self, content: bytes) -> Oid:
+        from dulwich.objects import Blob
+
+        return self._store(Blob.from_string(content))
+
+    def _store(self, made: "ShaFile") -> Oid:
         """Written as a loose object, which spares a merge nine starts of git."""
-        oid = self._repo.hash(content, kind)
+        oid = self._repo.hash(made.as_raw_string(), made.type_name.decode())
         path = Path(self._scratch.git_dir, "objects", oid[:2], oid[2:])
         if not path.exists():
-            os.makedirs(path.parent, exist_ok=True)
-            path.write_bytes(compress(b"%s %d\0%s" % (kind.encode(), len(content), content), 1))
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(made.as_legacy_object(compression_level=1))
         return oid
 
 

@@ -1,7 +1,10 @@
-"""Large repositories, built quickly: commits go through one `git fast-import`, and records have real signatures."""
+"""Large repositories, built quickly: dulwich writes the commits as one pack, and records have real signatures."""
 
 from dataclasses import replace
-from hashlib import sha1
+
+from dulwich.object_store import MemoryObjectStore, OverlayObjectStore, commit_tree_changes
+from dulwich.objects import Blob, Commit
+from dulwich.repo import Repo
 
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.keys.own_key import sign
@@ -14,29 +17,37 @@ class Importer:
     """Adds commits to the branch that is checked out. Nothing is written until `finish`."""
 
     def __init__(self, repo):
-        self.repo, self.tip = repo, repo.head()
-        self._ref = repo.git("symbolic-ref", "HEAD").out.strip()
-        self._time = int(repo.git("log", "-1", "--format=%ct").out)
-        self._commits = []
+        self.repo, self.tip = repo, repo.head().encode()
+        self._on_disk, self._new = Repo(repo.path), MemoryObjectStore()
+        self._objects = OverlayObjectStore([self._new, self._on_disk.object_store], add_store=self._new)
+        self._time = self._objects[self.tip].commit_time
 
     def commit(self, message, files, parents=None):
-        """`files` are bytes by path, written over the first parent's. Returns a name that can be a parent."""
-        first, *others = parents or [self.tip]
-        number = len(self._commits) + 1
+        """`files` are bytes by path, written over the first parent's. Returns the commit's id."""
+        commit = Commit()
+        commit.parents = parents or [self.tip]
+        changes = []
+        for path, content in files.items():
+            blob = Blob.from_string(content)
+            self._new.add_object(blob)
+            changes.append((path.encode(), int(FILE, 8), blob.id))
+        commit.tree = commit_tree_changes(self._objects, self._objects[commit.parents[0]].tree, changes)
         # git walks history by date, and is slower than in life where many commits share one.
-        header = f"commit {self._ref}\nmark :{number}\ncommitter Alice <alice@example.com> {self._time + number} +0000"
-        parts = [header.encode(), _data(message.encode()), f"from {first}".encode()]
-        parts += [f"merge {other}".encode() for other in others]
-        parts += [f"M {FILE} inline {path}\n".encode() + _data(content) for path, content in files.items()]
-        self._commits.append(b"\n".join(parts) + b"\n")
-        self.tip = f":{number}"
+        self._time += 1
+        commit.author_time = commit.commit_time = self._time
+        commit.author_timezone = commit.commit_timezone = 0
+        commit.author = commit.committer = b"Alice <alice@example.com>"
+        commit.message = message.encode()
+        self._new.add_object(commit)
+        self.tip = commit.id
         return self.tip
 
     def finish(self):
-        """Imports the commits and checks out the last."""
-        before = self.repo.head()
-        self.repo.run("git", "fast-import", "--quiet", stdin=b"".join(self._commits))
-        self.repo.git("read-tree", "-m", "-u", before, "HEAD")
+        """Stores the commits and checks out the last."""
+        with self._on_disk:
+            self._on_disk.object_store.add_objects([(self._new[oid], None) for oid in self._new])
+        self.repo.git("read-tree", "-m", "-u", "HEAD", self.tip.decode())
+        self.repo.git("update-ref", "HEAD", self.tip.decode())
         return self.repo
 
 
@@ -83,9 +94,5 @@ def landed_items(repo, count):
     return history.finish()
 
 
-def _data(content):
-    return b"data %d\n%b" % (len(content), content)
-
-
 def _entry(content):
-    return None if content is None else TreeEntry(FILE, sha1(b"blob %d\0%b" % (len(content), content)).hexdigest())
+    return None if content is None else TreeEntry(FILE, Blob.from_string(content).id.decode())
