@@ -1,4 +1,4 @@
-"""The door to git: one repository, its refs, its configuration and its objects."""
+"""Runs git in one repository, and reads its refs, its configuration and its objects."""
 
 import contextlib
 import os
@@ -146,12 +146,12 @@ class Repository:
 
     def converts(self, path: str) -> bool:
         """Whether git stores other bytes for a file than the disk has, line ends apart."""
-        asker = self._attribute_asker
-        assert asker.stdin and asker.stdout
-        os.write(asker.stdin.fileno(), os.fsencode(path) + b"\0")
+        reader = self._attribute_reader
+        assert reader.stdin and reader.stdout
+        os.write(reader.stdin.fileno(), os.fsencode(path) + b"\0")
         answer = b""
         while answer.count(b"\0") < 3 * len(_CONVERSIONS):  # the path, the attribute and its value
-            if not (more := os.read(asker.stdout.fileno(), 65536)):
+            if not (more := os.read(reader.stdout.fileno(), 65536)):
                 raise GitError("check-attr", b"it ended before it had answered")
             answer += more
         return any(value not in (b"unspecified", b"unset") for value in answer.split(b"\0")[2::3])
@@ -207,7 +207,7 @@ class Repository:
         return self._start(("cat-file", "--batch-command"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     @cached_property
-    def _attribute_asker(self) -> subprocess.Popen[bytes]:
+    def _attribute_reader(self) -> subprocess.Popen[bytes]:
         arguments = ("check-attr", "--stdin", "-z", *_CONVERSIONS)
         return self._start(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
 

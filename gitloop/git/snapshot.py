@@ -56,7 +56,7 @@ class Snapshot(ABC):
 
     @abstractmethod
     def through(self, repo: Repository) -> "Snapshot":
-        """The same files, read through another door."""
+        """The same files, read through another `Repository`."""
 
     def read_stored(self, path: str, limit: int) -> bytes | None:
         """A file's bytes as git would store them: for one that Git LFS keeps, its pointer."""
@@ -106,7 +106,7 @@ class Tree(Snapshot):
         return found
 
     def read(self, path: str, limit: int) -> bytes | None:
-        entry, arrived = self._towards(path)
+        entry, arrived = self._walk_to(path)
         if entry.mode == LINK or (arrived and entry.mode == SUBMODULE):
             raise not_a_file(path)
         if not arrived or entry.mode == FOLDER:
@@ -139,10 +139,10 @@ class Tree(Snapshot):
         return Tree(repo, self.oid)
 
     def _find(self, path: str) -> TreeEntry | None:
-        entry, arrived = self._towards(path)
+        entry, arrived = self._walk_to(path)
         return entry if arrived else None
 
-    def _towards(self, path: str) -> tuple[TreeEntry, bool]:
+    def _walk_to(self, path: str) -> tuple[TreeEntry, bool]:
         """The last entry that there is on the way to a path, and whether it is the path's own."""
         entry = TreeEntry(FOLDER, self.oid)
         for name in os.fsencode(path).split(b"/"):

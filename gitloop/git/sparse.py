@@ -44,12 +44,12 @@ class LeftOut(Tree):
     """Those under one name in the root, to read. git stores no such tree, so the folders above them get made-up ids."""
 
     def __init__(self, repo: Repository, top: str) -> None:
-        super().__init__(repo, _made_up(""))
+        super().__init__(repo, _synthetic_id(""))
         self._listings: dict[Oid, dict[bytes, tuple[bytes, bytes]]] = {self.oid: {}}
         for path, entry in left_out(repo, top):
             while path:
                 path, _, name = path.rpartition("/")
-                listing = self._listings.setdefault(folder := _made_up(path), {})
+                listing = self._listings.setdefault(folder := _synthetic_id(path), {})
                 listing[os.fsencode(name)] = (entry.mode.encode(), bytes.fromhex(entry.oid))
                 entry = TreeEntry(FOLDER, folder)
 
@@ -57,5 +57,5 @@ class LeftOut(Tree):
         return self._listings[tree.oid] if tree and tree.oid in self._listings else super()._list(tree)
 
 
-def _made_up(folder: str) -> Oid:
+def _synthetic_id(folder: str) -> Oid:
     return Oid(sha256(os.fsencode(folder)).hexdigest())

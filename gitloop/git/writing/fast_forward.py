@@ -20,7 +20,7 @@ def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reaso
     # merge writes the files before it finds that the ref is locked, and does not care where the branch was.
     repo.git("update-ref", "--stdin", stdin=os.fsencode(f"verify refs/heads/{branch} {old or ''}\n"))
     paths = [delta.path for delta in changes.diff(Tree.of(repo, old), Tree.of(repo, new))]
-    before = _Before(worktree, paths)
+    before = _WorktreeBackup(worktree, paths)
     options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
     try:
         before.keep()
@@ -34,7 +34,7 @@ def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reaso
         before.forget()
 
 
-class _Before:
+class _WorktreeBackup:
     """The index and some files of a worktree. git stops where a write fails, and undoes nothing.
 
     It replaces a file and never writes into one, so a second link to each keeps it, and putting it back needs no space.
