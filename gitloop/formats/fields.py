@@ -128,6 +128,10 @@ class Field:
     def _expected(self, kind: str, hint: str) -> InputError:
         if isinstance(self._value, str):
             found = f"`{self._value[:60]}`" if self._value else "empty text"
+        elif self.is_null:
+            found = "nothing"
+        elif self.is_list:
+            found = "a list"
         else:
-            found = "nothing" if self.is_null else "a list" if self.is_list else "a mapping"
+            found = "a mapping"
         return self.error(f"{self._name} needs {kind}, and has {found}", hint)

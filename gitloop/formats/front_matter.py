@@ -22,15 +22,18 @@ class FrontMatter(NamedTuple):
 
 def split_front_matter(text: str, path: str) -> tuple[FrontMatter, str]:
     """The block, and the text after it."""
-    text += "\n" if text and not text.endswith("\n") else ""
+    if text and not text.endswith("\n"):
+        text += "\n"
     front = _front_matter(text, path)
     return front, text[len(front.opening) + len(front.source) + len(front.closing) :]
 
 
 def _front_matter(text: str, path: str) -> FrontMatter:
-    if not (opening := _OPENING.match(text)):
+    opening = _OPENING.match(text)
+    if opening is None:
         return FrontMatter("", "", "", {})
-    if not (closing := _CLOSING.search(text, opening.end())):
+    closing = _CLOSING.search(text, opening.end())
+    if closing is None:
         hint = "end it with a line that holds only `---`"
         raise InputError("front-matter", "the front matter is never closed", path=path, line=1, hint=hint)
     source = text[opening.end() : closing.start()]
@@ -47,7 +50,8 @@ def _front_matter(text: str, path: str) -> FrontMatter:
     fields = root.mapping()
     seen: dict[str, Field] = {}
     for key, field in fields.items():
-        if (first := seen.setdefault(key.casefold(), field)) is not field:
+        first = seen.setdefault(key.casefold(), field)
+        if first is not field:
             message = f"front matter: `{key}` is given twice, first on line {first.key_line}"
             raise InputError("front-matter", message, path=path, line=field.key_line, hint="keep one of the two")
     return FrontMatter(opening[0], source, closing[0], fields)

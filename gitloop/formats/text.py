@@ -17,7 +17,8 @@ def decode(data: bytes, path: str, limit: int) -> str:
         raise InputError(
             "too-large", f"the file is over the limit of {size}", path=path, hint="shorten it, or split it up"
         )
-    if (nul := data.find(b"\0")) >= 0:
+    nul = data.find(b"\0")
+    if nul >= 0:
         message = "the file holds NUL bytes, as UTF-16 and binary files do"
         raise InputError("encoding", message, path=path, line=_line_after(data[:nul]), hint=_SAVE_AS_UTF8)
     try:

@@ -15,5 +15,6 @@ def versioned(root: Field, newest: int, known: Collection[str], required: Collec
 
 
 def check_version(field: Field, newest: int) -> None:
-    if (version := field.integer(minimum=1)) > newest:
+    version = field.integer(minimum=1)
+    if version > newest:
         raise field.error(f"format version {version} is newer than this gitloop reads", "upgrade gitloop", "version")

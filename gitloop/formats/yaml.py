@@ -33,17 +33,7 @@ def parse_yaml(text: str, path: str, first_line: int = 1) -> Field:
     try:
         return _Reader(text, path, first_line).document()
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or bracket is noticed at the end of the text; the mend belongs where it opened.
-        unclosed = error.problem_mark is None or error.problem_mark.index >= len(text)
-        mark = (error.context_mark if unclosed else None) or error.problem_mark
-        line = first_line + (mark.line if mark else 0)
-        if "maximum nesting depth" in (error.problem or ""):  # libyaml's own limit, met as it reads ahead
-            raise _too_deep(path, line) from None
-        message = " ".join(filter(None, ["not valid YAML:", error.problem, error.context]))
-        hint = f"check the indentation (spaces only), and {_QUOTE_IT}"
-        if (pasted := text.find(":\xa0")) >= 0:
-            line, hint = first_line + text.count("\n", 0, pasted), "replace the no-break space after `:` with a space"
-        raise InputError("bad-yaml", message, path=path, line=line, hint=hint) from None
+        raise _syntax_error(error, text, path, first_line) from None
     except yaml.reader.ReaderError as error:
         line = first_line + text.encode().count(b"\n", 0, error.position)
         message = f"not valid YAML: {error.reason}"
@@ -67,6 +57,23 @@ def conflict_error(path: str, line: int) -> InputError:
     return InputError("conflict-markers", "a merge conflict is unresolved", path=path, line=line, hint=hint)
 
 
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, path: str, first_line: int) -> InputError:
+    mark = error.problem_mark
+    # An unclosed quote or bracket is noticed at the end of the text; the mend belongs where it opened.
+    if mark is None or mark.index >= len(text):
+        mark = error.context_mark or mark
+    line = first_line + mark.line if mark else first_line
+    if "maximum nesting depth" in (error.problem or ""):  # libyaml's own limit, met as it reads ahead
+        return _too_deep(path, line)
+    hint = f"check the indentation (spaces only), and {_QUOTE_IT}"
+    no_break_space = text.find(":\xa0")
+    if no_break_space >= 0:
+        line = first_line + text.count("\n", 0, no_break_space)
+        hint = "replace the no-break space after `:` with a space"
+    message = " ".join(filter(None, ["not valid YAML:", error.problem, error.context]))
+    return InputError("bad-yaml", message, path=path, line=line, hint=hint)
+
+
 def _too_deep(path: str, line: int) -> InputError:
     message = f"YAML is nested past the limit of {YAML_DEPTH} levels"
     return InputError("too-large", message, path=path, line=line, hint="flatten the structure")
@@ -84,7 +91,8 @@ class _Reader:
             return Field(None, self._path, self._first_line)
         root = self._value(self._next(), None, 1)
         self._next()  # the document's end
-        if not isinstance(event := self._next(), yaml.StreamEndEvent):
+        event = self._next()
+        if not isinstance(event, yaml.StreamEndEvent):
             raise self._error(event, "a second YAML document starts here", "keep one document a file")
         return root
 
@@ -101,14 +109,18 @@ class _Reader:
             raise _too_deep(self._path, self._first_line + event.start_mark.line)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
-            while not isinstance(inner := self._next(), yaml.SequenceEndEvent):
+            inner = self._next()
+            while not isinstance(inner, yaml.SequenceEndEvent):
                 value.append(self._value(inner, key, depth + 1))
+                inner = self._next()
             # A block's end event lies at the next token, past any comments in between.
             end = _end(inner) if event.flow_style else value[-1].end
         else:
             value = {}
-            while not isinstance(inner := self._next(), yaml.MappingEndEvent):
+            inner = self._next()
+            while not isinstance(inner, yaml.MappingEndEvent):
                 end = self._entry(inner, value, depth + 1).end
+                inner = self._next()
             if event.flow_style:
                 end = _end(inner)
         mark = event.start_mark

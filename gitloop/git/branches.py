@@ -32,8 +32,9 @@ def resolve(repo: Repository, revision: str) -> Oid | None:
         refs = [f"refs/remotes/{name}"]
     else:
         refs = [f"refs/heads/{name}", f"refs/remotes/{name}"]
-    if ref := next((ref for ref in refs if at_ref(repo, ref)), None):
-        return repo.commit(ref + revision[len(name) :])
+    for ref in refs:
+        if at_ref(repo, ref):
+            return repo.commit(ref + revision[len(name) :])
     names_a_branch = len(refs) == 1 or remotes_having(repo, name)
     return None if names_a_branch else repo.commit(revision)
 
@@ -64,10 +65,13 @@ def upstream(repo: Repository, branch: str) -> Tip | None:
     """What a branch tracks. In a clone that never checked the branch out, what it would track."""
     if f"branch.{branch}.merge" in repo.settings:
         name = repo.git("for-each-ref", "--format=%(upstream)", f"refs/heads/{branch}")
-    elif not local(repo, branch) and (having := remotes_having(repo, branch)):
-        name = f"refs/remotes/{having[0]}/{branch}"
-    else:
+    elif local(repo, branch):
         return None
+    else:
+        having = remotes_having(repo, branch)
+        if not having:
+            return None
+        name = f"refs/remotes/{having[0]}/{branch}"
     commit = at_ref(repo, name) if name else None
     return Tip(name.removeprefix("refs/remotes/").removeprefix("refs/heads/"), commit) if commit else None
 

@@ -14,8 +14,10 @@ def staged_tree(repo: Repository, *, committing: bool = False) -> Tree:
     `write-tree` locks the index and writes objects. During a commit, git waits for us and is about to write the
     same objects; at any other time the work is done on a copy.
     """
-    if committing and (result := repo.run("write-tree")).returncode == 0:
-        return Tree(repo, Oid(result.stdout.decode().strip()))
+    if committing:
+        result = repo.run("write-tree")
+        if result.returncode == 0:
+            return Tree(repo, Oid(result.stdout.decode().strip()))
     return tree_from_copy(repo)
 
 

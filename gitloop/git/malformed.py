@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterator
 
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import FOLDER, Tree, parse_tree, tree_rows
-
-_FOLDER = FOLDER.encode()
+from gitloop.git.snapshot import RAW_FOLDER, Tree, parse_tree, tree_rows
 
 
 def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
@@ -24,9 +22,9 @@ def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
             yield path.removesuffix("/") or ".", fault
             continue
         for name, (mode, child) in changed.items():
-            if mode == _FOLDER:
+            if mode == RAW_FOLDER:
                 old_mode, old_child = earlier.get(name, (b"", b""))
-                was = Oid(old_child.hex()) if old_mode == _FOLDER else None
+                was = Oid(old_child.hex()) if old_mode == RAW_FOLDER else None
                 pending.append((f"{path}{os.fsdecode(name)}/", was, Oid(child.hex())))
 
 
@@ -36,7 +34,7 @@ def _fault(repo: Repository, tree: Oid, new_names: list[bytes]) -> str | None:
         return "lists one name twice"
     if any(b"/" in name or name.lower() in (b".", b"..", b".git") for name in new_names):
         return "has a name that no file can have"
-    keys = [name + b"/" if mode == _FOLDER else name for name, (mode, _) in listing.items()]
+    keys = [name + b"/" if mode == RAW_FOLDER else name for name, (mode, _) in listing.items()]
     if keys != sorted(keys):
         return "is out of order"
     return None

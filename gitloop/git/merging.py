@@ -20,7 +20,9 @@ def merge_trees(repo: Repository, ours: Oid, theirs: Oid) -> Merged:
         raise failure("merge-tree", result.stderr)
     tree, *conflicts = os.fsdecode(result.stdout).split("\0")
     paths = [path for path in conflicts if path]
-    return Merged(Oid(tree), paths or (["."] if result.returncode else []))
+    if result.returncode and not paths:
+        paths = ["."]  # a conflict that git lays at no one file
+    return Merged(Oid(tree), paths)
 
 
 def trial_commit(repo: Repository, tree: Oid, parents: Sequence[Oid]) -> Oid:

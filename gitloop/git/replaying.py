@@ -33,7 +33,7 @@ class ScratchRepository:
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
-        self._commits: dict[tuple[Oid, ...], Oid] = {}
+        self._commits: dict[tuple[Oid, Oid | None], Oid] = {}
 
     def replay(self, old: Tree, new: Tree, onto: Tree) -> Replayed:
         # merge-tree takes a merge base from git 2.40 on. Two commits on one root give it one in any version.
@@ -52,10 +52,11 @@ class ScratchRepository:
     def _zero(self) -> str:
         return "0" * len(self.repo.empty_tree)
 
-    def _commit(self, tree: Oid, *parent: Oid) -> Oid:
-        if (key := (tree, *parent)) not in self._commits:
-            self._commits[key] = Oid(self.repo.git("commit-tree", *(("-p", *parent) if parent else ()), tree))
-        return self._commits[key]
+    def _commit(self, tree: Oid, parent: Oid | None = None) -> Oid:
+        if (tree, parent) not in self._commits:
+            options = ("-p", parent) if parent else ()
+            self._commits[tree, parent] = Oid(self.repo.git("commit-tree", *options, tree))
+        return self._commits[tree, parent]
 
 
 @contextmanager
@@ -95,9 +96,16 @@ def merge_of(repo: Repository, tip: Oid, base: Oid) -> tuple[Oid, Oid] | None:
 def start_in_reflog(repo: Repository, branch: str) -> Oid | None:
     """The commit that a local branch's own commits rest on, as far as its reflog tells."""
     options = ("--walk-reflogs", "-z", "--no-show-signature", "--format=%H %gs")
-    entries = [
-        (Oid(row.partition(" ")[0]), row.partition(" ")[2]) for row in repo.fields("log", *options, branch, "--")
-    ]
-    own = {commit for commit, what in entries if _MADE_HERE.match(what)}
-    rebased = {commit: Oid(match[1]) for commit, what in entries if (match := _REBASED.match(what))}
-    return next((start for commit, _ in entries if (start := rebased.get(commit, commit)) not in own), None)
+    newest_first, own, rebased_onto = [], set(), {}
+    for row in repo.fields("log", *options, branch, "--"):
+        commit, _, action = row.partition(" ")
+        newest_first.append(commit)
+        if _MADE_HERE.match(action):
+            own.add(commit)
+        if rebase := _REBASED.match(action):
+            rebased_onto[commit] = rebase[1]
+    for commit in newest_first:
+        start = rebased_onto.get(commit, commit)
+        if start not in own:
+            return Oid(start)
+    return None

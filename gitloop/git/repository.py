@@ -151,7 +151,8 @@ class Repository:
         os.write(reader.stdin.fileno(), os.fsencode(path) + b"\0")
         answer = b""
         while answer.count(b"\0") < 3 * len(_CONVERSIONS):  # the path, the attribute and its value
-            if not (more := os.read(reader.stdout.fileno(), 65536)):
+            more = os.read(reader.stdout.fileno(), 65536)
+            if not more:
                 raise GitError("check-attr", b"it ended before it had answered")
             answer += more
         return any(value not in (b"unspecified", b"unset") for value in answer.split(b"\0")[2::3])
@@ -195,7 +196,8 @@ class Repository:
         if not header:
             # cat-file dies on some names (`x@{upstream}`), and on an object that a partial clone cannot fetch.
             del self._reader
-            if len(name) in (40, 64) and not name.strip("0123456789abcdef"):
+            is_object_id = len(name) in (40, 64) and not name.strip("0123456789abcdef")
+            if is_object_id:
                 raise missing_object(f"object {name}")
             return None
         if header[-1] in (b"missing", b"ambiguous", b"submodule"):

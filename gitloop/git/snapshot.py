@@ -13,6 +13,10 @@ from gitloop.git.repository import Oid, Repository, missing_object
 from gitloop.limits import MIB
 
 FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
+RAW_FOLDER = FOLDER.encode()
+
+Listing = dict[bytes, tuple[bytes, bytes]]
+"""The mode and the raw id of each entry of a tree, by its name. Few are ever asked for, so none is decoded."""
 
 
 class TreeEntry(NamedTuple):
@@ -79,10 +83,12 @@ class Tree(Snapshot):
     @classmethod
     def of(cls, repo: Repository, commit: Oid | None) -> "Tree":
         """An unborn branch is the empty tree."""
-        info = repo.info(f"{commit}^{{tree}}") if commit else None
-        if commit and not info:
+        if not commit:
+            return cls(repo, repo.empty_tree)
+        info = repo.info(f"{commit}^{{tree}}")
+        if info is None:
             raise missing_object(f"the tree of {commit[:12]}")
-        return cls(repo, info.oid if info else repo.empty_tree)
+        return cls(repo, info.oid)
 
     def entry(self, path: str) -> TreeEntry | None:
         """The file, link or submodule at a path."""
@@ -91,7 +97,7 @@ class Tree(Snapshot):
 
     def folders(self, folder: str) -> list[str]:
         listing = self._list(self._find(folder))
-        return sorted(os.fsdecode(name) for name, (mode, _) in listing.items() if mode == b"40000")
+        return sorted(os.fsdecode(name) for name, (mode, _) in listing.items() if mode == RAW_FOLDER)
 
     def files(self, folder: str) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -99,7 +105,7 @@ class Tree(Snapshot):
         while pending:
             prefix, tree = pending.pop()
             for name, (mode, oid) in self._list(tree).items():
-                if mode == b"40000":
+                if mode == RAW_FOLDER:
                     pending.append((f"{prefix}{os.fsdecode(name)}/", TreeEntry(FOLDER, Oid(oid.hex()))))
                 elif not name.startswith(b"."):
                     found[prefix + os.fsdecode(name)] = mode.decode()
@@ -111,7 +117,8 @@ class Tree(Snapshot):
             raise not_a_file(path)
         if not arrived or entry.mode == FOLDER:
             return None
-        if (info := self.repo.info(entry.oid)) and info.size > limit:
+        info = self.repo.info(entry.oid)
+        if info and info.size > limit:
             raise too_large(path, limit)
         return self.repo.read(entry.oid)
 
@@ -122,7 +129,7 @@ class Tree(Snapshot):
     def folder_ids(self, folder: str) -> dict[str, Oid]:
         """The id of each folder directly inside one, by its name."""
         listing = self._list(self._find(folder))
-        return {os.fsdecode(name): Oid(oid.hex()) for name, (mode, oid) in listing.items() if mode == b"40000"}
+        return {os.fsdecode(name): Oid(oid.hex()) for name, (mode, oid) in listing.items() if mode == RAW_FOLDER}
 
     def names_in_any_case(self, folder: str, names: Collection[str]) -> list[str]:
         """The names in a folder that differ from one of `names` by the case of ASCII letters at most."""
@@ -146,12 +153,14 @@ class Tree(Snapshot):
         """The last entry that there is on the way to a path, and whether it is the path's own."""
         entry = TreeEntry(FOLDER, self.oid)
         for name in os.fsencode(path).split(b"/"):
-            if (child := self._list(entry).get(name)) is None:
+            child = self._list(entry).get(name)
+            if child is None:
                 return entry, False
-            entry = TreeEntry(child[0].decode(), Oid(child[1].hex()))
+            mode, oid = child
+            entry = TreeEntry(mode.decode(), Oid(oid.hex()))
         return entry, True
 
-    def _list(self, tree: TreeEntry | None) -> dict[bytes, tuple[bytes, bytes]]:
+    def _list(self, tree: TreeEntry | None) -> Listing:
         return parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
 
 
@@ -167,14 +176,13 @@ def _canonical_mode(spelt: bytes) -> bytes:
     if stat.S_ISREG(mode):
         return (EXECUTABLE if mode & stat.S_IXUSR else FILE).encode()
     if stat.S_ISDIR(mode):
-        return FOLDER.encode()
+        return RAW_FOLDER
     return (LINK if stat.S_ISLNK(mode) else SUBMODULE).encode()
 
 
 @lru_cache(maxsize=64)
-def parse_tree(repo: Repository, oid: Oid) -> dict[bytes, tuple[bytes, bytes]]:
-    """The mode and the raw id of each entry, by its name."""
-    listing: dict[bytes, tuple[bytes, bytes]] = {}
+def parse_tree(repo: Repository, oid: Oid) -> Listing:
+    listing: Listing = {}
     for mode, name, child in tree_rows(repo.read(oid), oid):
         if name not in listing:  # of two entries with one name, git finds the first
             listing[name] = (_canonical_mode(mode), child)

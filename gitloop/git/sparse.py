@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Oid, Repository, literal
-from gitloop.git.snapshot import FOLDER, Tree, TreeEntry
+from gitloop.git.snapshot import FOLDER, Listing, Tree, TreeEntry
 
 
 def is_sparse(repo: Repository) -> bool:
@@ -30,9 +30,10 @@ def require_on_disk(repo: Repository, path: str) -> None:
 
 def left_out(repo: Repository, top: str = "") -> list[tuple[str, TreeEntry]]:
     """All of them, or those under one name in the root. A sparse index holds a whole folder as one entry."""
-    rows = repo.fields("ls-files", "-z", "-t", "--stage", "--sparse", "--", literal(top)) if is_sparse(repo) else []
+    if not is_sparse(repo):
+        return []
     found = []
-    for row in rows:
+    for row in repo.fields("ls-files", "-z", "-t", "--stage", "--sparse", "--", literal(top)):
         if row.startswith("S "):
             facts, _, path = row.partition("\t")
             _, mode, oid, _ = facts.split()
@@ -45,15 +46,16 @@ class LeftOut(Tree):
 
     def __init__(self, repo: Repository, top: str) -> None:
         super().__init__(repo, _synthetic_id(""))
-        self._listings: dict[Oid, dict[bytes, tuple[bytes, bytes]]] = {self.oid: {}}
+        self._listings: dict[Oid, Listing] = {self.oid: {}}
         for path, entry in left_out(repo, top):
             while path:
                 path, _, name = path.rpartition("/")
-                listing = self._listings.setdefault(folder := _synthetic_id(path), {})
+                folder = _synthetic_id(path)
+                listing = self._listings.setdefault(folder, {})
                 listing[os.fsencode(name)] = (entry.mode.encode(), bytes.fromhex(entry.oid))
                 entry = TreeEntry(FOLDER, folder)
 
-    def _list(self, tree: TreeEntry | None) -> dict[bytes, tuple[bytes, bytes]]:
+    def _list(self, tree: TreeEntry | None) -> Listing:
         return self._listings[tree.oid] if tree and tree.oid in self._listings else super()._list(tree)
 
 

@@ -127,7 +127,8 @@ class WorkingTree(Snapshot):
         return set(self.repo.fields("check-ignore", "-z", "--stdin", stdin=nul_separated([*paths]), accept=(0, 1)))
 
     def _left_out(self, path: str) -> LeftOut:
-        if (top := path.partition("/")[0]) not in self._sparse:
+        top = path.partition("/")[0]
+        if top not in self._sparse:
             self._sparse[top] = LeftOut(self.repo, top)
         return self._sparse[top]
 

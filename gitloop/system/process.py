@@ -51,7 +51,8 @@ def cancellable(cancel: "Event | None") -> Iterator[None]:
 
 
 def stop_if_cancelled() -> None:
-    if (cancel := _CANCEL.get()) and cancel.is_set():
+    cancel = _CANCEL.get()
+    if cancel and cancel.is_set():
         raise Cancelled
 
 
@@ -65,11 +66,13 @@ class Outcome(NamedTuple):
     overflowed: bool = False
 
     def describe(self, timeout: float) -> str:
+        if self.overflowed:
+            return f"printed more than {OUTPUT_BYTES // MIB} MiB"
         if self.code is None:
-            return (
-                f"printed more than {OUTPUT_BYTES // MIB} MiB" if self.overflowed else f"timed out after {timeout:g} s"
-            )
-        return f"exited with status {self.code}" if self.code >= 0 else f"was ended by signal {-self.code}"
+            return f"timed out after {timeout:g} s"
+        if self.code < 0:
+            return f"was ended by signal {-self.code}"
+        return f"exited with status {self.code}"
 
     def tail(self, lines: int = 20) -> str:
         both = f"{self.output[-_KEPT_OUTPUT:].strip()}\n{self.errors.strip()}"
@@ -108,7 +111,9 @@ def run_command(
 
     stop_if_cancelled()
     mark = f"GITLOOP_CHILD_{os.urandom(8).hex()}" if whole else ""
-    wanted = {**clean_environment(), **(env or {}), **({mark: "1"} if mark else {})}
+    wanted = {**clean_environment(), **(env or {})}
+    if mark:
+        wanted[mark] = "1"
     if not with_ssh_agent:
         wanted |= dict.fromkeys(("SSH_AUTH_SOCK", "SSH_AGENT_PID"))
     # Files, not pipes: a child that keeps a pipe open cannot hold us, and one that reads nothing cannot block us.

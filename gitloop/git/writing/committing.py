@@ -32,5 +32,7 @@ def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged
 def commit_tree(repo: Repository, tree: Oid, parents: Sequence[Oid], message: str) -> Oid:
     """A commit that no branch has yet. It is signed if the user's commits are."""
     signed = repo.git("config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
-    options = [*(option for parent in parents for option in ("-p", parent)), *(["-S"] if signed else [])]
+    options = [option for parent in parents for option in ("-p", parent)]
+    if signed:
+        options.append("-S")
     return Oid(repo.git("commit-tree", *options, tree, stdin=message.encode(errors="replace") + b"\n"))

@@ -6,6 +6,7 @@ from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.system.process import run_command
 
 _SECONDS = 300
+_FETCH_SECONDS = 60
 _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -33,9 +34,6 @@ def _remote(repo: Repository, verb: str, *arguments: str) -> str:
     if outcome.code != 0:
         raise GitError(verb, f"it {outcome.describe(_SECONDS)}\n{outcome.tail(6)}".encode())
     return outcome.output
-
-
-_FETCH_SECONDS = 60
 
 
 def fetch(repo: Repository, branch: str) -> str | None:

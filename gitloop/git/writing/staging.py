@@ -14,7 +14,8 @@ PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 def stage(repo: Repository, paths: Sequence[str], *, even_ignored: bool = False) -> None:
     # git refuses a path that a sparse checkout leaves out, though there is nothing to stage.
-    if paths := [path for path in paths if not is_left_out(repo, path)]:
+    paths = [path for path in paths if not is_left_out(repo, path)]
+    if paths:
         force = ("--force",) if even_ignored else ()
         _write_index(repo, "add", "--all", "--sparse", *force, *PATHS_ON_STDIN, paths=paths)
 
@@ -37,7 +38,10 @@ def restore(repo: Repository, commit: Oid, paths: Sequence[str]) -> None:
 def run_retrying_lock(repo: Repository, *args: str, stdin: bytes, env: Mapping[str, str] | None = None) -> None:
     """Runs a command that locks the index. It waits its turn, and would outlive gitloop to release the lock."""
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-    while (result := repo.run(*args, stdin=stdin, env=env, detached=True)).returncode:
+    while True:
+        result = repo.run(*args, stdin=stdin, env=env, detached=True)
+        if result.returncode == 0:
+            return
         error = GitError(args[0], result.stderr or result.stdout)
         held = "index.lock" in error.detail and not error.cannot_write
         if not held or time.monotonic() > deadline or not os.access(repo.git_dir, os.W_OK):
