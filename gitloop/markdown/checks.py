@@ -7,7 +7,7 @@ from gitloop.errors import Finding
 from gitloop.markdown.document import BOX, Document, Section
 from gitloop.markdown.headings import heading_key
 from gitloop.markdown.mermaid import lint
-from gitloop.markdown.parser import Block
+from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible, words
 
 __all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker", "lint"]
@@ -81,13 +81,18 @@ def find_marker(doc: Document, marker: str, template: Document | None = None, *,
     mention = re.compile(rf"(?<![^\W_]){phrase}(?![^\W_])", re.IGNORECASE)
     clue = terms[0] if len(terms) > 1 else terms[0][:-3]
     for block in doc.blocks:
-        if clue in block.text.lower() and mention.search(text := visible(block)):
-            text = "\n".join(_authored_lines(text, template))
-            label = _LEAD_IN.match(text) if upstream and block.kind == "paragraph" else None
-            for found in mention.finditer(text):
-                in_label = label is not None and found.end() <= label.end() and found[0][-1] in "sS"
-                if not (in_label and _ONLY_A_TOPIC.match(text, found.end())):
-                    return block.line + (block.kind == "fence") + text.count("\n", 0, found.start())
+        if clue not in block.text.lower():
+            continue
+        text = visible(block)
+        if not mention.search(text):
+            continue
+        text = "\n".join(_authored_lines(text, template))
+        first_line = block.line + 1 if block.kind is BlockKind.FENCE else block.line
+        label = _LEAD_IN.match(text) if upstream and block.kind is BlockKind.PARAGRAPH else None
+        for found in mention.finditer(text):
+            in_label = label is not None and found.end() <= label.end() and found[0][-1] in "sS"
+            if not (in_label and _ONLY_A_TOPIC.match(text, found.end())):
+                return first_line + text.count("\n", 0, found.start())
     return None
 
 
@@ -100,12 +105,14 @@ def _either_number(noun: str) -> str:
 
 
 def _has_content(doc: Document, section: Section, template: Document | None) -> bool:
-    return any(_says_something(block, template) for block in doc.blocks[section.body] if block.kind != "heading")
+    return any(
+        _says_something(block, template) for block in doc.blocks[section.body] if block.kind is not BlockKind.HEADING
+    )
 
 
 def _says_something(block: Block, template: Document | None) -> bool:
     lines = _authored_lines(visible(block), template)
-    rows = lines[2:] if block.kind == "table" else lines
+    rows = lines[2:] if block.kind is BlockKind.TABLE else lines
     return not _PLACEHOLDERS.fullmatch(words("".join(rows)))
 
 
@@ -126,8 +133,10 @@ def _missing_hint(doc: Document, name: str, required: Sequence[str]) -> str:
     if doc.title and heading_key(doc.title.title) == wanted:
         return f"line {doc.title.line} is the document's title, not a section; add `## {name}` below it"
     taken = {heading_key(other) for other in required}
-    spare = {key: s for s in reversed(doc.sections) if (key := heading_key(s.title)) not in taken}
-    if close := get_close_matches(wanted, spare, n=1, cutoff=0.7) or [key for key in spare if wanted in key]:
+    by_key = {heading_key(section.title): section for section in reversed(doc.sections)}
+    spare = {key: section for key, section in by_key.items() if key not in taken}
+    close = get_close_matches(wanted, spare, n=1, cutoff=0.7) or [key for key in spare if wanted in key]
+    if close:
         near = spare[close[-1]]
         return f"line {near.line} has `{_shortened(near.title)}`; rename it to `{name}`, or add `## {name}`"
     for line, text in enumerate(doc.lines, 1):

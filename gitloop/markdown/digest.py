@@ -5,11 +5,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 from gitloop.markdown.document import BOX, Document, Section
 from gitloop.markdown.headings import heading_key, rendered
-from gitloop.markdown.parser import Block
-from gitloop.markdown.prose import TAG, pieces
+from gitloop.markdown.parser import Block, BlockKind
+from gitloop.markdown.prose import TAG, PieceKind, pieces
 
 REVIEW_COMMENTS = "Review comments"
 
@@ -37,8 +38,11 @@ def document_digest(doc: Document, mutable: Collection[str], keep_ticks: bool = 
     for section in sections:
         left_out.update(range(section.heading.end, section.end))
     if sections and _could_be_appended(doc, sections):
-        line = sections[-1].line
-        left_out.update([line] if doc.lines[line - 2] else [line - 1, line])
+        heading = sections[-1].line
+        left_out.add(heading)
+        follows_blank_line = not doc.lines[heading - 2]
+        if follows_blank_line:
+            left_out.add(heading - 1)
 
     lines = list(doc.lines)
     if not keep_ticks:
@@ -108,34 +112,39 @@ def reaching(blocks: Sequence[Block], headings: Collection[str], labels: Collect
     tags = [list(_tags(block)) for block in blocks]
     depth: Counter[str] = Counter()
     unbalanced = set(_PAGE_WIDE)
-    for closes, name in (tag for found in tags for tag in found if _ENCLOSING.fullmatch(tag[1])):
+    for closes, name in chain.from_iterable(tags):
+        if not _ENCLOSING.fullmatch(name):
+            continue
         depth[name] += -1 if closes else 1
         if depth[name] < 0:
             unbalanced.add(name)
-    unbalanced.update(+depth)
+    unbalanced.update(name for name, still_open in depth.items() if still_open > 0)
 
     for block, found in zip(blocks, tags, strict=True):
         if (
             (block.is_unclosed_fence and not block.nested)
-            or (block.kind == "html" and _is_unfinished(block))
+            or (block.kind is BlockKind.HTML and _is_unfinished(block))
             or any(name in unbalanced for _, name in found)
-            or (block.kind == "heading" and heading_key(rendered(block.text)) in headings)
-            or (block.kind == "definition" and _label(block.text) in labels)
+            or (block.kind is BlockKind.HEADING and heading_key(rendered(block.text)) in headings)
+            or (block.kind is BlockKind.DEFINITION and _label(block.text) in labels)
         ):
             yield block
 
 
 def _tags(block: Block) -> Iterator[tuple[bool, str]]:
     for kind, text in pieces(block):
-        if kind == "text":
+        if kind is PieceKind.TEXT:
             yield from ((bool(slash), name.lower()) for slash, name in TAG.findall(text))
 
 
 def _is_unfinished(html: Block) -> bool:
-    return any(
-        not text.endswith("-->") if kind == "comment" else _BROKEN_TAG.search(TAG.sub("", text))
-        for kind, text in pieces(html)
-    )
+    for kind, text in pieces(html):
+        if kind is PieceKind.COMMENT:
+            if not text.endswith("-->"):
+                return True
+        elif _BROKEN_TAG.search(TAG.sub("", text)):
+            return True
+    return False
 
 
 def _label(text: str) -> str:

@@ -14,7 +14,7 @@ from gitloop.formats.text import decode
 from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error, may_hold_conflict
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown.headings import heading_key, rendered
-from gitloop.markdown.parser import Block, parse_blocks
+from gitloop.markdown.parser import Block, BlockKind, parse_blocks
 from gitloop.markdown.prose import visible, words
 
 BOX = re.compile(r"\[([xX~-]| *)\](?=\s|$)")
@@ -75,11 +75,12 @@ class Document:
 
     @cached_property
     def boxes(self) -> list[Box]:
-        return [
-            Box(block.line, box[1] in ("x", "X"), " ".join(block.text[box.end() :].split()))
-            for block in self.blocks
-            if block.opens_item and (box := BOX.match(block.text)) and _may_hold_box(block)
-        ]
+        boxes = []
+        for block in self.blocks:
+            box = BOX.match(block.text) if block.opens_item else None
+            if box and _may_hold_box(block):
+                boxes.append(Box(block.line, box[1] in ("x", "X"), " ".join(block.text[box.end() :].split())))
+        return boxes
 
     @cached_property
     def phrases(self) -> frozenset[str]:
@@ -128,7 +129,7 @@ class Document:
             found.append(Section(self.blocks[start], line, slice(start + 1, index)))
 
         for index, block in enumerate(self.blocks):
-            if block.kind == "heading":
+            if block.kind is BlockKind.HEADING:
                 while unclosed and _rank(self.blocks[unclosed[-1]]) >= _rank(block):
                     close(index, block.line)
                 unclosed.append(index)
@@ -143,8 +144,9 @@ def parse_markdown(data: bytes, path: str, cache: Cache | None = None) -> Docume
         text += "\n"
     front, body = split_front_matter(text, path)
     key = ("blocks", sha256(data).hexdigest()) if cache and cache.enabled else ()
-    if cache and (rows := cache.get(*key)) is not None:
-        return Document(path, text, front, [Block(*row) for row in rows])
+    rows = cache.get(*key) if cache else None
+    if rows is not None:
+        return Document(path, text, front, [Block(BlockKind(kind), *rest) for kind, *rest in rows])
     blocks = parse_blocks(body, path, first_line=text.count("\n", 0, len(text) - len(body)) + 1)
     if may_hold_conflict(text):
         _refuse_conflict(text, blocks, path)
@@ -164,11 +166,13 @@ def _rank(heading: Block) -> tuple[bool, str]:
 
 def _may_hold_box(block: Block) -> bool:
     # A task stays one when the line below turns its text into a heading or a table.
-    return block.kind in ("paragraph", "table") or (block.kind == "heading" and block.end - block.line > 1)
+    return block.kind in (BlockKind.PARAGRAPH, BlockKind.TABLE) or (
+        block.kind is BlockKind.HEADING and block.end - block.line > 1
+    )
 
 
 def _refuse_conflict(text: str, blocks: list[Block], path: str) -> None:
-    fences = [block for block in blocks if block.kind == "fence"]
+    fences = [block for block in blocks if block.kind is BlockKind.FENCE]
     for line, content in enumerate(text.split("\n"), 1):
         if CONFLICT_MARKER.match(content):
             before = bisect_right(fences, line, key=lambda fence: fence.line)

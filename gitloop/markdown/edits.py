@@ -9,7 +9,8 @@ from gitloop.formats.text import fence_for
 from gitloop.formats.yaml_writing import dump_inline
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import Document, Section, parse_markdown
-from gitloop.markdown.prose import pieces
+from gitloop.markdown.parser import BlockKind
+from gitloop.markdown.prose import PieceKind, pieces
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _MARKUP = re.compile(r"[\\*`<\[\]]")
@@ -24,7 +25,8 @@ def set_front_matter(data: bytes, path: str, values: Mapping[str, str | Sequence
         field = doc.value(key)
         if field is not None and field.plain() == value:
             continue
-        expected = {**_plain(doc), (field.key if field else None) or key: value}
+        spelling = field.key if field and field.key else key
+        expected = {**_plain(doc), spelling: value}
         edited = _splice(data, doc, *_entry_edit(doc, key, field, value))
         if edited is None or _plain(edited[1]) != expected:
             hint = "write the front matter as one `key: value` a line, and try again"
@@ -47,7 +49,8 @@ def append_comment(data: bytes, path: str, author: str, body: str, section: str 
     else:
         offset = len(doc.source(1, target.end))
         before = "" if doc.text.endswith("\n\n", 0, offset) else "\n"
-        addition = before + comment + ("\n" if offset < len(doc.text) else "")
+        behind = "\n" if offset < len(doc.text) else ""
+        addition = before + comment + behind
 
     if edited := _splice(data, doc, offset, offset, addition):
         data, after = edited
@@ -121,10 +124,10 @@ def _is_inert(quote: str) -> bool:
     except (InputError, UnicodeEncodeError):
         return False
     return not doc.boxes and not any(
-        block.kind in ("heading", "definition", "html")
+        block.kind in (BlockKind.HEADING, BlockKind.DEFINITION, BlockKind.HTML)
         or block.is_unclosed_fence
         or "mermaid" in block.info.lower()
-        or any(kind != "code" and _HTML.search(text) for kind, text in pieces(block))
+        or any(kind is not PieceKind.CODE and _HTML.search(text) for kind, text in pieces(block))
         for block in doc.blocks
     )
 
@@ -133,7 +136,7 @@ def _holds(doc: Document, section: Section, comment: str) -> bool:
     """Whether the section has this comment whole: not inside another, and not as the start of a longer one."""
     wanted = comment.split("\n")[:-1]
     for block in doc.blocks[section.body]:
-        if block.kind == "paragraph" and not block.nested and block.text == wanted[0]:
+        if block.kind is BlockKind.PARAGRAPH and not block.nested and block.text == wanted[0]:
             end = block.line - 1 + len(wanted)
             if doc.lines[block.line - 1 : end] == wanted and not "".join(doc.lines[end : end + 1]).startswith(">"):
                 return True

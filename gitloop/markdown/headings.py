@@ -36,8 +36,10 @@ def _key(title: str) -> str:
     if number := _NUMBER.match(title):
         title = title[number.end() :] or title
     title = "".join(title.split()).rstrip(":")
-    while (remark := _remark_start(title)) > 0:
+    remark = _remark_start(title)
+    while remark > 0:
         title = title[:remark].rstrip(":")
+        remark = _remark_start(title)
     return title
 
 
@@ -46,7 +48,10 @@ def _remark_start(title: str) -> int:
     if closer in _CLOSERS:
         depth = 0
         for index in reversed(range(len(title))):
-            depth += (title[index] == closer) - (title[index] == _CLOSERS[closer])
+            if title[index] == closer:
+                depth += 1
+            elif title[index] == _CLOSERS[closer]:
+                depth -= 1
             if not depth:
                 return index
     return -1

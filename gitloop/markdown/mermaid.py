@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitloop.errors import Finding, nearest
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import Block
+from gitloop.markdown.parser import Block, BlockKind
 
 _TYPES = (
     *("flowchart", "sequenceDiagram", "classDiagram", "stateDiagram", "erDiagram", "gantt", "pie", "journey"),
@@ -22,32 +23,42 @@ _FREE_TEXT = re.compile(r'"[^"]*+"|\|[^|"\n]*+\||^acc(?:title|descr) *:.*', re.I
 _SHAPE = re.compile(r'[\[\](){}"]|(?<=\w)>')
 _CLOSERS = {"[": "]", "(": ")", "{": "}"}
 
-Line = tuple[int, str]
-Problem = tuple[int, str, str]
+
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
+class Problem(NamedTuple):
+    line: int
+    message: str
+    hint: str
 
 
 def lint(doc: Document) -> list[Finding]:
     return [
         Finding("diagram", message, doc.path, line, hint)
         for block in doc.blocks
-        if block.kind == "fence" and block.info.lower().split()[:1] == ["mermaid"]
+        if block.kind is BlockKind.FENCE and block.info.lower().split()[:1] == ["mermaid"]
         for line, message, hint in _problems(block)
     ]
 
 
 def _problems(fence: Block) -> Iterator[Problem]:
     if fence.is_unclosed_fence and not fence.nested:
-        yield fence.line, "the diagram's code fence is never closed", "close it after the diagram's last line"
+        yield Problem(fence.line, "the diagram's code fence is never closed", "close it after the diagram's last line")
         return
     lines = list(_statements(fence))
-    if lines and lines[0][1] == "---":
+    if lines and lines[0].text == "---":
         close = next((index for index, (_, text) in enumerate(lines) if index and text == "---"), None)
         if close is None:
-            yield lines[0][0], "the diagram's title block is never closed", "end it with a `---` line"
+            yield Problem(lines[0].number, "the diagram's title block is never closed", "end it with a `---` line")
             return
         lines = lines[close + 1 :]
     if not lines:
-        yield fence.line, "the diagram is empty", "draw it, starting with a type such as `flowchart LR`, or delete it"
+        yield Problem(
+            fence.line, "the diagram is empty", "draw it, starting with a type such as `flowchart LR`, or delete it"
+        )
         return
 
     line, header = lines[0]
@@ -55,10 +66,12 @@ def _problems(fence: Block) -> Iterator[Problem]:
     kind, _, variant = name.lower().partition("-")
     # Mermaid brings in a new type under `-beta`, so those pass without being listed.
     if kind not in _KNOWN and not variant.endswith("beta"):
-        yield line, f"the diagram starts with `{header[:40]}`, which is no diagram type", nearest(name[:40], _TYPES)
+        yield Problem(
+            line, f"the diagram starts with `{header[:40]}`, which is no diagram type", nearest(name[:40], _TYPES)
+        )
     elif kind in ("flowchart", "graph"):
         source = _FREE_TEXT.sub(lambda text: "\n" * text[0].count("\n"), "\n".join(text for _, text in lines))
-        bare = [(line, text) for (line, _), text in zip(lines, source.split("\n"), strict=True)]
+        bare = [Line(line, text) for (line, _), text in zip(lines, source.split("\n"), strict=True)]
         yield from _brackets(bare)
         yield from _groups(bare, frozenset({"subgraph"}))
     elif kind == "sequencediagram":
@@ -74,7 +87,7 @@ def _statements(fence: Block) -> Iterator[Line]:
             _, closed, text = text.partition("}%%")
             in_directive, text = not closed, text.strip()
         if text and not text.startswith("%%"):
-            yield line, text
+            yield Line(line, text)
 
 
 def _brackets(lines: list[Line]) -> Iterator[Problem]:
@@ -84,22 +97,24 @@ def _brackets(lines: list[Line]) -> Iterator[Problem]:
         flag = False  # the shape `A>text]` closes a bracket that it never opened
         for mark in _SHAPE.findall(text.partition("%%")[0]):
             if mark == '"':
-                yield line, "a quote in the diagram is never closed", "close it, or write `#quot;` for a literal one"
+                yield Problem(
+                    line, "a quote in the diagram is never closed", "close it, or write `#quot;` for a literal one"
+                )
                 return
             if mark == ">":
                 flag = flag or not unclosed
             elif mark in _CLOSERS:
-                unclosed.append((line, mark))
-            elif unclosed and _CLOSERS[unclosed[-1][1]] == mark:
+                unclosed.append(Line(line, mark))
+            elif unclosed and _CLOSERS[unclosed[-1].text] == mark:
                 unclosed.pop()
             elif unclosed:
-                yield line, f"`{unclosed[-1][1]}` in the diagram is closed by `{mark}`", hint
+                yield Problem(line, f"`{unclosed[-1].text}` in the diagram is closed by `{mark}`", hint)
                 return
             elif not (flag and mark == "]"):
-                yield line, f"`{mark}` in the diagram closes nothing", hint
+                yield Problem(line, f"`{mark}` in the diagram closes nothing", hint)
                 return
     if unclosed:
-        yield unclosed[0][0], f"`{unclosed[0][1]}` in the diagram is never closed", hint
+        yield Problem(unclosed[0].number, f"`{unclosed[0].text}` in the diagram is never closed", hint)
 
 
 def _groups(lines: list[Line], openers: frozenset[str]) -> Iterator[Problem]:
@@ -110,13 +125,13 @@ def _groups(lines: list[Line], openers: frozenset[str]) -> Iterator[Problem]:
             first = statement.split(maxsplit=1)[0].lower() if statement else ""
             # After a semicolon in a message, `loop` or `break` is more likely prose than a statement.
             if first in openers and (not index or ":" not in text):
-                unclosed.append((line, first))
+                unclosed.append(Line(line, first))
             elif statement.lower() == "end" and unclosed:
                 unclosed.pop()
             elif statement == "end":
-                yield line, "`end` in the diagram closes nothing", "delete it, or open its group above"
+                yield Problem(line, "`end` in the diagram closes nothing", "delete it, or open its group above")
     for line, first in unclosed:
-        yield line, f"`{first}` in the diagram has no `end`", "add `end` after the group's last line"
+        yield Problem(line, f"`{first}` in the diagram has no `end`", "add `end` after the group's last line")
 
 
 def _keyword(header: str) -> str:

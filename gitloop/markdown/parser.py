@@ -1,6 +1,7 @@
 """The block-level CommonMark parse, held to time that is linear in the size of the file."""
 
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.parser_block import ParserBlock
@@ -10,19 +11,37 @@ from markdown_it.token import Token
 from gitloop.errors import InputError
 from gitloop.limits import MARKDOWN_DEPTH, MARKDOWN_LINES, STACKED_MARKERS
 
-Kind = Literal["paragraph", "heading", "table", "fence", "code", "html", "definition"]
-
 _DEFINITION_LINES = 50
 _QUOTE_READS_PER_LINE = 4
 _SPARE_QUOTE_READS = 100_000
 _CHARACTERS_A_MARKER = 400
-_VERBATIM: dict[str, Kind] = {"table": "table", "fence": "fence", "code_block": "code", "html_block": "html"}
+
+
+class BlockKind(StrEnum):
+    PARAGRAPH = "paragraph"
+    HEADING = "heading"
+    TABLE = "table"
+    FENCE = "fence"
+    CODE = "code"
+    HTML = "html"
+    DEFINITION = "definition"
+
+
+_KIND_OF_TOKEN = {
+    "paragraph_open": BlockKind.PARAGRAPH,
+    "heading_open": BlockKind.HEADING,
+    "table": BlockKind.TABLE,
+    "fence": BlockKind.FENCE,
+    "code_block": BlockKind.CODE,
+    "html_block": BlockKind.HTML,
+    "definition": BlockKind.DEFINITION,
+}
 
 
 class Block(NamedTuple):
     """A leaf of the document, on lines `line` up to but not including `end`."""
 
-    kind: Kind
+    kind: BlockKind
     text: str  # without the markers of the lists and quotes around it
     line: int
     end: int
@@ -32,34 +51,30 @@ class Block(NamedTuple):
 
     @property
     def is_unclosed_fence(self) -> bool:
-        return self.kind == "fence" and self.text.count("\n") == self.end - self.line - 1
+        return self.kind is BlockKind.FENCE and self.text.count("\n") == self.end - self.line - 1
 
 
 def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
     """The leaves of `body`, which starts on `first_line` of its file and ends with a line end."""
-    if (lines := body.count("\n")) > MARKDOWN_LINES:
+    lines = body.count("\n")
+    if lines > MARKDOWN_LINES:
         message = f"the Markdown is past the limit of {MARKDOWN_LINES:,} lines"
         raise InputError("too-large", message, path=path, line=first_line + MARKDOWN_LINES, hint="split it up")
     tokens: list[Token] = []
-    quote_reads = _SPARE_QUOTE_READS + _QUOTE_READS_PER_LINE * lines
-    env: dict[str, object] = {"path": path, "first_line": first_line, "depth": 0, "quote_reads": quote_reads}
-    env["opened_on"], env["stacked"] = None, 0
-    _MARKDOWN.block.parse(body, _MARKDOWN, env, tokens)
+    _MARKDOWN.block.parse(body, _MARKDOWN, {"limits": _Limits(path, first_line, lines)}, tokens)
 
     blocks = []
     for index, token in enumerate(tokens):
-        info = token.info
-        if token.type == "paragraph_open":
-            kind: Kind = "paragraph"
-            text = tokens[index + 1].content
-        elif token.type == "heading_open":
-            kind, text, info = "heading", tokens[index + 1].content, token.tag
-        elif token.type in _VERBATIM:
-            kind, text = _VERBATIM[token.type], token.content
-        elif token.type == "definition":
-            kind, text = "definition", token.meta["label"]
-        else:
+        kind = _KIND_OF_TOKEN.get(token.type)
+        if kind is None:
             continue
+        text, info = token.content, token.info
+        if kind is BlockKind.PARAGRAPH:
+            text = tokens[index + 1].content
+        elif kind is BlockKind.HEADING:
+            text, info = tokens[index + 1].content, token.tag
+        elif kind is BlockKind.DEFINITION:
+            text = token.meta["label"]
         assert token.map is not None
         start, end = token.map
         opens_item = tokens[index - 1].type == "list_item_open"
@@ -67,40 +82,56 @@ def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
     return blocks
 
 
-class _BoundedParser(ParserBlock):
-    """Refuses where the library would silently drop the rest of the file, or read it again and again."""
+class _Limits:
+    """Refuses one file where the library would silently drop the rest of it, or read it again and again."""
 
-    def tokenize(self, state: StateBlock, startLine: int, endLine: int) -> None:
-        env = state.env
-        if env["depth"] > MARKDOWN_DEPTH:
+    def __init__(self, path: str, first_line: int, lines: int) -> None:
+        self._path, self._first_line = path, first_line
+        self._quote_reads_left = _SPARE_QUOTE_READS + _QUOTE_READS_PER_LINE * lines
+        self._depth = 0
+        self._stacked_markers = 0
+        self._last_start: int | None = None
+
+    def enter(self, state: StateBlock, start: int, end: int) -> None:
+        """The parser is about to read the content of the file, a list item or a quote."""
+        if self._depth > MARKDOWN_DEPTH:
             message = f"lists and quotes are nested past the limit of {MARKDOWN_DEPTH} levels"
-            raise _too_large(state, startLine, message, "flatten the nesting")
+            raise self._too_large(start, message, "flatten the nesting")
         if state.parentType == "blockquote":
             # Each quote reads ahead to the next blank line, so quotes that alternate with plain lines are quadratic.
-            env["quote_reads"] -= endLine - startLine
-            if env["quote_reads"] < 0:
+            self._quote_reads_left -= end - start
+            if self._quote_reads_left < 0:
                 message = f"block quotes overlap past the limit of {_QUOTE_READS_PER_LINE} to a line on average"
-                raise _too_large(state, startLine, message, "end each quote with a blank line, or use a code fence")
-        if env["depth"] > 1 and env["opened_on"] == startLine:
+                raise self._too_large(start, message, "end each quote with a blank line, or use a code fence")
+        if self._depth > 1 and self._last_start == start:
             # `- - - x` makes a list of two bytes, and each one reads this line and the next again.
-            env["stacked"] += 1 + (state.eMarks[startLine + 1] - state.bMarks[startLine]) // _CHARACTERS_A_MARKER
-            if env["stacked"] > STACKED_MARKERS:
+            characters = state.eMarks[start + 1] - state.bMarks[start]
+            self._stacked_markers += 1 + characters // _CHARACTERS_A_MARKER
+            if self._stacked_markers > STACKED_MARKERS:
                 message = f"markers that follow another on their line are past the limit of {STACKED_MARKERS:,}"
-                raise _too_large(state, startLine, message, "start each nested list or quote on a line of its own")
-        env["opened_on"] = startLine
-        env["depth"] += 1
+                raise self._too_large(start, message, "start each nested list or quote on a line of its own")
+        self._last_start = start
+        self._depth += 1
+
+    def leave(self) -> None:
+        self._depth -= 1
+
+    def _too_large(self, index: int, message: str, hint: str) -> InputError:
+        return InputError("too-large", message, path=self._path, line=self._first_line + index, hint=hint)
+
+
+class _BoundedParser(ParserBlock):
+    def tokenize(self, state: StateBlock, startLine: int, endLine: int) -> None:
+        limits: _Limits = state.env["limits"]
+        limits.enter(state, startLine, endLine)
         super().tokenize(state, startLine, endLine)
-        env["depth"] -= 1
+        limits.leave()
 
 
 def _thematic_break(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """The library steps through `___x` a character at a time, and again for each list or quote around the line."""
     line = state.src[state.bMarks[start] + state.tShift[start] : state.eMarks[start]]
     return not line.rstrip(f"{line[:1]} \t") and rules_block.hr(state, start, end, silent)
-
-
-def _too_large(state: StateBlock, index: int, message: str, hint: str) -> InputError:
-    return InputError("too-large", message, path=state.env["path"], line=state.env["first_line"] + index, hint=hint)
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:

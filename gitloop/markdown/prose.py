@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
+from enum import Enum, auto
 from html import unescape
-from typing import Literal
+from typing import NamedTuple
 
-from gitloop.markdown.parser import Block
+from gitloop.markdown.parser import Block, BlockKind
 
 # Format and filler characters. Some of the fillers are letters to Unicode.
 INVISIBLE = re.compile(
@@ -20,20 +21,29 @@ _NOT_A_WORD = re.compile(r"[^\w\u2190-\u2bff\U0001f000-\U0001faff]+|_+")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _MEDIA = frozenset({"img", "video", "audio"})
 
-Piece = tuple[Literal["text", "code", "comment"], str]
+
+class PieceKind(Enum):
+    TEXT = auto()
+    CODE = auto()
+    COMMENT = auto()
+
+
+class Piece(NamedTuple):
+    kind: PieceKind
+    text: str
 
 
 def pieces(block: Block) -> Iterator[Piece]:
     """The block's text, cut into comments, code and the rest. Escaped punctuation counts as code."""
     text = block.text
-    if block.kind in ("fence", "code"):
-        yield "code", text
+    if block.kind in (BlockKind.FENCE, BlockKind.CODE):
+        yield Piece(PieceKind.CODE, text)
         return
     if "<" not in text:  # with no comment or tag to shield, code spans make no difference
-        yield "text", text
+        yield Piece(PieceKind.TEXT, text)
         return
 
-    raw = block.kind == "html"
+    raw = block.kind is BlockKind.HTML
     runs: defaultdict[int, deque[int]] = defaultdict(deque)
     for run in _BACKTICKS.finditer(text):
         runs[len(run[0])].append(run.end())
@@ -49,7 +59,8 @@ def pieces(block: Block) -> Iterator[Piece]:
             else:
                 continue
         elif raw:
-            position = start + 1 if opener[0][0] == "\\" else position
+            if opener[0][0] == "\\":
+                position = start + 1  # in HTML a backslash escapes nothing
             continue
         elif opener[0][0] == "`":
             closers = runs[len(opener[0])]
@@ -58,21 +69,21 @@ def pieces(block: Block) -> Iterator[Piece]:
             if not closers:
                 continue
             position = closers[0]
-        yield "text", text[done:start]
-        yield "comment" if opener[0] == "<!--" else "code", text[start:position]
+        yield Piece(PieceKind.TEXT, text[done:start])
+        yield Piece(PieceKind.COMMENT if opener[0] == "<!--" else PieceKind.CODE, text[start:position])
         done = position
-    yield "text", text[done:]
+    yield Piece(PieceKind.TEXT, text[done:])
 
 
 def visible(block: Block) -> str:
     """The block's text without comments and HTML tags, each line where it was."""
-    if block.kind == "definition":
+    if block.kind is BlockKind.DEFINITION:
         return ""
     shown = []
     for kind, text in pieces(block):
-        if kind == "comment":
+        if kind is PieceKind.COMMENT:
             text = "\n" * text.count("\n")
-        elif kind == "text":
+        elif kind is PieceKind.TEXT:
             text = _ENTITY.sub(_character, TAG.sub(_tag_shown, text))
         shown.append(text)
     return "".join(shown)
