@@ -32,12 +32,12 @@ def medians(trial, samples, warm_ups):
         # Whichever goes first pays for what `before` left cold, so they take turns.
         first = number % len(commands)
         for run, costs in commands[first:] + commands[:first]:
-            wall, cpu = perf_counter(), _cpu_time()
+            wall, cpu = perf_counter(), cpu_time()
             peak = run()
-            costs.append(Cost(perf_counter() - wall, _cpu_time() - cpu, peak if isinstance(peak, int) else 0))
+            costs.append(Cost(perf_counter() - wall, cpu_time() - cpu, peak if isinstance(peak, int) else 0))
     return [Cost(*map(median, zip(*costs[warm_ups:], strict=True))) for _, costs in commands]
 
 
-def _cpu_time():
+def cpu_time():
     usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)

@@ -1,25 +1,43 @@
-"""Input past a stated limit is refused by the installed program, in 2 s of processor time and 512 MiB.
+"""Input past a stated limit is refused by the installed program, quickly and in 512 MiB.
 
-The kernel holds each process to both, so a busy machine changes nothing.
+Quickly is a multiple of the processor time that this machine takes over an ordinary parse, so neither a slow machine
+nor a busy one changes the result. The kernel holds each process to the memory, and ends one that hangs.
 """
 
 import json
 import os
+import re
+import subprocess
+import sys
+from functools import cache
 
 import pytest
 
 from gitloop import limits
+from tests.benchmarks.timing import cpu_time
 from tests.support import specs
 from tests.support.flows import FOLDER, Poem, definitions, page
 from tests.test_docs import page as documentation
 
-CAPS = ("sh", "-c", 'ulimit -t 2 && ulimit -v 524288 && exec "$@"', "sh")
+CAPS = ("sh", "-c", 'ulimit -t 120 && ulimit -v 524288 && exec "$@"', "sh")
+ORDINARY_PARSE = r"import markdown_it; markdown_it.MarkdownIt().parse('- An *item* of a list\n' * 2000)"
+MOST_PARSES = 15
 ITEM = "docs/specs/login"
 REQUIREMENTS = specs.ARTIFACTS["requirements.md"]
 
 
+@cache
+def seconds_a_parse():
+    start = cpu_time()
+    subprocess.run([sys.executable, "-c", ORDINARY_PARSE], check=True)
+    return cpu_time() - start
+
+
 def capped(repo, *command, said, code=2, **options):
+    start = cpu_time()
     result = repo.run(*CAPS, *command, code=code, **options)
+    spent = cpu_time() - start
+    assert spent < MOST_PARSES * seconds_a_parse()
     assert all(part in result.text for part in said), result.text[:2000]
     assert len(result.text) < 10_000
     return result
@@ -37,7 +55,13 @@ def bare(sandbox):
 
 def test_the_caps_are_in_force(bare):
     assert "MemoryError" in bare.run(*CAPS, "sh", "-c", "python -c 'bytearray(2**29)' 2>&1 | tail -n 1").out
-    assert bare.run(*CAPS, "sh", "-c", "ulimit -t").out == "2\n"
+    assert bare.run(*CAPS, "sh", "-c", "ulimit -t").out == "120\n"
+
+
+def test_a_slow_refusal_is_noticed(bare, monkeypatch):
+    monkeypatch.setitem(globals(), "MOST_PARSES", 0.1)
+    with pytest.raises(AssertionError):
+        capped(bare, sys.executable, "-c", ORDINARY_PARSE, code=0, said=())
 
 
 MARKDOWN = {
@@ -166,8 +190,36 @@ def test_an_agents_command(bare, command, limit):
     capped(bare, "gitloop", "agent-hook", "pre-tool-use", stdin=event, code=0, said=('"deny"', "too-large", limit))
 
 
-def test_every_limit_is_stated():
-    table = documentation("reference/formats.md").partition("## Limits")[2]
-    for name, value in vars(limits).items():
-        if name.isupper() and name != "MIB":
-            assert f"| {f'{value // limits.MIB} MiB' if name.endswith('BYTES') else f'{value:,}'}" in table, name
+# The start of each limit's row in the reference, and how the row must give the figure.
+STATED = {
+    "ARTIFACT_BYTES": ("An artifact", "{} MiB"),
+    "DATA_BYTES": ("A YAML or state file", "{} MiB"),
+    "RECORD_BYTES": ("A record", "{} MiB"),
+    "YAML_DEPTH": ("YAML nesting", "{}"),
+    "MARKDOWN_DEPTH": ("Markdown nesting", "{}"),
+    "MARKDOWN_LINES": ("Lines of Markdown", "{}"),
+    "STACKED_MARKERS": ("List and quote markers", "{} a file"),
+    "GLOB_CHARACTERS": ("A glob", "{} characters"),
+    "GLOB_EXPANSIONS": ("A glob", "{} expansions"),
+    "GLOB_GROUPS": ("Groups in a glob", "{}"),
+    "PATH_CHARACTERS": ("A path that a validator reports", "{} characters"),
+    "SHELL_DEPTH": ("Subshells", "{}"),
+    "SHELL_CHARACTERS": ("An agent's shell command", "{} characters"),
+    "GRAPH_NODES": ("A graph or a flow", "{} nodes"),
+    "BATCH_TASKS": ("A batch", "{} tasks"),
+    "APPRAISER_SEATS": ("Appraisers for a type", "{}"),
+    "FEEDBACK_CHARACTERS": ("A feedback item's text", "{} characters"),
+    "OUTPUT_BYTES": ("A command's output", "{} MiB"),
+    "MEMORY_BYTES": ("A command's output, a memory relation", "{} MiB"),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper() and name != "MIB"])
+def test_every_limit_is_stated(name):
+    table = documentation("reference/formats.md").partition("## Limits")[2].partition("\n#")[0]
+    subject, form = STATED[name]
+    (cell,) = re.findall(rf"(?m)^\| {re.escape(subject)}[^|]*\| (.*) \|$", table)
+    value = getattr(limits, name)
+    figure = f"{value / limits.MIB:g}" if name.endswith("BYTES") else f"{value:,}"
+    clauses = re.split(r"[,;.] (?:and )?", cell)
+    assert any(f"{clause} ".startswith(f"{form.format(figure)} ") for clause in clauses), cell
