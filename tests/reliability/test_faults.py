@@ -1,6 +1,7 @@
 """A kill or a full disk, at any write of any command, tears no file, and the work goes on from there.
 
-The suite strikes the usual commands, at a few writes each. GITLOOP_THOROUGH=2 strikes every write of every one.
+The suite strikes the usual commands, at a few writes each. With GITLOOP_EVERY_COMMAND=1, as in `.ci/run`, it strikes
+each of the others at one write. GITLOOP_THOROUGH=2 strikes every write of every one.
 """
 
 import os
@@ -15,6 +16,7 @@ from tests.support.errands import ERRANDS
 from tests.support.faults import FULL, KILL, Rewind, steady, stored, watching
 
 THOROUGH = int(os.environ.get("GITLOOP_THOROUGH", "1")) > 1
+EVERY_COMMAND = THOROUGH or bool(os.environ.get("GITLOOP_EVERY_COMMAND"))
 USUAL = ("init", "hooks_install", "start", "reject", "land", "feedback_action", "run", "batch_start")
 # These tell how the work went, so `Trial.outcome` asks what they mean and does not compare them.
 ACCOUNTS = ("work-item-state.json", "WORK.md", "WORK.feedback.yaml", ".tmp")
@@ -100,11 +102,15 @@ class Trial:
         return files, steady(str((verdicts, feedback)))
 
 
-@pytest.mark.parametrize("name", ERRANDS if THOROUGH else USUAL)
+@pytest.mark.parametrize("name", ERRANDS if EVERY_COMMAND else USUAL)
 def test_a_fault_at_any_write_loses_nothing(sandbox, name):
     trial = Trial(sandbox, name)
     points = trial.points()
-    for fault, at in points if THOROUGH else random.Random(name).sample(points, min(3, len(points))):
+    if not THOROUGH:
+        count = 3 if name in USUAL else 1
+        points = random.Random(name).sample(points, min(count, len(points)))
+    assert points
+    for fault, at in points:
         print(fault, "at", at, trial.writes[at].name)
         trial.strike(fault, at)
 

@@ -1,13 +1,14 @@
 """Labelled item folders and real specs, which are kept beside the checkout."""
 
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
-DATA = Path(__file__).parents[3] / "shared/data"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the labelled data in ../shared/data is absent")
+SHARED = Path(__file__).parents[3] / "shared"
+DATA = SHARED / "data"
 
 SAVED = {
     "clean": lambda text: text,
@@ -16,6 +17,16 @@ SAVED = {
         r"(?m)^#{2,} .*", lambda heading: heading[0].upper(), text.replace(" the ", " thé ").replace("tool", "tôöl")
     ).replace("- [x]", "- [X]"),
 }
+
+
+@pytest.fixture(autouse=True)
+def labelled_data():
+    """A clone that has no ../shared skips these tests. In CI, data that has moved within it must not hide them."""
+    if DATA.is_dir():
+        return
+    if SHARED.is_dir() and os.environ.get("GITLOOP_REQUIRE_TOOLS"):
+        pytest.fail(f"{SHARED} is there, but has no data/")
+    pytest.skip("the labelled data in ../shared/data is absent")
 
 
 def statuses(repo):
