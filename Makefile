@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto
 
-.PHONY: check lint test fuzz demo bench
+.PHONY: check lint test quick fuzz demo bench
 .NOTPARALLEL:
 
 check: lint test
@@ -16,6 +16,10 @@ lint: .venv/.dev-installed
 
 test: .venv/.dev-installed
 	$(PYTEST) $(ARGS)
+
+# About a minute, and no program but git and ssh-keygen. tests/conftest.py lists the tests.
+quick: .venv/.dev-installed
+	$(PYTEST) -m "not slow and not tools" $(ARGS)
 
 fuzz: .venv/.dev-installed
 	@$(BIN)/python -m tests.fuzz $(ARGS)
