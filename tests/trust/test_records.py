@@ -9,8 +9,8 @@ from gitloop.trust.records import Binding, Kind, Record, dump_record, parse_reco
 from gitloop.trust.steps import Step
 
 
-def record(name, kind="approve", signer="alice", **more):
-    return Record(name, Kind(kind), "repo", "item", "loop", "gate", signer, "2026-01-01T00:00:00Z", **more)
+def record(name, kind=Kind.APPROVE, signer="alice", **more):
+    return Record(name, kind, "repo", "item", "loop", "gate", signer, "2026-01-01T00:00:00Z", **more)
 
 
 @st.composite
@@ -18,9 +18,11 @@ def decisions(draw):
     """Each signer had some of the earlier decisions, and supersedes the rejections and their own among them."""
     made = []
     for number in range(draw(st.integers(1, 7))):
-        kind, signer = draw(st.sampled_from(["approve", "reject"])), draw(st.sampled_from("abc"))
+        kind, signer = draw(st.sampled_from([Kind.APPROVE, Kind.REJECT])), draw(st.sampled_from("abc"))
         had = [
-            r for r in made if draw(st.booleans()) and (kind == "reject" or r.kind == "reject" or r.signer == signer)
+            r
+            for r in made
+            if draw(st.booleans()) and (kind is Kind.REJECT or r.kind is Kind.REJECT or r.signer == signer)
         ]
         made.append(record(str(number), kind, signer, supersedes=tuple(r.id for r in had)))
     return made
@@ -34,9 +36,9 @@ def test_the_order_of_the_files_decides_nothing(made, data):
 
 @given(decisions())
 def test_a_rejection_beats_every_approval_that_does_not_know_it(made):
-    rejected = [*made, record("no", "reject")]
+    rejected = [*made, record("no", Kind.REJECT)]
     assert standing_approvals(rejected) == []
-    answer = record("yes", supersedes=tuple(r.id for r in rejected if r.kind == "reject"))
+    answer = record("yes", supersedes=tuple(r.id for r in rejected if r.kind is Kind.REJECT))
     assert standing_approvals([*rejected, answer]) == [answer]
 
 
