@@ -1,16 +1,20 @@
 """What differs between trees, and what a range of commits did."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError
-from gitloop.git.repository import Oid, Repository, literal
+from gitloop.git.repository import GitError, Oid, Repository, literal
 from gitloop.git.snapshot import Entry, Tree
 
 _RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+_PARENT_LINES = rb"tree \w+\n((?:parent [0-9a-fA-F]{%d}\n)*)"
+_COMMIT_TIME = rb"\ncommitter [^\n]*> *0*(\d{1,20})"
+_LATEST_TIME = 253_370_764_800  # the start of the year 9999, past which no date can be written
 
 
 class Delta(NamedTuple):
@@ -106,15 +110,21 @@ def touched(repo: Repository, fork: Oid, tip: Oid) -> set[str]:
 
 
 def parents(repo: Repository, commit: Oid) -> list[Oid]:
-    header = repo.read(commit).partition(b"\n\n")[0]
-    found = [Oid(line[7:].decode()) for line in header.split(b"\n") if line.startswith(b"parent ")]
+    """To git, a `parent` line counts only in the run of them that follows `tree`."""
+    lines = re.match(_PARENT_LINES % len(commit), repo.read(commit))
+    if lines is None:
+        raise GitError("cat-file", f"{commit[:12]} is not a well-formed commit".encode())
+    found = [Oid(line.removeprefix("parent ").lower()) for line in lines[1].decode().splitlines()]
     if not all(repo.info(parent) for parent in found):
         raise shallow_clone(f"the parent of {commit[:12]}")
     return found
 
 
 def commit_time(repo: Repository, commit: Oid) -> int:
-    return int(next(line for line in repo.read(commit).split(b"\n") if line.startswith(b"committer ")).split()[-2])
+    """In seconds. A date that cannot be read is 0, as it is to git."""
+    header = repo.read(commit).partition(b"\n\n")[0]
+    seconds = re.search(_COMMIT_TIME, header)
+    return min(int(seconds[1]), _LATEST_TIME) if seconds else 0
 
 
 def merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> list[Oid]:
