@@ -40,7 +40,7 @@ def import_each(package, cwd):
 def test_every_module_can_be_imported_first(tmp_path):
     imported, faults = import_each("gitloop", tmp_path)
     assert faults == []
-    assert {"gitloop.hooks", "gitloop.trust.edits.carrying"} <= set(imported)
+    assert {"gitloop.hooks", "gitloop.trust.edits.merging"} <= set(imported)
 
 
 def test_a_module_that_needs_another_to_come_first_is_found(tmp_path):

@@ -1,4 +1,4 @@
-"""Whether approved steps explain what happened to a path. Pure: merges come through `Carry`."""
+"""Whether approved steps explain what happened to a path. Pure: merges come through `Merge`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ class Step(NamedTuple):
         return f"{edit}+{sha256(' '.join(self.replaces).encode()).hexdigest()[:16]}"
 
 
-Carry = Callable[[TreeEntry, TreeEntry, TreeEntry, TreeEntry | None], Iterable[TreeEntry]]
+Merge = Callable[[TreeEntry, TreeEntry, TreeEntry, TreeEntry | None], Iterable[TreeEntry]]
 """Given an edit's old and new file, another version, and the last version: each clean merge of the first three."""
 
 
@@ -48,7 +48,7 @@ def in_force(steps: Sequence[Step], start: TreeEntry | None) -> list[Step]:
     return [step for step in kept if step.old in ahead or step.new not in behind]
 
 
-def covers(steps: Sequence[Step], start: TreeEntry | None, end: TreeEntry | None, carry: Carry) -> bool:
+def covers(steps: Sequence[Step], start: TreeEntry | None, end: TreeEntry | None, merge: Merge) -> bool:
     """Whether a path's steps, all of them, chain from `start` to `end`."""
     if len(steps) == 1 and (steps[0].old, steps[0].new) == (start, end):
         return True
@@ -59,7 +59,7 @@ def covers(steps: Sequence[Step], start: TreeEntry | None, end: TreeEntry | None
         return False
     results = {step.new for step in steps}
     first_things_first = sorted(steps, key=lambda step: step.old in results)
-    return _Search(carry, end).reaches(start, tuple(first_things_first), ())
+    return _Search(merge, end).reaches(start, tuple(first_things_first), ())
 
 
 def exact_ends(steps: Sequence[Step], start: TreeEntry | None) -> list[TreeEntry | None]:
@@ -119,10 +119,10 @@ def _reachable(
 
 
 class _Search:
-    """Looks for an order of the steps in which each holds, exactly or carried over other work."""
+    """Looks for an order of the steps in which each holds, exactly or merged with other work."""
 
-    def __init__(self, carry: Carry, end: TreeEntry | None) -> None:
-        self.carry, self.end, self.budget = carry, end, _BUDGET
+    def __init__(self, merge: Merge, end: TreeEntry | None) -> None:
+        self.merge, self.end, self.budget = merge, end, _BUDGET
 
     def reaches(self, now: TreeEntry | None, remaining: tuple[Step, ...], used: tuple[Step, ...]) -> bool:
         if now == self.end and {(s.old, s.new) for s in remaining} <= {(s.old, s.new) for s in used}:
@@ -147,7 +147,7 @@ class _Search:
         if not (old and new and now):
             return []  # a file that one side added or deleted, and the other has in another form
         self.budget -= _MERGE_COST
-        return self.carry(old, new, now, self.end)
+        return self.merge(old, new, now, self.end)
 
 
 def _runs(steps: tuple[Step, ...], run: tuple[Step, ...] = ()) -> Iterator[tuple[tuple[Step, ...], tuple[Step, ...]]]:

@@ -11,14 +11,14 @@ TASKS, AT_ONCE, SECONDS = 8, 4, 5
 def batch_overhead(sandbox):
     names = [f"t{number}" for number in range(TASKS)]
     tasks = [task(name, does=f"sleep {SECONDS}; echo {name} > {name}.txt") for name in names]
-    yard = BatchRepo.of(sandbox, *tasks, hooks=True)
+    project = BatchRepo.of(sandbox, *tasks, hooks=True)
 
     def set_last_run_aside(number):
-        for branch in yard.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/work").out.split():
-            yard.git("branch", "-m", branch, f"run-{number}/{branch}")
+        for branch in project.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/work").out.split():
+            project.git("branch", "-m", branch, f"run-{number}/{branch}")
 
     def run():
-        said = yard.run("gitloop", "batch", "start", *yard.source, "--confirm", PHRASE, "--max", AT_ONCE).out
+        said = project.run("gitloop", "batch", "start", *project.source, "--confirm", PHRASE, "--max", AT_ONCE).out
         assert f"{TASKS} pr-open" in said
 
     return Trial(run, lambda: time.sleep(SECONDS * TASKS / AT_ONCE), set_last_run_aside)

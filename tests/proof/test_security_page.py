@@ -125,7 +125,7 @@ def test_the_pages_commands_verify_a_record_and_no_edited_one(repo):
 
 def test_an_agent_under_run_cannot_sign_with_the_clones_key(sandbox):
     signing = 'gitloop approve --yes 2> "$HOME/said"; echo a > a.txt'
-    yard = BatchRepo.of(sandbox, task("a", does=signing))
-    yard.start()
-    assert "[under-run]" in (yard.home / "said").read_text()
-    assert not list(yard.worktree("a").path.glob("docs/specs/a/records/*-approve.yaml"))
+    project = BatchRepo.of(sandbox, task("a", does=signing))
+    project.start()
+    assert "[under-run]" in (project.home / "said").read_text()
+    assert not list(project.worktree("a").path.glob("docs/specs/a/records/*-approve.yaml"))

@@ -151,20 +151,22 @@ def test_set_up_commands_keep_each_others_edits(sandbox, round_):
 
 
 def test_batches_started_together_each_keep_their_ledger_and_run_a_task_once(sandbox, round_):
-    yard = BatchRepo.of(sandbox, *map(task, "abc"))
+    project = BatchRepo.of(sandbox, *map(task, "abc"))
     starts = []
     for name in "abc":
-        listed = [one for one in json.loads(yard.home.joinpath("tasks.yaml").read_text())["tasks"] if one["id"] == name]
-        yard.home.joinpath(f"{name}.yaml").write_text(json.dumps({"tasks": listed}))
-        starts += [(yard, "batch", "start", "--tasks", yard.home / f"{name}.yaml", "--confirm", PHRASE)] * 2
-    results = together(starts + [(yard, "status")] * (CROWD - len(starts)), codes=(0, 1))
+        listed = [
+            one for one in json.loads(project.home.joinpath("tasks.yaml").read_text())["tasks"] if one["id"] == name
+        ]
+        project.home.joinpath(f"{name}.yaml").write_text(json.dumps({"tasks": listed}))
+        starts += [(project, "batch", "start", "--tasks", project.home / f"{name}.yaml", "--confirm", PHRASE)] * 2
+    results = together(starts + [(project, "status")] * (CROWD - len(starts)), codes=(0, 1))
     refused = [result.text for result in results if result.code]
     assert len(refused) == 3 and all("branch" in text for text in refused), refused
-    runs = [path.stem.removeprefix("run-") for path in yard.path.glob(".git/gitloop/runs/*.json")]
-    ledgers = [yard.json("batch", "status", run)["runs"][0] for run in runs]
+    runs = [path.stem.removeprefix("run-") for path in project.path.glob(".git/gitloop/runs/*.json")]
+    ledgers = [project.json("batch", "status", run)["runs"][0] for run in runs]
     rows = [(row["id"], row["state"]) for ledger in ledgers for row in ledger["tasks"]]
     assert sorted(row for row in rows if row[1] != "failed") == [(name, "pr-open") for name in "abc"]
-    assert sorted(call[0] for call in yard.calls) == [*"abc"]
+    assert sorted(call[0] for call in project.calls) == [*"abc"]
 
 
 def test_landings_and_sign_offs_all_reach_the_base(sandbox, round_):

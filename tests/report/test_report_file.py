@@ -61,13 +61,13 @@ def test_an_edit_of_the_code_makes_the_closing_approval_stale(sandbox):
 
 
 def test_a_delegation_is_marked_until_the_code_moves_on(sandbox):
-    yard = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['true']")
-    yard.start("--afk", "--quiet-time", "0")
-    assert [(one["kind"], one["state"]) for one in items(yard)["a"]["approvals"]] == [("delegation", "landed")]
-    yard.git("reset", "-q", "--hard", yard.git("rev-list", "--max-parents=0", "HEAD").out.strip())
-    assert marks(yard, "a") == [("alice", "delegated")]
-    yard.worktree("a").write("a.txt", "more\n")
-    assert marks(yard, "a") == [("alice", "inert")]
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['true']")
+    project.start("--afk", "--quiet-time", "0")
+    assert [(one["kind"], one["state"]) for one in items(project)["a"]["approvals"]] == [("delegation", "landed")]
+    project.git("reset", "-q", "--hard", project.git("rev-list", "--max-parents=0", "HEAD").out.strip())
+    assert marks(project, "a") == [("alice", "delegated")]
+    project.worktree("a").write("a.txt", "more\n")
+    assert marks(project, "a") == [("alice", "inert")]
 
 
 def test_an_item_on_another_branch_is_judged_there(sandbox):

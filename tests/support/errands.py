@@ -277,13 +277,13 @@ def run(sandbox):
 
 @errand
 def batch_start(sandbox):
-    yard = BatchRepo.of(sandbox, task("a", does="echo a > a.txt"))
-    return yard, ("batch", "start", *yard.source, "--confirm", PHRASE)
+    project = BatchRepo.of(sandbox, task("a", does="echo a > a.txt"))
+    return project, ("batch", "start", *project.source, "--confirm", PHRASE)
 
 
 @errand
 def batch_retry(sandbox):
-    yard = BatchRepo.of(sandbox, task("a", does="echo z > a.txt"))
-    yard.start(code=1)
-    yard.script("a", "echo a > a.txt")
-    return yard, ("batch", "retry", "a", "--yes")
+    project = BatchRepo.of(sandbox, task("a", does="echo z > a.txt"))
+    project.start(code=1)
+    project.script("a", "echo a > a.txt")
+    return project, ("batch", "retry", "a", "--yes")

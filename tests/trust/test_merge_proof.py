@@ -20,7 +20,7 @@ def edited(file, lines, text):
     return TreeEntry(FILE, "".join(text if number in lines else old for number, old in enumerate(file.oid)))
 
 
-def carry(old, new, onto, end):
+def merge(old, new, onto, end):
     merged = []
     for before, ours, theirs in zip(old.oid, new.oid, onto.oid, strict=True):
         if ours != before and theirs not in (before, ours):
@@ -60,7 +60,7 @@ def histories(draw):
 @given(histories())
 def test_steps_cover_their_merge_with_the_base(history):
     start, edits, steps = history
-    assert covers(steps, start, applied(start, edits), carry)
+    assert covers(steps, start, applied(start, edits), merge)
     assert not covers(steps, start, applied(start, edits), conflict)
 
 
@@ -70,22 +70,22 @@ def test_they_cover_no_result_that_differs_in_a_line(history):
     end = applied(start, edits)
     for line in range(LINES):
         for text in sorted(set(".Babc!") - {end.oid[line]}):
-            assert not covers(steps, start, edited(end, {line}, text), carry)
+            assert not covers(steps, start, edited(end, {line}, text), merge)
 
 
 @given(histories())
 def test_no_edit_may_be_left_out_and_the_bases_work_may_not_be_undone(history):
     start, edits, steps = history
     for left_out in edits:
-        assert not covers(steps, start, applied(start, [edit for edit in edits if edit != left_out]), carry)
-    assert not covers(steps, start, applied(ORIGINAL, edits), carry)
+        assert not covers(steps, start, applied(start, [edit for edit in edits if edit != left_out]), merge)
+    assert not covers(steps, start, applied(ORIGINAL, edits), merge)
 
 
 @given(histories())
 def test_every_step_is_needed(history):
     start, edits, steps = history
     for left_out in steps:
-        assert not covers([step for step in steps if step != left_out], start, applied(start, edits), carry)
+        assert not covers([step for step in steps if step != left_out], start, applied(start, edits), merge)
 
 
 @given(histories())
@@ -93,8 +93,8 @@ def test_a_step_that_takes_another_back_cannot_be_passed_over(history):
     start, (edit, other, *_), _ = history
     made = edited(ORIGINAL, *edit)
     steps = [Step("a", made, edited(ORIGINAL, *other)), Step("a", ORIGINAL, made)]
-    assert covers(steps, start, applied(start, [other]), carry)
-    assert not covers(steps, start, applied(start, [edit, other]), carry)
+    assert covers(steps, start, applied(start, [other]), merge)
+    assert not covers(steps, start, applied(start, [edit, other]), merge)
 
 
 @given(histories())
@@ -103,4 +103,4 @@ def test_no_side_of_a_conflict_is_covered(history):
     lines, _ = edits[0]
     clashing = edited(start, lines, "B")
     for end in (applied(clashing, edits), applied(clashing, edits[1:])):
-        assert not covers(steps, clashing, end, carry)
+        assert not covers(steps, clashing, end, merge)

@@ -12,7 +12,7 @@ from gitloop.git import changes
 from gitloop.git.changes import Delta
 from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.trust.change import Change
-from gitloop.trust.edits.carrying import Carrier
+from gitloop.trust.edits.merging import EditMerger
 from gitloop.trust.edits.renames import renamed_on_base
 from gitloop.trust.layout import Address
 from gitloop.trust.steps import Step, across_rename, covering_step, covers, replacing, unreplaced
@@ -36,7 +36,7 @@ class ApprovedEdits:
     """
 
     def __init__(self, change: Change, tip: Tree, guarded: Sequence[Delta], counted: Mapping[Address, Counted]) -> None:
-        self._change, self._tip, self._carrier = change, tip, Carrier(change, tip)
+        self._change, self._tip, self._merger = change, tip, EditMerger(change, tip)
         self._guarded = {delta.path: delta for delta in guarded}
         self._counted: dict[Address, Counted] = {}
         self._by_path: dict[str, dict[Address, list[Steps]]] = defaultdict(dict)
@@ -129,7 +129,7 @@ class ApprovedEdits:
     def _chains(self, names: tuple[str, ...], steps: Steps, start: TreeEntry | None, end: TreeEntry | None) -> bool:
         key = (names, steps, start)
         if key not in self._known:
-            self._known[key] = covers(steps, start, end, partial(self._carrier.carry, names))
+            self._known[key] = covers(steps, start, end, partial(self._merger.merge, names))
         return self._known[key]
 
     def _renamed(self) -> set[str]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.entries import plain
-from gitloop.markdown.parser import Block
+from gitloop.markdown.parser import Block, BlockKind
 
 SPAN = re.compile(r"`([^`\n]+)`")
 
@@ -55,10 +55,10 @@ class Statement(NamedTuple):
 def statements(blocks: Sequence[Block]) -> Iterator[Statement]:
     """A line without a label continues the one above it. A fence of shell commands is one statement."""
     for block in blocks:
-        if block.kind == "fence":
+        if block.kind is BlockKind.FENCE:
             shell = block.info.strip().casefold() in ("", "bash", "sh", "shell", "zsh", "console")
             yield Statement(Label.FENCE, block.text if shell else "", block.line, False)
-        elif block.kind in ("paragraph", "heading"):
+        elif block.kind in (BlockKind.PARAGRAPH, BlockKind.HEADING):
             parts: list[tuple[Label, int, list[str]]] = []
             for line, text in enumerate(map(str.strip, plain(block).split("\n")), block.line):
                 if found := _LABEL.match(text):

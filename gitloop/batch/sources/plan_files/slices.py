@@ -13,7 +13,7 @@ from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, stat
 from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_independent, plan_order, stated
 from gitloop.batch.sources.plan_files.paths import PathIndex, is_file_name, listed_scope, read_scope
 from gitloop.markdown.document import Document, parse_markdown
-from gitloop.markdown.parser import Block
+from gitloop.markdown.parser import Block, BlockKind
 
 # Every slice repeats the text above the first task, and that under its own group's heading.
 _CONTEXT_CHARS = 12_000
@@ -80,7 +80,7 @@ def parse_plan(data: bytes, path: str) -> WrittenPlan:
     ]
     layout, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
     above = [block for block in document.blocks if block.line < entries[0].line]
-    head = "\n".join(block.text for block in above if block.kind == "paragraph")
+    head = "\n".join(block.text for block in above if block.kind is BlockKind.PARAGRAPH)
     context = _shown(document, _excerpt(document, above, _CONTEXT_CHARS), above)
     standalone = _standalone_files(document)
     all_independent = bool(_ALL_INDEPENDENT.search(head))

@@ -1,4 +1,4 @@
-"""Carries an approved edit over other work in its file, by git's own merge.
+"""Merges an approved edit with other work in its file, by git's own merge.
 
 Only a blob that the history under judgement holds is read. One that merely lies in this clone would give a verdict that
 a server, or a fresh clone, could not repeat.
@@ -30,7 +30,7 @@ Names = tuple[str, ...]
 """A file's path; two, if it was renamed."""
 
 
-class Carrier:
+class EditMerger:
     def __init__(self, change: Change, tip: Tree) -> None:
         self._change, self._repo, self._merger = change, tip.repo, file_merger(change.repo)
         self._made: dict[Oid, bytes] = {}
@@ -38,7 +38,7 @@ class Carrier:
         self._held: dict[tuple[str, Oid], bool] = {}
         self._tried: set[tuple[TreeEntry | None, ...]] = set()
 
-    def carry(
+    def merge(
         self, names: Names, old: TreeEntry, new: TreeEntry, onto: TreeEntry, end: TreeEntry | None
     ) -> Iterator[TreeEntry]:
         """What a clean merge of an edit with `onto` gives. `end` is what the file finally holds."""
