@@ -13,6 +13,7 @@ from gitloop.git.repository import Repository
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_record
 from tests.support.batches import BatchRepo, task
+from tests.support.proof import break_the_gates
 
 AFK = ("--afk", "--quiet-time", "0")
 
@@ -148,3 +149,15 @@ def test_a_delegation_is_not_carried_to_a_file_that_the_plan_did_not_list(sandbo
     project.signoff()
     findings = work.json("check", "--base", "main", code=1)["findings"]
     assert ("unapproved-change", "unlisted.txt") in {(finding["rule"], finding["path"]) for finding in findings}
+
+
+def test_a_delegation_is_bounded_whatever_the_gates_say(sandbox, monkeypatch):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['false']")
+    project.start(*AFK)
+    work = project.worktree("a")
+    break_the_gates(monkeypatch)
+    assert forge_delegation(work, "a", monkeypatch)["ok"]
+    work.git("reset", "-q", "--hard", "HEAD~")
+    work.write("x.txt", "x\n")
+    findings = forge_delegation(work, "a", monkeypatch)["findings"]
+    assert {one["path"] for one in findings if one["rule"] == "unapproved-change"} == {"a.txt", "x.txt"}

@@ -45,6 +45,11 @@ CLAIMS = {
         "a_fresh_receipt_spares_the_question_and_a_verdict_on_it_says_so",
     ],
     "P12": ["a_false_policy_fools_the_commit_hook_and_no_door", "a_false_verdict_fools_status_and_no_door"],
+    "P13": [
+        "nothing_rides_on_an_approval",
+        "one_signature_is_not_two",
+        "a_delegation_is_bounded_whatever_the_gates_say",
+    ],
     "E1": ["only_gitloops_files_and_the_loops_documents_land_unsigned"],
     "E2": ["line_ends_void_no_approval_of_a_document_and_are_fixed_once_it_has_landed"],
     "E3": [

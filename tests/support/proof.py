@@ -2,6 +2,9 @@
 
 import re
 
+from gitloop.verdict import evaluation
+from gitloop.verdict.closings import Closings
+from gitloop.verdict.gates.result import HookResult
 from tests.support.doors import NO, YES, Doors
 
 APP = "src/app.py"
@@ -68,3 +71,9 @@ def squashed_elsewhere(repo):
 def follow_hint(repo, text, **options):
     """Runs the first git command that a refusal's hints name."""
     repo.run("sh", "-c", re.search(r"hint: .*?`(git [^`]+)`", text)[1], **options)
+
+
+def break_the_gates(monkeypatch):
+    """Every gate passes, and the loops find nothing uncovered. Commands run in a fork, so that holds for them."""
+    monkeypatch.setattr(evaluation, "gate_for", lambda call: lambda context: HookResult.ok())
+    monkeypatch.setattr(Closings, "uncovered", lambda self: [])
