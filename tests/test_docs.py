@@ -14,6 +14,7 @@ from tests.support.sandbox import Repo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+TOP_FOLDERS = ("gitloop", "tests", "demo", "graphs", "templates", "githooks")
 
 
 def page(name):
@@ -102,3 +103,13 @@ def test_every_command_of_getting_started_runs(sandbox):
     assert "[code-before-gate]" in output.text
     items = Repo(sandbox, sandbox.root / "hello").json("status")["items"]
     assert [item["landed"] for item in items] == [True, True, True]
+
+
+def test_every_file_that_the_architecture_page_names_exists():
+    files = [
+        f"/{path.relative_to(ROOT)}" + "/" * path.is_dir() for top in TOP_FOLDERS for path in (ROOT / top).rglob("*")
+    ]
+    files += [f"/{top}/" for top in TOP_FOLDERS]
+    named = set(re.findall(r"`([a-z_/]+(?:\.py|/))`", page("architecture.md"))) - {"gitloop/shipped/"}
+    assert len(named) > 50
+    assert {name for name in named if not any(file.endswith(f"/{name}") for file in files)} == set()
