@@ -12,6 +12,8 @@ from gitloop.limits import DATA_BYTES, YAML_DEPTH
 
 def load_json(data: bytes, path: str) -> Field:
     text = decode(data, path, DATA_BYTES)
+    if not text.strip():
+        return Field(None, path, line=1)  # as an empty YAML file is
     try:
         # An object is read as a tuple of pairs, so that a repeated key shows. Numbers stay text, as in YAML.
         value = json.loads(text, object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str)

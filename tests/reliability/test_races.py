@@ -77,7 +77,7 @@ def test_code_that_changes_after_it_is_read(reviewed):
 def test_code_that_changes_before_it_is_read_and_then_changes_back(reviewed):
     with judging(reviewed) as judge:
         judge.verdict_without_code(FOG)
-        assert judge.recall(FOG) is None
+        assert judge.cached_verdict(FOG) is None
         reviewed.write("poems/fog.md", "Another poem\n")
         judge.verdict(FOG)
     reviewed.write("poems/fog.md", SHORT)
