@@ -8,7 +8,7 @@ from gitloop.rules.ruling import Ruling
 from gitloop.trust.base import Base
 from gitloop.trust.layout import STATE
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
+from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict, Status
 
 SCHEMA = 1
 Json = dict[str, Any]
@@ -80,7 +80,7 @@ def next_json(item: ItemVerdict) -> Json:
         "complete": item.complete,
         "description": node.description if node else "",
         "brief": [{"label": label, "text": text} for label, text in item.brief],
-        "artifacts": [artifact._asdict() for artifact in (node.artifacts if node else ())],
+        "artifacts": [_artifact_json(artifact) for artifact in (node.artifacts if node else ())],
         "findings": findings_json(node.findings if node else item.findings),
         "notices": findings_json(item.notices),
         "command": command or None,
@@ -97,3 +97,7 @@ def _node_json(node: NodeVerdict) -> Json:
         "forced": node.forced and not node.met,
         "retriable": node.retriable,
     }
+
+
+def _artifact_json(artifact: Artifact) -> Json:
+    return {"name": artifact.name, "path": artifact.path, "exists": artifact.exists, "sections": artifact.sections}

@@ -31,6 +31,12 @@ def test_checks_json_has_every_key_of_the_contract(repo):
         assert all(set(f) == FINDING and f["hint"] for node in item["nodes"] for f in node["findings"])
 
 
+def test_nexts_json_says_of_an_artifact_what_it_always_has(repo):
+    repo.gitloop("select", "--skip=brainstorming", "--yes")
+    [artifact] = repo.json("next", code=0)["artifacts"]
+    assert list(artifact) == ["name", "path", "exists", "sections"]
+
+
 def test_fail_on_block_minds_only_what_is_behind_the_pointer(repo):
     repo.gitloop("select", "--yes", "--skip=brainstorming")
     repo.gitloop("check", code=1)
