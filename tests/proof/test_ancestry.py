@@ -465,3 +465,20 @@ def test_a_breach_of_the_policy_taints_later_releases_wherever_the_policy_is_kep
         edit(repo, number)
         repo.signoff(f"Change {number}")
     assert starts_a_release(repo, "main~") == may_start
+
+
+def test_a_branch_that_passes_step_by_step_lands_though_it_later_strays_and_comes_back(repo):
+    branch(repo, "topic")
+    repo.write(SIGNERS, repo.read(SIGNERS) + repo.sandbox.signer_line("carol"))
+    keys = repo.signoff("Keys")
+    edit(repo, 1)
+    repo.git("add", "-A")
+    repo.be("carol").gitloop("signoff", "-m", "By Carol", "--base=HEAD", "--yes")
+    slip(repo)
+    next(repo.path.glob(f"docs/specs/{keys}/records/*-approve.yaml")).unlink()
+    repo.git("restore", "--source=main", SIGNERS)
+    repo.git("add", "-A")
+    repo.be("alice").gitloop("signoff", "-m", "Again", "--yes")
+    slip(repo)
+    repo.git("revert", "--no-edit", "HEAD")
+    every_door_takes(repo, "fast-forward", "merge")

@@ -181,8 +181,14 @@ class RangeChecker:
         sides: dict[Oid, Sequence[Oid]] = {}
         for commit in (theirs.commits[index] for index in theirs.ends):
             step = merged(self._repo, start, commit)
-            if step and (theirs.sides[commit] or Tree.of(self._repo, step).oid != Tree.of(self._repo, end).oid):
+            if step:
                 sides[step] = theirs.sides[commit]
+        # `end` stands for the last steps, if they have its files already.
+        files = Tree.of(self._repo, end).oid
+        for step in reversed(list(sides)):
+            if sides[step] or Tree.of(self._repo, step).oid != files:
+                break
+            del sides[step]
         if not sides:
             return None
         inner = RangeChecker(self._repo, terms, as_merge=True, sides_left=sides_left)
