@@ -82,14 +82,14 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
     is_under_a_later_policy = stepwise.base.policy_id != whole.base.policy_id
     if whole.findings and not is_under_a_later_policy:
         return whole
-    return _with_policy_first(stepwise, tip)
+    return _with_policy_first(stepwise, base, tip)
 
 
-def _with_policy_first(ruling: Ruling, tip: Oid) -> Ruling:
+def _with_policy_first(ruling: Ruling, base: Tip, tip: Oid) -> Ruling:
     """People sign under the base's policy, so what fails under the branch's own is mended once that has landed."""
     repo, passed = ruling.base.tree.repo, ruling.base.commit
-    if passed is None or ruling.base.policy_from == ruling.base.name:
-        return ruling
+    if passed is None or passed == base.commit:
+        return ruling  # no part of it passes by itself
     if not ancestry.is_ancestor(repo, passed, tip):
         passed = ancestry.parents(repo, passed)[-1]  # it is a trial merge of that commit
     hint = f"the commits up to {passed[:12]} pass, and change the policy: land them first, as with "

@@ -334,6 +334,22 @@ def test_a_key_is_void_from_its_removal_within_one_push(sandbox, releasing, name
     assert Doors(repo).ask(way="fast-forward") == Doors(repo).ask(way="merge") == NO
 
 
+def test_a_refusal_never_says_to_land_what_has_landed(sandbox, releasing):
+    repo = releasing
+    branch(repo, "topic")
+    repo.write(SIGNERS, sandbox.signer_line("alice"))
+    repo.signoff("Remove Mallory")
+    edit(repo, 1)
+    repo.be("mallory").signoff("Once more")
+    repo.be("alice")
+    assert "land them first" in repo.gitloop("check", "--base", "main", code=1).text
+    repo.gitloop("land", repo.head("topic~1"))
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "--no-verify", "--no-ff", "--no-edit", "main")
+    assert "land them first" not in repo.gitloop("check", "--base", "main", code=1).text
+    assert "land them first" not in repo.gitloop("land", code=1).text
+
+
 def test_what_is_wrong_after_a_change_of_policy_is_said_as_of_the_tip(sandbox, repo):
     branch(repo, "topic")
     repo.write(SIGNERS, repo.read(SIGNERS) + sandbox.signer_line("bob"))

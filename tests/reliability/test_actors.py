@@ -11,6 +11,8 @@ from tests.support.sandbox import Repo, Sandbox
 
 HISTORIES = int(os.environ.get("GITLOOP_HISTORIES", 6 * int(os.environ.get("GITLOOP_THOROUGH", "1"))))
 MOVES = 8
+RARE = {1882}
+"""Seeds that reach what the first few do not: a merge whose side fails at its first step, under its own policy."""
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +24,7 @@ def templates(tmp_path_factory, keys):
     return folders
 
 
-@pytest.mark.parametrize("seed", range(HISTORIES))
+@pytest.mark.parametrize("seed", sorted({*range(HISTORIES), *RARE}))
 def test_random_moves(sandbox, templates, seed):
     quorum = 1 + seed % 2
     shutil.copytree(templates[quorum], sandbox.root, dirs_exist_ok=True)
