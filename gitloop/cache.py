@@ -1,7 +1,7 @@
 """A bounded store of plain data, keyed by content. Safe to delete, corrupt or make read-only."""
 
 import contextlib
-import json
+import marshal
 import os
 from collections.abc import Iterator
 from functools import cache
@@ -13,6 +13,8 @@ from gitloop import __version__
 # 256 shards of at most 128 entries of at most 128 KiB.
 _SHARD_ENTRIES = 128
 _ENTRY_BYTES = 128 * 1024
+# By the import contracts, no verdict can rest on these packages. They are half of the files of a checkout.
+_ABOVE_VERDICTS = ("actions", "batch", "cli", "install", "report")
 
 
 class Cache:
@@ -31,12 +33,15 @@ class Cache:
                 checksum, body = file.readline(80), file.read(_ENTRY_BYTES)
         except OSError:
             return None
-        return json.loads(body) if checksum == _checksum(path, body) else None
+        return marshal.loads(body) if checksum == _checksum(path, body) else None
 
     def put(self, value: Any, *key: str | None) -> None:
         if not self.enabled:
             return
-        body = json.dumps(value, separators=(",", ":")).encode()
+        import json
+
+        # JSON makes plain lists and text of records and enums. marshal reads them back with no import to pay for.
+        body = marshal.dumps(json.loads(json.dumps(value)))
         if len(body) > _ENTRY_BYTES:
             return
         path = self._path(key)
@@ -57,24 +62,25 @@ class Cache:
 
 @cache
 def _build_id() -> str:
-    """Changes with gitloop's code and with the graphs and templates that it ships."""
+    """Changes with the code that judges, and with the graphs and templates that gitloop ships."""
     package = os.path.dirname(__file__)
     if os.path.isdir(f"{package}/shipped"):
         # A wheel is installed as a whole. Two from a git URL can share a version number, but not an installation time.
         return f"{__version__} {os.stat(__file__).st_mtime_ns}"
     checkout = os.path.dirname(package)
-    stamps = _file_stamps([package, f"{checkout}/graphs", f"{checkout}/templates"])
+    left_out = {f"{package}/{name}" for name in _ABOVE_VERDICTS}
+    stamps = _file_stamps([package, f"{checkout}/graphs", f"{checkout}/templates"], left_out)
     return sha256(os.fsencode("\0".join(sorted(stamps)))).hexdigest()
 
 
-def _file_stamps(folders: list[str]) -> Iterator[str]:
+def _file_stamps(folders: list[str], left_out: set[str]) -> Iterator[str]:
     """The path, time and size of each file, by which Python too knows that a module has changed."""
     pending = list(folders)
     while pending:
         # An editor's own files come and go.
         with contextlib.suppress(FileNotFoundError), os.scandir(pending.pop()) as entries:
             for entry in entries:
-                if entry.name.startswith((".", "__pycache__")):
+                if entry.name.startswith((".", "__pycache__")) or entry.path in left_out:
                     continue
                 if entry.is_dir():
                     pending.append(entry.path)

@@ -51,11 +51,6 @@ def merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> list[Oid]:
     return [base] if base in heads else [*_merge_bases(repo, base, *heads)]
 
 
-def begin_merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> None:
-    if heads and base not in heads:
-        repo.begin("merge-base", "--all", base, *heads)
-
-
 @lru_cache(maxsize=16)
 def _merge_bases(repo: Repository, base: Oid, *heads: Oid) -> list[Oid]:
     found = repo.git("merge-base", "--all", base, *heads, accept=(0, 1))

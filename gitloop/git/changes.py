@@ -24,6 +24,12 @@ def diff(old: Tree, new: Tree) -> list[Delta]:
     return [*_diff(new.repo, old.oid, new.oid)] if old.oid != new.oid else []
 
 
+def begin_diff(old: Tree, new: Tree) -> None:
+    """In a git hook, starts the work that `diff` will ask for."""
+    if new.repo.is_warm and old.oid != new.oid:
+        new.repo.begin("diff-tree", *_RAW, old.oid, new.oid)
+
+
 @lru_cache(maxsize=16)
 def _diff(repo: Repository, old: Oid, new: Oid) -> list[Delta]:
     fields = repo.fields("diff-tree", *_RAW, old, new)

@@ -88,7 +88,8 @@ class Repository:
 
     def begin(self, *args: str) -> None:
         """Starts a command whose answer `run` will be asked for, so that git works while Python does."""
-        self._begun[args] = self._start(args, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        if args not in self._begun:
+            self._begun[args] = self._start(args, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
     def warm_up(self) -> None:
         """Starts what every verdict needs. Only for a command that changes neither the settings nor the branch."""

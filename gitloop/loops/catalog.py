@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from gitloop.cache import Cache
 from gitloop.errors import GitloopError, InputError, nearest
 from gitloop.formats.placeholders import fill_bytes
 from gitloop.git.snapshot import Snapshot
@@ -105,11 +106,11 @@ class Catalog:
         own = self.files.read(f"{TEMPLATES}/{name}", ARTIFACT_BYTES)
         return own if own is not None else _shipped_template(name)
 
-    def template_outline(self, name: str, item: str = "") -> "Document | None":
+    def template_outline(self, name: str, item: str = "", stored: Cache | None = None) -> "Document | None":
         data = self.template(name)
         if data and data != _shipped_template(name):  # a team's may have the id in a section's text
             data = fill_bytes(data, {"item": item or "item"})
-        return None if data is None else _outline(data, f"{TEMPLATES}/{name}")
+        return None if data is None else _outline(data, f"{TEMPLATES}/{name}", stored)
 
     def _compiled(self, name: str) -> Graph:
         if path := self.team_files.get(name):
@@ -185,7 +186,7 @@ _compile = cache(compile_graph)
 
 @cache
 def _shipped_names() -> list[str]:
-    return sorted(path.stem for path in shipped("graphs").glob("*.yaml"))
+    return sorted(path.stem for path in shipped("graphs").iterdir() if path.suffix == ".yaml")
 
 
 @cache
@@ -195,7 +196,8 @@ def _shipped_template(name: str) -> bytes | None:
 
 
 @cache
-def _outline(data: bytes, path: str) -> "Document":
+def _outline(data: bytes, path: str, stored: Cache | None) -> "Document":
+    """Kept by `stored` too, so that what one judge read from the cache never reaches a judge that has none."""
     from gitloop.markdown.document import parse_markdown
 
-    return parse_markdown(data, path)
+    return parse_markdown(data, path, stored)

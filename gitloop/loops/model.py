@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitloop.loops.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
 from gitloop.loops.terms import Actor, Verb
@@ -28,8 +28,7 @@ PHASES = (
 _STAND_INS = {"approved-with-comments": ("approved", PASSED)}
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """A hook as one node uses it."""
 
     hook: str

@@ -3,7 +3,6 @@
 import ast
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from types import ModuleType
@@ -33,8 +32,7 @@ class Loaded(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True)
-class Registered:
+class Registered(NamedTuple):
     """A function with its hook's name. It can still be called, as a team's own tests would."""
 
     name: str

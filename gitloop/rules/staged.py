@@ -1,37 +1,40 @@
-"""Judges what is about to be committed. This is the path of every commit, so it imports little."""
+"""Judges what is about to be committed. This is the path of every commit, so it imports little, and late."""
+
+from typing import TYPE_CHECKING
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding
-from gitloop.git.ancestry import begin_merge_bases, merge_base, next_parents
+from gitloop.git.ancestry import merge_base, next_parents
 from gitloop.git.branches import Tip
-from gitloop.git.changes import own_changes
+from gitloop.git.changes import begin_diff, own_changes
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
-from gitloop.rules.commit import commit_rule
-from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, branch_tip
 from gitloop.trust.change import Change
 from gitloop.verdict.find_base import find_base
-from gitloop.verdict.judge import Judge
+
+if TYPE_CHECKING:
+    from gitloop.rules.ruling import Ruling
 
 NO_POLICY = Finding("no-policy", "no policy is committed yet, so nothing is enforced", hint="commit .gitloop/")
 
 
-def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | None = None) -> Ruling:
+def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | None = None) -> "Ruling":
     """The commit rule; on a protected branch, the merge rule."""
+    heads = next_parents(repo)
+    if heads:
+        begin_diff(Tree.of(repo, heads[0]), tree)
     base, branch = find_base(repo, tree, cache, revision), repo.branch()
     if not base.adopted:
+        from gitloop.rules.ruling import RuleKind, Ruling
+
         return Ruling(RuleKind.COMMIT, base, notices=(NO_POLICY,))
-    heads = next_parents(repo)
     if branch and base.protects(branch):
         own = branch_tip(repo, branch) if branch != base.branch and revision is None else None
         return _on_protected_branch(repo, base.branch, own or base.tip, tree, heads)
-    if base.commit and repo.is_warm:
-        begin_merge_bases(repo, base.commit, heads)
-    own_edits = own_changes(tree, [Tree.of(repo, commit) for commit in heads])
 
-    def rule(against: Base) -> Ruling:
-        return commit_rule(Judge(Change(against, tree, heads, pending=True), cache), own_edits, branch)
+    def rule(against: Base) -> "Ruling":
+        return _by_commit_rule(Change(against, tree, heads, pending=True), tree, cache, branch)
 
     if not base.policy.protected.written:
         return rule(base)
@@ -40,7 +43,17 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
     return on_some_base(base, heads, rule)
 
 
-def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree: Tree, heads: list[Oid]) -> Ruling:
+def _by_commit_rule(change: Change, tree: Tree, cache: Cache, branch: str | None) -> "Ruling":
+    # git compares the trees while Python imports the rule.
+    begin_diff(change.fork, tree)
+    from gitloop.rules.commit import commit_rule
+    from gitloop.verdict.judge import Judge
+
+    own_edits = own_changes(tree, [Tree.of(change.repo, commit) for commit in change.heads])
+    return commit_rule(Judge(change, cache), own_edits, branch)
+
+
+def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree: Tree, heads: list[Oid]) -> "Ruling":
     from gitloop.git.merging import trial_commit
     from gitloop.rules.branch_moves import judge_merge
     from gitloop.rules.branch_tips import BranchTips

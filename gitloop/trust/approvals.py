@@ -3,8 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from gitloop.trust.delegation import Delegations
+from gitloop.errors import Finding
 from gitloop.trust.records import Kind, Record, unsuperseded
+
+
+class Delegations(NamedTuple):
+    valid: Sequence[Record] = ()
+    faults: Sequence[Finding] = ()
+    """What is wrong with the others."""
 
 
 class Tally(NamedTuple):

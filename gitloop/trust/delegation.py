@@ -4,22 +4,16 @@ No one signs a delegation, so nothing in it is believed. It only names a change,
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import EXECUTABLE, FILE
 from gitloop.limits import RECORD_BYTES
+from gitloop.trust.approvals import Delegations
 from gitloop.trust.charter import is_literal, signed_charter
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import is_delegation
 from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.steps import Step
-
-
-class Delegations(NamedTuple):
-    valid: Sequence[Record] = ()
-    faults: Sequence[Finding] = ()
-    """What is wrong with the others."""
 
 
 def read_delegations(item: ItemFolder, fits_documents: Callable[[Record], bool]) -> Delegations:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from gitloop.loops.model import TASK_LOOP
-from gitloop.trust.approvals import Tally, standing_approvals, tally
-from gitloop.trust.delegation import Delegations, read_delegations
+from gitloop.trust.approvals import Delegations, Tally, standing_approvals, tally
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
 
@@ -29,4 +28,6 @@ def gate_delegations(item: Item, node: str) -> Delegations:
     """Only the last gate of a batch's task can have any."""
     if item.loop != TASK_LOOP or node != item.graph.closing_gate:
         return Delegations()
+    from gitloop.trust.delegation import read_delegations
+
     return read_delegations(item, lambda record: record.binding.documents == item.closing_binding)

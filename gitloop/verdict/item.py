@@ -177,6 +177,10 @@ class Item(ItemFolder):
             self._documents[name] = parse_markdown(self.read(name), self.path(name), self._verifier.cache)
         return self._documents[name]
 
+    def template(self, name: str) -> "Document | None":
+        cache = self._verifier.cache
+        return self.catalog.template_outline(name, self.address.item, cache if cache.enabled else None)
+
     def document_binding(self, slots: Iterable[str]) -> dict[str, str]:
         """A digest of each artifact that is present, without what is meant to change after its approval."""
         from gitloop.markdown.digest import document_digest

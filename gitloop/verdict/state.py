@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitloop.formats.fields import Field
 from gitloop.formats.json import load_json
@@ -13,8 +13,7 @@ from gitloop.loops.model import SKIPPED
 VERSION = 1
 
 
-@dataclass(frozen=True)
-class Transition:
+class Transition(NamedTuple):
     source: str
     target: str
     outcome: str

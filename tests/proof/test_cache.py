@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import marshal
 from hashlib import sha256
 
 from gitloop.rules.merge import Terms, merge_rule
@@ -13,9 +14,9 @@ def falsify(repo, rewrite):
     """Rewrites entries of the cache, with checksums that hold. Gives how many."""
     count = 0
     for path in repo.path.glob(".git/gitloop/cache/*/*"):
-        value = json.loads(path.read_bytes().partition(b"\n")[2])
+        value = marshal.loads(path.read_bytes().partition(b"\n")[2])
         if (false := rewrite(value)) is not None:
-            body = json.dumps(false).encode()
+            body = marshal.dumps(false)
             path.write_bytes(sha256(path.name.encode() + body).hexdigest().encode() + b"\n" + body)
             count += 1
     return count

@@ -66,7 +66,7 @@ def enforces_boundaries_from(context: GateContext) -> HookResult:
 
 def _mention(item: Item, names: Iterable[str], marker: str, *, upstream: bool = False) -> str | None:
     for name in names:
-        template = item.catalog.template_outline(name, item.address.item)
+        template = item.template(name)
         if line := checks.find_marker(item.document(name), marker, template, upstream=upstream):
             return f"{name}:{line}"
     return None
@@ -101,7 +101,7 @@ def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
 
 def _content_findings(context: GateContext, name: str) -> list[Finding]:
     item, params = context.item, context.params
-    document, template = item.document(name), item.catalog.template_outline(name, item.address.item)
+    document, template = item.document(name), item.template(name)
     findings = checks.check_sections(document, params.get("sections", ()), template, params.get("placeholders", ()))
     findings += checks.check_front_matter(document, params.get("frontMatter", {}))
     if "checkmarks" in params:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from gitloop.errors import Finding
 from gitloop.loops.model import Node
@@ -10,9 +10,11 @@ from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Boundary
 from gitloop.trust.steps import Step
-from gitloop.verdict.closings import Closings
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import ItemVerdict
+
+if TYPE_CHECKING:
+    from gitloop.verdict.closings import Closings
 
 
 class AskingJudge(Protocol):
@@ -22,7 +24,7 @@ class AskingJudge(Protocol):
     tests_run: bool
 
     @property
-    def closings(self) -> Closings: ...
+    def closings(self) -> "Closings": ...
 
     def verdict(self, address: Address) -> ItemVerdict: ...
 
