@@ -15,6 +15,7 @@ _ALIGN_UP_TO = 88
 class VerdictRow(str):
     """A row in which one of gitloop's own words is a verdict. Any string that is made from it is plain text again."""
 
+    __slots__ = ("before", "status", "word")  # `check --all` holds one for each node of each item
     before: str
     word: str
     status: Status
