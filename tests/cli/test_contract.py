@@ -105,10 +105,11 @@ def test_an_agents_commands_need_no_writable_git_directory(repo, writable):
 def test_a_corrupt_cache_changes_nothing(repo):
     repo.gitloop("select", "--yes")
     wanted = repo.json("check", "--recompute")
-    for spoil in (lambda data: data.replace(b'"block"', b'"pass"'), lambda data: data[:90], lambda data: b"\xff\0"):
+    blocked, passed = b"\x05block", b"\x04pass"  # marshal puts its length before a short text
+    for spoil in (lambda data: data.replace(blocked, passed), lambda data: data[:90], lambda data: b"\xff\0"):
         assert repo.json("check") == wanted
         entries = list((repo.path / ".git/gitloop/cache").glob("*/*"))
-        assert any(b'"block"' in entry.read_bytes() for entry in entries)
+        assert any(blocked in entry.read_bytes() for entry in entries)
         for entry in entries:
             entry.write_bytes(spoil(entry.read_bytes()))
         assert repo.json("check") == wanted
