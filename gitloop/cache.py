@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitloop import __version__
 
@@ -17,12 +17,14 @@ _ENTRY_BYTES = 128 * 1024
 _ABOVE_VERDICTS = ("actions", "batch", "cli", "install", "report")
 
 
-class Cache:
+class Cache(NamedTuple):
     """`Cache(None)` holds nothing, for the rules that must recompute everything."""
 
-    def __init__(self, common_dir: str | None) -> None:
-        self._folder = common_dir and os.path.join(common_dir, "gitloop", "cache")
-        self.enabled = bool(common_dir)
+    common_dir: str | None
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.common_dir)
 
     def get(self, *key: str | None) -> Any:
         if not self.enabled:
@@ -57,7 +59,7 @@ class Cache:
 
     def _path(self, key: tuple[str | None, ...]) -> str:
         name = sha256(ascii((_build_id(), key)).encode()).hexdigest()
-        return f"{self._folder}/{name[:2]}/{name[2:40]}"
+        return f"{self.common_dir}/gitloop/cache/{name[:2]}/{name[2:40]}"
 
 
 @cache

@@ -6,6 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from gitloop.cache import Cache
+from gitloop.git.repository import Repository
+from gitloop.git.snapshot import Tree
+from gitloop.loops.catalog import Catalog
+from gitloop.trust.policy import Policy
+
 ROOT = Path(__file__).parents[1]
 PROBE = "from gitloop.cache import Cache; cache = Cache('.git'); print(cache.get('key')); cache.put('kept', 'key')"
 
@@ -63,3 +69,14 @@ def test_a_wheel_is_known_by_the_time_of_its_installation(sandbox, checkout):
     assert is_served(repo)
     (checkout / "gitloop/cache.py").touch()
     assert not is_served(repo)
+
+
+def test_a_templates_outline_is_held_once_for_a_repository_and_apart_from_a_judge_with_no_cache(sandbox):
+    with Repository.discover(str(sandbox.governed(hooks=False).path), sandbox.env) as repo:
+        catalog = Catalog(Policy(), Tree.of(repo, repo.commit("HEAD")))
+        first, again, uncached = (
+            catalog.template_outline("design.md", "login", Cache(folder))
+            for folder in (repo.common_dir, repo.common_dir, None)
+        )
+    assert again is first
+    assert uncached is not first and uncached.blocks == first.blocks

@@ -178,8 +178,7 @@ class Item(ItemFolder):
         return self._documents[name]
 
     def template(self, name: str) -> "Document | None":
-        cache = self._verifier.cache
-        return self.catalog.template_outline(name, self.address.item, cache if cache.enabled else None)
+        return self.catalog.template_outline(name, self.address.item, self._verifier.cache)
 
     def document_binding(self, slots: Iterable[str]) -> dict[str, str]:
         """A digest of each artifact that is present, without what is meant to change after its approval."""
