@@ -10,7 +10,7 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, Refusal
 from gitloop.loops.cycles.model import FORGE, HUMAN, base_of
 from gitloop.verdict.cycles import scope
-from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, Feedback, FeedbackState, NewFeedback, reconcile
+from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState, NewFeedback, reconcile
 from gitloop.verdict.cycles.router import first_forge
 from gitloop.verdict.cycles.status import CycleStatus
 
@@ -22,7 +22,7 @@ def finish_forge(workspace: Workspace, seen: CycleStatus, summary: str, *, answe
         if not status.outputs:
             message = f"no file of the type {status.cycle.output.id} differs from the base"
             raise _unfinished(stage, [Finding("no-artefacts", message, hint=f"write files that match {patterns}")])
-        waiting = [item for item in status.unresolved if item.state in NEEDS_FORGE]
+        waiting = status.awaiting_forge
         actioned = any(
             item.state is FeedbackState.ACTIONED and item.history[0].stage == stage for item in status.unresolved
         )

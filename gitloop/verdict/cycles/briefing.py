@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gitloop.loops.cycles.model import APPRAISE, FORGE, HUMAN, Law, base_of
-from gitloop.verdict.cycles.feedback import ANSWERED, NEEDS_FORGE, Feedback
+from gitloop.verdict.cycles.feedback import ANSWERED, Feedback
 from gitloop.verdict.cycles.status import CycleStatus
 
 
@@ -24,7 +24,7 @@ def briefing(status: CycleStatus) -> Briefing:
     stage, reason, at_cap = status.route
     base, kind = base_of(stage), status.cycle.output
     if base == FORGE:
-        feedback = [item for item in status.unresolved if item.state in NEEDS_FORGE]
+        feedback = status.awaiting_forge
     elif base == HUMAN or at_cap:
         feedback = status.unresolved
     else:

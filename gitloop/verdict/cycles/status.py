@@ -14,7 +14,7 @@ from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
 from gitloop.trust.records import Record, unsuperseded
 from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope, signed
-from gitloop.verdict.cycles.feedback import Feedback, FeedbackState, why_illegal
+from gitloop.verdict.cycles.feedback import NEEDS_FORGE, Feedback, FeedbackState, why_illegal
 from gitloop.verdict.cycles.router import DONE, FeedbackSummary, FinishedStage, Route, first_forge, passes, route
 from gitloop.verdict.cycles.signed import Action, CycleDecision, Review, cycle_records
 from gitloop.verdict.cycles.work_files import SORT, HistoryEntry, parse_failure, parse_feedback, parse_history
@@ -77,6 +77,10 @@ class CycleStatus:
     @cached_property
     def unresolved(self) -> list[Feedback]:
         return [item for item in self.unwaived if item.state is not FeedbackState.RESOLVED]
+
+    @property
+    def awaiting_forge(self) -> list[Feedback]:
+        return [item for item in self.unresolved if item.state in NEEDS_FORGE]
 
     @property
     def failure(self) -> str | None:
