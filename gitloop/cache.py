@@ -14,7 +14,7 @@ from gitloop import __version__
 _SHARD_ENTRIES = 128
 _ENTRY_BYTES = 128 * 1024
 # By the import contracts, no verdict can rest on these packages. They are half of the files of a checkout.
-_ABOVE_VERDICTS = ("actions", "batch", "cli", "install", "report")
+_ABOVE_VERDICTS = ("actions", "batch", "cli", "install", "report", "web")
 
 
 class Cache(NamedTuple):

@@ -19,7 +19,7 @@ from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.gates.guest import edits_on
 from gitloop.verdict.item import Item
-from gitloop.verdict.record_data import Approval, Rejection, ReviewRound, opens_round
+from gitloop.verdict.record_data import Rejection, ReviewRound, Seen, opens_round
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 
@@ -45,7 +45,7 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     if isinstance(snapshot, Tree):
         entries = {name: snapshot.entry(item.path(name)) for name in documents}
         blobs = {name: entry.oid for name, entry in entries.items() if entry}
-    data = Approval(blobs).data()
+    data = Seen(blobs).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 

@@ -7,6 +7,7 @@ import click
 from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, sign_and_write
 from gitloop.actions.workspace import Workspace
+from gitloop.cli.signer import ready_to_sign
 from gitloop.cli.terminal import Function, Reply, Terminal, base_option, item_options, not_blank, yes_option
 from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
@@ -38,9 +39,14 @@ def comma_separated(values: Sequence[str]) -> list[str]:
     return without_blanks(",".join(values).split(","))
 
 
+def show_and_sign(terminal: Terminal, proposal: Proposal, yes: bool) -> PointerMove:
+    rows = proposal_rows(proposal)
+    terminal.confirm(rows, "Sign it?", yes)
+    return sign_and_write(proposal, ready_to_sign(terminal, proposal.session.identity, rows))
+
+
 def sign(terminal: Terminal, proposal: Proposal, yes: bool, done: str | None = None) -> Reply:
-    terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
-    move = sign_and_write(proposal)
+    move = show_and_sign(terminal, proposal, yes)
     record, folder = proposal.records[-1], proposal.session.item.folder
     path = f"{folder}/{record.file_name}"
     reply = moved(move, done or f"{'staged' if move.workspace.on_index else 'wrote'} {path}")

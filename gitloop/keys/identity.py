@@ -1,6 +1,8 @@
 """Who is deciding, and the signing of their record."""
 
 import os
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError, Refusal
@@ -11,6 +13,7 @@ from gitloop.keys.signers_file import is_pattern
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
+from gitloop.trust.joint_signatures import message_for, signature_file, signed_message
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record, dump_record
 from gitloop.trust.signers import parse_signers
@@ -26,21 +29,39 @@ def refuse_under_run(repo: Repository, verb: str) -> None:
 
 class SigningIdentity(NamedTuple):
     name: str
-    key: str | None
+    key: str | None = None
     """The path of their key. None if the policy has signatures off."""
+    sign: Callable[[bytes], bytes] | None = None
+    """Gives that key's armoured signature of a message. It may ask the person for a passphrase or a touch."""
 
-    def files(self, record: Record, verifier: Verifier) -> dict[str, bytes]:
-        """A record's files. The signature is first, so that a crash between the two leaves no unsigned record."""
-        data = dump_record(record)
-        if len(data) > RECORD_BYTES:
-            message = f"the record would pass the limit of {RECORD_BYTES // MIB} MiB"
-            raise GitloopError("too-large", message, hint="approve it in parts")
-        if self.key is None:
-            return {record.file_name: data}
-        signature = sign(self.key, data)
-        if verifier.key_of(record, data, signature) is None:
+    def files(self, records: Sequence[Record], verifier: Verifier) -> list[dict[str, bytes]]:
+        """Each record's files, for one signature in all.
+
+        The signature's file is first, so that a crash between the two leaves no unsigned record.
+        """
+        texts = list(map(_text, records))
+        if self.sign is None:
+            return [{record.file_name: text} for record, text in zip(records, texts, strict=True)]
+        signature = signature_file(texts, self.sign(message_for(texts)))
+        if verifier.key_of(records[0], *signed_message(texts[0], signature)) is None:
             raise _unlisted(verifier.base, "is not accepted (has it expired, or is it for another namespace?) by")
-        return {f"{record.file_name}.sig": signature, record.file_name: data}
+        return [
+            {f"{record.file_name}.sig": signature, record.file_name: text}
+            for record, text in zip(records, texts, strict=True)
+        ]
+
+
+def message_to_sign(records: Sequence[Record]) -> bytes:
+    """What `SigningIdentity.files` will ask to have signed."""
+    return message_for(list(map(_text, records)))
+
+
+def _text(record: Record) -> bytes:
+    text = dump_record(record)
+    if len(text) > RECORD_BYTES:
+        message = f"the record would pass the limit of {RECORD_BYTES // MIB} MiB"
+        raise GitloopError("too-large", message, hint="approve it in parts")
+    return text
 
 
 def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIdentity:
@@ -59,7 +80,9 @@ def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIde
         name = _listed_name(base, key, name, guest) or name
     if not name:
         raise GitloopError("no-identity", "git has no user.email", hint="run `git config user.email YOU`")
-    return SigningIdentity(name, key)
+    if key is None:
+        return SigningIdentity(name)
+    return SigningIdentity(name, key, partial(sign, key))
 
 
 def _listed_name(base: Base, path: str, email: str, guest: bool) -> str | None:

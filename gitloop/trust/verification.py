@@ -11,6 +11,7 @@ from gitloop.git.repository import literal
 from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
+from gitloop.trust.joint_signatures import signed_message
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record, parse_record
@@ -89,7 +90,7 @@ class Verifier:
             return RecordFile(replace(record, key=record.signer.casefold()), None)
         if signature is None:
             return RecordFile(record, _problem("it has no signature", path))
-        key = self.key_of(record, data, signature)
+        key = self.key_of(record, *signed_message(data, signature))
         if key is None:
             why = f"it was edited, or its key is not listed for {record.signer} on {self.base.policy_from}"
             return RecordFile(record, _problem(why, path))

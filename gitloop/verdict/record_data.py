@@ -1,6 +1,6 @@
 """What each kind of record says in its `data`, as it is read and written. A cycle's are in `cycles/signed.py`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gitloop.git.repository import Oid
@@ -52,16 +52,46 @@ class Force(NamedTuple):
         return {"from": self.source, "bypassed": self.bypassed, "rejections": self.rejections}
 
 
-class Approval(NamedTuple):
+class Seen(NamedTuple):
+    """Of `approve`, `reject` and `attest`."""
+
     blobs: Mapping[str, Oid]
-    """By document. They bind nothing: they let a later `approve` find the text, to show what changed."""
+    """By document. They bind nothing: they let a later review find the text, to show what changed."""
 
     @classmethod
-    def of(cls, record: Record) -> "Approval":
+    def of(cls, record: Record) -> "Seen":
         return cls(record.data.get("blobs") or {})
 
     def data(self) -> dict[str, Any]:
         return {"blobs": dict(self.blobs)} if self.blobs else {}
+
+
+class LineComment(NamedTuple):
+    """A reviewer's remark on one line of a file, as they were shown it. Any record may hold some."""
+
+    path: str
+    line: int
+    text: str
+    removed: bool = False
+    """The line is one that the change takes out, and is counted in the file as it was."""
+    quote: str = ""
+    """The start of that line, by which it can be found once it has moved."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}{' (removed)' if self.removed else ''}: {self.text}"
+
+
+def line_comments(record: Record) -> list[LineComment]:
+    rows = record.data.get("comments") or ()
+    return [LineComment(row["path"], int(row["line"]), row["text"], row["side"] == "old", row["quote"]) for row in rows]
+
+
+def comments_data(comments: Sequence[LineComment]) -> dict[str, Any]:
+    rows = [
+        {"path": path, "line": str(line), "side": "old" if removed else "new", "quote": quote, "text": text}
+        for path, line, text, removed, quote in comments
+    ]
+    return {"comments": rows} if rows else {}
 
 
 class Rejection(NamedTuple):

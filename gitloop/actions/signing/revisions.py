@@ -16,7 +16,7 @@ from gitloop.markdown.document import parse_markdown
 from gitloop.trust.records import Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.record_data import Approval
+from gitloop.verdict.record_data import Seen
 
 _LINES_SHOWN = 200
 
@@ -54,7 +54,7 @@ def _approved_text(judge: Judge, item: Item, record: Record, name: str) -> bytes
                 == record.binding.documents[name]
             ):
                 return data
-    return _blob(judge, Approval.of(record).blobs.get(name))
+    return _blob(judge, Seen.of(record).blobs.get(name))
 
 
 def _versions(judge: Judge, path: str) -> Iterator[bytes]:

@@ -135,13 +135,11 @@ def open_session(
     return session
 
 
-def sign_and_write(proposal: Proposal) -> PointerMove:
+def sign_and_write(proposal: Proposal, identity: SigningIdentity) -> PointerMove:
     """Signs, and only then writes: a key that fails leaves nothing behind."""
     session = proposal.session
     workspace, verifier = session.workspace, session.judge.verifier
-    files = {
-        name: data for record in proposal.records for name, data in session.identity.files(record, verifier).items()
-    }
+    files = {name: data for some in identity.files(proposal.records, verifier) for name, data in some.items()}
     kept = False
 
     def write() -> None:

@@ -165,7 +165,8 @@ def _signed(
     record = Record(
         str(ULID()), Kind.BATCH, workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment
     )
-    return identity.files(replace(record, binding=binding, supersedes=tuple(supersedes)), workspace.judge().verifier)
+    record = replace(record, binding=binding, supersedes=tuple(supersedes))
+    return identity.files([record], workspace.judge().verifier)[0]
 
 
 def _flags(options: Options) -> dict[str, list[str]]:

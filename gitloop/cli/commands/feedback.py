@@ -7,11 +7,10 @@ import click
 
 from gitloop.actions.cycles import decisions
 from gitloop.actions.find_item import find_item
-from gitloop.actions.signing.session import sign_and_write
+from gitloop.cli.signing import show_and_sign
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, item_options, not_blank, yes_option
 from gitloop.report.cycles import feedback_json, feedback_rows
 from gitloop.report.data import Json
-from gitloop.report.proposals import proposal_rows
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.feedback import STATES, FeedbackState, NewFeedback
 from gitloop.verdict.cycles.status import all_feedback, waived_ids
@@ -102,8 +101,7 @@ _add_move_command(
 def _sign_if_needed(terminal: Terminal, address: Address, moved: decisions.Moved, yes: bool) -> Json:
     items, proposal = moved
     if proposal:
-        terminal.confirm(proposal_rows(proposal), "Sign it?", yes)
-        sign_and_write(proposal)
+        show_and_sign(terminal, proposal, yes)
     return {"item": address.key, "items": [feedback_json(item) for item in items]}
 
 
