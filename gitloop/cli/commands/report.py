@@ -9,8 +9,8 @@ import click
 from gitloop.cli.output import Format, emit
 from gitloop.cli.terminal import Reply, Terminal, base_option, command
 from gitloop.errors import GitloopError
-from gitloop.report.html import OPENING, page
 from gitloop.report.html.content import report_json
+from gitloop.report.html.report_page import OPENING, report_page
 from gitloop.report.text import counted
 from gitloop.system.atomic_write import write_atomic
 
@@ -30,7 +30,7 @@ def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
         message = f"{path} is there already, and is not a gitloop report"
         raise GitloopError("not-a-report", message, hint="name another file with -o, or move that one away")
     content = report_json(workspace, base)
-    html, items, batches = page(content), len(content["items"]), len(content["batches"])
+    html, items, batches = report_page(content), len(content["items"]), len(content["batches"])
     data = {"path": path and str(path), "items": items, "batches": batches}
     if path is None:
         if terminal.format is Format.TEXT:

@@ -1,7 +1,6 @@
 // The address names the view: #/, #/search/WORDS, #/item/ID, #/batches or #/batch/ID.
 
-const byId = (id) => document.getElementById(id);
-const [view, search, theme] = ["view", "search", "theme"].map(byId);
+const [view, search] = ["view", "search"].map(byId);
 
 function route() {
   const [, kind = "", ...rest] = location.hash.split("/");
@@ -69,15 +68,7 @@ addEventListener("keydown", (press) => {
   }
 });
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-
-function setDark(dark) {
-  document.documentElement.dataset.theme = dark ? "dark" : "light";
-  theme.setAttribute("aria-pressed", dark);
-}
-
-prefersDark.addEventListener("change", () => setDark(prefersDark.matches));
-theme.addEventListener("click", () => setDark(theme.getAttribute("aria-pressed") !== "true"));
+byId("finder").after(themeSwitch());
 byId("skip").addEventListener("click", focusView);
 byId("repository").textContent = visible(report.repository);
 byId("colophon").append(
@@ -90,5 +81,4 @@ const caveats = [
 ].filter(Boolean);
 if (caveats.length) document.querySelector("header").append(h("p.caveat", caveats.join(" ")));
 
-setDark(prefersDark.matches);
 arrive();

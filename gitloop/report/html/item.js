@@ -43,9 +43,6 @@ function itemView(item) {
   ];
 }
 
-const factList = (facts) =>
-  h("dl.facts", facts.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", sentence(name)), h("dd.text", value))));
-
 function nextStep(item) {
   if (item.findings.length) return callout("block", "This item cannot be read", findingList(item.findings));
   if (item.landed) {
