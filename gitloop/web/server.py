@@ -12,13 +12,9 @@ import socket
 import subprocess
 import sys
 import time
-from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
-from hashlib import sha256
-from html import escape
-from importlib.resources import files
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -30,20 +26,31 @@ from werkzeug.serving import WSGIRequestHandler, make_server
 from gitloop.errors import GitloopError
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import Json, findings_json
+from gitloop.report.html.document import document, shipped
 from gitloop.system.process import clean_environment
 
 Result = TypeVar("Result")
 _PORTS_TRIED = 20
 _SECONDS_TO_SEND = 5
+_HEADERS = {
+    "Content-Security-Policy": "frame-ancestors 'none'",  # the document has the rest, but cannot say this itself
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
 
 
 class Page(NamedTuple):
-    """All three texts are gitloop's own. A repository's text reaches the page as a handler's JSON."""
+    """What `document` is given. It adds theme.css, elements.css and elements.js, and the server adds server.js."""
 
     title: str
     body: str
     style: str
     script: str
+    data: Json | None = None
 
 
 @dataclass(frozen=True)
@@ -81,11 +88,6 @@ def serve(
         return _answer_calls(site.calls, handlers, seconds)
 
 
-def shipped_text(package: str, *names: str) -> str:
-    """Files that ship in a package, such as `gitloop.web`, one after another."""
-    return "".join(files(package).joinpath(name).read_text("utf-8") for name in names)
-
-
 def _answer_calls(calls: SimpleQueue[_Call], handlers: Mapping[str, Handler[Result]], seconds: float | None) -> Result:
     started = time.monotonic()
     while True:
@@ -118,34 +120,15 @@ class _Site:
         self._names, self._host, self._token = set(names), f"localhost:{port}", secrets.token_urlsafe(32)
         self._origin = f"http://{self._host}"
         self.address = f"{self._origin}/{self._token}/"
-        script = '"use strict";\n' + shipped_text("gitloop.web", "server.js") + page.script
-        self._document = (
-            '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">\n<link rel="icon" href="data:,">\n'
-            f"<title>{escape(page.title)}</title>\n<style>{page.style}</style>\n</head>\n"
-            f"<body>\n{page.body}<script>{script}</script>\n</body>\n</html>\n"
-        )
-        policy = (
-            f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(page.style)}; connect-src 'self'; "
-            "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-            "require-trusted-types-for 'script'"
-        )
-        self._headers = {
-            "Content-Security-Policy": policy,
-            "Cache-Control": "no-store",
-            "Referrer-Policy": "no-referrer",
-            "X-Content-Type-Options": "nosniff",
-            "X-Frame-Options": "DENY",
-            "Cross-Origin-Opener-Policy": "same-origin",
-            "Cross-Origin-Resource-Policy": "same-origin",
-        }
+        script = shipped("gitloop.web", "server.js") + page.script
+        self._document = document(page.title, page.body, page.data or {}, style=page.style, script=script, served=True)
 
     def respond(self, request: Request) -> Response:
         try:
             response = self._route(request)
         except HTTPException as refused:
             response = _failure(GitloopError("usage", refused.description or refused.name), refused.code or 400)
-        response.headers.update(self._headers)
+        response.headers.update(_HEADERS)
         return response
 
     def _route(self, request: Request) -> Response:
@@ -183,10 +166,6 @@ def _json(answer: Json, status: int = 200) -> Response:
 
 def _failure(error: GitloopError, status: int) -> Response:
     return _json({"error": error.finding.rule, "findings": findings_json([error.finding, *error.causes])}, status)
-
-
-def _digest(text: str) -> str:
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
 
 
 def _listen() -> list[socket.socket]:
