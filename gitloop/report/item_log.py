@@ -5,9 +5,14 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from gitloop.errors import InputError
+from gitloop.limits import DATA_BYTES
 from gitloop.report.data import Json
+from gitloop.trust.policy import Signatures
+from gitloop.trust.records import Record
+from gitloop.trust.touch import Method, method_of
 from gitloop.trust.verification import RecordFile
 from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import line_comments
 
 
 class EntryType(StrEnum):
@@ -20,9 +25,10 @@ def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json
     entries: list[Json] = []
     for record, problem in record_files:
         if record:
-            facts = {"kind": record.kind, "node": record.node, "signer": record.signer, "comment": record.comment}
-            trusted = problem is None
-            entries.append({"type": EntryType.RECORD, "at": record.time, "id": record.id, **facts, "trusted": trusted})
+            facts: Json = {"kind": record.kind, "node": record.node, "signer": record.signer, "comment": record.comment}
+            comments = [comment._asdict() for comment in line_comments(record)]
+            facts |= {"comments": comments, "how": _how_signed(subject, record), "trusted": problem is None}
+            entries.append({"type": EntryType.RECORD, "at": record.time, "id": record.id, **facts})
     with contextlib.suppress(InputError):  # the records are the history; unreadable state hides none of it
         if state := subject.state:
             for move in state.transitions:
@@ -33,3 +39,14 @@ def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json
                 entries.append({"type": EntryType.COMPLETION, "at": claim.at, **facts})
     entries.sort(key=lambda entry: entry["at"])
     return entries
+
+
+def _how_signed(subject: Item, record: Record) -> Method | None:
+    """A record that has landed is read on the base, since this checkout need not have it."""
+    path = subject.path(f"{record.file_name}.sig")
+    with contextlib.suppress(InputError):
+        signature = subject.base_tree.read(path, DATA_BYTES)
+        if signature is None and subject.policy.signatures is Signatures.REQUIRED:
+            signature = subject.snapshot.read(path, DATA_BYTES)
+        return method_of(signature or b"")
+    return None

@@ -19,6 +19,7 @@ class ItemFolder:
         self.address, self.snapshot, self.policy = address, snapshot, verifier.base.policy
         self.folder = address.folder(self.policy)
         self._verifier = verifier
+        self.base_tree = verifier.base.tree
         self._parsed: dict[str, Any] = {}
 
     @cached_property

@@ -84,7 +84,8 @@ class Record:
     @property
     def objects(self) -> bool:
         """Whether it holds work back: a rejection, a cycle's stop, or feedback that is raised or sent back."""
-        in_cycle = self.data.get("action") == "stop" or self.data.get("state") in ("open", "rejected")
+        action, state = self.data.get("action"), self.data.get("state")
+        in_cycle = action == "stop" or (action == "feedback" and state in ("open", "rejected"))
         return self.kind is Kind.REJECT or (self.kind is Kind.CYCLE and in_cycle)
 
     def texts(self, name: str) -> tuple[str, ...]:

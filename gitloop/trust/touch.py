@@ -1,6 +1,6 @@
 """Whether a person was there when a signature was made. An authenticator signs that, and ssh-keygen ignores it."""
 
-from base64 import b64decode
+from binascii import a2b_base64
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import islice
@@ -8,6 +8,7 @@ from itertools import islice
 from gitloop.formats.text import normalise
 
 BEGIN, END = b"-----BEGIN SSH SIGNATURE-----", b"\n-----END SSH SIGNATURE-----"
+WITHOUT_TOUCH = "without a touch, or by a passkey that did not check who gave it"
 _PRESENT, _VERIFIED = 0x01, 0x04
 # Which string of an authenticator's public key names what the key was made for.
 _APPLICATION_AT = {
@@ -64,7 +65,7 @@ def _method_and_flags(file: bytes) -> tuple[Method, int]:
 
     The key decides what is needed, and not the signature's type: OpenSSH takes either type from a passkey.
     """
-    blob = b64decode(normalise(file).removeprefix(BEGIN).partition(END)[0])
+    blob = a2b_base64(normalise(file).removeprefix(BEGIN).partition(END)[0])
     key, _namespace, _reserved, _hash, signature = islice(strings(blob[len(b"SSHSIG") + 4 :]), 5)
     kind, numbers = islice(strings(signature), 2)
     flags = signature[4 + len(kind) + 4 + len(numbers) :][:1]

@@ -17,6 +17,7 @@ from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.signatures import Keyring
 from gitloop.trust.signers import parse_signers
+from gitloop.trust.touch import WITHOUT_TOUCH, lacks_touch
 
 _LISTINGS_TRIED = 100
 
@@ -90,10 +91,15 @@ class Verifier:
             return RecordFile(replace(record, key=record.signer.casefold()), None)
         if signature is None:
             return RecordFile(record, _problem("it has no signature", path))
-        key = self.key_of(record, *signed_message(data, signature))
+        message, signature = signed_message(data, signature)
+        key = self.key_of(record, message, signature)
         if key is None:
             why = f"it was edited, or its key is not listed for {record.signer} on {self.base.policy_from}"
             return RecordFile(record, _problem(why, path))
+        if lacks_touch(signature):
+            if not record.objects:
+                return RecordFile(record, _problem(f"it was signed {WITHOUT_TOUCH}", path))
+            record = replace(record, supersedes=())  # it holds work back all the same, and can set nothing aside
         return RecordFile(replace(record, key=key), None)
 
     def _why_foreign(self, record: Record, address: Address) -> str | None:

@@ -9,6 +9,7 @@ from gitloop.cli.terminal import Reply, Terminal, command, item_options
 from gitloop.report.data import Json
 from gitloop.report.item_log import EntryType, history_json
 from gitloop.report.items import policy_row
+from gitloop.verdict.record_data import LineComment
 
 
 @command("log", "gitloop log login")
@@ -37,10 +38,12 @@ def _entry_rows(entry: Json, landed: bool) -> list[str]:
     if entry["type"] is EntryType.COMPLETION:
         return [f"{when}  {entry['node']} was claimed again"] if entry["result"] == "replayed" else []
     heading = f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}"
+    if entry["how"] and (entry["trusted"] or landed):
+        heading += f", with a {entry['how']}"
     if not entry["trusted"]:
         heading += " (not verified by today's keys)" if landed else "  [untrusted-record]"
-    comment = entry["comment"].split("\n") if entry["comment"] else []
-    return [heading, *(f"    | {line}" for line in comment)]
+    said = filter(None, [entry["comment"], *(str(LineComment(**comment)) for comment in entry["comments"])])
+    return [heading, *(f"    | {line}" for text in said for line in text.split("\n"))]
 
 
 def _event_row(event: dict[str, Any]) -> str:
