@@ -1,20 +1,17 @@
 """`approve`, `reject` and `attest`: which gate a person is deciding, and what their record is bound to."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from gitloop.actions.complete import known_node
-from gitloop.actions.pointer.move import PointerMove, require_open
+from gitloop.actions.pointer.move import require_open
 from gitloop.actions.pointer.receipts import refresh
-from gitloop.actions.signing.revisions import edits_since
 from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.loops.hook_specs import NO_CODE_CHANGE, VALIDATE_ARTIFACTS, VERIFY_TESTS
-from gitloop.loops.model import RETURNING
 from gitloop.loops.terms import Verb
-from gitloop.trust.approvals import standing_approvals
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.gates.guest import edits_on
@@ -27,47 +24,51 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
     session = open_session(workspace, address)
     gate = _waiting_gate(session, Verb.APPROVE, node)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
-    item, record = session.item, approval_record(session, gate, comment)
-    earlier = standing_approvals(item.decisions(gate, Kind.APPROVE, Kind.REJECT))
-    own = [other for other in earlier if other.signer == record.signer]
-    details = edits_since(session.judge, item, (own or earlier)[-1], record) if earlier else []
-    return Proposal(f"approve {gate} of {address.key}", session, (record,), _passing(gate), tuple(details), notices)
+    record = approval_record(session, gate, comment)
+    return Proposal(f"approve {gate} of {address.key}", session, (record,), notices=notices)
 
 
 def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
-    item, snapshot = session.item, session.judge.snapshot
+    item = session.item
     closes, documents = gate == session.graph.closing_gate, item.binding(gate)
     # Never another person's approval: that would undo a quorum.
     decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
     binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
-    blobs = {}
-    if isinstance(snapshot, Tree):
-        entries = {name: snapshot.entry(item.path(name)) for name in documents}
-        blobs = {name: entry.oid for name, entry in entries.items() if entry}
-    data = Seen(blobs).data()
+    data = _seen(session, documents).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
+
+
+def _seen(session: SigningSession, documents: Iterable[str]) -> Seen:
+    snapshot = session.judge.snapshot
+    if not isinstance(snapshot, Tree):
+        return Seen({})
+    entries = {name: snapshot.entry(session.item.path(name)) for name in documents}
+    return Seen({name: entry.oid for name, entry in entries.items() if entry})
 
 
 def propose_rejection(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
     session = open_session(workspace, address)
-    item, gate = session.item, _rejectable_gate(session, node)
+    return rejection(session, _rejectable_gate(session, node), comment)
+
+
+def rejection(session: SigningSession, gate: str, comment: str) -> Proposal:
+    """It is bound to what its signer saw, so that their next review can begin with what has changed since."""
+    item = session.item
     session.require_admitted(gate)
     documents = {}
     with contextlib.suppress(InputError):  # a document that cannot be read can still be rejected
         documents = item.binding(gate)
+    change = session.judge.closings.bind(item.address) if gate == session.graph.closing_gate else None
     data = Rejection({name: item.exact_digest(name) for name in _reviews(item)}).data()
+    data |= _seen(session, documents).data()
     known = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     if session.graph.calls(NO_CODE_CHANGE):
         data |= new_round(session).data()
         known += [record for record in item.records if opens_round(record) and record not in known]
-    record = session.record(Kind.REJECT, gate, comment, binding=Binding(documents), supersedes=known, data=data)
-
-    def follow(move: PointerMove) -> None:
-        if move.verdict.node(gate).outcome in RETURNING:
-            move.send_back(move.verdict.node(gate))
-
-    return Proposal(f"ask for changes at {gate} of {address.key}", session, (record,), follow)
+    binding = Binding(documents, change)
+    record = session.record(Kind.REJECT, gate, comment, binding=binding, supersedes=known, data=data)
+    return Proposal(f"ask for changes at {gate} of {item.address.key}", session, (record,))
 
 
 def _reviews(item: Item) -> list[str]:
@@ -85,9 +86,11 @@ def propose_attestation(workspace: Workspace, address: Address, node: str | None
     item = session.item
     binding = Binding(item.binding(gate), session.judge.closings.bind(address) if on_change else None)
     own = [record for record in item.decisions(gate, Kind.ATTEST) if record.signer == session.identity.name]
-    record = session.record(Kind.ATTEST, gate, comment, binding=binding, supersedes=own)
+    record = session.record(
+        Kind.ATTEST, gate, comment, binding=binding, supersedes=own, data=_seen(session, binding.documents).data()
+    )
     title = f"attest that you understood the {'change' if on_change else 'spec'} of {address.key}"
-    return Proposal(title, session, (record,), _passing(gate), notices=notices)
+    return Proposal(title, session, (record,), notices=notices)
 
 
 def new_round(session: SigningSession) -> ReviewRound:
@@ -95,19 +98,6 @@ def new_round(session: SigningSession) -> ReviewRound:
     tree = Tree.of(repo, repo.commit("HEAD"))
     edited = edits_on(tree, snapshot.code(), session.workspace.policy)
     return ReviewRound(tree.oid, tuple(edited), tuple(sorted(snapshot.untracked())))
-
-
-def _passing(gate: str) -> Callable[[PointerMove], None]:
-    def follow(move: PointerMove) -> None:
-        verdict = move.verdict.node(gate)
-        # Short of the quorum nothing but the record is written, so that two reviewers' commits merge cleanly.
-        if not verdict.met:
-            return
-        if move.verdict.position > move.graph.position(gate):
-            move.run_effects(move.graph.nodes[gate], verdict.outcome)
-        move.advance(gate)
-
-    return follow
 
 
 def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:

@@ -47,6 +47,9 @@ def claim(workspace: Workspace, address: Address, node: str | None = None) -> Cl
         _require_claimable(verdict, graph, node)
     except Refusal as refusal:
         return Claim(node or verdict.pointer, ClaimResult.REFUSED, refusal.reasons)
+    if verdict.complete and verdict.pending and graph.nodes[node].terminal:
+        with moving_pointer(workspace, address, saves=False) as move:  # so that nothing is left to commit
+            return Claim(node, ClaimResult.COMPLETE)
     _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
     with moving_pointer(workspace, address) as move:
         failed = [one for one in refreshed.nodes if any(finding.rule == "tests-failed" for finding in one.findings)]

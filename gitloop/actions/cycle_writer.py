@@ -102,15 +102,16 @@ class CycleWriter:
         self._workspace.write(path, data)
 
 
-def note_baseline(workspace: Workspace, address: Address, node: Node, came_from: str) -> None:
-    """Notes what the stages will not answer for. From one cycle to the next the note stands as it is."""
+def new_baseline(workspace: Workspace, address: Address, node: Node, came_from: str) -> str | None:
+    """What the stages will not answer for. From one cycle to the next the baseline stands as it is."""
     judge = workspace.judge_on_disk()
     item = judge.item(address)
-    if scope.BASELINE not in item.files or not (came_from in item.graph.nodes and item.graph.nodes[came_from].cycle):
-        status = CycleStatus(judge.change, item, node)
-        # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
-        baseline = scope.take_baseline(judge.change, item, status.outputs if status.history else ())
-        workspace.write(f"{item.folder}/{scope.BASELINE}", scope.dump_baseline(baseline))
+    if scope.BASELINE in item.files and came_from in item.graph.nodes and item.graph.nodes[came_from].cycle:
+        return None
+    status = CycleStatus(judge.change, item, node)
+    # A file that has come since the cycle's last stage is what reopens it, and is no bystander.
+    baseline = scope.take_baseline(judge.change, item, status.outputs if status.history else ())
+    return scope.dump_baseline(baseline).decode()
 
 
 def begin(workspace: Workspace, address: Address, node: Node) -> None:

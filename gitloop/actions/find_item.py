@@ -2,7 +2,8 @@
 
 import re
 
-from gitloop.errors import GitloopError, closest, nearest
+from gitloop.actions.items_elsewhere import items_elsewhere
+from gitloop.errors import GitloopError, as_command, closest, nearest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
@@ -29,19 +30,9 @@ def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: st
     tip = branches.local(repo, address.branch) if repo.branch() != address.branch else None
     if tip and Tree.of(repo, tip.commit).files(folder):
         hint = f"it is on another branch: run `git switch {address.branch}`, or land that branch first"
+    else:
+        hint = next((other.hint for other in items_elsewhere(judge) if other.item == address.item), hint)
     raise GitloopError("unknown-item", f"there is no {what} in {folder}/", hint=hint)
-
-
-def branches_elsewhere(judge: Judge) -> list[str]:
-    """The local `work/<id>` branches that hold an item which this worktree lacks."""
-    repo, here = judge.snapshot.repo, set(judge.snapshot.folders(judge.policy.spec_dir))
-    found = []
-    for branch in sorted(branches.names(repo) - {repo.branch() or ""}):
-        item = branch_item(branch)
-        tip = branches.local(repo, branch) if item and item not in here else None
-        if item and tip and Tree.of(repo, tip.commit).files(Address(item).folder(judge.policy)):
-            found.append(branch)
-    return found
 
 
 def branch_pull_request(judge: Judge) -> Address | None:
@@ -82,9 +73,10 @@ def _implied_item(judge: Judge) -> str:
         hint = nearest("", [address.item for address in items])
     else:
         hint = "start one with `gitloop start ITEM`"
-        others = branches_elsewhere(judge)
+        others = items_elsewhere(judge)
         if others:
-            hint = f"switch to an item's branch, as in `git switch {others[0]}`, or {hint}"
+            switch = as_command("git", "switch", others[0].branch.name)
+            hint = f"`gitloop inbox` lists what waits on other branches; switch to one, as in {switch}, or {hint}"
     raise GitloopError("unknown-item", "neither the branch nor the change names one work item", hint=hint)
 
 

@@ -1,6 +1,5 @@
 """`signoff`: an ad-hoc item and its approval, in one command."""
 
-import os
 import re
 import unicodedata
 from dataclasses import replace
@@ -9,26 +8,28 @@ from ulid import ULID
 
 from gitloop.actions.approve import approval_record, propose_approval
 from gitloop.actions.find_item import branch_pull_request
-from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.workspace import Workspace
-from gitloop.errors import Refusal, as_command
-from gitloop.git.writing.staging import restore
+from gitloop.errors import Refusal
 from gitloop.loops.model import ADHOC_LOOP
 from gitloop.trust.layout import Address, branch_item, is_record_path
-from gitloop.trust.records import Kind, Record
+from gitloop.trust.records import Record
 from gitloop.verdict.evaluation import evaluate
 from gitloop.verdict.gates.context import Evaluation
 from gitloop.verdict.judge import Judge
 
 
 def propose_signoff(workspace: Workspace, message: str) -> Proposal:
-    """All that a small change needs: an ad-hoc item, and its approval."""
-    address, exists = _signoff_item(workspace, message)
+    """All that a small change needs: one record, which makes an ad-hoc item and approves it."""
+    return sign_off(workspace, _signoff_item(workspace, message), message)
+
+
+def sign_off(workspace: Workspace, address: Address, message: str) -> Proposal:
+    exists = _has_begun(workspace.judge(), address)
     if exists:
         proposal = propose_approval(workspace, address, None, message)
     else:
-        proposal = _start_and_approve(workspace, address, message)
+        proposal = _first_approval(workspace, address, message)
     change, policy = proposal.session.judge.change, workspace.policy
     # A revert deletes the records of what it undoes. They go back, or that item could be used again.
     deleted = [delta.path for delta in change.deltas() if delta.new is None]
@@ -40,13 +41,11 @@ def propose_signoff(workspace: Workspace, message: str) -> Proposal:
         raise Refusal(
             "nothing-to-sign", f"nothing staged or committed since {workspace.base.name} needs an approval", hint=hint
         )
-    if in_the_way := [path for path in lost if os.path.lexists(os.path.join(workspace.repo.root, path))]:
-        hint = f"run {as_command('git', 'add', f':/{in_the_way[0]}')}"
-        raise Refusal("record-altered", f"{in_the_way[0]} is deleted in the index but is still here", hint=hint)
+    workspace.require_absent(lost)
 
     def prepare() -> None:
         if change.fork_commit:
-            restore(workspace.repo, change.fork_commit, lost)
+            proposal.session.workspace.restore(change.fork_commit, lost)
 
     details = (f"puts back the records of {item}, which the change deletes" for item in sorted(map(str, reverted)))
     return replace(proposal, details=(*proposal.details, *details), prepare=prepare)
@@ -59,7 +58,7 @@ def _without(record: Record, paths: set[str]) -> Record:
     return replace(record, binding=replace(record.binding, change=change))
 
 
-def _start_and_approve(workspace: Workspace, address: Address, message: str) -> Proposal:
+def _first_approval(workspace: Workspace, address: Address, message: str) -> Proposal:
     session = open_session(workspace, address, ADHOC_LOOP)
     notices = session.require_staged_code()
     gate = session.graph.closing_gate
@@ -68,17 +67,17 @@ def _start_and_approve(workspace: Workspace, address: Address, message: str) -> 
     # Only a team's hooks can object here, and they get their say before anything is signed.
     if unmet := evaluate(Evaluation(session.judge, session.item)).unmet(session.graph.position(gate)):
         raise Refusal("gate-not-reached", f"the change does not pass {unmet[0].id}", causes=unmet[0].findings)
-
-    def follow(move: PointerMove) -> None:
-        move.state = replace(move.state, goal=message)
-        move.advance(gate)
-
-    records = (session.record(Kind.START, session.graph.start, message), approval_record(session, gate, message))
-    return Proposal(f"sign off {address.key}", session, records, follow, notices=tuple(notices))
+    record = approval_record(session, gate, message)
+    return Proposal(f"sign off {address.key}", session, (record,), notices=tuple(notices))
 
 
-def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
-    """The ad-hoc item that is already in hand, or a new one; and whether it exists."""
+def _has_begun(judge: Judge, address: Address) -> bool:
+    """A sign-off that was cut short before its record leaves at most a signature."""
+    return not all(name.endswith(".sig") for name in judge.snapshot.files(address.folder(judge.policy)))
+
+
+def _signoff_item(workspace: Workspace, message: str) -> Address:
+    """The ad-hoc item that is already in hand, or a new one."""
     judge = workspace.judge()
     change = judge.change
     inner = branch_pull_request(judge)
@@ -87,11 +86,11 @@ def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
         raise Refusal("wrong-loop", f"this branch belongs to pull request {inner.pr} of {inner.item}", hint=hint)
     named = branch_item(workspace.repo.branch())
     if named and not change.landed(Address(named)):
-        if not change.exists(Address(named)):
-            return Address(named), False
+        if not _has_begun(judge, Address(named)):
+            return Address(named)
         own = judge.verdict_without_code(Address(named))
         if own.loop == ADHOC_LOOP:
-            return Address(named), True
+            return Address(named)
         # A spec may land ahead of its code, and then the other files in its folder need an approval of their own.
         unapproved = judge.closings.uncovered()
         if own.closed or not unapproved or not all(map(workspace.policy.item_of, unapproved)):
@@ -101,17 +100,20 @@ def _signoff_item(workspace: Workspace, message: str) -> tuple[Address, bool]:
     adhoc = [verdict for verdict in verdicts if verdict.loop == ADHOC_LOOP]
     unfinished = [one.address for one in adhoc if not (one.complete or one.archived or one.findings)]
     if len(unfinished) == 1:
-        return unfinished[0], True
-    return _new_address(judge, message), False
+        return unfinished[0]
+    return _new_address(judge, message)
 
 
 def _new_address(judge: Judge, message: str) -> Address:
-    """The start of the message, and six random characters."""
-    plain = unicodedata.normalize("NFKD", message).encode("ascii", "ignore").decode().lower()
-    stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:32].strip("-") or "signoff"
-    specs = judge.policy.spec_dir
-    for name in judge.snapshot.folders(specs):
-        # A sign-off that was cut short before its first record leaves at most a signature.
-        if name[:-6] == f"{stem}-" and all(file.endswith(".sig") for file in judge.snapshot.files(f"{specs}/{name}")):
+    stem = address_for(message, "").item
+    for name in judge.snapshot.folders(judge.policy.spec_dir):
+        if name[:-6] == stem and not _has_begun(judge, Address(name)):
             return Address(name)
-    return Address(f"{stem}-{str(ULID())[-6:].lower()}")
+    return address_for(message, str(ULID())[-6:].lower())
+
+
+def address_for(text: str, suffix: str) -> Address:
+    """The start of a message or a branch's name, and six characters that tell it from the next."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall(r"[a-z0-9]+", plain))[:32].strip("-") or "signoff"
+    return Address(f"{stem}-{suffix}")

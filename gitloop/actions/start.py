@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gitloop.actions.find_item import branch_pull_request, find_item
+from gitloop.actions.items_elsewhere import items_elsewhere
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.steer import require_another_repository, require_pull_requests
@@ -31,8 +32,10 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
     item = judge.item(address, name)
     graph = item.graph
     _require_free(workspace, judge, item)
-    signed_off = any(record.closes for record in item.trusted)  # and cut short before its state was written
+    signed_off = any(record.closes for record in item.trusted)
     is_new = STATE not in item.files and not signed_off
+    if is_new and not graph.guest:
+        _require_not_fetched(judge, address)
     branch = _branch_to_make(workspace, address) if is_new and not graph.guest else None
 
     def prepare() -> None:
@@ -52,7 +55,7 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
         return move
     session = open_session(workspace, address, name)
     record = session.record(Kind.START, graph.start, goal, supersedes=item.starts)
-    return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare)
+    return Proposal(f"start {address.key} on {name}", session, (record,), follow, prepare=prepare, moves_pointer=True)
 
 
 def _require_free(workspace: Workspace, judge: Judge, item: Item) -> None:
@@ -67,6 +70,13 @@ def _require_free(workspace: Workspace, judge: Judge, item: Item) -> None:
     elif item.graph.guest and Tree.of(workspace.repo, workspace.repo.commit("HEAD")).files(item.folder):
         message = f"git tracks files in {item.folder}/, so a guest cannot keep that folder to itself"
         raise Refusal("item-exists", message, hint="choose another id")
+
+
+def _require_not_fetched(judge: Judge, address: Address) -> None:
+    """A second item of that id could not land beside the first."""
+    for other in items_elsewhere(judge):
+        if other.item == address.item and other.branch.is_fetched:
+            raise Refusal("item-exists", f"{address.item} has been started already", hint=other.hint)
 
 
 def _needs_no_signature(item: Item) -> bool:
@@ -113,6 +123,8 @@ def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
     branch = address.branch
     if branches.local(workspace.repo, branch):
         raise Refusal("branch-exists", f"the branch {branch} is already there", hint=f"run `git switch {branch}`")
+    if having := branches.remotes_having(workspace.repo, branch):
+        raise Refusal("branch-exists", f"{having[0]} has a branch {branch} already", hint=f"run `git switch {branch}`")
     return branch
 
 

@@ -15,6 +15,7 @@ from gitloop.loops.terms import Verb
 from gitloop.trust.layout import Address, is_repository_name
 from gitloop.trust.records import Kind
 from gitloop.verdict.gates.guest import earlier_answers
+from gitloop.verdict.pointer import FORCED
 from gitloop.verdict.record_data import Force, Selection, Statement, opens_round
 from gitloop.verdict.result import CANCELLED, COMPLETED, ItemVerdict
 from gitloop.verdict.selection import why_kept
@@ -51,18 +52,22 @@ def propose_selection(
     if closes:
         details.append(_CLOSES)
 
+    behind = session.judge.verdict(item.address)
+    passed_over = [node.id for node in behind.nodes[: behind.position] if node.id in item.skips and node.id in walked]
+
     def follow(move: PointerMove) -> None:
         if skipped:
             move.publish("graph.skips_declared", nodes=skipped, signer=record.signer, reason=record.comment)
         if opt_in:
             move.log("graph.opt_ins_selected", nodes=list(opt_in), signer=record.signer)
         # A node that was passed over and is now wanted takes the pointer back to it.
-        revived = [n.id for n in move.verdict.nodes[: move.verdict.position] if n.id in item.skips and not n.met]
+        revived = [name for name in passed_over if not move.verdict.node(name).met]
         if revived:
             move.enter(revived[0], "selected")
-        move.advance()
+            move.advance()
 
-    return Proposal(f"select the phases of {item.address.key}", session, (record,), follow, tuple(details))
+    title = f"select the phases of {item.address.key}"
+    return Proposal(title, session, (record,), follow, tuple(details), moves_pointer=bool(passed_over))
 
 
 def propose_skip(workspace: Workspace, address: Address, tokens: Sequence[str], reason: str) -> Proposal:
@@ -99,10 +104,10 @@ def propose_force(workspace: Workspace, address: Address, target: str, reason: s
 
     def follow(move: PointerMove) -> None:
         facts = {"node": move.state.pointer, "to": target, "bypassed": bypassed, "signer": record.signer}
-        move.jump(target, "forced", record.id)
+        move.jump(target, FORCED, record.id)
         move.publish("graph.forced", level="warning", **facts, reason=record.comment)
 
-    return Proposal(f"force {address.key} to {target}", session, (record,), follow, notices=notices)
+    return Proposal(f"force {address.key} to {target}", session, (record,), follow, notices=notices, moves_pointer=True)
 
 
 def propose_goal(workspace: Workspace, address: Address, goal: str, criteria: Sequence[str]) -> Proposal:
@@ -156,7 +161,7 @@ def cleanup_outcome(workspace: Workspace, address: Address, outcome: str | None)
     """The outcome with which an item would be archived, or None if there is nothing to do."""
     judge = workspace.judge()
     verdict = judge.verdict(address)
-    if verdict.archived or not verdict.state_found:
+    if verdict.archived or not (verdict.state_found or verdict.pointer):
         return None
     require_usable(verdict)
     if CLEANUP not in judge.item(address).graph.nodes:
@@ -188,7 +193,7 @@ def _statement(session: SigningSession, kind: Kind, comment: str, statement: Sta
         data = statement._replace(answered=earlier_answers(session.item)).data() | new_round(session).data()
     record = session.record(kind, gate, comment, supersedes=earlier, data=data)
     details = tuple(f"{topic}: {text}" for topic, text in statement.lines())
-    return Proposal(f"state the {kind} of {session.address.key}", session, (record,), PointerMove.advance, details)
+    return Proposal(f"state the {kind} of {session.address.key}", session, (record,), details=details)
 
 
 def _gate_for(session: SigningSession, verb: Verb) -> str:
@@ -214,7 +219,7 @@ def _skippable(session: SigningSession, tokens: Sequence[str]) -> list[str]:
             raise GitloopError("unknown-node", f"{graph.name} has no node or skip set `{token}`", hint=hint)
         names.update(graph.skip_sets.get(token, (token,)))
     # A node that a selection passed over was never entered, so a new selection may leave it out again.
-    entered = item.state.entered if item.state else set()
+    entered = item.state.after(session.judge.verdict(item.address).pending).entered if item.state else set()
     causes = []
     for node in (node for node in graph.nodes.values() if node.id in names):
         reason = why_kept(session.workspace.policy, graph, node, session.identity.name)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from gitloop.actions.find_item import find_item
 from gitloop.cache import Cache
-from gitloop.errors import GitloopError
+from gitloop.errors import GitloopError, Refusal, as_command
 from gitloop.git.ancestry import next_parents
 from gitloop.git.index import staged_tree
-from gitloop.git.repository import Repository
+from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.working_tree import WorkingTree
-from gitloop.git.writing.staging import stage
+from gitloop.git.writing.staging import restore, stage
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.system.atomic_write import drop_unfinished, write_atomic
 from gitloop.system.locks import locked
@@ -23,18 +23,22 @@ from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Policy
-from gitloop.verdict.find_base import base_for_head, find_base
+from gitloop.verdict.find_base import base_for_commit, base_for_head, find_base
 from gitloop.verdict.judge import Judge, JudgeOptions
 
 if TYPE_CHECKING:
     from gitloop.actions.events import Events
     from gitloop.loops.catalog import Catalog
+    from gitloop.rules.branch_tips import BranchTips
 
 
 class Workspace:
     """Judges the working tree, and writes to it."""
 
-    on_index: ClassVar[bool] = False
+    is_what_lands: ClassVar[bool] = False
+    """Whether it judges what will be committed, and not the files on the disk."""
+    tells_people: ClassVar[bool] = True
+    """Whether a move here is logged, and runs the `notify` commands and the effects that call out."""
 
     def __init__(
         self,
@@ -55,9 +59,22 @@ class Workspace:
 
     @cached_property
     def base(self) -> Base:
-        files = WorkingTree(self.repo)
-        base = find_base(self.repo, files, self.cache, self._revision)
-        return base if self._revision is not None else base_for_head(self.repo, base, files, self.cache)
+        if self._revision is not None:
+            return self._main_base
+        return base_for_head(self.repo, self._main_base, self.cache)
+
+    def base_for(self, commit: Oid | None, branch: str | None) -> Base:
+        """What the work on any branch is judged against."""
+        if self._revision is not None:
+            return self._main_base
+        return base_for_commit(self._main_base, commit, branch, self.cache)
+
+    def in_worktree(self, repo: Repository) -> "Workspace":
+        return Workspace(repo, self._revision, progress=self.progress)
+
+    @cached_property
+    def _main_base(self) -> Base:
+        return find_base(self.repo, WorkingTree(self.repo), self.cache, self._revision)
 
     @property
     def policy(self) -> Policy:
@@ -76,8 +93,8 @@ class Workspace:
     def judge_on_disk(self) -> Judge:
         return self._judge(WorkingTree(self.repo), tests_run=False)
 
-    def _judge(self, snapshot: Snapshot, tests_run: bool) -> Judge:
-        change = Change(self.base, snapshot, next_parents(self.repo))
+    def _judge(self, snapshot: Snapshot, tests_run: bool, heads: Sequence[Oid] = ()) -> Judge:
+        change = Change(self.base, snapshot, heads or next_parents(self.repo))
         options = JudgeOptions(tests_run=tests_run)
         if isinstance(self.base.policy_files, Tree):
             # A committed policy cannot change under a command, so its graphs are compiled once.
@@ -89,6 +106,13 @@ class Workspace:
         from gitloop.loops.catalog import Catalog
 
         return Catalog(self.policy, self.base.policy_files)
+
+    @cached_property
+    def branch_tips(self) -> "BranchTips":
+        """As they are when first asked for."""
+        from gitloop.rules.branch_tips import BranchTips
+
+        return BranchTips(self.repo, self.base.branch)
 
     def find(self, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
         """An item that exists."""
@@ -104,6 +128,17 @@ class Workspace:
             return False
         write_atomic(files.locate(path), data)
         return True
+
+    def require_absent(self, paths: Sequence[str]) -> None:
+        """Before `restore`, which would overwrite them."""
+        for path in paths:
+            if os.path.lexists(os.path.join(self.repo.root, path)):
+                hint = f"run {as_command('git', 'add', f':/{path}')}"
+                raise Refusal("record-altered", f"{path} is deleted in the index but is still here", hint=hint)
+
+    def restore(self, commit: Oid, paths: Sequence[str]) -> None:
+        """Puts back a commit's version of some files."""
+        restore(self.repo, commit, paths)
 
     def stage_writes(self) -> None:
         """Only an `IndexWorkspace` stages what it writes."""
@@ -135,7 +170,7 @@ class Workspace:
 class IndexWorkspace(Workspace):
     """A person signs the staged state. So this judges the index, and stages what it writes."""
 
-    on_index = True
+    is_what_lands = True
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.repo, progress=workspace.progress, before_running=workspace.before_running)

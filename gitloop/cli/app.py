@@ -14,8 +14,8 @@ SECTIONS = {
     "Set-up": ("init", "hooks", "signers", "doctor", "flow", "agent"),
     "For anyone": ("start", "next", "draft", "complete", "run", "repos", "feedback", "memory"),
     "For a person with a key": (
-        "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force", "cleanup",
-        "cycle", "land", "batch",
+        "inbox", "review", "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force",
+        "cleanup", "cycle", "land", "batch",
     ),
     "Reading": ("check", "status", "log", "report", "graph", "audit", "landed"),
     "Called by other programs": ("completion", "hook", "agent-hook"),

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import TextIO
 
 from gitloop.errors import CANNOT_WRITE, GitloopError
 from gitloop.report.text import lines
@@ -18,13 +19,15 @@ class Format(StrEnum):
 
 
 def show(rows: Sequence[str], *, error: bool = False) -> None:
-    stream = sys.stderr if error else sys.stdout
+    emit(rendered(rows, sys.stderr if error else sys.stdout), error=error)
+
+
+def rendered(rows: Sequence[str], stream: TextIO) -> str:
     if rows and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         from gitloop.report.colour import coloured_lines
 
-        emit(coloured_lines(rows), error=error)
-    else:
-        emit(lines(rows), error=error)
+        return coloured_lines(rows)
+    return lines(rows)
 
 
 def emit(text: str, *, error: bool = False) -> None:

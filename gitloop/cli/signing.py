@@ -14,8 +14,6 @@ from gitloop.report.next_step import upcoming
 from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import notice_rows
 from gitloop.trust.layout import Address
-from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict
 
 reason_option = click.option(
     "--reason", required=True, callback=not_blank, metavar="TEXT", help="Why. It goes in the record."
@@ -49,14 +47,9 @@ def sign(terminal: Terminal, proposal: Proposal, yes: bool, done: str | None = N
     move = show_and_sign(terminal, proposal, yes)
     record, folder = proposal.records[-1], proposal.session.item.folder
     path = f"{folder}/{record.file_name}"
-    reply = moved(move, done or f"{'staged' if move.workspace.on_index else 'wrote'} {path}")
+    reply = moved(move, done or f"{'staged' if move.workspace.is_what_lands else 'wrote'} {path}")
     data = {"node": record.node, "record": path, "signer": record.signer, "notices": findings_json(proposal.notices)}
     return Reply({**reply.data, **data}, reply.rows)
-
-
-def awaits_appraisal(verdict: ItemVerdict) -> bool:
-    node = assignment(verdict).node
-    return bool(node and any(finding.rule == "awaiting-appraisal" for finding in node.findings))
 
 
 def sign_appraisal(

@@ -14,7 +14,7 @@ import click
 from gitloop.actions.workspace import Workspace
 from gitloop.cli.names import offer_names
 from gitloop.cli.output import Format, as_failure, emit, show
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.report.annotations import Annotation, Level
 from gitloop.report.data import SCHEMA, Json, findings_json
@@ -63,9 +63,23 @@ class Terminal:
 
     def confirm(self, rows: Sequence[str], question: str, yes: bool) -> None:
         """Shows what is about to happen, on stderr so that JSON stays alone on stdout, and asks."""
-        show(rows, error=True)
-        if not yes and self.ask(f"{question} [y/N]").lower() not in ("y", "yes"):
+        if yes:
+            show(rows, error=True)
+            return
+        from gitloop.cli.pager import page
+
+        page(self.repo, rows)
+        if self.ask(f"{question} [y/N]").lower() not in ("y", "yes"):
             raise Refusal("declined", "nothing was signed or changed")
+
+    def fetch(self) -> list[Finding]:
+        """Before anything is read. A remote that cannot be reached leaves the others, and what was fetched before."""
+        from gitloop.git.writing.remote import fetch_all
+
+        failures = fetch_all(self.repo).items()
+        return [
+            Finding("fetch-failed", f"{remote} was not fetched, so may have more:\n{said}") for remote, said in failures
+        ]
 
     def ask(self, prompt: str, instead: str = "--yes") -> str:
         emit(f"{prompt} ", error=True)
@@ -138,6 +152,7 @@ def item_options(function: Function) -> Function:
 
 
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+fetch_option = click.option("--fetch", is_flag=True, help="Fetch from every remote first.")
 base_option = click.option("--base", metavar="REF", help="The base, if not the base branch.")
 
 

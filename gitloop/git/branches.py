@@ -50,6 +50,13 @@ def default_remote(repo: Repository) -> str:
     return next(iter(remotes(repo)), "origin")
 
 
+def push_remote(repo: Repository, branch: str) -> str:
+    """The one that `git push` would take."""
+    keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
+    chosen = (repo.settings.get(key) for key in keys)
+    return next((name for name in chosen if name and name in remotes(repo)), default_remote(repo))
+
+
 def remotes_having(repo: Repository, branch: str) -> list[str]:
     """Those from which a branch has been fetched. CI services fill `origin/` without configuring a remote."""
     candidates = dict.fromkeys([*remotes(repo), "origin"])
@@ -90,11 +97,12 @@ class Branch(NamedTuple):
     is_fetched: bool
 
 
-def every_branch(repo: Repository) -> list[Branch]:
+def every_branch(repo: Repository, *filters: str) -> list[Branch]:
+    """`filters` are options of `git for-each-ref`."""
     found = []
     prefixes = [f"{remote}/" for remote in sorted(remotes(repo), key=len, reverse=True)]
     form = "--format=%(objectname) %(objecttype) %(refname) %(symref)"
-    for row in repo.git("for-each-ref", form, "refs/heads", "refs/remotes").split("\n"):
+    for row in repo.git("for-each-ref", form, *filters, "refs/heads", "refs/remotes").split("\n"):
         if not row:
             continue
         commit, kind, ref, target = row.split(" ")

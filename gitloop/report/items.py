@@ -36,7 +36,7 @@ def item_rows(item: ItemVerdict) -> list[str]:
     state = f"  state: {item.folder}/{STATE}"
     if not item.state_found:
         state += " (not found)"
-    elif item.pointer:
+    if item.pointer:
         state += f", pointer at {item.pointer}"
     rows = [heading, state, *finding_rows(item.findings)]
     walked = [node for node in item.nodes if node.walked]

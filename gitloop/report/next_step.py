@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gitloop.loops.terms import Actor
-from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text
+from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text, text_rows
 from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
+from gitloop.verdict.result import BriefLine, ItemVerdict, NodeVerdict, Status, Topic
 
 # The rows before the findings say what to write, what people asked for, and where a cycle is.
 _SAID_ALREADY = (
@@ -59,10 +59,15 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
 
 
 def _nothing_due_rows(item: ItemVerdict) -> list[str]:
-    rows = [f"{item.id}: {status_text(item)}", *finding_rows(item.findings), *hint_rows(item.findings)]
+    comments = _brief_rows([line for line in item.brief if line.topic is Topic.COMMENT])
+    rows = [f"{item.id}: {status_text(item)}", *comments, *finding_rows(item.findings), *hint_rows(item.findings)]
     if not (item.archived or item.guest or item.findings):
         rows.append("next: commit it; from a branch, merge it or run `gitloop land`")
     return rows
+
+
+def _brief_rows(brief: Sequence[BriefLine]) -> list[str]:
+    return [row for label, text in brief for row in text_rows(f"{label}: {text}")]
 
 
 def _node_rows(item: ItemVerdict, node: NodeVerdict) -> list[str]:
@@ -72,9 +77,7 @@ def _node_rows(item: ItemVerdict, node: NodeVerdict) -> list[str]:
     rows = [heading]
     if node.description:
         rows.append(f"  {node.description}")
-    for label, text in item.brief:
-        first, *rest = text.split("\n")
-        rows += [f"  {label}: {first}", *(f"    | {line}" for line in rest)]
+    rows += _brief_rows(item.brief)
     for artifact in node.artifacts:
         verb = "edit" if artifact.exists else "write"
         sections = f": {', '.join(artifact.sections)}" if artifact.sections else ""

@@ -1,69 +1,81 @@
-"""What a person is shown before they sign."""
+"""What a person is shown at a terminal before they sign."""
 
 from collections.abc import Sequence
 
-from gitloop.actions.signing.session import Proposal, SigningSession
-from gitloop.report.text import finding_rows, hint_rows
+from gitloop.actions.signing.session import Proposal
+from gitloop.report.reading.files import FileDiff, compare
+from gitloop.report.reading.hidden import remarks
+from gitloop.report.reading.model import Objection, Reading, Since
+from gitloop.report.reading.of_proposal import reading_of
+from gitloop.report.reading.rows import diff_rows, document_rows, size_text
+from gitloop.report.text import VerdictRow, finding_rows, hint_rows, text_rows
 from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Kind, Record
-from gitloop.trust.steps import Step
+from gitloop.verdict.record_data import line_comments, with_line_comments
+
+_DEEDS = {Kind.APPROVE: "approved", Kind.REJECT: "asked for changes", Kind.ATTEST: "attested", Kind.CYCLE: "reviewed"}
 
 
 def proposal_rows(proposal: Proposal) -> list[str]:
-    """Every bound path is listed, however many there are: nothing is signed unseen."""
-    session, record = proposal.session, proposal.records[-1]
+    record = proposal.records[-1]
     heading = f"{record.signer} is about to {proposal.title}"
-    if session.workspace.policy.signatures is Signatures.OFF:
+    if proposal.session.workspace.policy.signatures is Signatures.OFF:
         heading += " (signatures are off: attributed, not signed)"
-    rows = [heading]
-    first, *rest = record.comment.split("\n")
-    if first:
-        rows.append(f"  comment: {first}")
-    rows += [f"    | {line}" for line in rest]
-    rows += [f"  document  {session.item.path(name)}" for name in sorted(record.binding.documents)]
-    if change := record.binding.change:
-        rows += [f"  {_verb(step):<8}  {step.path}" for step in change]
-        if fork := session.judge.change.fork_commit:
-            rows.append(f"  to read the change: {_how_to_read(session, change, fork[:12])}")
-    elif change is not None:
-        rows.append("  no code changes")
-    answered = record.supersedes if record.kind is Kind.APPROVE else ()
-    rows += rejection_rows(session.rejections, answered)
-    rows += [row for detail in proposal.details for row in _detail_rows(detail)]
-    return [*rows, *finding_rows(proposal.notices, "warning: "), *hint_rows(proposal.notices)]
+    said = [record.comment, *map(str, line_comments(record))]
+    comments = [row for text in said if text for row in text_rows(f"comment: {text}")]
+    return [heading, *comments, *reading_rows(proposal)]
 
 
-def rejection_rows(rejections: Sequence[Record], answered: Sequence[str] = ()) -> list[str]:
-    """`answered` are the ids of those that the record to be signed answers."""
+def reading_rows(proposal: Proposal) -> list[str]:
+    """A summary, and then the files. Every bound path is listed, however many there are."""
+    reading, record = reading_of(proposal), proposal.records[-1]
+    repo = proposal.session.judge.snapshot.code().repo if record.steps else proposal.session.judge.snapshot.repo
+    documents, code = compare(repo, reading.documents), compare(repo, reading.code or ())
+    rows = _summary_rows(reading, record, documents, code)
+    if reading.since:
+        rows += _since_rows(reading.since, record.signer, compare(repo, reading.since.files))
+        rows += ["", "all of it:"] if documents or code else []
+    rows += [row for diff in code for row in diff_rows(diff)]
+    rows += [row for diff in documents for row in document_rows(diff)]
+    if documents or code:
+        rows.append("")
+    return [*rows, *finding_rows(reading.notices, "warning: "), *hint_rows(reading.notices)]
+
+
+def rejection_rows(rejections: Sequence[Record]) -> list[str]:
+    said = (
+        f"{one.signer} asked for changes at {one.node} of {one.item}: {with_line_comments(one)}" for one in rejections
+    )
+    return [row for text in said for row in text_rows(text)]
+
+
+def _summary_rows(reading: Reading, record: Record, documents: list[FileDiff], code: list[FileDiff]) -> list[str]:
     rows = []
-    for rejection in rejections:
-        if rejection.id in answered:
-            said = f"answers {rejection.signer}'s request for changes"
-        else:
-            said = f"{rejection.signer} asked for changes at {rejection.node} of {rejection.item}"
-        rows += _detail_rows(f"{said}: {rejection.comment}")
-    return rows
+    if record.kind not in (Kind.GOAL, Kind.BRIEF, Kind.START):
+        rows += [row for topic, text in reading.brief for row in text_rows(f"{topic}: {text}")]
+    for diff in documents:
+        rows.append(f"  {'document' if diff.change.new else 'deleted':<8}  {diff.change.path}")
+    for diff in code:
+        rows.append(f"  {diff.change.verb:<8}  {diff.change.path}  ({'; '.join([size_text(diff), *remarks(diff)])})")
+    if reading.code is not None and not code:
+        rows.append("  no code changes")
+    if reading.bookkeeping:
+        rows.append(f"  gitloop's own: {', '.join(path.rpartition('/')[2] for path in reading.bookkeeping)}")
+    for name, status, text in reading.results:
+        rows.append(VerdictRow("  ", status, f"{'':<{10 - len(status)}}{name}: {text}", status))
+    rows += [row for objection in reading.objections for row in text_rows(_objection_text(objection))]
+    return rows + [row for detail in reading.details for row in text_rows(detail)]
 
 
-def _detail_rows(detail: str) -> list[str]:
-    first, *rest = detail.split("\n")
-    return [f"  {first}", *(f"    | {line}" for line in rest)]
+def _objection_text(objection: Objection) -> str:
+    state = "open" if objection.is_open else "answered"
+    said = "\n".join(filter(None, [objection.text, *map(str, objection.comments)]))
+    return f"{state:<8}  {objection.who} asked for changes at {objection.where}: {said}"
 
 
-def _how_to_read(session: SigningSession, change: Sequence[Step], fork: str) -> str:
-    if session.workspace.on_index:
-        return f"git diff --cached {fork}"
-    untracked = session.judge.snapshot.untracked()
-    if any(step.path in untracked for step in change):
-        return f"git diff {fork}, and open the added files: git does not track them all"
-    return f"git diff {fork}"
-
-
-def _verb(step: Step) -> str:
-    if step.new is None:
-        return "deleted"
-    if step.old is None:
-        return "added"
-    if step.old.mode != step.new.mode:
-        return f"mode {step.old.mode} -> {step.new.mode}"
-    return "modified"
+def _since_rows(since: Since, signer: str, diffs: Sequence[FileDiff]) -> list[str]:
+    who = "you" if since.record.signer == signer else since.record.signer
+    when = f"since {who} {_DEEDS[since.record.kind]}"
+    if not diffs:
+        return ["", f"nothing has changed {when}"]
+    return ["", f"{when}:", *(row for diff in diffs for row in diff_rows(diff))]

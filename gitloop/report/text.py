@@ -52,6 +52,12 @@ def lines(rows: Iterable[str]) -> str:
     return "".join(f"{printable(row).rstrip()}\n" for row in rows)
 
 
+def text_rows(text: str) -> list[str]:
+    """Someone's words. Each line after the first is marked, so that none can pass for gitloop's own."""
+    first, *rest = text.split("\n")
+    return [f"  {first}", *(f"    | {line}" for line in rest)]
+
+
 def finding_rows(findings: Sequence[Finding], indent: str = "  ") -> list[str]:
     """One row each, with the rule at the end. Long runs of one rule are counted, not listed."""
     counts: dict[str, int] = {}

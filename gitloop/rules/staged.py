@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gitloop.cache import Cache
-from gitloop.errors import Finding
+from gitloop.errors import Finding, as_command
 from gitloop.git.ancestry import merge_base, next_parents
 from gitloop.git.branches import Tip
 from gitloop.git.changes import begin_diff, own_changes
@@ -11,6 +11,7 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import Base, branch_tip
 from gitloop.trust.change import Change
+from gitloop.trust.layout import STATE
 from gitloop.verdict.find_base import find_base
 
 if TYPE_CHECKING:
@@ -50,7 +51,28 @@ def _by_commit_rule(change: Change, tree: Tree, cache: Cache, branch: str | None
     from gitloop.verdict.judge import Judge
 
     own_edits = own_changes(tree, [Tree.of(change.repo, commit) for commit in change.heads])
-    return commit_rule(Judge(change, cache), own_edits, branch)
+    ruling = commit_rule(Judge(change, cache), own_edits, branch)
+    if any(finding.rule == "no-work-item" for finding in ruling.findings):
+        return _naming_an_unstaged_item(ruling, change)
+    return ruling
+
+
+def _naming_an_unstaged_item(ruling: "Ruling", change: Change) -> "Ruling":
+    """`git commit -a` leaves out the folder of an item that has just been started."""
+    from gitloop.git.working_tree import WorkingTree
+
+    on_disk, specs = WorkingTree(change.repo), change.policy.spec_dir
+    new = sorted({*on_disk.folders(specs)} - {*change.snapshot.folders(specs)})
+    states = [f"{specs}/{name}/{STATE}" for name in new if STATE in on_disk.files(f"{specs}/{name}")]
+    ignored = on_disk.ignored(states)  # a guest's
+    started = [path.removesuffix(f"/{STATE}") for path in states if path not in ignored]
+    if not started:
+        return ruling
+    item = started[0].rpartition("/")[2]
+    hint = f"{item} is started, but is not in this commit: run {as_command('git', 'add', f':/{started[0]}')}"
+    hint += f"; `gitloop next {item}` says what comes before its code"
+    findings = (one._replace(hint=hint) if one.rule == "no-work-item" else one for one in ruling.findings)
+    return ruling._replace(findings=tuple(findings))
 
 
 def _on_protected_branch(repo: Repository, base_branch: str, against: Tip, tree: Tree, heads: list[Oid]) -> "Ruling":

@@ -157,6 +157,11 @@ class _Runner:
             if node is None or actor is not Actor.AGENT:
                 return verdict
             stop_if_cancelled()
+            if verdict.pending:
+                with moving_pointer(self.workspace, self.address):
+                    pass  # the agent finds the state and the documents as people's decisions left them
+                judge = self.workspace.judge()
+                verdict = judge.verdict(self.address)
             position = (self._step_name(judge, node), verdict.pointer)
             if position == last_position:
                 raise Refusal("no-progress", f"{node.id} passed, and the item has not moved", causes=node.findings)

@@ -149,11 +149,21 @@ def claims_to_close(record: bytes) -> bool:
     return re.search(rb"(?m)^closes: true\r?$", record) is not None
 
 
+def claimed_loop(record: bytes) -> str:
+    found = re.search(rb"(?m)^loop: ['\"]?([\w:./-]+)", record)
+    return found[1].decode() if found else ""
+
+
 def has_closing_record(snapshot: Snapshot, folder: str) -> bool:
+    return closing_record(snapshot, folder) is not None
+
+
+def closing_record(snapshot: Snapshot, folder: str) -> bytes | None:
     for name in snapshot.files(f"{folder}/{RECORDS}"):
+        if not name.endswith(".yaml"):
+            continue
         with contextlib.suppress(InputError):
-            if name.endswith(".yaml") and claims_to_close(
-                snapshot.read(f"{folder}/{RECORDS}/{name}", RECORD_BYTES) or b""
-            ):
-                return True
-    return False
+            record = snapshot.read(f"{folder}/{RECORDS}/{name}", RECORD_BYTES) or b""
+            if claims_to_close(record):
+                return record
+    return None

@@ -1,9 +1,10 @@
 """What people have asked of an item, as labelled lines for whoever works on it."""
 
 from gitloop.loops.terms import Verb
-from gitloop.trust.records import Kind
+from gitloop.trust.layout import STATE
+from gitloop.trust.records import Kind, unsuperseded
 from gitloop.verdict.item import Item
-from gitloop.verdict.record_data import Statement
+from gitloop.verdict.record_data import Statement, line_comments, with_line_comments
 from gitloop.verdict.result import BriefLine, Topic
 from gitloop.verdict.state import State
 
@@ -11,8 +12,9 @@ from gitloop.verdict.state import State
 def brief_of(item: Item, state: State | None) -> tuple[BriefLine, ...]:
     lines = []
     # A goal that a person signed stands in for the one that `start` was given.
-    if state and state.goal and not any(record.comment for record in item.statements(Kind.GOAL)):
-        lines.append(BriefLine(Topic.GOAL, state.goal))
+    goal = (state.goal if state else "") or _signed_off_as(item)
+    if goal and not any(record.comment for record in item.statements(Kind.GOAL)):
+        lines.append(BriefLine(Topic.GOAL, goal))
     for record in item.statements(Kind.GOAL, Kind.BRIEF):
         if record.comment:
             lines.append(BriefLine(Topic.GOAL if record.kind is Kind.GOAL else Topic.BRIEF, record.comment))
@@ -21,5 +23,26 @@ def brief_of(item: Item, state: State | None) -> tuple[BriefLine, ...]:
     for node in item.graph.nodes.values():
         if node.verb is Verb.APPROVE:
             for record in item.rejections(node.id):
-                lines.append(BriefLine(Topic.FEEDBACK, f"{record.signer} at {node.id}: {record.comment}"))
-    return tuple(lines)
+                lines.append(BriefLine(Topic.FEEDBACK, f"{record.signer} at {node.id}: {with_line_comments(record)}"))
+    return (*lines, *_comments_with_approvals(item))
+
+
+def _signed_off_as(item: Item) -> str:
+    """A sign-off has no state, and its first message says what it is for."""
+    if STATE in item.files:
+        return ""
+    return next((record.comment for record in item.records if record.closes), "")
+
+
+def _comments_with_approvals(item: Item) -> list[BriefLine]:
+    """Of the gate that was decided last. They ask for nothing, so they go once the item has moved on."""
+    decided = [record.node for record in item.records if record.kind in (Kind.APPROVE, Kind.REJECT, Kind.ATTEST)]
+    if not decided or decided[-1] not in item.graph.nodes:
+        return []
+    standing = unsuperseded(item.decisions(decided[-1], Kind.APPROVE, Kind.REJECT, Kind.ATTEST))
+    return [
+        BriefLine(Topic.COMMENT, f"{record.signer} at {comment}")
+        for record in standing
+        if record.kind is not Kind.REJECT
+        for comment in line_comments(record)
+    ]

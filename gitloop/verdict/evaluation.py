@@ -15,6 +15,7 @@ from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.table import gate_for
 from gitloop.verdict.item import Item
+from gitloop.verdict.pointer import Walk, first_state, phase_after
 from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.state import State
 
@@ -38,16 +39,14 @@ def evaluate(evaluation: Evaluation) -> ItemVerdict:
     if item.address.pr and not any(record.kind is Kind.START for record in item.records):
         hint = f"a person runs `gitloop start {item.address.arguments}`"
         problems.append(Finding("loop-unsigned", f"{graph.name} has no signed start record", item.folder, hint=hint))
-    if state:
-        position = graph.position(resting_place(state, item))
-        verdict = verdict._replace(pointer=state.pointer, position=position, phase=state.phase)
-        if state.pointer == CLEANUP:
-            verdict = verdict._replace(archived=state.archived or "unknown")
-
     nodes = [_judge(evaluation, node) for node in graph.nodes.values()]
+    verdict = verdict._replace(nodes=_along_the_walk(item, state.pointer if state else "", nodes))
+    if state:
+        verdict = _with_pointer(item, verdict, state)
+    if verdict.pending:
+        verdict = verdict._replace(nodes=_along_the_walk(item, verdict.pointer, nodes))
     return verdict._replace(
         loop=graph.name,
-        nodes=_along_the_walk(item, verdict.pointer, nodes),
         findings=tuple(problems),
         notices=tuple(dict.fromkeys([*untrusted, *item.ignored_skips(), *evaluation.notices])),
         code_position=graph.position(graph.first_code_node),
@@ -56,6 +55,20 @@ def evaluate(evaluation: Evaluation) -> ItemVerdict:
         brief=brief_of(item, state),
         # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
         needs_code=evaluation.needs_code or closed,
+    )
+
+
+def _with_pointer(item: Item, verdict: ItemVerdict, stored: State) -> ItemVerdict:
+    walk = Walk(item, verdict, stored)
+    walk.follow_decisions()
+    pending = tuple(walk.moves)
+    state = stored.after(pending)
+    return verdict._replace(
+        pointer=state.pointer,
+        position=item.graph.position(resting_place(state, item)),
+        phase=phase_after(item, stored, pending),
+        archived=(state.archived or "unknown") if state.pointer == CLEANUP else "",
+        pending=pending,
     )
 
 
@@ -157,7 +170,7 @@ def _state(item: Item) -> tuple[State | None, list[Finding]]:
     except InputError as error:
         return None, [error.finding]
     if state is None:
-        return None, []
+        return first_state(item), []
     if state.loop != item.loop:
         message = f"the state names {state.loop}, but no signed record starts that loop, so the item is on {item.loop}"
         hint = f"a person runs `{start} --loop NAME`; or delete the file and run `{start}`"

@@ -48,16 +48,19 @@ def protected_tips(base: Base) -> dict[str, Tip]:
     return tips
 
 
-def base_for_head(repo: Repository, base: Base, snapshot: Snapshot, cache: Cache) -> Base:
-    """Another protected branch, if that is checked out, or if HEAD has commits of one that the base lacks."""
-    if not (base.policy.protected.written and base.commit):
+def base_for_head(repo: Repository, base: Base, cache: Cache) -> Base:
+    if not base.policy.protected.written:
         return base
-    head, current = repo.commit("HEAD"), repo.branch()
-    if head is None or current == base.branch:
+    return base_for_commit(base, repo.commit("HEAD"), repo.branch(), cache)
+
+
+def base_for_commit(base: Base, commit: Oid | None, branch: str | None, cache: Cache) -> Base:
+    """Another protected branch, if the commit is on that, or has commits of one that the base lacks."""
+    if not (base.policy.protected.written and base.commit) or commit is None or branch == base.branch:
         return base
-    tips = protected_tips(base)
-    tip = tips.get(current or "") or _cut_from(repo, head, base.commit, list(tips.values()))
-    return base_at(repo, base.branch, tip, snapshot, cache) if tip else base
+    repo, tips = base.tree.repo, protected_tips(base)
+    tip = tips.get(branch or "") or _cut_from(repo, commit, base.commit, list(tips.values()))
+    return base_at(repo, base.branch, tip, base.policy_files, cache) if tip else base
 
 
 def _cut_from(repo: Repository, head: Oid, base: Oid, others: list[Tip]) -> Tip | None:

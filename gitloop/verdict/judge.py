@@ -12,7 +12,7 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
-from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address
+from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address, claimed_loop, closing_record
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.result import COMPLETED, ItemVerdict
 from gitloop.verdict.verdict_cache import VerdictCache
@@ -148,7 +148,8 @@ class Judge:
             state = self.item(address).state
         except InputError:
             state = None
-        verdict = ItemVerdict(address, "", folder, landed=True, closed=True, archived=COMPLETED, phase="complete")
-        if state:
-            verdict = verdict._replace(loop=state.loop, pointer=state.pointer)
-        return verdict._replace(state_found=STATE in self.snapshot.files(folder))
+        loop = state.loop if state else claimed_loop(closing_record(self.base.tree, folder) or b"")
+        # The state is left at the last gate, since the approval there wrote only its record.
+        pointer = state.pointer if state and state.archived else "complete"
+        verdict = ItemVerdict(address, loop, folder, landed=True, closed=True, archived=COMPLETED, phase="complete")
+        return verdict._replace(pointer=pointer, state_found=STATE in self.snapshot.files(folder))

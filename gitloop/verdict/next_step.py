@@ -41,3 +41,9 @@ def assignment(verdict: ItemVerdict) -> Assignment:
         return Assignment(node, Actor.HUMAN, f"gitloop {node.verb} {arguments}{_NEEDED.get(node.verb, '')}")
     at_pointer = f" --node {node.id}" if node.id == verdict.pointer else ""
     return Assignment(node, Actor.AGENT, f"gitloop complete {arguments}{at_pointer}")
+
+
+def awaits_appraisal(verdict: ItemVerdict) -> bool:
+    """Whether it is at a person's stage of a cycle."""
+    node = assignment(verdict).node
+    return bool(node and any(finding.rule == "awaiting-appraisal" for finding in node.findings))

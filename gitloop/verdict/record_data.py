@@ -1,5 +1,6 @@
 """What each kind of record says in its `data`, as it is read and written. A cycle's are in `cycles/signed.py`."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -78,12 +79,26 @@ class LineComment(NamedTuple):
     """The start of that line, by which it can be found once it has moved."""
 
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}{' (removed)' if self.removed else ''}: {self.text}"
+        place = f"{self.path}:{self.line}"
+        return f"{place} (a removed line): {self.text}" if self.removed else f"{place}: {self.text}"
 
 
 def line_comments(record: Record) -> list[LineComment]:
-    rows = record.data.get("comments") or ()
-    return [LineComment(row["path"], int(row["line"]), row["text"], row["side"] == "old", row["quote"]) for row in rows]
+    """They decide nothing, so one that cannot be read is passed over."""
+    comments = []
+    for row in record.data.get("comments") or ():
+        with contextlib.suppress(KeyError, TypeError, ValueError):
+            fields = {key: str(value) for key, value in dict(row).items()}
+            is_removed = fields["side"] == "old"
+            comments.append(
+                LineComment(fields["path"], int(fields["line"]), fields["text"], is_removed, fields["quote"])
+            )
+    return comments
+
+
+def with_line_comments(record: Record) -> str:
+    """All that its signer said, with each line comment on a line of its own."""
+    return "\n".join(filter(None, [record.comment, *map(str, line_comments(record))]))
 
 
 def comments_data(comments: Sequence[LineComment]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ class Topic(StrEnum):
     MODEL = "model"
     EFFORT = "effort"
     FEEDBACK = "feedback"
+    COMMENT = "comment"
 
 
 class BriefLine(NamedTuple):
@@ -49,6 +50,16 @@ class Artifact(NamedTuple):
     sections: tuple[str, ...]
     misnamed: bool = False
     """It is missing, but a file is there whose name differs only by letter case."""
+
+
+class Transition(NamedTuple):
+    """One move of an item's pointer."""
+
+    source: str
+    target: str
+    outcome: str
+    at: str
+    record: str = ""
 
 
 class NodeVerdict(NamedTuple):
@@ -117,6 +128,8 @@ class ItemVerdict(NamedTuple):
     """What people asked for: the goal, its criteria, the settings, open rejections."""
     needs_code: bool = False
     """Whether some verdicts assume that the code is as it was bound."""
+    pending: tuple[Transition, ...] = ()
+    """The moves that people's decisions have made, and that the state does not have yet. `pointer` is after them."""
 
     @classmethod
     def from_plain(cls, values: list[Any]) -> "ItemVerdict":
@@ -139,6 +152,7 @@ class ItemVerdict(NamedTuple):
             findings=_findings(item.findings),
             notices=_findings(item.notices),
             brief=tuple(BriefLine(Topic(topic), text) for topic, text in item.brief),
+            pending=tuple(Transition(*move) for move in item.pending),
         )
 
     @property

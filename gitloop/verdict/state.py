@@ -1,24 +1,17 @@
 """`work-item-state.json`: where the pointer is, and how it got there. Nothing in it can satisfy a gate."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 from gitloop.formats.fields import Field
 from gitloop.formats.json import load_json
 from gitloop.formats.versioning import versioned
 from gitloop.loops.model import SKIPPED
+from gitloop.verdict.result import Transition
 
 VERSION = 1
-
-
-class Transition(NamedTuple):
-    source: str
-    target: str
-    outcome: str
-    at: str
-    record: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +41,11 @@ class State:
 
     def has_routed(self, record: str) -> bool:
         return any(move.record == record for move in self.transitions)
+
+    def after(self, moves: Sequence[Transition]) -> "State":
+        if not moves:
+            return self
+        return replace(self, pointer=moves[-1].target, attempts={}, transitions=(*self.transitions, *moves))
 
 
 def dump_state(state: State) -> bytes:

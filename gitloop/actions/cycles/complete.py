@@ -91,7 +91,8 @@ def reopen(workspace: Workspace, status: CycleStatus) -> CycleStatus:
     if not state or state.pointer == status.node.id:
         return status
     with moving_pointer(workspace, address) as move:
-        move.enter(status.node.id, "reopened")
+        if move.state.pointer != status.node.id:  # else a decision has taken it there
+            move.enter(status.node.id, "reopened")
     judge = workspace.judge()
     return CycleStatus(judge.change, judge.item(address), status.node)
 

@@ -1,11 +1,12 @@
 """`feedback` and `cycle`: moves within a stage, and a person's decisions about a cycle."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gitloop.actions.cycle_writer import CycleWriter
 from gitloop.actions.cycles.complete import at_cycle, reopen
-from gitloop.actions.cycles.stages import require_at, require_in_scope, require_settled
+from gitloop.actions.cycles.stages import require_at, require_in_scope, require_settled, unsettled
 from gitloop.actions.cycles.validators import validate
 from gitloop.actions.pointer.move import PointerMove
 from gitloop.actions.signing.session import Proposal, SigningSession, open_session
@@ -28,6 +29,7 @@ from gitloop.verdict.cycles.feedback import (
 )
 from gitloop.verdict.cycles.signed import Action, CycleDecision, Review, SignedMove
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.record_data import LineComment
 
 Moved = tuple[list[Feedback], Proposal | None]
 """The items as a verb leaves them. At a person's stage that is only once the proposal is signed."""
@@ -71,8 +73,37 @@ def move_feedback(
 def propose_review(workspace: Workspace, address: Address, comment: str) -> Proposal:
     """Ends a person's stage. It is their word on the artefacts as they are."""
     status = require_at(at_cycle(workspace.judge(), address), HUMAN)
-    stage = status.route.stage
     require_settled(status)
+    return _ending(workspace, status, comment)
+
+
+def propose_whole_stage(
+    workspace: Workspace, address: Address, comment: str, remarks: Sequence[LineComment] = (), *, approves: bool
+) -> Proposal:
+    """A person's stage in one decision: it settles the forge's answers, raises any new feedback, and ends."""
+    status = require_at(at_cycle(workspace.judge(), address), HUMAN)
+    stage, writer = status.route.stage, CycleWriter(workspace, status)
+    answered = FeedbackState.RESOLVED if approves else FeedbackState.REJECTED
+    reason = "" if approves else comment or "see the new feedback"
+    items = [writer.moved(item, answered, stage, reason) for item in unsettled(status)]
+    raised = [NewFeedback(remark.path, HUMAN_TAG, f"line {remark.line}: {remark.text}") for remark in remarks]
+    if comment.strip() and not approves:
+        raised.insert(0, NewFeedback(status.outputs[0].path if status.outputs else "", HUMAN_TAG, comment))
+    items += [writer.raised(remark, stage) for remark in raised]
+    ending = _ending(workspace, status, comment)
+
+    def follow(move: PointerMove) -> None:
+        ending.follow(move)
+        move.advance_afresh(status.node.id)
+
+    moves = _move_records(ending.session, status, items)
+    staying = [item for item in status.unresolved if item not in unsettled(status)]
+    details = (*_listed(items, "is"), *_listed(staying, "stays"))
+    return replace(ending, records=(*moves, *ending.records), follow=follow, details=details)
+
+
+def _ending(workspace: Workspace, status: CycleStatus, comment: str) -> Proposal:
+    stage = status.route.stage
     require_in_scope(status)
     session = open_session(workspace, status.item.address, staged=False)
     data = Review(stage, status.digest, len(status.entries) + 1).data()
@@ -87,7 +118,9 @@ def propose_review(workspace: Workspace, address: Address, comment: str) -> Prop
         reopen(workspace, status)
 
     title = f"end {stage} of {session.address.key}"
-    return Proposal(title, session, (record,), follow, _listed(status.unresolved, "stays"), prepare=prepare)
+    return Proposal(
+        title, session, (record,), follow, _listed(status.unresolved, "stays"), prepare=prepare, moves_pointer=True
+    )
 
 
 def propose_extension(workspace: Workspace, address: Address, passes: int, comment: str) -> Proposal:
@@ -151,13 +184,17 @@ def _save_or_propose(workspace: Workspace, status: CycleStatus, writer: CycleWri
         writer.save()
         return items, None
     session = open_session(workspace, status.item.address, staged=False)
-    records = tuple(_record(session, status, item.history[0].reason, SignedMove.shown(item).data()) for item in items)
+    records = _move_records(session, status, items)
 
     def follow(move: PointerMove) -> None:
         CycleWriter(workspace, CycleStatus(move.judge.change, move.item, status.node)).save()
 
     title = f"mark feedback of {session.address.key} as {items[0].state}"
-    return items, Proposal(title, session, records, follow, _listed(items, "is"))
+    return items, Proposal(title, session, records, follow, _listed(items, "is"), moves_pointer=True)
+
+
+def _move_records(session: SigningSession, status: CycleStatus, items: Sequence[Feedback]) -> tuple[Record, ...]:
+    return tuple(_record(session, status, item.history[0].reason, SignedMove.shown(item).data()) for item in items)
 
 
 def _propose(
@@ -181,7 +218,7 @@ def _propose(
             move.jump(status.node.id, decision.action, record.id)
         move.advance(status.node.id)
 
-    return Proposal(title, session, (record,), follow, details)
+    return Proposal(title, session, (record,), follow, details, moves_pointer=True)
 
 
 def _record(session: SigningSession, status: CycleStatus, comment: str, data: Mapping[str, Any], **more: Any) -> Record:

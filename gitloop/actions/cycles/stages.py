@@ -98,7 +98,13 @@ def require_at(status: CycleStatus, stage: str) -> CycleStatus:
 
 
 def require_settled(status: CycleStatus) -> None:
-    """A person also settles what no listed stage would come back for."""
+    if waiting := unsettled(status):
+        hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"
+        raise _unfinished(status.route.stage, _pointing_at(waiting, "is not settled", hint))
+
+
+def unsettled(status: CycleStatus) -> list[Feedback]:
+    """The answers that wait for this stage. A person also settles what no listed stage would come back for."""
     stage, listed = status.route.stage, status.cycle.stages
     personal = base_of(stage) == HUMAN
 
@@ -107,10 +113,7 @@ def require_settled(status: CycleStatus) -> None:
             return personal
         return item.state in ANSWERED and (item.source == stage or (personal and item.source not in listed))
 
-    waiting = list(filter(is_waiting, status.unresolved))
-    if waiting:
-        hint = "settle each with `gitloop feedback resolve ID`, or `gitloop feedback reject ID --reason TEXT`"
-        raise _unfinished(stage, _pointing_at(waiting, "is not settled", hint))
+    return list(filter(is_waiting, status.unresolved))
 
 
 def require_in_scope(status: CycleStatus) -> None:

@@ -6,10 +6,13 @@ from gitloop.loops.model import RETURNING
 from gitloop.markdown.edits import append_comment, set_front_matter
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.item import Item
 
 
 def record_feedback(context: EffectContext) -> HookResult:
     item, gate = context.item, context.node.id
+    if _is_bound_as_it_is(item):
+        return HookResult.skip()
     records = item.rejections(gate) if context.outcome in RETURNING else gate_tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
         path = item.path(name)
@@ -24,7 +27,7 @@ def record_feedback(context: EffectContext) -> HookResult:
 def lock_artifacts(context: EffectContext) -> HookResult:
     item = context.item
     approvers = sorted({record.signer for record in gate_tally(item, context.node.id).approvals})
-    if context.outcome in RETURNING or not approvers:
+    if context.outcome in RETURNING or not approvers or _is_bound_as_it_is(item):
         return HookResult.skip("nothing was approved")
     for slot in context.params["artifacts"]:
         if len(names := item.present(slot)) > 1:
@@ -36,3 +39,9 @@ def lock_artifacts(context: EffectContext) -> HookResult:
             values = {"status": "approved", "approvedBy": approvers}
             context.workspace.write(path, set_front_matter(context.workspace.read(path), path, values))
     return HookResult.ok()
+
+
+def _is_bound_as_it_is(item: Item) -> bool:
+    """The last approval binds every byte of the earlier gates' documents, so a late note would void it."""
+    gate = item.graph.closing_gate
+    return gate is not None and bool(gate_tally(item, gate).approvals)

@@ -22,6 +22,9 @@ def _done_by_every_move(context: EffectContext) -> HookResult:
     return HookResult.skip("every transition does this")
 
 
+WRITING_EFFECTS = ("record-feedback", "lock-artifacts", CYCLE_BEGIN)
+"""Those that write in the item's folder. The others tell someone."""
+
 EFFECTS: dict[str, Callable[[EffectContext], HookResult]] = {
     "record-feedback": record_feedback,
     "lock-artifacts": lock_artifacts,

@@ -5,83 +5,101 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from gitloop.actions.cycle_writer import note_baseline
+from gitloop.actions.cycle_writer import new_baseline
 from gitloop.actions.pointer.context import EffectContext
-from gitloop.actions.pointer.effects import EFFECTS
+from gitloop.actions.pointer.effects import EFFECTS, WRITING_EFFECTS
+from gitloop.actions.pointer.unsaved import keep_unsaved, read_unsaved
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, Refusal
 from gitloop.hosts.addresses import issue_of
-from gitloop.loops.model import CLEANUP, RETURNING, SKIPPED, Call, Node
-from gitloop.loops.terms import Actor
+from gitloop.loops.model import CLEANUP, SKIPPED, Call, Node
 from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Boundary
+from gitloop.verdict.cycles.scope import BASELINE
 from gitloop.verdict.evaluation import run_gate, run_hook
 from gitloop.verdict.gates.context import Evaluation
-from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Status
-from gitloop.verdict.state import Completion, State, Transition, dump_state, parse_state
+from gitloop.verdict.pointer import Walk
+from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Transition
+from gitloop.verdict.state import Completion, State, dump_state, parse_state
 
 
 class PointerMove:
-    def __init__(self, workspace: Workspace, address: Address) -> None:
+    """Without `saves` the move is only told of: it writes no file of the item."""
+
+    def __init__(self, workspace: Workspace, address: Address, *, saves: bool = True) -> None:
         self.workspace, self.judge = workspace, workspace.judge()
         self.item = self.judge.item(address)
         self.graph = self.item.graph
         self.verdict = self.judge.verdict(address)
         self.warnings: list[Finding] = []
+        self._saves, self._tells = saves, workspace.tells_people
         self._path = f"{self.item.folder}/{STATE}"
         self._afterwards: list[Callable[[], object]] = []
+        self._unsaved = read_unsaved(workspace, address)
         # From the disk, not the snapshot: the index may be behind what another command wrote.
         data = workspace.read(self._path)
         self._found = parse_state(data, self._path) if data else None
         self.state = self._found or State(address.key, self.graph.name, "")
+        self._phase_shown = self.state.phase
 
-    def start_if_new(self) -> None:
+    def catch_up(self) -> None:
+        """Starts a new item, and makes the moves that follow from people's decisions."""
         if self._found is None:
-            self.log("graph.started", node=self.graph.start)
-            self.enter(self.graph.start, "started")
+            with self._told_once(Transition("", self.graph.start, "", "")):
+                self.log("graph.started", node=self.graph.start)
+                self.enter(self.graph.start, "started")
+        walk = self._walk()
+        walk.follow_decisions()
+        for move in walk.moves:
+            with self._told_once(move):
+                self._make(move)
 
     def advance(self, through: str | None = None) -> None:
-        """Walks on while gates are met. It leaves an agent's node only up to the one that was claimed."""
-        limit = self.graph.position(through) if through else -1
-        while not self.graph.nodes[self.state.pointer].terminal:
-            node = self.graph.nodes[self.state.pointer]
-            verdict = self.verdict.node(node.id)
-            if self._sends_back(verdict):
-                self.send_back(verdict)
-                return
-            if not self._may_leave(verdict, claimed_up_to=limit):
-                return
-            target = self.graph.after(node.id, verdict.outcome)
-            assert target
-            if verdict.status is Status.SKIP:
-                self.enter(target, SKIPPED)
-            else:
-                self.run_effects(node, verdict.outcome)
-                self.enter(target, verdict.outcome)
+        walk = self._walk()
+        walk.advance(through)
+        for move in walk.moves:
+            self._make(move)
 
-    def _may_leave(self, node: NodeVerdict, *, claimed_up_to: int) -> bool:
-        is_off_the_route = not node.walked and node.status is Status.SKIP
-        if node.declared or is_off_the_route:
-            return True
-        position = self.graph.position(node.id)
-        if node.actor is Actor.AGENT and position > claimed_up_to:
-            return False
-        return node.met and not self.verdict.unmet(position)
+    def advance_afresh(self, through: str) -> None:
+        """After this move has itself written something that the verdict rests on."""
+        self.judge = self.workspace.judge()
+        self.item, self.verdict = self.judge.item(self.item.address), self.judge.verdict(self.item.address)
+        self.advance(through)
 
     def send_back(self, gate: NodeVerdict) -> None:
-        """Follows a rejection, or a stale attestation, from wherever the pointer is."""
-        self.run_effects(self.graph.nodes[gate.id], gate.outcome)
-        target = self.graph.after(gate.id, gate.outcome)
-        if target and self.graph.cycles_only:
-            target = [node.id for node in self.verdict.nodes if node.walked and node.has_cycle][-1]
-        if target:
-            self.enter(target, gate.outcome, gate.record)
-            self.advance()
+        walk = self._walk()
+        walk.send_back(gate)
+        for move in walk.moves:
+            self._make(move)
 
-    def enter(self, target: str, outcome: str, record: str = "") -> None:
+    def _walk(self) -> Walk:
+        return Walk(self.item, self.verdict, self.state, now())
+
+    def _make(self, move: Transition) -> None:
+        left = (
+            next(node.id for node in self.verdict.nodes if node.record == move.record) if move.record else move.source
+        )
+        if move.outcome != SKIPPED:
+            self._run_effects(self.graph.nodes[left], move.outcome)
+        self.enter(move.target, move.outcome, move.record, move.at)
+
+    @contextlib.contextmanager
+    def _told_once(self, move: Transition) -> Iterator[None]:
+        """A decision that was made in this worktree has told of its moves already."""
+        name, tells = f"{move.source} {move.target} {move.record}", self._tells
+        is_told = name in self._unsaved.told
+        self._tells = tells and not is_told
+        yield
+        self._tells = tells
+        if is_told:
+            self._phase_shown = self.state.phase
+        else:
+            self._unsaved.told.append(name)
+
+    def enter(self, target: str, outcome: str, record: str = "", time: str = "") -> None:
         node, source = self.graph.nodes[target], self.state.pointer
-        self.jump(target, outcome, record)
+        self.jump(target, outcome, record, time)
         if source:
             self.log(
                 "graph.node_skipped" if outcome == SKIPPED else "graph.advanced",
@@ -97,31 +115,46 @@ class PointerMove:
             self.publish("phase.started", phase=node.phase, node=target)
             self.state = replace(self.state, phase=node.phase)
         if node.cycle:
-            # Before the state: a cycle that is entered without its baseline has to answer for all the earlier work.
-            note_baseline(self.workspace, self.item.address, node, source)
-        self._afterwards += [self._later(node, call) for call in node.entry]
+            self._note_baseline(node, source)
+        self._afterwards += [self._later(node, call) for call in node.entry if self._is_due(call)]
         if node.terminal and target in self.graph.main_walk:
             self.log("graph.completed", node=target)
 
-    def jump(self, target: str, outcome: str, record: str = "") -> None:
+    def jump(self, target: str, outcome: str, record: str = "", time: str = "") -> None:
         """Moves the pointer and does nothing else: no entry chain, and no change of phase."""
-        transition = Transition(self.state.pointer, target, outcome, now(), record)
+        transition = Transition(self.state.pointer, target, outcome, time or now(), record)
         if self.state.pointer == CLEANUP:
             # An item that is taken up again keeps neither its outcome nor the phase of an archived one.
             self.state = replace(self.state, archived="", phase=self.graph.phase_at(target))
-        self.state = replace(self.state, pointer=target, attempts={}, transitions=(*self.state.transitions, transition))
+        self.state = self.state.after([transition])
 
     def note_claim(self, node: str, result: str) -> None:
         self.state = replace(self.state, completions=(*self.state.completions, Completion(node, result, now())))
 
-    def run_effects(self, node: Node, outcome: str) -> None:
+    def _run_effects(self, node: Node, outcome: str) -> None:
         for call in node.exit:
-            problems = self._run(node, call, Boundary.EXIT, outcome) if call.spec.effect else ()
+            problems = self._run(node, call, Boundary.EXIT, outcome) if call.spec.effect and self._is_due(call) else ()
             if problems:
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
 
+    def _is_due(self, call: Call) -> bool:
+        return self._saves if call.hook in WRITING_EFFECTS else self._tells
+
+    def _note_baseline(self, node: Node, source: str) -> None:
+        """Before the state: a cycle that is entered without its baseline has to answer for all the earlier work.
+
+        It is taken at the decision that enters the cycle, as work may begin before the state is next written.
+        """
+        baselines = self._unsaved.baselines
+        baseline = baselines.pop(node.id, None) or new_baseline(self.workspace, self.item.address, node, source)
+        if baseline and self._saves:
+            self.workspace.write(f"{self.item.folder}/{BASELINE}", baseline.encode())
+        elif baseline:
+            baselines[node.id] = baseline
+
     def log(self, event: str, **details: Any) -> None:
-        self._afterwards.append(lambda: self.workspace.events.log(event, self.item, **details))
+        if self._tells:
+            self._afterwards.append(lambda: self.workspace.events.log(event, self.item, **details))
 
     def publish(self, event: str, **details: Any) -> None:
         """An event for the log and for the `notify` commands."""
@@ -130,11 +163,13 @@ class PointerMove:
             for error in self.workspace.events.publish(event, self.item, **details):
                 self._degraded("notify", error)
 
-        self._afterwards.append(publish)
+        if self._tells:
+            self._afterwards.append(publish)
 
     def save(self) -> None:
-        if self.state != self._found:
+        if self._saves and self.state != self._found:
             self.workspace.write(self._path, dump_state(self.state))
+        keep_unsaved(self.workspace, self.item.address, None if self._saves else self._unsaved)
         self.workspace.stage_writes()
 
     def announce(self) -> None:
@@ -146,16 +181,12 @@ class PointerMove:
         """Only the phase in which a move ends is shown. A pull request's loop does not speak for the issue."""
         address, phase = self.item.address, self.state.phase
         number = None if address.pr else issue_of(address.item)
-        if number and phase and phase != (self._found and self._found.phase):
+        if number and phase and phase != self._phase_shown and self._tells:
             from gitloop.hosts.labels import show_phase
 
             if error := show_phase(self.workspace.repo, number, phase):
                 self.workspace.progress(f"warning: {error}")
                 self.workspace.events.log("graph.hook_degraded", self.item, level="warning", hook="label", error=error)
-
-    def _sends_back(self, verdict: NodeVerdict) -> bool:
-        returning = verdict.outcome in RETURNING and self.graph.after(verdict.id, verdict.outcome) is not None
-        return returning and not self.state.has_routed(verdict.record)
 
     def _later(self, node: Node, call: Call) -> Callable[[], None]:
         def run() -> None:
@@ -182,13 +213,13 @@ class PointerMove:
 
 @contextlib.contextmanager
 def moving_pointer(
-    workspace: Workspace, address: Address, first: Callable[[], None] = lambda: None
+    workspace: Workspace, address: Address, first: Callable[[], None] = lambda: None, *, saves: bool = True
 ) -> Iterator[PointerMove]:
     """`first` writes what the walk should see. People are told last, once the state is safe and the lock is free."""
     with workspace.lock(address):
         first()
-        move = PointerMove(workspace, address)
-        move.start_if_new()
+        move = PointerMove(workspace, address, saves=saves)
+        move.catch_up()
         yield move
         move.save()
     move.announce()

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from gitloop.actions.workspace import Workspace
 from gitloop.git.snapshot import Tree
 from gitloop.limits import RECORD_BYTES
-from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.trust.layout import RECORDS, Address
 from gitloop.trust.records import Kind, Record
@@ -14,7 +13,7 @@ from gitloop.verdict.judge import Judge
 
 
 def decisions_elsewhere(workspace: Workspace, judge: Judge, item: Item) -> list[LeftBehind]:
-    return left_behind(judge, BranchTips(workspace.repo, workspace.base.branch), _in_flight(judge, item.address))
+    return left_behind(judge, workspace.branch_tips, _in_flight(judge, item.address))
 
 
 def rejections_to_show(judge: Judge, address: Address, elsewhere: Sequence[LeftBehind] = ()) -> list[Record]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ulid import ULID
 
+from gitloop.actions.commit_workspace import CommitWorkspace
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
 from gitloop.actions.signing.objections import bring_in, decisions_elsewhere, rejections_to_show
 from gitloop.actions.workspace import IndexWorkspace, Workspace
@@ -27,15 +28,19 @@ from gitloop.verdict.judge import Judge
 
 @dataclass(frozen=True)
 class Proposal:
-    """`follow` moves the pointer once the records are written. `prepare` runs just before they are."""
+    """`prepare` runs just before the records are written, and `follow` after.
+
+    Unless it `moves_pointer`, it writes its records alone, so two people's decisions never conflict in git.
+    """
 
     title: str
     session: "SigningSession"
     records: tuple[Record, ...]
-    follow: Callable[[PointerMove], None]
+    follow: Callable[[PointerMove], None] = lambda move: None
     details: tuple[str, ...] = ()
     notices: tuple[Finding, ...] = ()
     prepare: Callable[[], None] = lambda: None
+    moves_pointer: bool = False
 
 
 @dataclass
@@ -93,6 +98,8 @@ class SigningSession:
     def require_staged_code(self) -> list[Finding]:
         """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
         workspace = self.workspace
+        if isinstance(workspace, CommitWorkspace):
+            return []
         if edited := [path for path in unstaged(workspace.repo) if self._needs_approval(path)]:
             hint = f"stage what belongs to the change, as with {_adding(edited[0])}, and commit or restore the rest"
             causes = tuple(
@@ -124,11 +131,11 @@ def open_session(
         require_usable(judge.verdict(address))
     item = judge.item(address, new_loop)
     identity = signing_identity(workspace.repo, workspace.base, guest=item.graph.guest)
-    if staged and not item.graph.guest:
+    if staged and not (item.graph.guest or workspace.is_what_lands):
         _stage_folder(workspace, item)
         workspace = IndexWorkspace(workspace)
     session = SigningSession(workspace, address, new_loop, item.graph, identity, workspace.judge())
-    elsewhere = decisions_elsewhere(workspace, session.judge, session.item) if workspace.on_index else []
+    elsewhere = decisions_elsewhere(workspace, session.judge, session.item) if workspace.is_what_lands else []
     session.rejections = rejections_to_show(session.judge, address, elsewhere)
     if bring_in(workspace, session.judge, session.item, elsewhere, only_rejections=bool(new_loop)):
         session.reload(workspace.judge())
@@ -137,9 +144,12 @@ def open_session(
 
 def sign_and_write(proposal: Proposal, identity: SigningIdentity) -> PointerMove:
     """Signs, and only then writes: a key that fails leaves nothing behind."""
-    session = proposal.session
-    workspace, verifier = session.workspace, session.judge.verifier
-    files = {name: data for some in identity.files(proposal.records, verifier) for name, data in some.items()}
+    return write_signed(proposal, identity.files(proposal.records, proposal.session.judge.verifier))
+
+
+def write_signed(proposal: Proposal, signed: Sequence[Mapping[str, bytes]]) -> PointerMove:
+    session, workspace = proposal.session, proposal.session.workspace
+    files = {name: data for of_one_record in signed for name, data in of_one_record.items()}
     kept = False
 
     def write() -> None:
@@ -150,7 +160,7 @@ def sign_and_write(proposal: Proposal, identity: SigningIdentity) -> PointerMove
 
     proposal.prepare()
     try:
-        with moving_pointer(workspace, session.address, write) as move:
+        with moving_pointer(workspace, session.address, write, saves=proposal.moves_pointer) as move:
             for record in proposal.records:
                 move.log("graph.recorded", kind=record.kind, node=record.node, signer=record.signer, record=record.id)
             proposal.follow(move)

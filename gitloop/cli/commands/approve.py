@@ -1,8 +1,9 @@
 """`approve`."""
 
 from gitloop.actions.approve import propose_approval
-from gitloop.cli.signing import awaits_appraisal, gate_options, sign, sign_appraisal
+from gitloop.cli.signing import gate_options, sign, sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, command
+from gitloop.verdict.next_step import awaits_appraisal
 
 
 @command("approve", "gitloop approve login")

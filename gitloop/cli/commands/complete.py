@@ -7,7 +7,7 @@ import click
 from gitloop.actions.complete import Claim, ClaimResult, claim
 from gitloop.actions.workspace import Workspace
 from gitloop.cli.output import Format
-from gitloop.cli.signing import awaits_appraisal, sign_appraisal
+from gitloop.cli.signing import sign_appraisal
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options, yes_option
 from gitloop.errors import GitloopError
 from gitloop.keys.identity import refuse_under_run
@@ -15,7 +15,7 @@ from gitloop.loops.terms import Actor
 from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
 from gitloop.report.text import finding_rows, hint_rows, notice_rows
-from gitloop.verdict.next_step import assignment
+from gitloop.verdict.next_step import assignment, awaits_appraisal
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 
 

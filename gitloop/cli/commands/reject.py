@@ -1,9 +1,10 @@
 """`reject`."""
 
 from gitloop.actions.approve import propose_rejection
-from gitloop.cli.signing import awaits_appraisal, gate_options, sign
+from gitloop.cli.signing import gate_options, sign
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import Refusal
+from gitloop.verdict.next_step import awaits_appraisal
 
 
 @command("reject", 'gitloop reject login -m "Cover expired tokens"')

@@ -2,7 +2,8 @@
 
 import click
 
-from gitloop.actions.find_item import branches_elsewhere, find_item
+from gitloop.actions.find_item import find_item
+from gitloop.actions.items_elsewhere import items_elsewhere
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
 from gitloop.loops.model import PHASES
 from gitloop.report.data import item_json, policy_json, summary_json
@@ -32,12 +33,14 @@ def status(
         rows.append(f"landed: {landed:,} items (--all lists them)")
     else:
         rows = status_rows(verdicts, PHASES)
-    others = branches_elsewhere(judge)
+    others = items_elsewhere(judge)
     if others:
-        names = ", ".join(others[:_BRANCHES_SHOWN])
-        if len(others) > _BRANCHES_SHOWN:
-            names += f", and {len(others) - _BRANCHES_SHOWN:,} more"
-        rows.append(f"on other branches: {names} (`gitloop report` shows them)")
+        width = max(len(other.item) for other in others[:_BRANCHES_SHOWN])
+        rows.append("on other branches (`gitloop inbox` lists those that wait for you)")
+        rows += [f"  {other.item:<{width}}  {other.branch.tip.name}" for other in others[:_BRANCHES_SHOWN]]
+    if len(others) > _BRANCHES_SHOWN:
+        rows.append(f"  and {len(others) - _BRANCHES_SHOWN:,} more")
     rows = rows or ["no work items yet; start one with `gitloop start ITEM`"]
-    listed = {"items": [summary_json(verdict) for verdict in verdicts], "otherBranches": others}
+    branches = list(dict.fromkeys(other.branch.tip.name for other in others))
+    listed = {"items": [summary_json(verdict) for verdict in verdicts], "otherBranches": branches}
     return Reply({**data, **listed}, [*rows, policy_row(judge.base)])

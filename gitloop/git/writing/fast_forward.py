@@ -10,21 +10,23 @@ from gitloop.git.repository import GitError, Oid, Repository, nul_separated
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing.worktrees import holding
 
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
-def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reason: str) -> None:
+
+def fast_forward(repo: Repository, branch: str, old: Oid | None, new: Oid, reason: str, *, hooks: bool = True) -> None:
     """For a branch that is still at `old`. git refuses to overwrite any file that has an edit, or is not tracked."""
-    worktree = holding(repo, branch)
+    worktree, settings = holding(repo, branch), () if hooks else NO_HOOKS
     if worktree is None:
-        repo.git("update-ref", "-m", reason, f"refs/heads/{branch}", new, old or "", detached=True)
+        repo.git(*settings, "update-ref", "-m", reason, f"refs/heads/{branch}", new, old or "", detached=True)
         return
     # merge writes the files before it finds that the ref is locked, and does not care where the branch was.
-    repo.git("update-ref", "--stdin", stdin=os.fsencode(f"verify refs/heads/{branch} {old or ''}\n"))
+    repo.git(*settings, "update-ref", "--stdin", stdin=os.fsencode(f"verify refs/heads/{branch} {old or ''}\n"))
     paths = [delta.path for delta in changes.diff(Tree.of(repo, old), Tree.of(repo, new))]
     before = _WorktreeBackup(worktree, paths)
     options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
     try:
         before.keep()
-        no_options = ("-c", f"branch.{branch}.mergeOptions=")
+        no_options = (*settings, "-c", f"branch.{branch}.mergeOptions=")
         worktree.git(*no_options, "merge", *options, new, env={"GIT_REFLOG_ACTION": reason}, detached=True)
     except GitError:
         if repo.commit(f"refs/heads/{branch}") != new:

@@ -1,7 +1,8 @@
-"""Fetches and pushes, with no question asked."""
+"""Fetches and pushes. A batch's ask no question; a reviewer's may ask at the terminal, as git does."""
 
 from collections.abc import Container
 
+from gitloop.git import ancestry, branches
 from gitloop.git.repository import GitError, Oid, Repository
 from gitloop.system.process import run_command
 
@@ -44,3 +45,37 @@ def fetch(repo: Repository, branch: str) -> str | None:
     command = ["git", "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--", remote, ref]
     outcome = run_command(command, repo.root, _FETCH_SECONDS, env={"GIT_TERMINAL_PROMPT": "0"}, with_ssh_agent=True)
     return f"git fetch {outcome.describe(_FETCH_SECONDS)}" if outcome.code != 0 else None
+
+
+def fetch_all(repo: Repository) -> dict[str, str]:
+    """Every remote's branches. Gives what git said of each remote that failed.
+
+    It prunes nothing: a branch that was deleted there may hold a rejection.
+    """
+    results = {name: repo.run("fetch", "--quiet", "--no-tags", "--", name) for name in branches.remotes(repo)}
+    return {name: _said(result.stderr) for name, result in results.items() if result.returncode}
+
+
+def fetch_branch(repo: Repository, remote: str, branch: str) -> Oid | None:
+    """None if the remote has no such branch, or cannot be reached."""
+    ref = f"refs/remotes/{remote}/{branch}"
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head")
+    if repo.run("fetch", *options, "--", remote, f"+refs/heads/{branch}:{ref}").returncode:
+        return None
+    return branches.at_ref(repo, ref)
+
+
+def push_onto(repo: Repository, remote: str, branch: str, commit: Oid, there: Oid | None, *, hooks: bool) -> str | None:
+    """Only ever a fast-forward, and of a branch that is still at `there`. Gives what git said if it failed."""
+    ref = f"refs/heads/{branch}"
+    options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
+    if there and ancestry.is_ancestor(repo, there, commit):
+        options.append(f"--force-with-lease={ref}:{there}")  # or a branch that was deleted would be made again
+    if not hooks:
+        options.append("--no-verify")
+    result = repo.run("-c", "advice.pushUpdateRejected=false", "push", *options, "--", remote, f"{commit}:{ref}")
+    return _said(result.stderr + result.stdout) if result.returncode else None
+
+
+def _said(output: bytes) -> str:
+    return output.decode(errors="replace").strip()

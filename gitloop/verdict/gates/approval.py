@@ -10,6 +10,7 @@ from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import with_line_comments
 from gitloop.verdict.selection import selections
 
 
@@ -65,7 +66,8 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
     if rejections:
         hint = f"rework it, then a person runs {context.command('approve')}"
         findings = [
-            Finding("changes-requested", f"{r.signer} asked for changes: {r.comment}", hint=hint) for r in rejections
+            Finding("changes-requested", f"{r.signer} asked for changes: {with_line_comments(r)}", hint=hint)
+            for r in rejections
         ]
         return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
     tally = current_tally(context)

@@ -24,7 +24,7 @@ def explainer_postdates_spec(context: GateContext) -> HookResult:
 def quiz_attested(context: GateContext) -> HookResult:
     item, gate = context.item, context.node.id
     attested = unsuperseded(item.decisions(gate, Kind.ATTEST))
-    current = [record for record in attested if _holds(context, record)]
+    current = current_attestations(context)
     if has_quorum(current, item.rule(gate).quorum):
         return HookResult.ok(f"attested by {signers(current)}", outcome="attested")
     if current or not attested:
@@ -33,6 +33,11 @@ def quiz_attested(context: GateContext) -> HookResult:
     hint = f"bring the explainer up to date, then a person runs {context.command('attest')}"
     finding = Finding("stale-attestation", f"the {subject} was edited after {signers(attested)} attested", hint=hint)
     return HookResult.wait(finding, outcome=STALE, record=attested[-1].id)
+
+
+def current_attestations(context: GateContext) -> list[Record]:
+    attested = unsuperseded(context.item.decisions(context.node.id, Kind.ATTEST))
+    return [record for record in attested if _holds(context, record)]
 
 
 def _holds(context: GateContext, record: Record) -> bool:

@@ -1,0 +1,1 @@
+"""`inbox` and `review`: a decision on a branch that need not be checked out."""

@@ -1,0 +1,90 @@
+"""`review`."""
+
+from collections.abc import Sequence
+
+import click
+
+from gitloop.actions.review import subjects
+from gitloop.actions.review.comments import comments_for, parse_comment
+from gitloop.actions.review.conclude import Outcome, conclude, prepare
+from gitloop.actions.review.reviews import Decision
+from gitloop.cli.review_questions import ask_for_decisions
+from gitloop.cli.signer import ready_to_sign
+from gitloop.cli.signing import comma_separated
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, fetch_option, yes_option
+from gitloop.errors import GitloopError, Refusal
+from gitloop.report.data import findings_json
+from gitloop.report.inbox import outcome_json, outcome_rows
+from gitloop.report.proposals import proposal_rows
+from gitloop.report.text import hint_rows, notice_rows
+
+
+@command("review", "gitloop review --fetch --push")
+@click.argument("names", nargs=-1, metavar="[ITEM|BRANCH]...")
+@click.option("--approve", is_flag=True, help="Approve each, or answer its gate.")
+@click.option("--reject", is_flag=True, help="Send each back, with -m or --comment.")
+@click.option("--message", "-m", default="", metavar="TEXT", help="Your comment.")
+@click.option("--comment", "comments", multiple=True, metavar="FILE:LINE=TEXT", help="On one line. May be repeated.")
+@click.option("--skip", multiple=True, metavar="NODE|SET", help="At a selection, leave this out. May be repeated.")
+@click.option("--web", is_flag=True, help="Read and decide in a browser.")
+@click.option("--push", is_flag=True, help="Push each commit to its branch's remote.")
+@fetch_option
+@base_option
+@yes_option
+def review(
+    terminal: Terminal,
+    names: Sequence[str],
+    approve: bool,
+    reject: bool,
+    message: str,
+    comments: Sequence[str],
+    skip: Sequence[str],
+    web: bool,
+    push: bool,
+    fetch: bool,
+    base: str | None,
+    yes: bool,
+) -> Reply:
+    """Read what waits for you, and decide it. No checkout is needed.
+
+    With no argument it takes your whole inbox. A branch that has no item gets a sign-off.
+    """
+    if approve and reject:
+        raise GitloopError("usage", "--approve and --reject cannot be given together", hint="choose one")
+    if web and (approve or reject or message or comments or skip or yes):
+        raise GitloopError("usage", "with --web, you decide in the page", hint="leave out --web, or the decision")
+    if yes and not (approve or reject):
+        raise GitloopError("usage", "--yes does not say what you decide", hint="add --approve or --reject")
+    given = list(map(parse_comment, comments))
+    notices = terminal.fetch() if fetch else []
+    workspace = terminal.workspace(base)
+    reviews, left_out = subjects.named(workspace, names) if names else subjects.whole_inbox(workspace)
+    notices += left_out
+
+    outcomes: Sequence[Outcome] = []
+    if reviews and web:
+        raise GitloopError("usage", "--web is not built yet")  # review_in_browser(reviews, push=push, progress=...)
+    if reviews:
+        by_review = comments_for(reviews, given)
+        drafts = [Decision(one, not reject, message, by_review[one], comma_separated(skip)) for one in reviews]
+        outcomes = _at_the_terminal(terminal, drafts, is_decided=approve or reject, yes=yes, push=push)
+    if reviews and not outcomes:
+        raise Refusal("declined", "nothing was signed or changed")
+
+    rows = [row for outcome in outcomes for row in outcome_rows(outcome)] or ["nothing to review"]
+    data = {"items": list(map(outcome_json, outcomes)), "notices": findings_json(notices)}
+    is_delivered = not any(outcome.delivery.problem for outcome in outcomes)
+    return Reply(data, [*rows, *notice_rows(notices), *hint_rows(notices)], ok=is_delivered)
+
+
+def _at_the_terminal(
+    terminal: Terminal, drafts: Sequence[Decision], *, is_decided: bool, yes: bool, push: bool
+) -> list[Outcome]:
+    decisions = drafts if is_decided else ask_for_decisions(terminal, drafts)
+    if not decisions:
+        return []
+    prepared = prepare(decisions)
+    rows = [row for proposal in prepared.proposals for row in proposal_rows(proposal)]
+    if is_decided:
+        terminal.confirm(rows, "Sign it?" if len(decisions) == 1 else f"Sign all {len(decisions)}?", yes)
+    return conclude(prepared, ready_to_sign(terminal, decisions[0].review.identity, rows), push=push)

@@ -1,0 +1,107 @@
+"""What `inbox` lists, and what `review` has done."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from gitloop.actions.review.conclude import Outcome
+from gitloop.actions.review.inbox import Waiting
+from gitloop.loops.terms import Actor
+from gitloop.report.data import Json, findings_json, next_json
+from gitloop.report.text import columns, counted, finding_rows, hint_rows, padded
+from gitloop.trust.records import Kind
+from gitloop.verdict.next_step import assignment
+from gitloop.verdict.result import ItemVerdict, Topic
+
+_BRANCHES_SHOWN = 5
+_GOAL_CHARACTERS = 100
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+_DEEDS = {Kind.APPROVE: "approved", Kind.REJECT: "asked for changes at", Kind.ATTEST: "attested"}
+
+
+def waiting_json(waiting: Waiting) -> Json:
+    place = waiting.place
+    return {
+        "id": waiting.address.key,
+        "branch": place.name or None,
+        "node": waiting.node.id,
+        "since": waiting.since,
+        "command": waiting.command,
+        "goal": _goal(waiting),
+        "commit": place.branch.commit if place.branch else None,
+        "worktree": place.folder,
+    }
+
+
+def inbox_rows(waiting: Sequence[Waiting]) -> list[str]:
+    table = [(one.address.key, one.node.id, _age(one.since), one.place.name) for one in waiting]
+    widths = [max(map(columns, column)) for column in zip(*table, strict=True)]
+    rows = []
+    for one, cells in zip(waiting, table, strict=True):
+        rows.append("  ".join([*map(padded, cells, widths), f"`{one.command}`"]))
+        if goal := _goal(one).partition("\n")[0]:
+            rows.append(f"  | {goal[:_GOAL_CHARACTERS]}{'…' if len(goal) > _GOAL_CHARACTERS else ''}")
+    if sum(one.is_reviewable for one in waiting) > 1:
+        rows.append("next: `gitloop review` takes yours in turn, for one signature")
+    return rows
+
+
+def without_item_rows(branches: Sequence[str]) -> list[str]:
+    if not branches:
+        return []
+    names = ", ".join(branches[:_BRANCHES_SHOWN])
+    if len(branches) > _BRANCHES_SHOWN:
+        names += f", and {len(branches) - _BRANCHES_SHOWN:,} more"
+    return [f"branches with changes and no item: {names} (`gitloop review BRANCH` signs one off)"]
+
+
+def outcome_json(outcome: Outcome) -> Json:
+    delivery = outcome.delivery
+    return {
+        "id": outcome.verdict.id,
+        "branch": outcome.decision.review.branch,
+        "node": outcome.record.node,
+        "decision": "approve" if outcome.decision.approves else "reject",
+        "signer": outcome.record.signer,
+        "record": outcome.path,
+        "commit": delivery.commit,
+        "localBranch": delivery.kept_on,
+        "pushed": delivery.pushed_to is not None,
+        "findings": findings_json([delivery.problem] if delivery.problem else []),
+        "next": next_json(outcome.verdict),
+    }
+
+
+def outcome_rows(outcome: Outcome) -> list[str]:
+    record, delivery = outcome.record, outcome.delivery
+    where = f"pushed to {delivery.pushed_to}" if delivery.pushed_to else f"committed on {delivery.kept_on}"
+    deed = _DEEDS.get(record.kind, "answered" if outcome.decision.approves else _DEEDS[Kind.REJECT])
+    rows = [f"{deed} {record.node} of {outcome.verdict.id}: {where}", f"  {_standing(outcome.verdict)}"]
+    if delivery.problem:
+        return [*rows, *finding_rows([delivery.problem], "gitloop: "), *hint_rows([delivery.problem])]
+    if delivery.push_command:
+        rows.append(f"next: {delivery.push_command}, or give --push next time")
+    return rows
+
+
+def _standing(verdict: ItemVerdict) -> str:
+    node, actor, _ = assignment(verdict)
+    if node is None or verdict.complete:
+        return (
+            "it is complete, and can land" if verdict.complete else "it cannot go on; see `gitloop next` on its branch"
+        )
+    if actor is Actor.HUMAN and node.findings:
+        return f"it still waits: {node.findings[0].headline}"
+    return f"it is now with its author, at {node.id}"
+
+
+def _goal(waiting: Waiting) -> str:
+    brief = waiting.place.judge.verdict(waiting.address).brief
+    return next((text for topic, text in brief if topic is Topic.GOAL), "")
+
+
+def _age(since: str) -> str:
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()
+    for unit, length in _UNITS:
+        if seconds >= length:
+            return f"{counted(int(seconds // length), unit, f'{unit}s')} ago"
+    return "just now"

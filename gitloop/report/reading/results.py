@@ -1,0 +1,50 @@
+"""What tests and agents have found, before a person reads."""
+
+from collections.abc import Iterator
+
+from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
+from gitloop.report.reading.model import Result
+from gitloop.report.text import counted
+from gitloop.verdict.cycles.feedback import FeedbackState
+from gitloop.verdict.cycles.status import all_feedback
+from gitloop.verdict.gates.tests import has_tests, tested_change
+from gitloop.verdict.item import Item
+from gitloop.verdict.judge import Judge
+from gitloop.verdict.result import NodeVerdict, Status
+
+
+def test_result(judge: Judge, item: Item) -> list[Result]:
+    if not has_tests(item):
+        return []
+    tested = tested_change(item)
+    if tested is None or judge.closings.unexplained(item.address, tested):
+        return [Result("tests", Status.WAIT, "not run on this code; `land` and CI run them")]
+    commands = ", ".join(f"`{command}`" for command in item.policy.tests)
+    return [Result("tests", Status.PASS, f"{commands} passed, by an unsigned receipt; `land` and CI run them again")]
+
+
+def review_results(judge: Judge, item: Item, gate: str) -> Iterator[Result]:
+    """Of the reviews and the cycles that come before a gate."""
+    if not judge.change.exists(item.address):
+        return
+    for verdict in judge.verdict(item.address).nodes[: item.graph.position(gate)]:
+        node = item.graph.nodes[verdict.id]
+        reviews = [call for call in node.calls(VALIDATE_ARTIFACTS) if call.params.get("review")]
+        if verdict.status is Status.SKIP or not (reviews or node.cycle):
+            continue
+        if not verdict.met:
+            text = verdict.findings[0].headline if verdict.findings else verdict.note
+        elif node.cycle:
+            text = _cycle_result(item, verdict)
+        else:
+            names = [name for call in reviews for name in item.present(*node.judged_by(call.params))]
+            text = f"passed; see {', '.join(names)}"
+        yield Result(node.id, verdict.status, text)
+
+
+def _cycle_result(item: Item, verdict: NodeVerdict) -> str:
+    raised = [one for one in all_feedback(item)[0] if one.cycle == item.graph.nodes[verdict.id].cycle]
+    if not raised:
+        return f"{verdict.note}; no feedback was raised"
+    declined = sum(any(move.state is FeedbackState.WONT_FIX for move in one.history) for one in raised)
+    return f"{verdict.note}; {counted(len(raised), 'finding', 'findings')}, of which the agent declined {declined}"
