@@ -40,6 +40,10 @@ class Browser:
         self.run("location.hash = arguments[0]", f"#/{view}")
         self.settle()
 
+    def back(self):
+        self.driver.back()
+        self.settle()
+
     def settle(self):
         """Lets the events that are queued, such as `hashchange` and `toggle`, be handled."""
         self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")

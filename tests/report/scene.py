@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support import specs
 from tests.support.batches import PHRASE, BatchRepo, task
 from tests.support.flows import definitions
 
@@ -65,6 +66,84 @@ def busy_team(sandbox, extra=""):
     return repo
 
 
+PRICES = """\
+def total(cart):
+    \"\"\"What the shopper pays, in cents.\"\"\"
+    return sum(line.price * line.count for line in cart)
+"""
+CHECK = "grep -q BROKEN src/*.py || exit 0; echo 'FAILED test_refund: 90 != 100'; exit 1"
+
+
+def team_in_review(sandbox):
+    """Ends on main. Each item has had its own luck with its reviewers and its tests."""
+    files = {"check.sh": CHECK, "src/prices.py": PRICES}
+    config = "tests: [sh check.sh]"
+    repo = sandbox.governed("storefront", config=config, signers=("alice", "bob", "carol"), files=files, hooks=False)
+
+    def decide(person, *command):
+        repo.git("add", "-A")
+        repo.be(person).gitloop(*command, "--yes")
+        repo.be("alice").commit(command[0].title(), "--allow-empty")
+
+    def begin(item, goal):
+        repo.git("switch", "-q", "main")
+        repo.gitloop("start", item, "--goal", goal)
+        repo.gitloop("select", "--yes", "--skip=spec-chain", "--skip=verification", *SKIPS)
+
+    def write_code(item, path, text, code=0):
+        repo.write(path, text)
+        repo.write(f"docs/specs/{item}/tasks.md", specs.TASKS_DONE)
+        repo.git("add", "-A")
+        repo.gitloop("complete", code=code)
+        repo.commit(f"Write {item}")
+
+    repo.gitloop("start", "coupons", "--goal", "Take a coupon off the total")
+    repo.open_for_code("coupons")
+    repo.replace("docs/specs/coupons/testing-plan.md", "Not yet executed.", "Every row passed.")
+    write_code("coupons", "src/prices.py", PRICES.replace("in cart)", "in cart) - cart.coupon"))
+    decide("bob", "reject", "-m", "A coupon can make the total negative.")
+    repo.write("src/prices.py", PRICES.replace("sum(", "max(0, sum(").replace("in cart)", "in cart) - cart.coupon)"))
+    decide("bob", "approve")
+    repo.replace("src/prices.py", "in cents.", "in cents. Never less than nothing.")
+    decide("carol", "approve", "-m", "Good to go.")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "-m", "Take coupons at the till", "work/coupons")
+
+    begin("refunds", "Refund a single line of an order")
+    write_code("refunds", "src/refunds.py", "BROKEN = True\n", code=1)
+
+    begin("invoices", "Send an invoice as a PDF")
+    write_code("invoices", "src/invoices.py", "def invoice(order):\n    return open(order.name).read()\n")
+    decide("bob", "reject", "-m", "The order's name comes from the shopper.")
+
+    for item, goal in (("wishlist", "Save a product for later"), ("reviews", "Let shoppers rate a product")):
+        begin(item, goal)
+        write_code(item, f"src/{item}.py", "LIMIT = 10\n")
+        decide("bob", "approve")
+        repo.write(f"src/{item}.py", "LIMIT = 100\n")
+        repo.gitloop("complete", code=None)
+        repo.commit("Raise the limit")
+    decide("carol", "approve")
+
+    for item, goal in (("search", "Search by colour"), ("sizes", "Show a size chart")):
+        repo.git("switch", "-q", "main")
+        repo.gitloop("start", item, "--goal", goal)
+        repo.gitloop("select", "--yes", "--skip=brainstorming", *SKIPS)
+        if item == "sizes":
+            repo.write("docs/specs/sizes/requirements.md", "# Sizes\n\n## Requirements\n\nA chart for each product.\n")
+        repo.commit()
+    repo.git("switch", "-q", "main")
+    return repo
+
+
 def content(html):
     """The data in a report."""
     return json.loads(html.partition('type="application/json">')[2].partition("</script>")[0])
+
+
+def items(repo):
+    return {item["id"]: item for item in content(repo.gitloop("report", "-o", "-").out)["items"]}
+
+
+def marks(repo, item="login"):
+    return [(one["signer"].partition("@")[0], one["state"]) for one in items(repo)[item]["approvals"]]

@@ -2,16 +2,8 @@
 
 import pytest
 
-from tests.report.scene import content
+from tests.report.scene import content, items, marks
 from tests.support.batches import BatchRepo, task
-
-
-def items(repo):
-    return {item["id"]: item for item in content(repo.gitloop("report", "-o", "-").out)["items"]}
-
-
-def marks(repo, item="login"):
-    return [(one["signer"].partition("@")[0], one["state"]) for one in items(repo)[item]["approvals"]]
 
 
 def test_it_writes_in_the_git_directory_and_replaces_only_a_report(sandbox):
@@ -63,7 +55,7 @@ def test_an_edit_of_the_code_makes_the_closing_approval_stale(sandbox):
 def test_a_delegation_is_marked_until_the_code_moves_on(sandbox):
     project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]), config="afk: true\ntests: ['true']")
     project.start("--afk", "--quiet-time", "0")
-    assert [(one["kind"], one["state"]) for one in items(project)["a"]["approvals"]] == [("delegation", "landed")]
+    assert [(one["kind"], one["state"]) for one in items(project)["a"]["approvals"]] == [("delegation", "delegated")]
     project.git("reset", "-q", "--hard", project.git("rev-list", "--max-parents=0", "HEAD").out.strip())
     assert marks(project, "a") == [("alice", "delegated")]
     project.worktree("a").write("a.txt", "more\n")

@@ -61,7 +61,7 @@ def test_the_board_has_what_waits_on_a_person_first(browser, page):
     assert browser.texts(".asks .name") == ["gift-cards", "limiter", "login-lockout", "metrics"]
     assert browser.texts(".asks .command code")[2] == "git switch work/login-lockout && gitloop approve login-lockout"
     assert browser.texts("h3") == [
-        *("Unreadable 2", "Not started 1", "Phase selection 1", "Tasks breakdown 1"),
+        *("Unreadable 2", "Not started 1", "Phase selection 1", "Test planning 1"),
         *("Implementation 3", "Needs review 1"),
     ]
 
@@ -75,12 +75,35 @@ def test_an_items_page_and_a_batchs(browser, page):
     ]
     assert browser.texts(".approval :is(b, .chip)") == ["bob@example.com", "Stale", "alice@example.com", "Current"]
     browser.go("item/release-poem")
-    assert browser.texts(".thread .history b") == ["Open", "Open", "Wont-fix"]
+    assert browser.texts(".thread .history b") == ["Wont-fix"]
     assert len(browser.texts(".arc.back")) == 1
     browser.go(f"batch/{run_id(page)}")
     assert browser.texts(".waves :is(h3, .name)") == ["Wave 1 2", "limiter", "metrics", "Wave 2 1", "headers"]
     assert browser.texts(".waves .command code") == [f"gitloop batch retry metrics --run {run_id(page)}"]
     assert "src/limits.py" in browser.texts(".collisions li")[0]
+
+
+def test_a_thread_has_its_author_and_its_id(browser, page):
+    (poem,) = (item for item in content(page.read_text())["items"] if item["id"] == "release-poem")
+    browser.open(page, "item/release-poem")
+    assert browser.texts(".thread .thread-id") == [thread["id"] for thread in poem["feedback"]]
+    assert browser.texts(".thread .author") == [thread["source"] for thread in poem["feedback"]]
+
+
+@pytest.mark.parametrize(
+    ("words", "found", "marked"),
+    [
+        ("allows three lines", ["release-poem"], "allows"),
+        ("testing-plan.md lockout", ["login-lockout"], "testing-plan.md"),
+        ("src/app.py round", ["round-prices"], "src/app.py"),
+        ("src/http.py", ["20"], "src/http.py"),
+    ],
+)
+def test_search_finds_replies_bound_files_and_batches(browser, page, words, found, marked):
+    browser.open(page).press("/", words)
+    names = dict.fromkeys(browser.texts("main .name"))
+    assert [name[: len(start)] for name, start in zip(names, found, strict=True)] == found
+    assert browser.texts("mark") == [marked]
 
 
 def test_what_cannot_be_read_says_so(browser, page):
@@ -135,11 +158,10 @@ def test_the_keyboard_alone(browser, page):
     assert browser.texts("[role=status]") == ["1 of 10 items match “BOB counter”"]
     browser.press(Keys.ENTER, Keys.ENTER)
     assert browser.texts("h1:focus") == ["login-lockout"]
-    browser.press(Keys.TAB, Keys.TAB, Keys.SPACE)
+    browser.press(Keys.TAB, Keys.TAB, Keys.TAB, Keys.SPACE)
     assert "Selected by alice@example.com" in browser.texts("details[open]:focus-within")[0]
 
-    browser.driver.back()
-    browser.settle()
+    browser.back()
     assert browser.texts("a:focus") == ["login-lockout"]
     browser.press("/", "nothing says this")
     assert browser.texts(".empty h2") == ["No item matches"]
@@ -161,6 +183,10 @@ def test_every_view_fits_a_phone_and_has_contrast(browser, page, scheme):
     assert is_dark() == (scheme == "dark")
     browser.click("#theme")
     assert is_dark() != (scheme == "dark")
+    browser.driver.refresh()
+    assert is_dark() != (scheme == "dark")
+    browser.click("#theme")
+    assert (is_dark(), browser.run("return localStorage.length")) == (scheme == "dark", 0)
 
 
 def test_an_empty_report_says_how_to_begin(browser, sandbox):
@@ -197,5 +223,21 @@ def test_a_thousand_items_are_drawn_on_demand(browser, sandbox):
     assert (len(browser.texts(".asks li")), browser.focused) == (106, "open-006")
     browser.click(".over summary")
     assert len(browser.texts(".over li")) == 50
+    browser.click(".over .more")
+
+    def place():
+        return browser.run("return scrollY"), len(browser.texts(".asks li")), len(browser.texts(".over[open] li"))
+
+    browser.run("document.querySelector('.over li:nth-child(120)').scrollIntoView({block: 'center'})")
+    left = place()
+    browser.click(".over li:nth-child(120) a")
+    assert browser.run("return scrollY") == 0
+    browser.back()
+    assert (place(), left[0] > 5000, left[1:], browser.focused) == (left, True, (106, 150), "done-119")
+
     browser.press("/", "done-848", Keys.ENTER, Keys.ENTER)
     assert browser.texts("h1, .title .chip") == ["done-848", "Landed"]
+    browser.back()
+    assert (browser.run("return search.value"), browser.texts("main .name")) == ("done-848", ["done-848"])
+    browser.back()
+    assert (browser.run("return search.value"), place()[1:]) == ("", (106, 150))

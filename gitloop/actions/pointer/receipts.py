@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gitloop.actions.pointer.context import EffectContext
+from gitloop.actions.pointer.failed_tests import forget_failure, keep_failure
 from gitloop.actions.run_tests import run_tests
 from gitloop.actions.workspace import Workspace
 from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, VERIFY_TESTS
@@ -57,9 +58,11 @@ def _rerun_tests(context: EffectContext) -> HookResult:
     workspace.before_running(item.policy.tests)
     failures = run_tests(item.policy, workspace.repo.root, workspace.progress)
     if failures:
+        keep_failure(workspace.judge_on_disk().change, item.address, failures[0])
         return HookResult.block(*failures)
     # Bound after the run, so that files which the tests themselves write do not make the receipt stale at once.
     judge = workspace.judge()
+    forget_failure(judge.change, item.address)
     steps = judge.closings.bind(item.address, judge.snapshot.untracked())
     receipt = dump_receipt({"commands": list(item.policy.tests), "change": dump_steps(steps)})
     return HookResult.ok(written=workspace.write(receipt_path(item, TESTS_RECEIPT), receipt))

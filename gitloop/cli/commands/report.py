@@ -20,8 +20,9 @@ from gitloop.system.atomic_write import write_atomic
     "--output", "-o", metavar="FILE", type=click.Path(allow_dash=True, readable=False),
     help="Where to write it, if not in the git directory. `-` prints it.",
 )  # fmt: skip
+@click.option("--no-source", is_flag=True, help="Leave out the specs, the diffs and the tests' output.")
 @base_option
-def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
+def report(terminal: Terminal, output: str | None, no_source: bool, base: str | None) -> Reply:
     """Write one HTML page of every item and batch."""
     workspace = terminal.workspace(base)
     default = f"{workspace.repo.git_dir}/gitloop/report.html"
@@ -29,7 +30,7 @@ def report(terminal: Terminal, output: str | None, base: str | None) -> Reply:
     if path and not _is_ours(path):
         message = f"{path} is there already, and is not a gitloop report"
         raise GitloopError("not-a-report", message, hint="name another file with -o, or move that one away")
-    content = report_json(workspace, base)
+    content = report_json(workspace, base, with_source=not no_source)
     html, items, batches = report_page(content), len(content["items"]), len(content["batches"])
     data = {"path": path and str(path), "items": items, "batches": batches}
     if path is None:

@@ -1,4 +1,4 @@
-// This clone's batches, as their ledgers have them.
+// This clone's batches, as their ledgers and their items have them.
 
 const TASK_TONES = { merged: "pass", done: "pass", failed: "block", parked: "wait", "pr-open": "wait", planned: "skip" };
 
@@ -7,16 +7,20 @@ function batchChip(batch) {
   return batch.finished ? chip("pass", "Finished") : chip("work", "Unfinished");
 }
 
+const batchCount = (total) => `${number(total)} ${total === 1 ? "batch" : "batches"}`;
+
+const batchCard = (batch, query) =>
+  h("li.card.whole",
+    h("div.spread", h("a.name", { href: address("batch", batch.id) }, batch.id), batchChip(batch)),
+    h("p.muted", batch.tally ?? batch.findings[0].message),
+    batch.tasks && h("p.clamp", batch.tasks.slice(0, 8).map((task) => task.title).join(" \u00b7 ")),
+    matchedText(batch, query));
+
 function batchesView() {
-  const row = (batch) =>
-    h("li.card.whole",
-      h("div.spread", h("a.name", { href: address("batch", batch.id) }, batch.id), batchChip(batch)),
-      h("p.muted", batch.tally ?? batch.findings[0].message),
-      batch.tasks && h("p.clamp", batch.tasks.slice(0, 8).map((task) => task.title).join(" \u00b7 ")));
   return [
     h("div.title", heading("Batches")),
     report.batches.length
-      ? paged("ul.tiles", report.batches, row)
+      ? paged("ul.tiles", report.batches, (batch) => batchCard(batch, ""))
       : empty("No batches in this clone",
           h("p", "A batch turns a written plan into parallel tasks that do not collide. Its ledger stays in the clone that ran it."),
           command("gitloop batch start --plan docs/plans/my-plan.md")),
@@ -46,14 +50,18 @@ function batchView(batch) {
   ];
 }
 
+/** Once a task is ready, people act on its item, and the ledger hears of that only when the run next looks. */
 function taskCard(task, edges) {
+  const item = itemsById.get(task.item);
+  const followsItem = item && (item.landed || task.awaitsMerge);
+  const hasMovedOn = followsItem && !item.landed && !needsPerson(item);
   const others = edges.slice(0, 5).map((edge) => edge.from).join(", ") + (edges.length > 5 ? ", \u2026" : "");
   return h("li.card",
     h("div.spread",
-      itemsById.has(task.item) ? h("a.name", { href: address("item", task.item) }, task.id) : h("b.name", task.id),
-      chip(TASK_TONES[task.state] ?? "work", task.state)),
+      item ? h("a.name", { href: address("item", task.item) }, task.id) : h("b.name", task.id),
+      h("span.chips", followsItem ? itemChips(item) : chip(TASK_TONES[task.state] ?? "work", sentence(task.state)))),
     h("p.text", task.title),
-    task.standing && h("p.muted", prose(task.standing)),
+    h("p.muted", hasMovedOn ? reason(item) : prose(task.standing), item?.landing && [", as ", h("code", shortCommit(item.landing.commit))]),
     h("p.chips", h("span.tag", `${task.tier} \u00d7 ${task.depth}`), others && h("span.tag", `after ${others}`)),
     task.command && command(task.command),
     task.note.includes("\n") && fold("details.small", "The whole note", () => h("p.text", task.note)),

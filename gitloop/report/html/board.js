@@ -1,49 +1,29 @@
 // The board: what waits on a person, then the items in flight by phase, then those that are over.
 
 const OVER = ["archived", "landed"];
-const haystacks = new Map();
-
-function haystack(item) {
-  if (!haystacks.has(item)) {
-    const findings = [...item.findings, ...item.notices, ...(dueNode(item)?.findings ?? [])];
-    const words = [
-      item.id, item.goal, item.group, item.standing, item.loop, item.due, item.branch,
-      findings.map((one) => [one.rule, one.message, one.path]),
-      item.history.map((one) => [one.signer, one.comment]),
-      item.feedback.map((one) => [one.text, one.file, one.tag]),
-    ];
-    haystacks.set(item, words.flat(Infinity).join("\n").toLowerCase());
-  }
-  return haystacks.get(item);
-}
-
-function matching(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  return report.items.filter((item) => words.every((word) => haystack(item).includes(word)));
-}
 
 function boardView(query) {
-  if (!report.items.length) return [heading("Board"), welcome()];
-  const items = matching(query);
+  if (!report.items.length && !query) return [heading("Board"), welcome()];
+  const [items, batches] = [matching(report.items, query), query ? matching(report.batches, query) : []];
   const groups = Map.groupBy(items, (item) => item.group);
   const phases = [...groups.keys()].filter((name) => !OVER.includes(name));
   phases.sort((a, b) => report.groups.indexOf(a) - report.groups.indexOf(b));
   const waiting = items.filter(needsPerson);
   const inFlight = phases.flatMap((name) => groups.get(name));
   const summary = query
-    ? `${number(items.length)} of ${count(report.items.length, "item")} match \u201c${query}\u201d`
+    ? `${number(items.length)} of ${count(report.items.length, "item")}${batches.length ? ` and ${batchCount(batches.length)}` : ""} match \u201c${query}\u201d`
     : `${number(waiting.length)} waiting on a person \u00b7 ${number(inFlight.length)} in flight \u00b7 ${number(groups.get("landed")?.length ?? 0)} landed`;
   const title = h("div.title", heading("Board"), h("p.muted.summary", summary));
-  if (!items.length) {
-    return [title, empty("No item matches", h("p", "Search looks at names, goals, phases, people, comments, findings and feedback."), h("a", { href: "#/" }, "Show every item"))];
+  if (!items.length && !batches.length) {
+    return [title, empty("No item matches", h("p", "Search looks at names, goals, people, comments, replies, findings, file names, commits and batches."), h("a", { href: "#/" }, "Show every item"))];
   }
   const column = (name) =>
     h("section.column",
       h("h3", sentence(name.replaceAll("-", " ")), " ", h("span.count", number(groups.get(name).length))),
-      paged("ul.stack", groups.get(name).toSorted((a, b) => needsPerson(b) - needsPerson(a)), card, 8));
+      paged("ul.stack", groups.get(name).toSorted((a, b) => needsPerson(b) - needsPerson(a)), (item) => card(item, query), 8));
   const over = (name) =>
     fold("details.over", h("h2", sentence(name), " ", h("span.count", number(groups.get(name).length))),
-      () => paged("ul.rows", groups.get(name).toSorted(latestFirst), overRow, 50), Boolean(query));
+      () => paged("ul.rows", groups.get(name).toSorted(latestFirst), (item) => overRow(item, query), 50), Boolean(query));
   return [
     title,
     waiting.length
@@ -51,16 +31,17 @@ function boardView(query) {
       : !query && h("p.calm", chip("pass", "Nothing waits on a person")),
     inFlight.length > 0 && section("In flight", inFlight.length, h("div.columns", phases.map(column))),
     OVER.filter((name) => groups.has(name)).map(over),
+    batches.length > 0 && section("Batches", batches.length, paged("ul.tiles", batches, (batch) => batchCard(batch, query))),
   ];
 }
 
-const lastSeen = (item) => item.history.at(-1)?.at ?? "";
+const lastSeen = (item) => item.landing?.at ?? item.history.at(-1)?.at ?? "";
 const latestFirst = (a, b) => lastSeen(b).localeCompare(lastSeen(a));
 const itemLink = (item) => h("a.name", { href: address("item", item.id) }, item.id);
 
 function ask(item) {
   const node = dueNode(item);
-  const why = node?.findings[0]?.message ?? node?.about;
+  const why = rejections(item).length ? `Reworked since ${rejections(item).at(-1).signer} asked for changes` : (node?.findings[0]?.message ?? node?.about);
   return h("li",
     h("div",
       h("p.chips", itemLink(item), chip("wait", item.due), item.goal && h("span.clamp", item.goal)),
@@ -68,29 +49,37 @@ function ask(item) {
     command(item.command));
 }
 
-function card(item) {
+function card(item, query) {
   const gates = item.nodes.filter((node) => node.walked && !node.terminal && node.status !== "skip");
   const passed = gates.filter((node) => node.status === "pass").length;
   const bar = h("span");
   bar.style.width = `${(100 * passed) / (gates.length || 1)}%`;
-  const marks = new Set(item.approvals.map((one) => one.state));
+  const marks = new Set(item.approvals.filter((one) => holdsUp(item, one)).map((one) => one.state));
   const open = item.feedback.filter((thread) => !isSettled(thread)).length;
   return h("li.card.whole",
     itemLink(item),
-    h("p.muted.clamp", item.findings.length ? prose(item.findings[0].message) : item.goal),
+    h("p.muted.clamp", item.goal),
     h("p.chips",
-      itemChip(item),
+      itemChips(item),
       marks.has("stale") && chip("block", "Stale approval"),
       marks.has("untrusted") && chip("block", "Untrusted record"),
-      marks.has("delegated") && chip("wait", "Delegated"),
+      item.approvals.some((one) => one.state === "delegated") && chip("wait", "Delegated"),
       open > 0 && h("span.chip.skip", `${number(open)} open feedback`)),
+    h("p.small.clamp.reason", reason(item)),
+    matchedText(item, query),
     gates.length > 0 && [
       h("div.meter", { "aria-hidden": "true" }, bar),
       h("p.spread.small.muted", h("span", dueNode(item)?.stage ?? item.due), h("span", `${passed} of ${gates.length} gates`)),
     ]);
 }
 
-const overRow = (item) => h("li", itemLink(item), h("span.muted.clamp", item.goal), lastSeen(item) && when(lastSeen(item)));
+const overRow = (item, query) =>
+  h("li",
+    itemLink(item),
+    h("span.muted.clamp", item.goal),
+    item.landing && h("code.muted", shortCommit(item.landing.commit)),
+    lastSeen(item) && when(lastSeen(item)),
+    matchedText(item, query));
 
 function welcome() {
   return empty("No work items yet",

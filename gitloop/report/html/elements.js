@@ -29,6 +29,8 @@ const ICONS = {
   wait: "M8 5v3.3l2 1.2M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0",
   skip: "M4.5 8h7",
   work: "M3 8h10M9 4l4 4-4 4",
+  back: "M6 3L3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7",
+  stop: "M3.8 3.8l8.4 8.4M14 8A6 6 0 1 1 2 8a6 6 0 0 1 12 0",
 };
 
 /** Each tone has a shape of its own, as well as a colour. */

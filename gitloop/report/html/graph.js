@@ -23,9 +23,22 @@ function graphView(item) {
 
 const isDetour = (edge) => edge.to !== edge.from + 1;
 
+function nodeStanding(item, node, ahead) {
+  if (!node.walked) return [node.status, "Off the route"];
+  if (node.id === item.due && node.status === "pass" && item.troubles.includes("rejected")) return ["work", "To rework"];
+  if (["pass", "skip"].includes(node.status)) return [node.status, VERDICTS[node.status]];
+  if (item.failedTests?.node === node.id) return ["block", "Tests failed"];
+  if (rejections(item).some((decision) => decision.node === node.id) && item.due !== node.id) return ["back", "Changes requested"];
+  if (ahead) return ["skip", "Not reached"];
+  if (node.inProgress) return ["work", "In progress"];
+  return node.status === "block" ? ["stop", VERDICTS.block] : ["wait", VERDICTS.wait];
+}
+
 function nodeStep(item, node, edges, ahead) {
   const due = node.id === item.due && item.waitsFor !== "nobody";
-  const tone = ahead && node.status !== "pass" ? "skip" : node.status;
+  const [tone, verdict] = nodeStanding(item, node, ahead);
+  const hasFailed = item.failedTests?.node === node.id;
+  const findings = hasFailed ? [{ rule: "tests-failed", message: item.failedTests.summary }] : node.findings;
   const line = [
     h("span.chips",
       h("span.id", node.id),
@@ -33,16 +46,16 @@ function nodeStep(item, node, edges, ahead) {
       node.stage && h("span.tag", node.stage),
       node.forced && h("span.tag", "forced past"),
       node.id === item.pointer && !due && !node.terminal && h("span.tag", "pointer")),
-    h(`span.verdict.${tone}`, node.walked ? VERDICTS[node.status] : "Off the route"),
+    h(`span.verdict.${tone}`, verdict),
   ];
   const detail = () => [
     node.about && h("p.muted", node.about),
     node.note && h("p.text", sentence(node.note)),
-    node.findings.length > 0 && findingList(node.findings),
+    findings.length > 0 && findingList(findings),
     edges.map((edge) => h("p.small.muted", `On ${edge.outcome}, ${edge.to <= edge.from ? "back " : ""}to ${edge.target}`)),
   ];
   const step = h("div.step", { role: "listitem", "aria-current": due && "step" },
-    h(`span.dot.${tone}.${node.actor === "human" ? "person" : "agent"}`, icon(node.status)),
+    h(`span.dot.${tone}.${node.actor === "human" ? "person" : "agent"}`, icon(tone === "skip" && node.status !== "skip" ? "wait" : tone)),
     node.about || node.note || node.findings.length || edges.length
       ? fold("details", line, detail, node.findings.length > 0 && !ahead)
       : h("p.line", line));

@@ -1,82 +1,76 @@
 // One item's page.
 
-const STANDINGS = {
-  current: ["pass", "Current"],
-  stale: ["block", "Stale", "What it was bound to has changed since."],
-  untrusted: ["block", "Untrusted"],
-  superseded: ["skip", "Superseded"],
-  unanswered: ["wait", "Unanswered"],
-  answered: ["skip", "Answered"],
-  delegated: ["wait", "Delegated", "No person has read this change."],
-  inert: ["skip", "Not counted"],
-  recorded: ["skip", "Recorded"],
-  landed: ["pass", "Landed"],
-};
-const DEEDS = { approve: "approved", reject: "asked for changes at", attest: "attested", force: "forced the pointer to", delegation: "delegated" };
-const THREAD_TONES = { open: "block", rejected: "block", actioned: "work", "wont-fix": "wait", deadlocked: "wait", resolved: "pass" };
-
 function itemView(item) {
-  const batch = report.batches.find((one) => one.tasks?.some((task) => task.item === item.id));
+  const batch = batchOf(item);
   const facts = [
-    ["loop", item.loop], ["phase", item.phase], ["branch", item.branch],
+    ["loop", item.loop], ["phase", !item.landed && item.phase], ["branch", item.branch],
     ["batch", batch && h("a", { href: address("batch", batch.id) }, batch.id)], ...item.brief,
   ];
-  const history = [...item.history, ...item.stages].filter((entry) => entry.type !== "completion" && entry.outcome !== "skipped");
-  history.sort((a, b) => a.at.localeCompare(b.at)).reverse();
-  const threads = item.feedback.toSorted((a, b) => isSettled(a) - isSettled(b));
-  const readable = item.nodes.length > 0 || item.landed;
   return [
-    h("div.title", heading(item.id), itemChip(item)),
+    h("div.title", heading(item.id), h("p.chips", itemChips(item)), sourceJumps(item)),
     item.goal && h("p.goal.text", item.goal),
     factList(facts),
-    nextStep(item),
+    rejections(item).toReversed().map(rejectionCallout),
+    item.failedTests && testsCallout(item.failedTests),
+    item.landed ? landingCallout(item) : nextStep(item),
     item.faults.length > 0 && callout("block", "Part of this item cannot be read", findingList(item.faults)),
     item.notices.length > 0 && callout("skip", "Notices", findingList(item.notices)),
-    readable && h("div.panes",
-      item.nodes.length > 0 && section("Gates", null, h("div.card", graphView(item))),
-      h("div",
-        threads.length > 0 && section("Feedback", threads.length, paged("ul.stack", threads, thread)),
-        section("Approvals", item.approvals.length,
-          item.approvals.length ? paged("ul.stack", item.approvals.toReversed(), (record) => approval(item, record)) : h("p.muted", "No one has decided a gate yet.")),
-        section("History", history.length,
-          history.length ? paged("ol.history", history, event, 12) : h("p.muted", "Nothing has happened yet.")))),
+    (item.nodes.length > 0 || item.landed) && panes(item),
+    diffSection(item),
+    specSection(item),
   ];
 }
+
+function panes(item) {
+  const events = [...item.history, ...item.stages].filter((entry) => entry.type !== "completion" && entry.outcome !== "skipped");
+  events.sort((a, b) => a.at.localeCompare(b.at)).reverse();
+  const threads = item.feedback.toSorted((a, b) => isSettled(a) - isSettled(b));
+  const decided = [
+    threads.length > 0 && section("Feedback", threads.length, paged("ul.stack", threads, threadCard)),
+    section("Decisions", item.approvals.length,
+      item.approvals.length ? paged("ul.stack", item.approvals.toReversed(), (one) => decisionCard(item, one)) : h("p.muted", "No one has decided a gate yet.")),
+  ];
+  const happened = section("History", events.length, events.length ? paged("ol.history", events, event, 8) : h("p.muted", "Nothing has happened yet."));
+  if (item.landed) return h("div.panes", h("div", decided), happened);
+  return h("div.panes", section("Gates", null, h("div.card", graphView(item))), h("div", decided, happened));
+}
+
+const testsCallout = ({ summary, output, at }) =>
+  callout("block", "The tests failed on this code",
+    h("p", prose(summary), " \u00b7 ", when(at)),
+    output && h("pre.output", output));
 
 function nextStep(item) {
   if (item.findings.length) return callout("block", "This item cannot be read", findingList(item.findings));
-  if (item.landed) {
-    return callout("pass", "On the base", h("p", prose("A landed item is not judged again, and its records are shown as they read. `gitloop audit` verifies their signatures.")));
-  }
   if (!item.command) return false;
-  const [tone, who] = needsPerson(item) ? ["wait", "A person"] : ["work", "An agent"];
   const node = dueNode(item);
-  return callout(tone, `${who} is next, at ${node.stage ?? node.id}`, node.findings.length > 0 && h("p.clamp", prose(node.findings[0].message)), command(item.command));
+  const [tone, who] = needsPerson(item) ? ["wait", "A person"] : ["work", "An agent"];
+  const place = node.stage ?? node.id;
+  if (item.troubles.includes("blocked")) {
+    return callout("stop", `Blocked at ${place}: ${who.toLowerCase()} is next`, findingList(node.findings), command(item.command));
+  }
+  // The callouts above have said these.
+  const finding = node.findings.find(({ rule }) => rule !== "changes-requested" && !(rule === "stale-tests" && item.failedTests));
+  return callout(tone, `${who} is next, at ${place}`, finding && h("p.clamp", prose(finding.message)), command(item.command));
 }
 
-function approval(item, record) {
-  const [tone, label, meaning] = STANDINGS[record.state];
-  const gate = record.state === "stale" && item.nodes.find((node) => node.id === record.node);
-  const edits = gate ? gate.findings.filter((finding) => finding.rule === "stale-approval") : [];
-  const why = record.doubt ? sentence(record.doubt) : edits.length === 1 ? edits[0].message : meaning;
-  return h("li.card.approval",
-    h("div.spread", h("p", h("b", record.signer), ` ${DEEDS[record.kind]} `, h("code", record.node)), chip(tone, label)),
-    h("p.small", when(record.at)),
-    record.comment && h("blockquote.text", record.comment),
-    why && h("p.muted", prose(why)),
-    record.bound.length > 0 && fileFold(`Bound to ${count(record.bound.length, "file")}`, record.bound));
+function landingCallout(item) {
+  const { landing } = item;
+  if (!landing) return callout("pass", `Landed on ${report.base}`);
+  const [tone, grounds] = groundsForLanding(item);
+  return callout(tone, `Landed on ${report.base}`,
+    h("p.landing", h("code", { title: landing.commit }, shortCommit(landing.commit)), " ", h("b", landing.subject), " \u00b7 ", when(landing.at)),
+    h("p.grounds", prose(grounds)));
 }
 
-const fileFold = (summary, paths) => fold("details.small", summary, () => paged("ul.files", paths, (path) => h("li", h("code", path))));
-
-function thread(one) {
-  const move = ({ state, stage, timestamp, reason }) =>
-    h("li", h("div.spread", h("span", h("b", sentence(state)), ` at ${stage}`), when(timestamp)), reason && h("blockquote.text", reason));
-  return h("li.card.thread",
-    h("div.spread", h("p.place", h("code", one.file), h("span.tag", one.tag)),
-      one.waived ? chip("skip", "Waived") : chip(THREAD_TONES[one.state], sentence(one.state))),
-    h("p.text", one.text),
-    paged("ol.history", one.history.toReversed(), move));
+function groundsForLanding(item) {
+  const closing = item.approvals.filter((decision) => decision.node === item.closingGate);
+  const signers = (state) => [...new Set(closing.filter((one) => one.state === state).map((one) => one.signer))].join(" and ");
+  if (item.approvals.some((decision) => decision.state === "unjudged")) return ["skip", "Its decisions could not be judged."];
+  if (signers("counted")) return ["pass", `Approved by ${signers("counted")}.`];
+  if (signers("delegated")) return ["wait", `No person read the change: ${signers("delegated")} delegated it.`];
+  if (item.skipped) return ["wait", `Its approval was ${item.skipped}`];
+  return ["block", "No approval counted when it landed. `gitloop audit` checks what reached the base."];
 }
 
 function event(entry) {
