@@ -14,17 +14,20 @@ from gitloop.git import settings
 from gitloop.git.ancestry import is_shallow
 from gitloop.git.repository import Repository
 from gitloop.install import git_hooks, hook_managers, shims
-from gitloop.install.first_key import unlisted_key, unprompted_key
+from gitloop.install.first_key import unprompted_key
 from gitloop.install.hook_managers import HookManager
 from gitloop.install.outside_check import find_outside_check, missing_outside_check
 from gitloop.keys import key_files
-from gitloop.keys.own_key import KEY_SETTING, signing_key
+from gitloop.keys.listing import lines_for, why_unlisted
+from gitloop.keys.own_key import KEY_SETTING, key_method, signing_key
 from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
+from gitloop.keys.signing import SigningProgram, cannot_run, signing_program
 from gitloop.limits import DATA_BYTES
 from gitloop.loops.lint import lint_policy, policy_notices
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Enforce, Signatures
 from gitloop.trust.signers import Signer, parse_signers
+from gitloop.trust.touch import Method
 from gitloop.verdict.find_base import PINNED_BRANCH, find_base
 
 _OLDEST_GIT = (2, 38)
@@ -233,7 +236,7 @@ def _signatures(repo: Repository, base: Base) -> Observations:
 
 def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     """An agent's clone, or CI's, has no key and needs none."""
-    hint = f"a person names theirs with `git config {KEY_SETTING} PATH`"
+    hint = f"a person runs `gitloop init --passkey`, or names their key with `git config {KEY_SETTING} PATH`"
     path = signing_key(repo)
     if path is None:
         yield _observed(Grade.WARNING, "no-signing-key", "no signing key is configured, so you cannot approve", hint)
@@ -241,11 +244,18 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     if not os.path.isfile(path):
         yield _observed(Grade.FAULT, "bad-key", f"your signing key {path} is not there", hint)
         return
-    key = key_files.read_key(path)
-    if names := [name for signer in signers if signer.key == key for name in signer.names]:
-        yield _observed(Grade.OK, "key", f"your key is listed for {names[0]}")
-    elif not any(signer.is_authority for signer in signers):
-        yield Observation(Grade.WARNING, unlisted_key(repo, key))
+    key, email = key_files.read_key(path, or_certificate=True), repo.settings.get("user.email", "")
+    method = key_method(key)
+    if unlisted := why_unlisted(signers, key, email):
+        yield Observation(Grade.WARNING, unlisted)
+    else:
+        line = lines_for(signers, key, email)[0]
+        yield _observed(Grade.OK, "key", f"your {method} is listed for {email if line.is_authority else line.names[0]}")
+    if method is Method.PASSKEY:
+        return
+    program = signing_program(repo, path)
+    if program != SigningProgram():
+        yield _signing_program(repo, program.name)
     if key.startswith("sk-"):
         return  # a security key asks for a touch
     if key_files.is_unencrypted(path):
@@ -254,3 +264,9 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
         message = "your key is in ssh-agent, so an agent that runs as you could sign with it"
         hint = "load it with `ssh-add -c`, which asks each time, if you have not"
         yield _observed(Grade.WARNING, "unprompted-key", message, hint)
+
+
+def _signing_program(repo: Repository, name: str) -> Observation:
+    if shutil.which(os.path.join(repo.root, name) if os.sep in name else name):
+        return _observed(Grade.OK, "key", f"{name} signs for you")
+    return Observation(Grade.FAULT, cannot_run(name, "it is not there, or not executable").finding)

@@ -1,6 +1,7 @@
 """`init`: the policy, the key, the Makefile, the hooks and the pin. All is checked before anything is written."""
 
 import os
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,19 +15,30 @@ from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot
 from gitloop.git.working_tree import WorkingTree
 from gitloop.install.ci_recipes import CiHost, plan_recipe
-from gitloop.install.first_key import KeyRequest, key_path, set_up_key, unlisted_key, why_unattended
+from gitloop.install.first_key import (
+    KeyRequest,
+    has_listed_key,
+    key_path,
+    own_name,
+    passkey_of,
+    set_up_key,
+    sign_with_passkey,
+    why_unattended,
+)
 from gitloop.install.git_hooks import Installation, files_with_policy, install, pin_base
 from gitloop.install.makefile import PlannedFile, plan_makefile
 from gitloop.install.outside_check import missing_outside_check
 from gitloop.keys import key_files
+from gitloop.keys.certificates import read_certificate
+from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import signing_key
-from gitloop.keys.signers_file import check_name, with_signer
+from gitloop.keys.signers_file import with_signer
 from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Signatures
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
+from gitloop.trust.signers import Signer, parse_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
 
 _CONFIG = """\
@@ -82,6 +94,17 @@ class SetUp(NamedTuple):
     installation: Installation
 
 
+def has_key_to_choose(repo: Repository, request: Request) -> bool:
+    """Whether the request needs a key and names none, and the person has none that counts here."""
+    if repo.bare or request.unsigned or request.key.names_a_key or request.key.unattended:
+        return False
+    files = files_with_policy(repo, _base_branch(repo, request.base))
+    if not files:
+        return True
+    policy, signers = _policy_and_signers(files)
+    return not (request.ci or policy.signatures is Signatures.OFF or has_listed_key(repo, signers))
+
+
 def set_up(repo: Repository, request: Request) -> SetUp:
     if repo.bare:
         hint = "run `gitloop init` in a clone, and `gitloop hooks install` here"
@@ -101,9 +124,8 @@ def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: 
         raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
     config = _first_config(request, base)
     signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
-    listed = [signer.key for signer in parse_signers(signers)[0]]
     key = None if request.unsigned else key_path(repo, request.key)
-    name = _own_name(repo) if key else ""
+    name = own_name(repo) if key else ""
     makefile = plan_makefile(tree)
     files = [makefile] if isinstance(makefile, PlannedFile) else []
     _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *(file.path for file in files)])
@@ -112,9 +134,9 @@ def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: 
     if isinstance(makefile, Finding):
         notices.append(makefile)
     if key:
-        _require_attended(request.key, key, listed)
+        _require_usable(request.key, key, name, parse_signers(signers)[0])
         notices += set_up_key(repo, request.key, key)
-        signers = with_signer(signers, name, key_files.read_key(key))
+        signers = with_signer(signers, name, key_files.read_key(key, or_certificate=True))
 
     # The policy is last: until it is there, running `init` again finishes the job.
     files += [*recipe, PlannedFile(SIGNERS_PATH, signers), PlannedFile(CONFIG_PATH, config)]
@@ -141,36 +163,46 @@ def _first_config(request: Request, base: str) -> bytes:
     return config
 
 
-def _require_attended(request: KeyRequest, key: str, listed: list[str]) -> None:
+def _require_usable(request: KeyRequest, key: str, name: str, signers: list[Signer]) -> None:
     """A new key is checked when it has been made, and one that is listed was accepted before."""
-    if request.new or key_files.read_key(key) in listed:
+    if request.new or request.enrol:
+        return
+    public = key_files.read_key(key, or_certificate=True)
+    certificate = read_certificate(public)
+    if certificate and (fault := certificate.fault(name, time.time())):
+        raise GitloopError("bad-key", f"your certificate {fault}", hint="have a new one issued, for your user.email")
+    if lines_for(signers, public, name):
         return
     if why := why_unattended(request, key):
         raise GitloopError("unattended-key", why.message, hint=why.hint)
 
 
 def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
-    policy = parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b"")
-    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    policy, signers = _policy_and_signers(files)
     signed = policy.signatures is not Signatures.OFF
     needs_key = signed and not (request.unsigned or request.ci)
-    names_a_key = request.key.path or request.key.new
-    key = key_path(repo, request.key) if names_a_key or needs_key else None
+    key = key_path(repo, request.key) if request.key.names_a_key or needs_key else None
     recipe, notices = _recipe(repo, request, policy.base)
     asks_for_another_policy = request.tests or (request.unsigned and signed) or request.base not in (None, policy.base)
     if asks_for_another_policy:
         message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
-    if key:
+    if request.key.enrol and signed:
+        notices += sign_with_passkey(repo, passkey_of(own_name(repo), request.key.enrol))
+    elif key:
         notices += set_up_key(repo, request.key, key)
-    if key and signed:
-        public = key_files.read_key(key)
-        if all(signer.key != public for signer in signers):
-            notices.append(why_unattended(request.key, key) or unlisted_key(repo, public))
+        public = key_files.read_key(key, or_certificate=True)
+        if signed and (unlisted := why_unlisted(signers, public, repo.settings.get("user.email", ""))):
+            notices.append(why_unattended(request.key, key) or unlisted)
     for file in recipe:
         write_atomic(WorkingTree(repo).locate(file.path), file.data)
     written = [file.path for file in recipe]
-    return SetUp(False, policy.base, key or signing_key(repo), written, Installation([], [], notices))
+    return SetUp(False, policy.base, signing_key(repo), written, Installation([], [], notices))
+
+
+def _policy_and_signers(files: Snapshot) -> tuple[Policy, list[Signer]]:
+    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    return parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b""), signers
 
 
 def _recipe(repo: Repository, request: Request, base: str) -> tuple[list[PlannedFile], list[Finding]]:
@@ -194,15 +226,6 @@ def _base_branch(repo: Repository, named: str | None) -> str | None:
     known = [repo.settings.get(PINNED_BRANCH), branches.remote_default(repo)]
     guesses = [*known, *usual, repo.settings.get("init.defaultbranch"), "trunk", "develop"]
     return next((name for name in guesses if name and branch_tip(repo, name)), current)
-
-
-def _own_name(repo: Repository) -> str:
-    name = repo.settings.get("user.email")
-    if not name:
-        hint = "run `git config user.email YOU`"
-        raise GitloopError("no-identity", "git has no user.email to name the first signer", hint=hint)
-    check_name(name)
-    return name
 
 
 def _check_writable(tree: WorkingTree, paths: list[str]) -> None:

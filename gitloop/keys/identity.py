@@ -8,8 +8,11 @@ from typing import NamedTuple
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.keys.key_files import require_signing
-from gitloop.keys.own_key import KEY_SETTING, public_key, sign, signing_key
+from gitloop.keys.listing import lines_for, why_unlisted
+from gitloop.keys.own_key import KEY_SETTING, key_method, public_key, signing_key
+from gitloop.keys.passkey import is_passkey, require_touch
 from gitloop.keys.signers_file import is_pattern
+from gitloop.keys.signing import sign, signing_program
 from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
@@ -17,6 +20,7 @@ from gitloop.trust.joint_signatures import message_for, signature_file, signed_m
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record, dump_record
 from gitloop.trust.signers import parse_signers
+from gitloop.trust.touch import Method
 from gitloop.trust.verification import Verifier
 
 
@@ -42,9 +46,11 @@ class SigningIdentity(NamedTuple):
         texts = list(map(_text, records))
         if self.sign is None:
             return [{record.file_name: text} for record, text in zip(records, texts, strict=True)]
-        signature = signature_file(texts, self.sign(message_for(texts)))
+        armoured = self.sign(message_for(texts))
+        signature = signature_file(texts, armoured)
         if verifier.key_of(records[0], *signed_message(texts[0], signature)) is None:
-            raise _unlisted(verifier.base, "is not accepted (has it expired, or is it for another namespace?) by")
+            raise _not_accepted(verifier.base)
+        require_touch(armoured)
         return [
             {f"{record.file_name}.sig": signature, record.file_name: text}
             for record, text in zip(records, texts, strict=True)
@@ -74,7 +80,7 @@ def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIde
     if base.policy.signatures is Signatures.REQUIRED:
         key = signing_key(repo)
         if key is None:
-            hint = f"this is a person's command; they name their SSH key with `git config {KEY_SETTING} PATH`"
+            hint = f"this is a person's command; they run `gitloop init --passkey`, or `git config {KEY_SETTING} PATH`"
             raise GitloopError("no-signing-key", "no signing key is configured", hint=hint)
         require_signing()
         name = _listed_name(base, key, name, guest) or name
@@ -82,20 +88,30 @@ def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIde
         raise GitloopError("no-identity", "git has no user.email", hint="run `git config user.email YOU`")
     if key is None:
         return SigningIdentity(name)
-    return SigningIdentity(name, key, partial(sign, key))
+    if is_passkey(key):
+        return SigningIdentity(name, key, _without_a_browser)
+    return SigningIdentity(name, key, partial(sign, key, program=signing_program(repo, key)))
+
+
+def _without_a_browser(message: bytes) -> bytes:
+    """A command replaces this with a page's request for a touch."""
+    raise GitloopError("needs-confirmation", "a passkey signs only in a browser", hint="run `gitloop review --web`")
 
 
 def _listed_name(base: Base, path: str, email: str, guest: bool) -> str | None:
     signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     key = public_key(path)
-    own = [signer for signer in signers if signer.key == key]
-    if not own and not guest and not any(signer.is_authority for signer in signers):
-        raise _unlisted(base, "is not listed in")
+    own = lines_for(signers, key, email)
+    # A signing program may add a certificate to a plain key.
+    may_be_certified = key_method(key) is Method.KEY and any(signer.is_authority for signer in signers)
+    if not (guest or may_be_certified) and (why := why_unlisted(signers, key, email)):
+        raise Refusal("unlisted-key", why.message, hint=why.hint)
     if any(signer.is_named(email) for signer in own):
         return email
     return next((name for signer in own for name in signer.names if not is_pattern(name)), None)
 
 
-def _unlisted(base: Base, why: str) -> Refusal:
+def _not_accepted(base: Base) -> Refusal:
+    message = f"your key is not accepted (is it listed for your name, or has it expired?) by {SIGNERS_PATH}"
     hint = "a listed person adds it with `gitloop signers add NAME KEY.pub`; it counts once that has landed"
-    return Refusal("unlisted-key", f"your key {why} {SIGNERS_PATH} from {base.policy_from}", hint=hint)
+    return Refusal("unlisted-key", f"{message} from {base.policy_from}", hint=hint)

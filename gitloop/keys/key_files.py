@@ -9,14 +9,16 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from gitloop.errors import GitloopError
-from gitloop.keys.own_key import public_key
+from gitloop.keys.certificates import read_certificate
+from gitloop.keys.own_key import private_path, public_key
+from gitloop.keys.signers_file import authority_line
 from gitloop.trust.signatures import ssh_keygen
 
 _AGENT_SECONDS = 5
 _SECONDS_WITHOUT_A_PERSON = 2
 
 
-def read_key(given: str) -> str:
+def read_key(given: str, *, or_certificate: bool = False) -> str:
     """`type base64`, from a public or a private key's file, or from a public key's text."""
     hint = "give the path of an SSH key, such as ~/.ssh/id_ed25519.pub, or the one line in that file"
     if os.path.isfile(path := os.path.expanduser(given)):
@@ -27,8 +29,11 @@ def read_key(given: str) -> str:
         # What was pasted may be a private key, and a message may end up in a log.
         shown = "the text given" if "\n" in given or "PRIVATE KEY" in given else given
         raise GitloopError("bad-key", f"{shown} is neither a file nor a public key", hint=hint)
-    if not re.fullmatch(r"[\w@.-]+ [A-Za-z0-9+/]+=*", key, re.ASCII) or "-cert-" in key or not fingerprint(key):
-        raise GitloopError("bad-key", "that is not a whole public key (a certificate is not one)", hint=hint)
+    if not re.fullmatch(r"[\w@.-]+ [A-Za-z0-9+/]+=*", key, re.ASCII) or not fingerprint(key):
+        raise GitloopError("bad-key", "that is not a whole public key", hint=hint)
+    if not or_certificate and (certificate := read_certificate(key)):
+        hint = f"list its authority, with the line `{authority_line('NAME', certificate.authority)}`"
+        raise GitloopError("bad-key", "that is a certificate, and not a public key", hint=hint)
     return key
 
 
@@ -72,9 +77,9 @@ def openssh_version() -> str:
 
 def signs_unattended(path: str) -> bool:
     """Whether any program that runs as this user can sign with a key, with no passphrase, click or touch."""
-    key = read_key(path)
+    key = read_key(path, or_certificate=True)
     if key.startswith("sk-"):
-        return False  # a security key asks for a touch
+        return False  # a security key or a passkey asks for a touch
     if is_unencrypted(path):
         return True
     if not is_in_agent(key):
@@ -93,7 +98,7 @@ def signs_unattended(path: str) -> bool:
 
 
 def is_unencrypted(path: str) -> bool:
-    return ssh_keygen("-y", "-P", "", "-f", path.removesuffix(".pub")).returncode == 0
+    return ssh_keygen("-y", "-P", "", "-f", private_path(path)).returncode == 0
 
 
 def is_in_agent(key: str) -> bool:

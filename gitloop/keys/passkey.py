@@ -8,13 +8,16 @@ import os
 import re
 from base64 import b64decode, b64encode
 from hashlib import sha512
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from textwrap import wrap
 from typing import Any
+from urllib.parse import quote
 
-from gitloop.errors import GitloopError
-from gitloop.keys.own_key import public_key
-from gitloop.trust.signatures import NAMESPACE
-from gitloop.trust.touch import BEGIN, END, Method, method_of_key
+from gitloop.errors import GitloopError, Refusal
+from gitloop.keys.own_key import key_method, public_key, stored_public_key
+from gitloop.trust.signatures import NAMESPACE, ssh_keygen
+from gitloop.trust.touch import BEGIN, END, WITHOUT_TOUCH, Method, lacks_touch
 
 _KEY_TYPE = b"sk-ecdsa-sha2-nistp256@openssh.com"
 _SITE = "localhost"
@@ -28,15 +31,12 @@ _SCOPE = (NAMESPACE.encode(), b"", b"sha512")
 
 def is_passkey(path: str | None) -> bool:
     """For the path of a signing key, such as `SigningIdentity.key`."""
-    return path is not None and key_method(public_key(path)) is Method.PASSKEY
+    return path is not None and key_method(stored_public_key(path) or "") is Method.PASSKEY
 
 
-def key_method(key: str) -> Method | None:
-    """For `type base64`. None if that is not a key."""
-    try:
-        return method_of_key(b64decode(key.partition(" ")[2]))
-    except ValueError:
-        return None
+def passkey_path(name: str) -> Path:
+    """Where a person's passkey is kept, for all of their repositories."""
+    return Path.home() / ".ssh" / f"gitloop_passkey_{quote(name, safe='@+')[:200]}.pub"
 
 
 def creation_options(name: str) -> dict[str, Any]:
@@ -62,8 +62,8 @@ def key_file(credential: object) -> bytes:
 
 def request_options(path: str, message: bytes) -> dict[str, Any]:
     """For `signWithPasskey`. If the file has no credential's id, the browser offers the passkeys that it knows."""
-    with open(path if os.path.isfile(path) else f"{path}.pub", encoding="ascii", errors="replace") as file:
-        identifiers = re.findall(rf" {_CREDENTIAL}([A-Za-z0-9+/]+=*)", file.readline())
+    file = Path(path if os.path.isfile(path) else f"{path}.pub").read_text("ascii", errors="replace")
+    identifiers = re.findall(rf" {_CREDENTIAL}([A-Za-z0-9+/]+=*)", file)
     return {
         "rpId": _SITE,
         "challenge": _encoded(b"SSHSIG" + _strings(*_SCOPE, sha512(message).digest())),
@@ -73,7 +73,7 @@ def request_options(path: str, message: bytes) -> dict[str, Any]:
 
 
 def ssh_signature(path: str, assertion: object) -> bytes:
-    """The armoured signature, from what `signWithPasskey` gave. `SigningIdentity.files` finds whether it is good."""
+    """The armoured signature, from what `signWithPasskey` gave. It is not checked."""
     client_data, signed = _decoded(assertion, "clientDataJSON"), _decoded(assertion, "authenticatorData")
     flags_and_counter, extensions = signed[32:37], signed[37:]
     signature = (
@@ -84,6 +84,25 @@ def ssh_signature(path: str, assertion: object) -> bytes:
     key = b64decode(public_key(path).split()[1])
     blob = b"SSHSIG" + (1).to_bytes(4) + _strings(key, *_SCOPE, signature)
     return BEGIN + b"\n" + "\n".join(wrap(_encoded(blob), 70)).encode() + END + b"\n"
+
+
+def checked_signature(path: str, message: bytes, assertion: object) -> bytes:
+    """The same, once it is known to be this passkey's, of this message, and made with a touch."""
+    signature = ssh_signature(path, assertion)
+    with NamedTemporaryFile() as stored:
+        stored.write(signature)
+        stored.flush()
+        checked = ssh_keygen("-Y", "check-novalidate", "-n", NAMESPACE, "-s", stored.name, stdin=message)
+    if checked.returncode:
+        raise _bad_answer("ssh-keygen does not accept it (is it another passkey's, or is OpenSSH older than 8.4?)")
+    require_touch(signature)
+    return signature
+
+
+def require_touch(signature: bytes) -> None:
+    if lacks_touch(signature):
+        hint = "sign with a passkey that asks for a fingerprint, a face or a PIN, or a security key that needs a touch"
+        raise Refusal("no-touch", f"the signature was made {WITHOUT_TOUCH}", hint=hint)
 
 
 def _numbers(der: bytes) -> tuple[bytes, bytes]:

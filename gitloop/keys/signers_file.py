@@ -2,8 +2,10 @@
 
 import re
 from codecs import BOM_UTF8
+from fnmatch import fnmatchcase
 
 from gitloop.errors import Finding, GitloopError, nearest
+from gitloop.keys.certificates import read_certificate
 from gitloop.trust.approvals import count_people
 from gitloop.trust.policy import SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signatures import NAMESPACE
@@ -14,6 +16,15 @@ def is_pattern(name: str) -> bool:
     return bool(set(name) & set("*?!"))
 
 
+def is_for_gitloop(signer: Signer) -> bool:
+    """A line that was copied from git's own list is often for the namespace `git` alone."""
+    found = re.search(r'(?i)(?:^|,)namespaces="([^"]*)"', signer.options)
+    if not found:
+        return True
+    matching = [one for one in found[1].split(",") if fnmatchcase(NAMESPACE, one.removeprefix("!").replace("[", "[[]"))]
+    return bool(matching) and not any(one.startswith("!") for one in matching)
+
+
 def check_name(name: str) -> None:
     """A name is one word of the line, and stands for one person."""
     if not name.isprintable() or is_pattern(name) or not re.fullmatch(r'[^\s,"\\#-][^\s,"\\]{0,253}', name):
@@ -22,13 +33,21 @@ def check_name(name: str) -> None:
 
 
 def with_signer(data: bytes, name: str, key: str) -> bytes:
-    """The file with one more line, unless it has that signer already."""
+    """The file with one more line, unless it has that signer already. A certificate is listed by its authority."""
     check_name(name)
-    if any(name in signer.names and signer.key == key for signer in parse_signers(data)[0]):
-        return data
+    certificate = read_certificate(key)
+    line = authority_line(name, certificate.authority) if certificate else f'{name} namespaces="{NAMESPACE}" {key}'
+    [new], _ = parse_signers(line.encode())
+    for signer in filter(is_for_gitloop, parse_signers(data)[0]):
+        if name in signer.names and (signer.key, signer.is_authority) == (new.key, new.is_authority):
+            return data
     end = b"\r\n" if b"\r\n" in data else b"\n"
     unfinished = data.removeprefix(BOM_UTF8) and not data.endswith(b"\n")
-    return data + (end if unfinished else b"") + f'{name} namespaces="{NAMESPACE}" {key}'.encode() + end
+    return data + (end if unfinished else b"") + line.encode() + end
+
+
+def authority_line(name: str, key: str) -> str:
+    return f'{name} cert-authority,namespaces="{NAMESPACE}" {key}'
 
 
 def without_signer(data: bytes, name: str) -> bytes:
@@ -48,6 +67,7 @@ def without_signer(data: bytes, name: str) -> bytes:
 
 def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
     """The gates that too few of these people could approve. A certificate authority stands for any number."""
+    signers = list(filter(is_for_gitloop, signers))
     if policy.signatures is Signatures.OFF or any(signer.is_authority for signer in signers):
         return []
     findings = []
@@ -66,10 +86,18 @@ def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
 
 
 def doubtful_signers(signers: list[Signer]) -> list[Finding]:
-    """Lines that verify, but blur who signed."""
+    """Lines that blur who signed, and those that look as if they listed a key for gitloop and do not."""
     findings = []
     owners: dict[str, str] = {}
+    usable = list(filter(is_for_gitloop, signers))
     for signer in signers:
+        if not is_for_gitloop(signer) and all(other.key != signer.key for other in usable):
+            message = (
+                f"the line of {', '.join(signer.names)} is not for the namespace `{NAMESPACE}`, so it signs nothing"
+            )
+            hint = f'add {NAMESPACE} to its namespaces, as in namespaces="git,{NAMESPACE}"'
+            findings.append(Finding("bad-signer", message, SIGNERS_PATH, signer.line, hint))
+    for signer in usable:
         if signer.is_authority:
             continue
         for name in signer.names:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from random import Random
 
-from gitloop.keys.own_key import sign
+from gitloop.keys.signing import sign
 from gitloop.loops.compiler import compile_graph
 from gitloop.markdown.digest import document_digest
 from gitloop.markdown.document import parse_markdown

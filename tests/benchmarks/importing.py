@@ -7,7 +7,7 @@ from dulwich.objects import Blob, Commit
 from dulwich.repo import Repo
 
 from gitloop.git.snapshot import FILE, TreeEntry
-from gitloop.keys.own_key import sign
+from gitloop.keys.signing import sign
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
 from gitloop.trust.steps import Step

@@ -13,6 +13,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from gitloop.keys import passkey
 from tests.report.browser import Browser
+from tests.support.authenticator import openssl
 from tests.support.sandbox import Result
 from tests.support.tools import need
 
@@ -127,24 +128,20 @@ class PasskeyBrowser(Browser):
 
         Call it before `sandbox.governed()` or `repo.be(person)`. It returns the path of the passkey's file.
         """
-        private = _openssl("genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
+        private = openssl("genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256")
         identifier = b64encode(f"{person} {time.time_ns()}".encode()).decode()
         credential = {
             "credentialId": identifier,
             "isResidentCredential": False,
             "rpId": "localhost",
-            "privateKey": b64encode(_openssl("pkcs8", "-topk8", "-nocrypt", "-outform", "DER", stdin=private)).decode(),
+            "privateKey": b64encode(openssl("pkcs8", "-topk8", "-nocrypt", "-outform", "DER", stdin=private)).decode(),
             "signCount": 0,
         }
         self.devtools("WebAuthn.addCredential", {**self.authenticator, "credential": credential})
-        public = b64encode(_openssl("pkey", "-pubout", "-outform", "DER", stdin=private)).decode()
+        public = b64encode(openssl("pkey", "-pubout", "-outform", "DER", stdin=private)).decode()
         own_keys = sandbox.root / "own-keys"
         if sandbox.keys != own_keys:
             sandbox.keys = shutil.copytree(sandbox.keys, own_keys)
         for name in (person, f"{person}.pub"):
             (own_keys / name).write_bytes(passkey.key_file({"id": identifier, "publicKey": public}))
         return own_keys / person
-
-
-def _openssl(*args, stdin=b""):
-    return subprocess.run([need("openssl"), *args], input=stdin, capture_output=True, check=True).stdout

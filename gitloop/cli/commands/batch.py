@@ -25,6 +25,7 @@ from gitloop.batch.states import TaskState
 from gitloop.cli.batch_options import no_host_option, planning_options, request_of
 from gitloop.cli.live import LiveView
 from gitloop.cli.output import show
+from gitloop.cli.signer import ready_to_sign
 from gitloop.cli.terminal import Reply, Terminal, command, common_options, yes_option
 from gitloop.errors import GitloopError, Refusal
 from gitloop.hosts.connection import NO_HOST, Connection, connect
@@ -122,6 +123,7 @@ def start(terminal: Terminal, confirm: str | None, watch: bool, **given: Any) ->
         made = file_issues(host, made, terminal.progress)
     if not options.host:
         _leave_host_alone()
+    identity = ready_to_sign(terminal, identity, [f"{identity.name} is about to start the batch {run_id}", "", *shown])
     invocation = shlex.join(["gitloop", *sys.argv[1:]])
     with runs.holding_run(launch.launch(workspace, identity, made, run_id, lines(shown), invocation)) as run:
         terminal.progress(f"run {run_id} is signed; after a stop, `gitloop batch resume` goes on with it")
@@ -199,7 +201,7 @@ def retry(terminal: Terminal, task: str, run_id: str | None, files: tuple[str, .
         if failed.delegated:
             rows.append("  --afk may still land it unattended")
         terminal.confirm(rows, "Sign it?", yes)
-        launch.retry(workspace, identity, run, failed, files)
+        launch.retry(workspace, ready_to_sign(terminal, identity, rows), run, failed, files)
         return _drive(workspace, run, _host_of(terminal, run, no_host), watch=False)
 
 

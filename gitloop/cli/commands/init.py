@@ -1,21 +1,26 @@
 """`init`."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
 from gitloop.actions.workspace import setting_up
+from gitloop.cli.output import show
+from gitloop.cli.signer import enrol_passkey
 from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.install.ci_recipes import CiHost
-from gitloop.install.first_key import KeyRequest
-from gitloop.install.init import Request, SetUp, set_up
+from gitloop.install.first_key import Enrol, KeyRequest
+from gitloop.install.init import Request, SetUp, has_key_to_choose, set_up
+from gitloop.keys.own_key import signing_key
 from gitloop.report.installation import installation_json, installation_rows
 from gitloop.report.text import problem_rows
 
 
-@command("init", "gitloop init --key ~/.ssh/id_ed25519 --test 'pytest -q'")
+@command("init", "gitloop init --passkey --test 'pytest -q'")
+@click.option("--passkey", is_flag=True, help="Sign with Touch ID, a phone or a security key, through your browser.")
 @click.option("--key", metavar="PATH", help="Your SSH key, if not the one that git signs with.")
 @click.option("--new-key", is_flag=True, help="Make a key in ~/.ssh.")
 @click.option("--unattended-key", is_flag=True, help="Accept a key that signs with no prompt, as any agent could.")
@@ -27,6 +32,7 @@ from gitloop.report.text import problem_rows
 @click.option("--ci-source", metavar="URL", help="Where CI installs gitloop from, if not where this copy came from.")
 def init(
     terminal: Terminal,
+    passkey: bool,
     key: str | None,
     new_key: bool,
     unattended_key: bool,
@@ -41,14 +47,19 @@ def init(
 
     In a clone that has a policy it sets only your key, the hooks, the base and a --ci recipe. It commits nothing.
     """
-    if [key is not None, new_key, unsigned].count(True) > 1:
-        raise GitloopError("usage", "--key, --new-key and --unsigned cannot be given together", hint="choose one")
+    if [passkey, key is not None, new_key, unsigned].count(True) > 1:
+        raise GitloopError(
+            "usage", "--passkey, --key, --new-key and --unsigned cannot be given together", hint="choose one"
+        )
     if key == "":
         raise GitloopError("usage", "--key is empty", hint="give it the path of an SSH key")
     if ci_source is not None and not ci:
         raise GitloopError("usage", "--ci-source needs --ci", hint="add --ci github or --ci gitlab")
-    own_key = KeyRequest(key, new_key, unattended_key, ask=sys.stdin.isatty())
+    enrol = partial(enrol_passkey, terminal)
+    own_key = KeyRequest(key, new_key, unattended_key, sys.stdin.isatty(), enrol if passkey else None)
     request = Request(own_key, unsigned, tests, base, not no_hooks, CiHost(ci) if ci else None, ci_source)
+    if own_key.ask and has_key_to_choose(terminal.repo, request):
+        request = request._replace(key=_chosen_key(terminal, own_key, enrol))
     with setting_up(terminal.repo):
         done = set_up(terminal.repo, request)
     hooks, steps = done.installation, _next_steps(done)
@@ -57,6 +68,21 @@ def init(
     rows += [*problem_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
     data = {"created": done.created, "base": done.base, "key": done.key, "written": done.written, "next": steps}
     return Reply({**data, **installation_json(hooks)}, rows, not hooks.findings)
+
+
+def _chosen_key(terminal: Terminal, request: KeyRequest, enrol: Enrol) -> KeyRequest:
+    choices = {
+        "a passkey: Touch ID, a phone or a security key, which no agent can use": request._replace(enrol=enrol),
+        "a new SSH key, with a passphrase": request._replace(new=True),
+    }
+    if configured := signing_key(terminal.repo):
+        choices[f"the key that git is set up with, {configured}"] = request
+    by_number = {str(number): choice for number, choice in enumerate(choices, start=1)}
+    show(["How will you sign?", *(f"  {number}. {choice}" for number, choice in by_number.items())], error=True)
+    while True:
+        answer = terminal.ask("Choose [1]:", "--passkey, --new-key or --key PATH") or "1"
+        if answer in by_number:
+            return choices[by_number[answer]]
 
 
 def _next_steps(done: SetUp) -> list[str]:
