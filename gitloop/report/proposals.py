@@ -68,9 +68,11 @@ def _summary_rows(reading: Reading, record: Record, documents: list[FileDiff], c
 
 
 def _objection_text(objection: Objection) -> str:
-    state = "open" if objection.is_open else "answered"
     said = "\n".join(filter(None, [objection.text, *map(str, objection.comments)]))
-    return f"{state:<8}  {objection.who} asked for changes at {objection.where}: {said}"
+    if objection.is_answered_by_this:
+        return f"an approval answers {objection.who}'s request for changes: {said}"
+    state = "" if objection.is_open else "answered: "
+    return f"{state}{objection.who} asked for changes at {objection.where}: {said}"
 
 
 def _since_rows(since: Since, signer: str, diffs: Sequence[FileDiff]) -> list[str]:

@@ -35,7 +35,7 @@ def test_the_pointer_is_reported_beside_the_node_that_the_files_leave_unmet(repo
     repo.gitloop("start", "login")
     repo.gitloop("select", "--yes")
     state = json.loads(repo.read("docs/specs/login/work-item-state.json"))
-    for pointer, code in (("phase-selection", 0), ("design", 1)):
+    for pointer, code in (("brainstorming", 0), ("design", 1)):
         repo.write("docs/specs/login/work-item-state.json", json.dumps({**state, "pointer": pointer}))
         (item,) = repo.json("check", "--recompute", "--fail-on=block", code=code)["items"]
         assert (item["pointer"], item["currentNode"]) == (pointer, "requirements-definition")

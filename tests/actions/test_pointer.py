@@ -101,7 +101,6 @@ def test_a_stale_quiz_at_the_pointer_routes_back_to_its_explainer(repo):
     repo.write("src/app.py", "one = 1\n")
     repo.git("add", "-A")
     repo.gitloop("attest", "--yes")
-    repo.replace(f"{FOLDER}/work-item-state.json", '"pointer": "human-approval"', '"pointer": "code-quiz"')
     repo.write("src/app.py", "two = 2\n")
 
     claim = repo.json("complete")
@@ -148,10 +147,10 @@ def test_a_bugfix_stands_for_the_requirements_but_not_beside_them(repo):
 
     repo.remove(f"{FOLDER}/requirements.md")
     assert repo.json("approve", "--yes", code=0)["pointer"] == "design"
-    assert "status: approved" in repo.read(f"{FOLDER}/bugfix.md")
     repo.write(f"{FOLDER}/design.md", specs.ARTIFACTS["design.md"].replace("The abuse case", "Guessing"))
     (finding,) = repo.json("complete")["findings"]
     assert (finding["rule"], finding["message"].split()[0]) == ("boundary-unanswered", "bugfix.md:14")
+    assert "status: approved" in repo.read(f"{FOLDER}/bugfix.md")
 
 
 def test_decisions_are_written_into_the_artifact_and_only_an_approval_locks_it(repo):
@@ -160,9 +159,12 @@ def test_decisions_are_written_into_the_artifact_and_only_an_approval_locks_it(r
     draft = specs.ARTIFACTS["requirements.md"].replace("status:", "# mine\nowner: Zoë\nstatus:")
     repo.write(path, "\ufeff" + draft.replace("\n", "\r\n"))
     assert repo.json("reject", "-m", "Say more", "--yes", code=0)["pointer"] == "requirements-definition"
+    repo.gitloop("complete")
     assert "status: draft" in repo.read(path) and "Say more" in repo.read(path)
 
     repo.gitloop("approve", "-m", "Fine\n## Requirements\n- [ ] not a task", "--yes")
+    assert repo.git("diff", "--name-only").out == "" and "Fine" not in repo.read(path)
+    repo.gitloop("complete", code=1)
     text = repo.read(path)
     assert text.startswith("\ufeff---\r\n# mine\r\nowner: Zoë\r\nstatus: approved\r\napprovedBy: [alice@example.com]")
     assert text.count("\n") == text.count("\r\n")
@@ -170,7 +172,11 @@ def test_decisions_are_written_into_the_artifact_and_only_an_approval_locks_it(r
     document = parse_markdown(text.encode(), path)
     assert (text.count("Say more"), len(document.sections_named("Requirements")), document.boxes) == (1, 1, [])
     assert nodes(repo)["requirements-approval"]["status"] == "pass"
-    assert repo.git("diff", "--name-only").out == ""
+
+    repo.replace(path, "with a password", "with a long password")
+    repo.gitloop("approve", "-m", "Longer is better", "--yes")
+    repo.gitloop("complete", code=1)
+    assert "Longer is better" in repo.read(path)
 
 
 def test_a_rejection_reopens_each_review_that_has_not_changed_since(repo):

@@ -13,7 +13,7 @@ def test_status_and_next_on_the_base_branch_point_to_the_items_on_other_branches
     repo.commit()
     repo.git("switch", "-q", "main")
     repo.git("branch", "work/no-item")
-    assert repo.gitloop("status").out.splitlines()[0] == "on other branches: work/login (`gitloop report` shows them)"
+    assert repo.gitloop("status").out.splitlines()[1] == "  login  work/login"
     assert repo.json("status")["otherBranches"] == ["work/login"]
     assert "`git switch work/login`" in repo.gitloop("next", code=2).err
     repo.git("merge", "-q", "work/login")

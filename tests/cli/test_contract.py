@@ -98,7 +98,7 @@ def test_an_agents_commands_need_no_writable_git_directory(repo, writable):
 
     written = {path for path, _ in git_files().items() ^ before.items()}
     assert {"/".join(path.split("/")[:3]) for path in written} == (
-        {".git/gitloop/cache", ".git/gitloop/events.jsonl"} if writable else set()
+        {".git/gitloop/cache", ".git/gitloop/events.jsonl", ".git/gitloop/steps"} if writable else set()
     )
 
 

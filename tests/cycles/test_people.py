@@ -59,7 +59,7 @@ def test_an_acceptance_waives_opinions_of_those_very_artefacts(sandbox):
     poem = at_the_cap(sandbox, SHORT)
     shown = poem.gitloop("cycle", "accept", "-m", "Good enough", "--yes").text
     assert "It tells" in shown
-    assert f"git diff {poem.head('main')[:12]}, and open the added files" in shown
+    assert f"    1 +{SHORT.splitlines()[0]}" in shown  # though git does not track the poem
     assert [item["waived"] for item in poem.feedback] == [True]
     assert "accepted by alice@example.com, waiving 1 feedback item" in poem.gitloop("check", "fog", code=1).out
     poem.write("poems/fog.md", LONG)

@@ -14,6 +14,7 @@ def test_the_plan_is_approved_with_the_design_and_gated_again_at_verification(re
     assert json.loads(repo.read(f"{ITEM}/work-item-state.json"))["phase"] == "test-planning"
     repo.replace(f"{ITEM}/testing-plan.md", "A right password", "- [ ] A lockout\n\nA right password")
     repo.gitloop("approve", "--yes")
+    repo.gitloop("complete", code=1)
     for name in ("design.md", "testing-plan.md"):
         assert "status: approved" in repo.read(f"{ITEM}/{name}")
         assert "Cover a lockout" in repo.read(f"{ITEM}/{name}")

@@ -4,6 +4,7 @@ from gitloop.actions.pointer.context import EffectContext
 from gitloop.errors import Finding
 from gitloop.loops.model import RETURNING
 from gitloop.markdown.edits import append_comment, set_front_matter
+from gitloop.trust.records import Kind
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
@@ -13,7 +14,9 @@ def record_feedback(context: EffectContext) -> HookResult:
     item, gate = context.item, context.node.id
     if _is_bound_as_it_is(item):
         return HookResult.skip()
-    records = item.rejections(gate) if context.outcome in RETURNING else gate_tally(item, gate).approvals
+    records = item.decisions(gate, Kind.REJECT)
+    if context.outcome not in RETURNING:
+        records += gate_tally(item, gate).approvals
     for name in item.present(*context.params["into"]):
         path = item.path(name)
         data = context.workspace.read(path)

@@ -16,11 +16,12 @@ from gitloop.loops.model import CLEANUP, SKIPPED, Call, Node
 from gitloop.system.clock import now
 from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Boundary
+from gitloop.trust.records import Kind
 from gitloop.verdict.cycles.scope import BASELINE
-from gitloop.verdict.evaluation import run_gate, run_hook
+from gitloop.verdict.evaluation import resting_place, run_gate, run_hook
 from gitloop.verdict.gates.context import Evaluation
 from gitloop.verdict.pointer import Walk
-from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Transition
+from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Status, Transition
 from gitloop.verdict.state import Completion, State, dump_state, parse_state
 
 
@@ -49,6 +50,8 @@ class PointerMove:
             with self._told_once(Transition("", self.graph.start, "", "")):
                 self.log("graph.started", node=self.graph.start)
                 self.enter(self.graph.start, "started")
+        elif self._saves:
+            self._note_new_approvals()
         walk = self._walk()
         walk.follow_decisions()
         for move in walk.moves:
@@ -72,6 +75,17 @@ class PointerMove:
         walk.send_back(gate)
         for move in walk.moves:
             self._make(move)
+
+    def _note_new_approvals(self) -> None:
+        """Of gates that the pointer has left already. No move will write those into the documents."""
+        last_move = self.state.transitions[-1].at if self.state.transitions else ""
+        gates = {record.node for record in self.item.records if record.kind is Kind.APPROVE and record.time > last_move}
+        behind = self.verdict.nodes[: self.graph.position(resting_place(self.state, self.item))]
+        tells, self._tells = self._tells, False
+        for gate in behind:
+            if gate.id in gates and gate.status is Status.PASS:
+                self._run_effects(self.graph.nodes[gate.id], gate.outcome)
+        self._tells = tells
 
     def _walk(self) -> Walk:
         return Walk(self.item, self.verdict, self.state, now())
@@ -219,8 +233,11 @@ def moving_pointer(
     with workspace.lock(address):
         first()
         move = PointerMove(workspace, address, saves=saves)
-        move.catch_up()
+        if saves:
+            move.catch_up()
         yield move
+        if not saves:
+            move.catch_up()  # a decision is told of before the moves that follow from it
         move.save()
     move.announce()
 

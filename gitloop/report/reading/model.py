@@ -27,6 +27,8 @@ class Objection(NamedTuple):
     text: str
     is_open: bool
     comments: Sequence[LineComment] = ()
+    is_answered_by_this: bool = False
+    """It is open, and the approval that is about to be signed answers it."""
 
 
 class Since(NamedTuple):

@@ -38,7 +38,7 @@ def reading_of(proposal: Proposal) -> Reading:
     return Reading(
         brief=[line for line in brief_of(item, item.state) if line.topic not in (Topic.FEEDBACK, Topic.COMMENT)],
         since=since_last_decision(judge, item, record, versions),
-        objections=[*_rejections(session), *(_feedback(item) if record.kind is not Kind.CYCLE else ())],
+        objections=[*_rejections(session, record), *(_feedback(item) if record.kind is not Kind.CYCLE else ())],
         results=results,
         documents=[*_explainers(item, record), *documents, *_deleted_documents(session, record)],
         code=code,
@@ -88,13 +88,13 @@ def _exempt(session: SigningSession, record: Record) -> list[Finding]:
     return [Finding("exempt", f"{path} changes too: it is exempt, so not shown or signed", path) for path in exempt]
 
 
-def _rejections(session: SigningSession) -> Iterator[Objection]:
+def _rejections(session: SigningSession, signed: Record) -> Iterator[Objection]:
     for record in session.rejections:
-        is_open = record.item != session.address.key or record.node not in session.graph.nodes
-        is_open = is_open or record in session.item.rejections(record.node)
-        yield Objection(
-            record.signer, f"{record.node} of {record.item}", record.comment, is_open, line_comments(record)
-        )
+        is_of_this_item = record.item == session.address.key and record.node in session.graph.nodes
+        is_open = not is_of_this_item or record in session.item.rejections(record.node)
+        is_answered = is_open and signed.kind is Kind.APPROVE and record.id in signed.supersedes
+        where = f"{record.node} of {record.item}"
+        yield Objection(record.signer, where, record.comment, is_open, line_comments(record), is_answered)
 
 
 def _feedback(item: Item) -> Iterator[Objection]:
