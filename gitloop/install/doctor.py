@@ -20,7 +20,7 @@ from gitloop.install.outside_check import find_outside_check, missing_outside_ch
 from gitloop.keys import key_files
 from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import KEY_SETTING, key_method, signing_key
-from gitloop.keys.signers_file import doubtful_signers, short_of_quorum
+from gitloop.keys.signers_file import doubtful_signers, is_for_gitloop, short_of_quorum
 from gitloop.keys.signing import SigningProgram, cannot_run, signing_program
 from gitloop.limits import DATA_BYTES
 from gitloop.loops.lint import lint_policy, policy_notices
@@ -251,6 +251,8 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
     else:
         line = lines_for(signers, key, email)[0]
         yield _observed(Grade.OK, "key", f"your {method} is listed for {email if line.is_authority else line.names[0]}")
+    if key.startswith("sk-") and not unlisted:
+        yield from _keys_without_a_touch(signers, email)
     if method is Method.PASSKEY:
         return
     program = signing_program(repo, path)
@@ -264,6 +266,14 @@ def _own_key(repo: Repository, signers: list[Signer]) -> Observations:
         message = "your key is in ssh-agent, so an agent that runs as you could sign with it"
         hint = "load it with `ssh-add -c`, which asks each time, if you have not"
         yield _observed(Grade.WARNING, "unprompted-key", message, hint)
+
+
+def _keys_without_a_touch(signers: list[Signer], email: str) -> Observations:
+    for signer in filter(is_for_gitloop, signers):
+        if email in signer.names and not signer.is_authority and key_method(signer.key) is Method.KEY:
+            message = "this key of yours is listed too, and approves with no touch"
+            hint = "if an agent could reach it, delete its line and sign that change off"
+            yield Observation(Grade.WARNING, Finding("unprompted-key", message, SIGNERS_PATH, signer.line, hint))
 
 
 def _signing_program(repo: Repository, name: str) -> Observation:

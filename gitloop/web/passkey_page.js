@@ -8,7 +8,7 @@ function enrolment() {
   return {
     verb: "Make a passkey",
     content: h("p", "Use Touch ID, a phone or a security key. Your browser asks twice: to make the passkey, and to try it."),
-    note: "Its private half stays in the authenticator.",
+    note: "gitloop keeps only its public half.",
     done: "Your passkey is ready",
     async act() {
       trial ??= await askServer("created", await createPasskey(task.creation));

@@ -129,6 +129,7 @@ def test_a_listed_person_keeps_their_key_until_their_passkey_counts(sandbox, bro
     repo.signoff()
     repo.gitloop("init", "--passkey", "--no-hooks")
     assert Path(signing_key(repo)).name == f"gitloop_passkey_{ALICE}.pub"
+    assert f"{SIGNERS}:1: this key of yours is listed too" in repo.gitloop("doctor", code=None).out
 
 
 def test_bad_input_opens_no_page_and_overwrites_nothing(sandbox):

@@ -1,13 +1,18 @@
 """Each claim of docs/security.md, and the tests that hold it."""
 
 import re
+from hashlib import sha256
 from pathlib import Path
 
+from gitloop.keys.signing import sign
+from gitloop.trust.joint_signatures import message_for, signature_file
 from tests.support.batches import BatchRepo, task
 from tests.support.proof import edit
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/security.md").read_text()
+[BY_HAND] = re.findall(r"(?ms)^```sh\n(.*?)^```", PAGE)
+GOOD = 'Good "gitloop" signature'
 CLAIMS = {
     "P1": ["an_edit_that_git_would_carry_over_the_border_is_refused_and_the_hint_leads_on", "random_moves"],
     "P2": ["a_change_after_approval", "an_approval_survives_a_clean_merge_and_nothing_rides_on_it"],
@@ -74,15 +79,40 @@ CLAIMS = {
     ],
     "E7": ["with_signatures_off_a_record_is_attributed_and_still_binds"],
     "E8": ["warn_mode_says_what_it_would_refuse_everywhere"],
-    "V1": ["the_pages_commands_verify_a_record_and_no_edited_one"],
+    "V1": [
+        "the_pages_commands_verify_a_record_and_no_edited_one",
+        "a_passkey_is_enrolled_once_and_signs_what_stock_ssh_keygen_verifies",
+    ],
+    "V2": ["a_list_vouches_for_the_records_that_it_names_and_no_other"],
     "K1": [
         "a_key_with_no_passphrase_takes_the_flag",
         "a_new_key_that_is_given_an_empty_passphrase_is_not_kept",
         "a_key_with_a_passphrase_is_taken_unless_ssh_agent_signs_with_it_unasked",
         "a_clone_takes_a_listed_key_and_does_not_offer_an_unlisted_one",
     ],
-    "K2": ["a_key_that_signs_with_no_prompt_is_a_warning"],
+    "K2": [
+        "a_key_that_signs_with_no_prompt_is_a_warning",
+        "a_listed_person_keeps_their_key_until_their_passkey_counts",
+    ],
     "K3": ["init_and_doctor_say_when_there_is_no_gate"],
+    "K4": ["gits_signing_program_signs_with_gits_arguments_and_never_verifies"],
+    "T1": [
+        "an_approval_with_no_touch_does_not_land",
+        "an_answer_with_no_touch_is_refused_and_the_person_may_try_again",
+        "a_command_writes_nothing_that_was_signed_with_no_touch",
+    ],
+    "T2": [
+        "the_key_decides_which_flags_are_needed_whatever_the_signatures_type",
+        "no_other_spelling_of_a_signature_hides_its_flags",
+    ],
+    "T3": ["an_objection_with_no_touch_holds_work_back_and_gains_nothing"],
+    "T4": ["with_only_a_passkey_listed_nothing_is_signed_without_the_browser"],
+    "S1": ["it_listens_on_each_loopback_address_and_no_other"],
+    "S2": ["only_the_page_itself_reaches_a_handler"],
+    "S3": [
+        "the_page_cannot_be_framed_or_kept_and_may_load_nothing",
+        "the_page_shows_what_is_signed_as_text_and_cancel_signs_nothing",
+    ],
     "C1": ["a_change_that_is_refused_is_not_run"],
     "C2": ["a_signing_command_asks_before_it_runs_the_tests", "accepting_a_cycle_asks_before_it_runs_the_validators"],
     "C3": [
@@ -122,10 +152,39 @@ def test_every_claim_has_tests_that_exist():
 def test_the_pages_commands_verify_a_record_and_no_edited_one(repo):
     edit(repo, 1)
     item = repo.signoff("Honest")
-    [commands] = re.findall(r"(?ms)^```sh\n(.*?)^```", PAGE)
-    assert repo.run("sh", "-ec", commands).out.count('Good "gitloop" signature') == 2
+    assert repo.run("sh", "-ec", BY_HAND).out.count(GOOD) == len(list(repo.path.glob("docs/specs/*/records/*.yaml")))
     repo.replace(next(repo.path.glob(f"docs/specs/{item}/records/*-approve.yaml")), "Honest", "Edited")
-    repo.run("sh", "-ec", commands, code=255)
+    repo.run("sh", "-ec", BY_HAND, code=255)
+
+
+def test_a_list_vouches_for_the_records_that_it_names_and_no_other(sandbox):
+    repo = sandbox.governed(hooks=False)
+    items = []
+    for number in (1, 2):
+        edit(repo, number)
+        items.append(repo.signoff("Honest"))
+    first, second = (next(repo.path.glob(f"docs/specs/{item}/records/*-approve.yaml")) for item in items)
+    texts = [first.read_bytes(), second.read_bytes()]
+
+    def is_believed(signature):
+        """For the second record, by gitloop and by hand."""
+        Path(f"{second}.sig").write_bytes(signature)
+        entries = repo.json("log", items[1])["entries"]
+        [trusted] = (entry["trusted"] for entry in entries if entry.get("kind") == "approve")
+        assert (repo.run("sh", "-ec", BY_HAND, code=None).code == 0) == trusted
+        return trusted
+
+    def together(*records):
+        return signature_file(records, sign(str(sandbox.key("alice")), message_for(records)))
+
+    digest = sha256(texts[1]).hexdigest().encode()
+    of_others, record_with_digest = together(texts[0], b"another"), texts[0] + b"# " + digest + b"\n"
+    assert is_believed(together(*texts))
+    assert not is_believed(of_others)
+    assert not is_believed(of_others + digest + b"\n")
+    assert not is_believed(together(record_with_digest) + record_with_digest)
+    second.write_bytes(texts[1].replace(b"Honest", b"Edited"))
+    assert not is_believed(together(*texts))
 
 
 def test_an_agent_under_run_cannot_sign_with_the_clones_key(sandbox):

@@ -1,7 +1,10 @@
 """ssh-keygen accepts every signature here. gitloop asks for the touch itself."""
 
+import pickle
+import sys
 from base64 import b64decode
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +19,14 @@ from tests.support.tools import need
 
 SIGNERS, ALICE = ".gitloop/allowed_signers", "alice@example.com"
 BOTH = PRESENT | VERIFIED
+ROOT = Path(__file__).parents[2]
+# A signing program, for a security key that needs no touch.
+UNTOUCHED = """#!{python}
+import pathlib, pickle, sys
+sys.path.insert(0, "{root}")
+device = pickle.loads(pathlib.Path("{folder}/device.pickle").read_bytes())
+pathlib.Path(sys.argv[-1] + ".sig").write_bytes(device.sign(pathlib.Path(sys.argv[-1]).read_bytes(), 0))
+"""
 
 
 def certified(sandbox, device):
@@ -125,3 +136,18 @@ def test_an_objection_with_no_touch_holds_work_back_and_gains_nothing(signed_off
     with Repository.discover(str(repo.path)) as opened:
         believed = Workspace(opened).judge().item(Address(item)).trusted
     assert [record.supersedes for record in believed if record.kind is Kind.REJECT] == [()]
+
+
+def test_a_command_writes_nothing_that_was_signed_with_no_touch(sandbox):
+    device = Authenticator(sandbox.root / "device", ED25519)
+    repo = sandbox.governed(files={SIGNERS: listing(sandbox, device)}, hooks=False)
+    (sandbox.root / "device.pickle").write_bytes(pickle.dumps(device))
+    program = repo.write("../sign", UNTOUCHED.format(python=sys.executable, root=ROOT, folder=sandbox.root))
+    program.chmod(0o755)
+    repo.git("config", "gpg.ssh.program", program)
+    repo.git("config", "gitloop.signingKey", device.public)
+    edit(repo, 1)
+    repo.git("add", "-A")
+    said = repo.gitloop("signoff", "-m", "Fix", "--yes", code=1).err
+    assert "touch your security key" in said and "[no-touch]" in said
+    assert not list(repo.path.glob("docs/specs/*/records/*"))

@@ -72,7 +72,7 @@ def init(
 
 def _chosen_key(terminal: Terminal, request: KeyRequest, enrol: Enrol) -> KeyRequest:
     choices = {
-        "a passkey: Touch ID, a phone or a security key, which no agent can use": request._replace(enrol=enrol),
+        "a passkey: Touch ID, a phone or a security key, whose touch no agent can give": request._replace(enrol=enrol),
         "a new SSH key, with a passphrase": request._replace(new=True),
     }
     if configured := signing_key(terminal.repo):
