@@ -114,12 +114,16 @@ def team_in_review(sandbox):
 
     begin("invoices", "Send an invoice as a PDF")
     write_code("invoices", "src/invoices.py", "def invoice(order):\n    return open(order.name).read()\n")
-    decide("bob", "reject", "-m", "The order's name comes from the shopper.")
+    repo.git("switch", "-q", "main")
+    said = ("-m", "The order's name comes from the shopper.", "--comment", "src/invoices.py:2=This opens any file.")
+    repo.be("bob").gitloop("review", "invoices", "--reject", *said, "--yes")
+    repo.be("alice")
 
     for item, goal in (("wishlist", "Save a product for later"), ("reviews", "Let shoppers rate a product")):
         begin(item, goal)
         write_code(item, f"src/{item}.py", "LIMIT = 10\n")
         decide("bob", "approve")
+        repo.gitloop("complete")
         repo.write(f"src/{item}.py", "LIMIT = 100\n")
         repo.gitloop("complete", code=None)
         repo.commit("Raise the limit")
@@ -142,7 +146,7 @@ def content(html):
 
 
 def items(repo):
-    return {item["id"]: item for item in content(repo.gitloop("report", "-o", "-").out)["items"]}
+    return {item["key"]: item for item in content(repo.gitloop("report", "-o", "-").out)["items"]}
 
 
 def marks(repo, item="login"):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.report.scene import content, items, marks
 from tests.support.batches import BatchRepo, task
+from tests.support.flows import definitions
 
 
 def test_it_writes_in_the_git_directory_and_replaces_only_a_report(sandbox):
@@ -62,19 +63,73 @@ def test_a_delegation_is_marked_until_the_code_moves_on(sandbox):
     assert marks(project, "a") == [("alice", "inert")]
 
 
-def test_an_item_on_another_branch_is_judged_there(sandbox):
-    repo = sandbox.governed(hooks=False).designed()
-    repo.gitloop("complete")
+def at_design_approval(repo):
+    repo.designed().gitloop("complete")
     repo.gitloop("complete")
     repo.commit()
-    assert items(repo)["login"]["command"] == "gitloop approve login"
+    return repo
+
+
+def test_an_item_on_another_branch_is_judged_there(sandbox):
+    repo = at_design_approval(sandbox.governed(hooks=False))
+    assert items(repo)["login"]["command"] == "gitloop review login"
+    repo.gitloop("approve", "--yes")
+    repo.commit()
     repo.git("switch", "-q", "main")
     repo.git("branch", "work/no-item")
-    assert [one["command"] for one in items(repo).values()] == ["git switch work/login && gitloop approve login"]
+    claim = "gitloop complete login --node tasks-breakdown"
+    assert [one["command"] for one in items(repo).values()] == [f"git switch work/login && {claim}"]
     repo.git("worktree", "add", "-q", "../over there", "work/login")
-    assert items(repo)["login"]["command"] == "cd '../over there' && gitloop approve login"
+    assert items(repo)["login"]["command"] == f"cd '../over there' && {claim}"
     repo.write("../over there/docs/specs/login/work-item-state.json", "{")
     assert items(repo)["login"]["group"] == "unreadable"
+
+
+def test_a_reviewers_clone_has_what_waits_on_the_remote(sandbox):
+    repo = at_design_approval(sandbox.governed(hooks=False, signers=("alice", "bob")))
+    repo.git("switch", "-qc", "bot/bump", "main")
+    repo.write("src/app.py", "bumped = True\n")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    found = content(repo.clone("reviewer", "bob", hooks=False).gitloop("report", "-o", "-").out)
+    (item,) = found["items"]
+    assert (item["waitsFor"], item["branch"], item["command"]) == ("human", "origin/work/login", "gitloop review login")
+    assert item["spec"]["count"] == 3
+    assert found["withoutItems"] == [{"branch": "origin/bot/bump", "command": "gitloop review origin/bot/bump"}]
+
+
+def test_a_side_branchs_old_copy_does_not_hide_the_item(sandbox):
+    repo = sandbox.governed(hooks=False).designed()
+    repo.git("branch", "side")
+    repo.gitloop("approve", "--yes")
+    repo.commit()
+    repo.git("switch", "-q", "side")
+    assert [(one["branch"], one["due"]) for one in items(repo).values()] == [("work/login", "tasks-breakdown")]
+
+
+def test_a_local_copy_and_a_fetched_one_that_differ_are_both_shown(sandbox):
+    author = sandbox.governed(hooks=False).designed()
+    author.git("switch", "-q", "main")
+    other = author.clone("other", hooks=False)
+    for repo, name in ((author, "tasks.md"), (other, "brainstorm.md")):
+        repo.git("switch", "-q", "work/login")
+        repo.draft("login", name)
+        repo.commit()
+    other.git("fetch", "-q")
+    found = items(other)
+    assert (len(found), {one["branch"] for one in found.values()}) == (2, {"work/login", "origin/work/login"})
+
+
+def test_a_persons_feedback_has_their_name(sandbox):
+    repo = sandbox.governed(hooks=False, signers=("alice", "bob"), files=definitions(human_appraise=True))
+    repo.gitloop("start", "fog", "--flow", "poem", "--goal", "Fog", "--yes")
+    repo.write("poems/fog.md", "one\ntwo\nthree\n")
+    repo.git("add", "-A")
+    for _ in range(3):
+        repo.gitloop("complete")
+    repo.be("bob").gitloop("feedback", "add", "--file", "poems/fog.md", "--text", "Too short", "--yes")
+    (thread,) = items(repo)["fog"]["feedback"]
+    assert [move["signer"] for move in thread["history"]] == ["bob@example.com"]
 
 
 @pytest.mark.parametrize("spoil", [lambda path: path.mkdir(), lambda path: path.symlink_to("gone")])

@@ -58,8 +58,8 @@ def run_id(page):
 def test_the_board_has_what_waits_on_a_person_first(browser, page):
     browser.open(page)
     assert browser.texts("main h2") == ["Waiting on a person 4", "In flight 9", "Landed 1"]
-    assert browser.texts(".asks .name") == ["gift-cards", "limiter", "login-lockout", "metrics"]
-    assert browser.texts(".asks .command code")[2] == "git switch work/login-lockout && gitloop approve login-lockout"
+    assert browser.texts(".asks .name") == ["login-lockout", "gift-cards", "limiter", "metrics"]
+    assert browser.texts(".asks .command code")[0] == "gitloop review login-lockout"
     assert browser.texts("h3") == [
         *("Unreadable 2", "Not started 1", "Phase selection 1", "Test planning 1"),
         *("Implementation 3", "Needs review 1"),
@@ -149,7 +149,7 @@ def test_the_keyboard_alone(browser, page):
     browser.open(page).press(Keys.TAB)
     assert browser.focused == "skip"
     browser.press(Keys.ENTER, Keys.TAB)
-    assert browser.focused == "gift-cards"
+    assert browser.focused == "login-lockout"
     assert browser.run("return getComputedStyle(document.activeElement).outlineStyle") == "solid"
     browser.press(Keys.TAB, Keys.ENTER)
     assert browser.focused == "Copied" == browser.texts("[role=status]")[0]

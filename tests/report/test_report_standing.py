@@ -60,7 +60,14 @@ def test_a_stale_approval_is_red_only_until_the_gate_is_approved_again(browser, 
 def test_a_rejection_comes_first(browser, page):
     browser.open(page, "item/invoices")
     assert browser.texts("main h2")[0] == "bob@example.com asked for changes at human-approval"
-    assert browser.texts(".callout.back blockquote") == ["The order's name comes from the shopper."]
+    assert browser.texts(".callout.back :is(blockquote, .line-comment > *)") == [
+        *("The order's name comes from the shopper.", "src/invoices.py:2"),
+        *("return open(order.name).read()", "This opens any file."),
+    ]
+    assert browser.texts(".approval .how") == ["signed with a key"]
+    browser.click(".jumps button")
+    browser.settle()
+    assert browser.texts("#changes .line-notes .text") == ["This opens any file."]
 
 
 def test_failed_tests_have_their_output(browser, page):
@@ -83,7 +90,9 @@ def test_a_landed_item_has_its_commit_the_approval_that_counted_its_diff_and_its
 
 def test_without_source_a_page_says_what_was_left_out_and_what_shows_it(browser, team):
     bare = report(team, "--no-source", "-o", "../bare.html")
-    assert [text for text in ("cart.coupon", "compares a hash", "90 != 100") if text in bare.read_text()] == []
+    assert [
+        text for text in ("cart.coupon", "compares a hash", "90 != 100", "open(order") if text in bare.read_text()
+    ] == []
     browser.open(bare, "item/coupons")
     assert [text.partition(",")[0] for text in browser.texts(".left-out > p")] == [
         *("Left out: 1 file", "Left out: 4 documents")

@@ -30,7 +30,7 @@ def report(terminal: Terminal, output: str | None, no_source: bool, base: str | 
     if path and not _is_ours(path):
         message = f"{path} is there already, and is not a gitloop report"
         raise GitloopError("not-a-report", message, hint="name another file with -o, or move that one away")
-    content = report_json(workspace, base, with_source=not no_source)
+    content = report_json(workspace, with_source=not no_source)
     html, items, batches = report_page(content), len(content["items"]), len(content["batches"])
     data = {"path": path and str(path), "items": items, "batches": batches}
     if path is None:

@@ -3,18 +3,21 @@
 const OVER = ["archived", "landed"];
 
 function boardView(query) {
-  if (!report.items.length && !query) return [heading("Board"), welcome()];
+  const problems = report.problems.length > 0 && callout("block", "Some branches cannot be read", findingList(report.problems));
+  const branches = report.withoutItems.filter(({ branch }) => wordsOf(query).every((word) => branch.toLowerCase().includes(word)));
+  const unclaimed = branches.length > 0 && section("Branches with no item", branches.length, paged("ul.rows.branches", branches, branchRow, 3));
+  if (!report.items.length && !query) return [heading("Board"), problems, unclaimed, welcome()];
   const [items, batches] = [matching(report.items, query), query ? matching(report.batches, query) : []];
   const groups = Map.groupBy(items, (item) => item.group);
   const phases = [...groups.keys()].filter((name) => !OVER.includes(name));
   phases.sort((a, b) => report.groups.indexOf(a) - report.groups.indexOf(b));
-  const waiting = items.filter(needsPerson);
+  const waiting = items.filter(needsPerson).sort((a, b) => (a.since ?? "").localeCompare(b.since ?? ""));
   const inFlight = phases.flatMap((name) => groups.get(name));
   const summary = query
     ? `${number(items.length)} of ${count(report.items.length, "item")}${batches.length ? ` and ${batchCount(batches.length)}` : ""} match \u201c${query}\u201d`
     : `${number(waiting.length)} waiting on a person \u00b7 ${number(inFlight.length)} in flight \u00b7 ${number(groups.get("landed")?.length ?? 0)} landed`;
   const title = h("div.title", heading("Board"), h("p.muted.summary", summary));
-  if (!items.length && !batches.length) {
+  if (!items.length && !batches.length && !unclaimed) {
     return [title, empty("No item matches", h("p", "Search looks at names, goals, people, comments, replies, findings, file names, commits and batches."), h("a", { href: "#/" }, "Show every item"))];
   }
   const column = (name) =>
@@ -26,10 +29,12 @@ function boardView(query) {
       () => paged("ul.rows", groups.get(name).toSorted(latestFirst), (item) => overRow(item, query), 50), Boolean(query));
   return [
     title,
+    problems,
     waiting.length
       ? section("Waiting on a person", waiting.length, paged("ul.rows.asks", waiting, ask, 6))
       : !query && h("p.calm", chip("pass", "Nothing waits on a person")),
     inFlight.length > 0 && section("In flight", inFlight.length, h("div.columns", phases.map(column))),
+    unclaimed,
     OVER.filter((name) => groups.has(name)).map(over),
     batches.length > 0 && section("Batches", batches.length, paged("ul.tiles", batches, (batch) => batchCard(batch, query))),
   ];
@@ -37,17 +42,20 @@ function boardView(query) {
 
 const lastSeen = (item) => item.landing?.at ?? item.history.at(-1)?.at ?? "";
 const latestFirst = (a, b) => lastSeen(b).localeCompare(lastSeen(a));
-const itemLink = (item) => h("a.name", { href: address("item", item.id) }, item.id);
+const itemLink = (item) => h("a.name", { href: address("item", item.key) }, item.id);
+const copyTag = (item) => item.copies > 1 && h("span.tag", item.branch);
 
 function ask(item) {
   const node = dueNode(item);
   const why = rejections(item).length ? `Reworked since ${rejections(item).at(-1).signer} asked for changes` : (node?.findings[0]?.message ?? node?.about);
   return h("li",
     h("div",
-      h("p.chips", itemLink(item), chip("wait", item.due), item.goal && h("span.clamp", item.goal)),
+      h("p.chips", itemLink(item), copyTag(item), chip("wait", item.due), item.goal && h("span.clamp", item.goal)),
       why && h("p.muted.clamp", prose(why))),
     command(item.command));
 }
+
+const branchRow = ({ branch, command: line }) => h("li", h("div", h("b", branch), h("p.muted", "Its change needs a sign-off.")), command(line));
 
 function card(item, query) {
   const gates = item.nodes.filter((node) => node.walked && !node.terminal && node.status !== "skip");
@@ -61,6 +69,7 @@ function card(item, query) {
     h("p.muted.clamp", item.goal),
     h("p.chips",
       itemChips(item),
+      copyTag(item),
       marks.has("stale") && chip("block", "Stale approval"),
       marks.has("untrusted") && chip("block", "Untrusted record"),
       item.approvals.some((one) => one.state === "delegated") && chip("wait", "Delegated"),

@@ -2,35 +2,33 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections import Counter
+from functools import cache
 
 from gitloop import __version__
+from gitloop.actions.branch_items import BranchItems, Place, branch_items
+from gitloop.actions.review.inbox import waiting_item
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError
-from gitloop.git import branches
-from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
-from gitloop.git.writing.worktrees import worktrees
 from gitloop.limits import SHOWN_FILES
 from gitloop.loops.model import PHASES
 from gitloop.loops.terms import Actor
-from gitloop.report.data import Json, policy_json
+from gitloop.report.data import Json, findings_json, policy_json
 from gitloop.report.html.batch_details import batches_json
 from gitloop.report.html.item_details import ItemDetails, in_flight_details, landed_details, unreadable
 from gitloop.report.html.landings import Landings
 from gitloop.report.html.source_budget import REPORT_BYTES, sources_json
 from gitloop.report.items import group_order
 from gitloop.system.clock import now
-from gitloop.system.process import clean_environment
 from gitloop.trust.change import Change
-from gitloop.trust.layout import Address, branch_item
 from gitloop.verdict.judge import Judge
 
 
-def report_json(workspace: Workspace, base: str | None, *, with_source: bool = True) -> Json:
+def report_json(workspace: Workspace, *, with_source: bool = True) -> Json:
     """Without source, it has no line of any file, and nothing that a test printed."""
-    repo = workspace.repo
-    in_flight, landed = list(_in_flight(workspace, base)), _landed(workspace)
+    repo, found = workspace.repo, branch_items(workspace)
+    in_flight, landed = _in_flight(found), _landed(workspace)
     in_flight.sort(key=lambda one: (one.content["waitsFor"] != Actor.HUMAN, one.content["archived"] is not None))
     landed.sort(key=lambda one: one.content.get("landing", {}).get("at", ""), reverse=True)
     everything = [*in_flight, *landed]
@@ -50,6 +48,11 @@ def report_json(workspace: Workspace, base: str | None, *, with_source: bool = T
         "budget": {"bytes": REPORT_BYTES, "files": SHOWN_FILES} if with_source else None,
         "groups": list(group_order(PHASES)),
         "items": sorted(items, key=lambda item: item["id"]),
+        "withoutItems": [
+            {"branch": place.name, "command": shlex.join(["gitloop", "review", place.name])}
+            for place in found.without_items
+        ],
+        "problems": findings_json(found.problems),
         "batches": batches_json(repo, {one.content["id"] for one in landed}),
     }
 
@@ -69,43 +72,35 @@ def _landed(workspace: Workspace) -> list[ItemDetails]:
 def _drop_quotes(item: Json) -> None:
     if item.get("failedTests"):
         item["failedTests"]["output"] = ""
-    for decision in item["approvals"]:
-        for comment in decision["comments"]:
+    for entry in item["history"]:
+        for comment in entry.get("comments", ()):
             comment["quote"] = ""
 
 
-def _at_tip(judge: Judge, workspace: Workspace) -> Judge:
-    heads = judge.change.heads[:1]
-    tree = Tree.of(judge.snapshot.repo, next(iter(heads), None))
-    return Judge(Change(judge.base, tree, heads), workspace.cache, catalog=lambda: judge.catalog)
-
-
-def _in_flight(workspace: Workspace, base: str | None) -> Iterator[ItemDetails]:
-    repo, here = workspace.repo, workspace.judge()
-    known = here.change.addresses()
-    committed = _at_tip(here, workspace)
-    yield from (in_flight_details(here, address, committed) for address in known if not here.change.landed(address))
-    folders = {worktree.branch: worktree.path for worktree in worktrees(repo)}
-    for branch in sorted(branches.names(repo) - {repo.branch() or ""}):
-        name = branch_item(branch)
-        if name is None or Address(name) in known or here.change.landed(Address(name)):
-            continue
-        folder = folders.get(branch)
-        command_there = f"cd {shlex.quote(os.path.relpath(folder, repo.root))}" if folder else f"git switch {branch}"
+def _in_flight(found: BranchItems) -> list[ItemDetails]:
+    """Copies of one item that have each gone their own way are all there, each with an address of its own."""
+    copies = Counter(address for address, _ in found.items)
+    last_commits = cache(_judge_of_last_commit)
+    seen, listed = set(), []
+    for address, place in found.items:
         try:
-            if folder:
-                there = repo.cleanups.enter_context(Repository.discover(folder, clean_environment()))
-                judge = Workspace(there, base).judge()
-            else:
-                tip = branches.local(repo, branch)
-                assert tip and tip.commit
-                tree = Tree.of(repo, tip.commit)
-                judge = Judge(Change(workspace.base, tree, [tip.commit]), workspace.cache, catalog=lambda: here.catalog)
-            family = filter(judge.change.exists, judge.change.family(name))
-            found = [in_flight_details(judge, address, _at_tip(judge, workspace)) for address in family]
+            waiting = waiting_item(address, place, is_only_copy=copies[address] == 1)
+            details = in_flight_details(address, place, waiting, last_commits(place))
         except (GitloopError, OSError) as error:
-            found = [unreadable(Address(name), error)]
-        for details in found:
-            command = details.content["command"]
-            details.content |= {"branch": branch, "command": command and f"{command_there} && {command}"}
-            yield details
+            details = unreadable(address, error)
+        if copies[address] > 1 or not (place.is_here and place.is_on_disk):
+            details.content["branch"] = place.name or os.path.basename(place.folder or "")
+        if address in seen:
+            details.content["key"] = f"{address.key}@{details.content['branch']}"
+        details.content["copies"] = copies[address]
+        seen.add(address)
+        listed.append(details)
+    return listed
+
+
+def _judge_of_last_commit(place: Place) -> Judge:
+    if place.branch:
+        return place.judge_at_tip
+    judge, heads = place.judge, place.judge.change.heads[:1]
+    tree = Tree.of(judge.snapshot.repo, next(iter(heads), None))
+    return Judge(Change(judge.base, tree, heads), place.here.cache, catalog=lambda: judge.catalog)

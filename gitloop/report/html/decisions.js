@@ -25,7 +25,7 @@ function decisionCard(item, decision) {
   const { comments } = decision;
   return h("li.card.approval",
     h("div.spread", h("p", h("b", decision.signer), ` ${DEEDS[decision.kind]} `, h("code", decision.node)), chip(isPast ? "skip" : tone, label)),
-    h("p.small.muted", when(decision.at), decision.how && [" \u00b7 ", h("span.how", decision.how)]),
+    h("p.small.muted", when(decision.at), decision.how && [" \u00b7 ", h("span.how", `signed with a ${decision.how}`)]),
     decision.comment && h("blockquote.text", decision.comment),
     why && h("p.muted", prose(why)),
     comments.length > 0 && fold("details.small", count(comments.length, "line comment"), () => commentList(comments)),

@@ -15,7 +15,6 @@ from gitloop.verdict.gates.approval import current_tally
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.record_data import line_comments
 
 _DECISIONS = (Kind.APPROVE, Kind.REJECT, Kind.ATTEST, Kind.FORCE, Kind.DELEGATION)
 Tallies = dict[str, Tally]
@@ -113,13 +112,10 @@ def _states(item: Item, tallies: Tallies, landed: bool) -> dict[str, DecisionSta
 
 
 def _decision_json(record: Record, state: DecisionState, problem: Finding | None = None) -> Json:
-    # What an untrusted record holds has any shape at all.
-    is_believed = state not in (DecisionState.UNTRUSTED, DecisionState.UNJUDGED)
     return {
         **{key: getattr(record, key) for key in ("id", "kind", "node", "signer", "comment")},
         "at": record.time,
         "state": state,
         "doubt": problem and problem.message,
         "bound": [*sorted(record.binding.documents), *(step.path for step in record.steps)],
-        "comments": [comment._asdict() for comment in line_comments(record)] if is_believed else [],
     }

@@ -13,6 +13,7 @@ function itemView(item) {
     rejections(item).toReversed().map(rejectionCallout),
     item.failedTests && testsCallout(item.failedTests),
     item.landed ? landingCallout(item) : nextStep(item),
+    item.copies > 1 && copiesCallout(item),
     item.faults.length > 0 && callout("block", "Part of this item cannot be read", findingList(item.faults)),
     item.notices.length > 0 && callout("skip", "Notices", findingList(item.notices)),
     (item.nodes.length > 0 || item.landed) && panes(item),
@@ -39,6 +40,12 @@ const testsCallout = ({ summary, output, at }) =>
   callout("block", "The tests failed on this code",
     h("p", prose(summary), " \u00b7 ", when(at)),
     output && h("pre.output", output));
+
+const copiesCallout = (item) =>
+  callout("wait", "Another branch has a different copy of this item",
+    report.items
+      .filter((other) => other.id === item.id && other !== item)
+      .map((other) => h("p", h("a", { href: address("item", other.key) }, other.branch))));
 
 function nextStep(item) {
   if (item.findings.length) return callout("block", "This item cannot be read", findingList(item.findings));

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from gitloop.actions.branch_items import Place
 from gitloop.actions.pointer.failed_tests import last_failure
+from gitloop.actions.review.inbox import Waiting
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
@@ -55,21 +57,22 @@ class ItemDetails:
                 self.content["faults"].append(fault)
 
 
-def in_flight_details(judge: Judge, address: Address, committed: Judge) -> ItemDetails:
-    """`committed` judges the last commit, where `judge` may judge a working tree."""
-    try:
-        verdict = judge.verdict(address)
-    except (GitloopError, OSError) as error:
-        return unreadable(address, error)
+def in_flight_details(address: Address, place: Place, waiting: Waiting | None, committed: Judge) -> ItemDetails:
+    """`committed` judges the place's last commit."""
+    judge = place.judge
+    verdict = judge.verdict(address)
     details = ItemDetails(_outline(verdict))
     if not verdict.nodes:
         return details
     item, content = judge.item(address), details.content
     content["edges"] = [[*start, end] for start, end in item.graph.edges.items()]
-    due = assignment(verdict).node
-    if due and verdict.phase and due.id != verdict.pointer:
+    if waiting:
+        content |= {"waitsFor": Actor.HUMAN, "due": waiting.node.id, "command": waiting.command, "since": waiting.since}
+    elif content["command"] and place.command_there:
+        content["command"] = f"{place.command_there} && {content['command']}"
+    if verdict.phase and content["due"] not in (None, verdict.pointer):
         # The state's phase is where the pointer got to. An edit since may have reopened an earlier gate.
-        content["phase"] = content["group"] = item.graph.phase_at(due.id) or verdict.phase
+        content["phase"] = content["group"] = item.graph.phase_at(content["due"]) or verdict.phase
     _add_history(details, item, item.record_files)
     with details.part():
         content["approvals"] = decisions_json(item, tallies_now(judge, item), landed=False)
@@ -127,6 +130,7 @@ def _outline(verdict: ItemVerdict) -> Json:
             shown["inProgress"] = True
     return {
         **content,
+        "key": verdict.id,
         "group": group_name(verdict),
         "standing": status_text(verdict),
         "branch": "",
@@ -168,7 +172,7 @@ def _troubles(verdict: ItemVerdict, content: Json) -> list[Trouble]:
     """A rejection stays unanswered after the rework, but then it is the reviewer's turn."""
     is_rejected = any(decision["state"] is DecisionState.UNANSWERED for decision in content["approvals"])
     found = {
-        Trouble.REJECTED: is_rejected and assignment(verdict).actor is Actor.AGENT,
+        Trouble.REJECTED: is_rejected and content["waitsFor"] is Actor.AGENT,
         Trouble.TESTS_FAILED: bool(content.get("failedTests")),
         Trouble.BLOCKED: is_blocked(verdict),
     }

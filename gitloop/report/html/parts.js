@@ -1,7 +1,17 @@
 // The report's data, and what several of its views say of an item.
 
 const report = JSON.parse(byId("data").textContent);
-const itemsById = new Map(report.items.map((item) => [item.id, item]));
+const itemsById = new Map(report.items.map((item) => [item.key, item]));
+
+// A decision's line comments, and how it was signed, are in its entry of the history.
+for (const item of report.items) {
+  const entries = new Map(item.history.map((entry) => [entry.id, entry]));
+  for (const decision of item.approvals) {
+    const { comments = [], how } = entries.get(decision.id) ?? {};
+    Object.assign(decision, { comments, how: !["untrusted", "unjudged"].includes(decision.state) && how });
+  }
+}
+
 const batchesByItem = new Map(report.batches.toReversed().flatMap((batch) => (batch.tasks ?? []).map((task) => [task.item, batch])));
 const batchOf = (item) => batchesByItem.get(item.id);
 
