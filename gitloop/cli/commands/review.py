@@ -63,8 +63,10 @@ def review(
 
     outcomes: Sequence[Outcome] = []
     if reviews and web:
-        raise GitloopError("usage", "--web is not built yet")  # review_in_browser(reviews, push=push, progress=...)
-    if reviews:
+        from gitloop.web.review import review_in_browser
+
+        outcomes = review_in_browser(reviews, push=push, progress=terminal.progress)
+    elif reviews:
         by_review = comments_for(reviews, given)
         drafts = [Decision(one, not reject, message, by_review[one], comma_separated(skip)) for one in reviews]
         outcomes = _at_the_terminal(terminal, drafts, is_decided=approve or reject, yes=yes, push=push)
