@@ -105,7 +105,7 @@ class _Requests:
             raise GitloopError("usage", "another tab has begun to sign this review", hint="sign it again, in one tab")
         identity = self._identity
         if self._passkey:
-            signature = passkey.ssh_signature(self._passkey, body.get("assertion"))
+            signature = passkey.checked_signature(self._passkey, prepared.message, body.get("assertion"))
             identity = identity._replace(sign=lambda _: signature)
         outcomes = conclude(prepared, identity, push=self._push)
         decided = [outcome.decision.review for outcome in outcomes]

@@ -129,6 +129,7 @@ def _objection_json(objection: Objection, number: int) -> Json:
         "where": shown(objection.where),
         "text": shown_lines(objection.text),
         "isOpen": objection.is_open,
+        "isAnsweredByThis": objection.is_answered_by_this,
         "comments": comments,
     }
 

@@ -2,7 +2,7 @@
 
 function itemList(items, current, show) {
   const row = (item) => {
-    const [tone, label] = { approve: ["pass", item.review.verb], reject: ["block", "Ask for changes"] }[item.draft.choice] ?? ["skip", "Undecided"];
+    const [tone, label] = { approve: ["pass", item.review.verb], reject: ["back", "Ask for changes"] }[item.draft.choice] ?? ["skip", "Undecided"];
     return h("button.item-row", { type: "button", "aria-current": item === current && "true", click: () => show(item) },
       h(`span.decided.${tone}`, { title: label, role: "img", "aria-label": label }, icon(tone)), h("span.file-row-name", shownText(item.review.title)));
   };

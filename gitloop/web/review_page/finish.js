@@ -32,7 +32,7 @@ function decisionForm(item, index, { isOneOfSeveral, visit }) {
   const unshown = item.toRead.filter((entry) => entry.file.fold).length;
   return h("fieldset.decision",
     h("legend", h("b", shownText(review.title)), " ", h("span.muted", review.gate, " \u00b7 ", h("code", review.commit.slice(0, 10)))),
-    h("div.options", option("approve", "pass", review.verb), review.canReject && option("reject", "block", "Ask for changes"), isOneOfSeveral && option("", "skip", "Not now")),
+    h("div.options", option("approve", "pass", review.verb), review.canReject && option("reject", "back", "Ask for changes"), isOneOfSeveral && option("", "skip", "Not now")),
     review.cannotApprove && h("p.muted.small", prose(sentence(review.cannotApprove)), "."),
     review.choices.length > 0 && h("div.phases", h("p.muted", "The phases to go through:"), review.choices.map(phase)),
     message,
@@ -114,7 +114,7 @@ async function leave() {
 function showOutcomes({ outcomes, undecided }) {
   const outcome = ({ title, approves, lines, push, findings }) =>
     h("li",
-      h("div.spread", h("b", shownText(title)), approves ? chip("pass", "Approved") : chip("block", "Changes asked for")),
+      h("div.spread", h("b", shownText(title)), approves ? chip("pass", "Approved") : chip("back", "Sent back")),
       lines.map((line) => h("p.muted", prose(sentence(line)), ".")),
       push && [h("p", "It is only in this clone. To push it:"), command(push)],
       findings.length > 0 && findingList(findings));

@@ -66,9 +66,10 @@ class ReviewedItem {
         !entry && comment.quote && h("blockquote", shownCode(comment.quote)),
         h("p.text", shownLines(comment.text)));
     };
-    const objection = ({ who, where, text, comments, isOpen }) =>
+    const objection = ({ who, where, text, comments, isOpen, isAnsweredByThis }) =>
       h(`div.objection${isOpen ? ".is-open" : ""}`,
-        h("div.comment-head", avatar(who), h("b", shownText(who)), h("span.muted", shownText(where))),
+        h("div.comment-head", avatar(who), h("b", shownText(who)), h("span.muted", shownText(where)),
+          isAnsweredByThis && h("span.muted.aside-note", "Your approval would answer it")),
         h("p.text", shownLines(text)),
         comments.length > 0 && paged("ul", comments, remark, 3));
     const open = this.review.objections.filter((one) => one.isOpen);
