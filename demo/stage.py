@@ -1,4 +1,4 @@
-"""The scratch repository, and the two who work in it. Only Alice's git config names a signing key."""
+"""The scratch repository, and who works in it. The agent's git config names no signing key."""
 
 import os
 import subprocess
@@ -16,15 +16,20 @@ class Stage:
         self.home, self.repo = root / "home", root / "shop"
         (self.home / ".ssh").mkdir(parents=True)
         self.repo.mkdir()
-        for who, more in (("alice", "[gitloop]\nsigningKey = ~/.ssh/alice\n"), ("agent", "")):
+        for who in ("alice", "bob", "agent"):
             identity = f"[user]\nname = {who.title()}\nemail = {who}@example.com\n"
-            (self.home / f"{who}.gitconfig").write_text(identity + more)
+            key = "" if who == "agent" else f"[gitloop]\nsigningKey = ~/.ssh/{who}\n"
+            (self.home / f"{who}.gitconfig").write_text(identity + key)
 
     def say(self, text: str) -> None:
         print(f"\n# {text}", flush=True)
 
     def alice(self, command: str, *, status: int = 0, says: str = "") -> None:
         self._run("alice", command, status, says)
+
+    def bob(self, command: str, *, status: int = 0, says: str = "") -> None:
+        """In a clone of his own."""
+        self._run("bob", command, status, says)
 
     def agent(self, command: str, *, status: int = 0, says: str = "") -> None:
         self._run("agent", command, status, says)
@@ -53,7 +58,7 @@ class Stage:
         done = subprocess.run(
             command,
             shell=True,
-            cwd=self.repo,
+            cwd=self.repo.with_name("bob") if who == "bob" else self.repo,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

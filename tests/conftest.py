@@ -45,6 +45,7 @@ QUICK = (
     "proof/test_result.py::test_two_approvals_of_one_file_are_squashed_together",
     "reliability/test_stored.py",
     "report/test_report_file.py::test_each_decision_shows_what_it_is_worth",
+    "review/test_deciding.py::test_a_round_is_one_command_and_touches_no_file",
     "rules/test_audit.py::test_an_honest_history_passes_and_a_bypass_is_named",
     "rules/test_everyday.py::test_each_way_to_commit",
     "runner/test_loops.py::test_the_work_item_loop_runs_from_gate_to_gate",

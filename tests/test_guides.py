@@ -37,7 +37,24 @@ def ungoverned(sandbox):
     return repo
 
 
+def a_reviewer_s_clone(sandbox):
+    author = shop(sandbox, signers=("alice", "bob"))
+    bob = author.publish().clone("bob", "bob")
+    author.git("switch", "-qc", "bump-click")
+    author.write("requirements.txt", "click==8.3\n")
+    author.commit("Bump click", "--no-verify")
+    author.git("push", "-q", "--no-verify", "origin", "HEAD")
+    author.git("switch", "-q", "main")
+    author.gitloop("start", "lockout", "--loop=adhoc", "--goal=Lock an account after five failures", "--yes")
+    author.write("src/lockout.py", "LIMIT = 50\nMINUTES = 15\n")
+    author.gitloop("complete")
+    author.commit()
+    author.git("push", "-qu", "origin", "HEAD")
+    return bob
+
+
 STARTS = {
+    "reviewing.md": a_reviewer_s_clone,
     "daily-work.md": awaiting_design_approval,
     "ci-and-landing.md": shop,
     "git-hooks.md": without_hooks,

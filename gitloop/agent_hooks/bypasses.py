@@ -7,7 +7,7 @@ from gitloop.agent_hooks.invocations import EXPORTS, Invocation, assignments, in
 from gitloop.errors import Finding
 
 HUMAN_VERBS = (
-    "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force", "cleanup", "land",
+    "review", "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force", "cleanup", "land",
     "cycle extend", "cycle accept", "cycle stop", "batch start", "batch retry",
 )  # fmt: skip
 # Anyone's verbs, and the options with which they sign for a person.

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gitloop.actions.items_elsewhere import items_elsewhere
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError
+from gitloop.git.branches import every_branch
 from gitloop.git.repository import Repository
 from gitloop.trust.layout import Address, branch_item
 from gitloop.trust.policy import is_item_id
@@ -27,6 +29,8 @@ def offer_names(command: click.Command) -> None:
         words = set(re.findall(r"[A-Z]+", parameter.metavar or (parameter.name or "").upper()))
         if parameter.name == "loop" or (command.name, parameter.name) == ("show", "item"):
             words.add("LOOP")
+        if command.name != "review":
+            words.discard("BRANCH")
         if sources := [source for word, source in _SOURCES.items() if word in words]:
             parameter.type = _Named(sources)
 
@@ -50,6 +54,12 @@ class _Named(click.types.StringParamType):
 
 def _items(workspace: Workspace, context: click.Context) -> list[str]:
     return list(filter(is_item_id, workspace.judge().snapshot.folders(workspace.policy.spec_dir)))
+
+
+def _elsewhere(workspace: Workspace, context: click.Context) -> list[str]:
+    """What can be named without being checked out."""
+    names = [other.item for other in items_elsewhere(workspace.judge())]
+    return [*names, *(branch.name for branch in every_branch(workspace.repo))]
 
 
 def _loops(workspace: Workspace, context: click.Context) -> list[str]:
@@ -76,6 +86,7 @@ def _graph(workspace: Workspace, context: click.Context) -> "Graph":
 
 _SOURCES: dict[str, Source] = {
     "ITEM": _items,
+    "BRANCH": _elsewhere,
     "LOOP": _loops,
     "RUN": _runs,
     "NODE": lambda workspace, context: _graph(workspace, context).nodes,

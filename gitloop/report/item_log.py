@@ -1,7 +1,7 @@
 """An item's history: its records, its moves and its claims, oldest first."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from gitloop.errors import InputError
@@ -13,6 +13,7 @@ from gitloop.trust.touch import Method, method_of
 from gitloop.trust.verification import RecordFile
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import line_comments
+from gitloop.verdict.result import Transition
 
 
 class EntryType(StrEnum):
@@ -21,7 +22,8 @@ class EntryType(StrEnum):
     COMPLETION = "completion"
 
 
-def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json]:
+def history_json(subject: Item, record_files: Iterable[RecordFile], pending: Sequence[Transition] = ()) -> list[Json]:
+    """`pending` are the verdict's moves that the state does not have yet."""
     entries: list[Json] = []
     for record, problem in record_files:
         if record:
@@ -29,14 +31,14 @@ def history_json(subject: Item, record_files: Iterable[RecordFile]) -> list[Json
             comments = [comment._asdict() for comment in line_comments(record)]
             facts |= {"comments": comments, "how": _how_signed(subject, record), "trusted": problem is None}
             entries.append({"type": EntryType.RECORD, "at": record.time, "id": record.id, **facts})
+    state = None
     with contextlib.suppress(InputError):  # the records are the history; unreadable state hides none of it
-        if state := subject.state:
-            for move in state.transitions:
-                facts = {"from": move.source, "to": move.target, "outcome": move.outcome}
-                entries.append({"type": EntryType.TRANSITION, "at": move.at, **facts})
-            for claim in state.completions:
-                facts = {"node": claim.node, "result": claim.result}
-                entries.append({"type": EntryType.COMPLETION, "at": claim.at, **facts})
+        state = subject.state
+    for move in (*(state.transitions if state else ()), *pending):
+        facts = {"from": move.source, "to": move.target, "outcome": move.outcome}
+        entries.append({"type": EntryType.TRANSITION, "at": move.at, **facts})
+    for claim in state.completions if state else ():
+        entries.append({"type": EntryType.COMPLETION, "at": claim.at, "node": claim.node, "result": claim.result})
     entries.sort(key=lambda entry: entry["at"])
     return entries
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from gitloop.markdown.document import parse_markdown
 from tests.support import specs
 
@@ -222,3 +224,54 @@ def test_notify_commands_get_each_event_on_stdin_and_a_failure_is_a_warning(sand
     ]
     assert "graph.hook_degraded" in {event["event"] for event in repo.json("log", "--events")["events"]}
     assert "warning: notify: " in repo.gitloop("select", "--yes").out
+
+
+@pytest.mark.parametrize("explainer", ["code-explainer", "evidence"])
+def test_after_a_rejection_no_node_is_completed_twice(repo, explainer):
+    def walk():
+        claimed = []
+        while (step := repo.json("next"))["actor"] == "agent":
+            claimed.append(step["node"])
+            repo.gitloop("complete")
+        return claimed
+
+    start(repo, *only("implementation", explainer, "code-quiz"))
+    repo.draft("login", "evidence/code-explainer.md", "evidence/final-validation.md")
+    for code in ("one = 1\n", "two = 2\n", "three = 3\n"):
+        repo.write("src/app.py", code)
+        repo.git("add", "-A")
+        assert walk() == ["implementation", explainer]
+        repo.gitloop("attest", "--yes")
+        repo.gitloop("reject", "-m", "Again", "--yes")
+
+
+def test_a_decision_writes_only_its_record_and_is_told_of_once(sandbox):
+    repo = sandbox.governed(hooks=False, config="notify: ['cat >> ../heard']")
+    repo.gitloop("start", "login")
+    repo.draft("login", "requirements.md")
+    repo.commit()
+    repo.gitloop("select", "--yes")
+    assert repo.json("approve", "-m", "Fine", "--yes", code=0)["pointer"] == "design"
+    assert all(row.startswith(f"A  {FOLDER}/records/") for row in repo.git("status", "--short").out.splitlines())
+    heard, moves = repo.read("../heard"), repo.json("log")["entries"]
+    assert heard.count('"phase": "design"') == 1
+
+    repo.gitloop("complete", code=1)
+    assert '"pointer": "design"' in repo.read(f"{FOLDER}/work-item-state.json")
+    assert (repo.read("../heard"), repo.json("log")["entries"]) == (heard, moves)
+
+
+def test_a_force_back_is_not_undone_by_the_approvals_before_it(repo):
+    repo.designed()
+    repo.gitloop("force", "--to=requirements-definition", "--reason=Think again", "--yes")
+    assert repo.json("next")["pointer"] == "requirements-definition"
+
+
+def test_a_late_note_in_a_document_does_not_void_the_last_approval(repo):
+    start(repo, *only("requirements-definition", "requirements-approval"))
+    repo.draft("login", "requirements.md")
+    repo.gitloop("approve", "-m", "Fine", "--yes")
+    repo.gitloop("approve", "--yes")
+    repo.gitloop("cleanup", "--yes")
+    repo.commit()
+    repo.gitloop("check", "--merge")

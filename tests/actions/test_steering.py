@@ -36,7 +36,7 @@ def test_after_a_force_commits_go_through_the_gate_stays_unmet_and_the_merge_rul
     repo.commit("Spike")
     assert repo.node("login", "design-approval", "--recompute")["status"] == "wait"
     assert "wait   design-approval          forced past" in repo.gitloop("check", code=1).out
-    assert "force at implementation by alice@example.com\n    | A spike" in repo.gitloop("log").out
+    assert "force at implementation by alice@example.com, with a key\n    | A spike" in repo.gitloop("log").out
     assert {"code-before-gate", "gate-blocked"} <= repo.gitloop("check", "--base=main", "--format=json", code=1).rules
 
     repo.finish("login", "--node=human-approval")

@@ -8,7 +8,7 @@ from dulwich.repo import Repo
 
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.keys.signing import sign
-from gitloop.trust.layout import RECORDS, STATE
+from gitloop.trust.layout import RECORDS
 from gitloop.trust.records import Binding, dump_record, parse_record
 from gitloop.trust.steps import Step
 
@@ -58,14 +58,13 @@ class Signoffs:
         repo.write("src/pattern.py", "")
         self._pattern, self._key, self._made = repo.signoff(), str(repo.sandbox.key("alice")), 0
         folder = repo.path / "docs/specs" / self._pattern
-        self._state = (folder / STATE).read_text()
         self._records = [parse_record(path.read_bytes(), path.name) for path in (folder / RECORDS).glob("*.yaml")]
 
     def files(self, item, edits):
         """The item's folder. `edits` has the old and new bytes of each path; None is a file that is absent."""
         self._made += 1
         steps = tuple(Step(path, *map(_entry, edits[path])) for path in sorted(edits))
-        files = {STATE: self._state.replace(self._pattern, item).encode()}
+        files = {}
         for pattern in self._records:
             binding = Binding({}, steps) if pattern.closes else pattern.binding
             record = replace(pattern, id=f"{pattern.id[:-7]}{pattern.closes:d}{self._made:06}", item=item)

@@ -107,6 +107,13 @@ CLAIMS = {
     ],
     "T3": ["an_objection_with_no_touch_holds_work_back_and_gains_nothing"],
     "T4": ["with_only_a_passkey_listed_nothing_is_signed_without_the_browser"],
+    "R1": [
+        "no_attribute_or_setting_changes_the_diff",
+        "modes_links_deletions_line_ends_and_hidden_characters_are_shown",
+        "a_large_or_binary_file_is_folded_with_its_size_and_a_way_to_read_it",
+    ],
+    "R2": ["none_of_the_author_s_code_runs_even_where_it_is_checked_out"],
+    "R3": ["of_code_that_has_moved_on_only_a_rejection_is_pushed"],
     "S1": ["it_listens_on_each_loopback_address_and_no_other"],
     "S2": ["only_the_page_itself_reaches_a_handler"],
     "S3": [

@@ -98,10 +98,10 @@ staged docs/specs/typo/records/ID-approve.yaml
 typo: complete
 next: commit it; from a branch, merge it or run `gitloop land`
 $ log
-TIME  start at work by alice@example.com
+TIME  start at work by alice@example.com, with a key
 TIME  work (started)
 TIME  work -> review (pass)
-TIME  approve at review by alice@example.com
+TIME  approve at review by alice@example.com, with a key
     | Good
 TIME  review -> complete (done)
 policy: from main

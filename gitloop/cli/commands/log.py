@@ -25,7 +25,7 @@ def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | Non
     judge = workspace.judge()
     address = find_item(judge, item, pr, pr_repo)
     subject, landed = judge.item(address), judge.change.landed(address)
-    entries = history_json(subject, subject.record_files)
+    entries = history_json(subject, subject.record_files, judge.verdict(address).pending)
     rows = [row for entry in entries for row in _entry_rows(entry, landed)]
     return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(workspace.base)])
 

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from gitloop.git import ancestry, branches
 from gitloop.git.repository import GitError, Oid, Repository
+from gitloop.git.writing.fast_forward import NO_HOOKS
 from gitloop.system.process import run_command
 
 _SECONDS = 300
@@ -52,7 +53,9 @@ def fetch_all(repo: Repository) -> dict[str, str]:
 
     It prunes nothing: a branch that was deleted there may hold a rejection.
     """
-    results = {name: repo.run("fetch", "--quiet", "--no-tags", "--", name) for name in branches.remotes(repo)}
+    results = {
+        name: repo.run(*NO_HOOKS, "fetch", "--quiet", "--no-tags", "--", name) for name in branches.remotes(repo)
+    }
     return {name: _said(result.stderr) for name, result in results.items() if result.returncode}
 
 
@@ -60,7 +63,7 @@ def fetch_branch(repo: Repository, remote: str, branch: str) -> Oid | None:
     """None if the remote has no such branch, or cannot be reached."""
     ref = f"refs/remotes/{remote}/{branch}"
     options = ("--quiet", "--no-tags", "--no-write-fetch-head")
-    if repo.run("fetch", *options, "--", remote, f"+refs/heads/{branch}:{ref}").returncode:
+    if repo.run(*NO_HOOKS, "fetch", *options, "--", remote, f"+refs/heads/{branch}:{ref}").returncode:
         return None
     return branches.at_ref(repo, ref)
 
@@ -71,9 +74,8 @@ def push_onto(repo: Repository, remote: str, branch: str, commit: Oid, there: Oi
     options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no"]
     if there and ancestry.is_ancestor(repo, there, commit):
         options.append(f"--force-with-lease={ref}:{there}")  # or a branch that was deleted would be made again
-    if not hooks:
-        options.append("--no-verify")
-    result = repo.run("-c", "advice.pushUpdateRejected=false", "push", *options, "--", remote, f"{commit}:{ref}")
+    settings = ("-c", "advice.pushUpdateRejected=false", *(() if hooks else NO_HOOKS))
+    result = repo.run(*settings, "push", *options, "--", remote, f"{commit}:{ref}")
     return _said(result.stderr + result.stdout) if result.returncode else None
 
 
