@@ -71,7 +71,7 @@ def total(cart):
     \"\"\"What the shopper pays, in cents.\"\"\"
     return sum(line.price * line.count for line in cart)
 """
-CHECK = "grep -q BROKEN src/*.py || exit 0; echo 'FAILED test_refund: 90 != 100'; exit 1"
+CHECK = "grep -q BROKEN src/*.py || exit 0; printf '\\033[31mFAILED\\033[0m test_refund: 90 != 100'; exit 1"
 
 
 def team_in_review(sandbox):
@@ -123,7 +123,9 @@ def team_in_review(sandbox):
         begin(item, goal)
         write_code(item, f"src/{item}.py", "LIMIT = 10\n")
         decide("bob", "approve")
-        repo.gitloop("complete")
+        # A stored state may have its pointer past the last gate.
+        state = f"docs/specs/{item}/work-item-state.json"
+        repo.write(state, json.dumps(json.loads(repo.read(state)) | {"pointer": "complete", "phase": "complete"}))
         repo.write(f"src/{item}.py", "LIMIT = 100\n")
         repo.gitloop("complete", code=None)
         repo.commit("Raise the limit")
@@ -136,6 +138,10 @@ def team_in_review(sandbox):
         if item == "sizes":
             repo.write("docs/specs/sizes/requirements.md", "# Sizes\n\n## Requirements\n\nA chart for each product.\n")
         repo.commit()
+
+    repo.git("switch", "-qc", "work/typo", "main")
+    repo.replace("src/prices.py", "the shopper", "a shopper")
+    repo.signoff("Mend a docstring")
     repo.git("switch", "-q", "main")
     return repo
 

@@ -121,7 +121,7 @@ def test_a_local_copy_and_a_fetched_one_that_differ_are_both_shown(sandbox):
 
 
 def test_a_persons_feedback_has_their_name(sandbox):
-    repo = sandbox.governed(hooks=False, signers=("alice", "bob"), files=definitions(human_appraise=True))
+    repo = sandbox.governed(hooks=False, signers=("alice", "bob"), files=definitions(always_human_appraise=True))
     repo.gitloop("start", "fog", "--flow", "poem", "--goal", "Fog", "--yes")
     repo.write("poems/fog.md", "one\ntwo\nthree\n")
     repo.git("add", "-A")

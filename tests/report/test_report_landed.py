@@ -35,6 +35,7 @@ def test_of_two_approvals_of_different_code_one_counted(sandbox, way):
 
     found = items(repo)
     assert [found[name]["landing"]["commit"] for name in (earlier, "fix")] == [first, landing]
+    assert items(repo) == found  # the second time, from the cache
     assert marks(repo, "fix") == [("bob", "stale"), ("alice", "counted")]
     assert [(file["path"], file["added"]) for file in found["fix"]["diff"]["files"]] == [("src/app.py", 2)]
 

@@ -79,8 +79,12 @@ def test_an_items_page_and_a_batchs(browser, page):
     assert len(browser.texts(".arc.back")) == 1
     browser.go(f"batch/{run_id(page)}")
     assert browser.texts(".waves :is(h3, .name)") == ["Wave 1 2", "limiter", "metrics", "Wave 2 1", "headers"]
-    assert browser.texts(".waves .command code") == [f"gitloop batch retry metrics --run {run_id(page)}"]
+    assert browser.texts(".waves .command code") == [
+        *("gitloop review limiter", f"gitloop batch retry metrics --run {run_id(page)}")
+    ]
     assert "src/limits.py" in browser.texts(".collisions li")[0]
+    browser.go("item/limiter")
+    assert browser.texts(".file-name") == ["src/limits.py", "docs/specs/limiter/WORK.task.yaml"]
 
 
 def test_a_thread_has_its_author_and_its_id(browser, page):

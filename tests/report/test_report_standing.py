@@ -48,6 +48,7 @@ def test_each_card_is_in_its_column_and_says_what_is_wrong(browser, page):
         "refunds": ["Implementation", "Tests failed", "sh check.sh exited with status 1"],
         "wishlist": ["Needs review", "Needs a person", "Stale approval"],
         "reviews": ["Complete", "Complete"],
+        "typo": ["Complete", "Complete"],
     }
 
 
@@ -68,6 +69,16 @@ def test_a_rejection_comes_first(browser, page):
     browser.click(".jumps button")
     browser.settle()
     assert browser.texts("#changes .line-notes .text") == ["This opens any file."]
+
+
+def test_a_sign_off_is_one_decision_and_its_diff(browser, page):
+    browser.open(page, "item/typo")
+    assert browser.texts(".goal, .approval .spread > *") == [
+        "Mend a docstring",
+        "alice@example.com signed it off",
+        "Current",
+    ]
+    assert browser.texts("#changes .file-name, #spec") == ["src/prices.py"]
 
 
 def test_failed_tests_have_their_output(browser, page):

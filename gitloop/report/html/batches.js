@@ -64,6 +64,7 @@ function taskCard(task, edges) {
     h("p.muted", hasMovedOn ? reason(item) : prose(task.standing), item?.landing && [", as ", h("code", shortCommit(item.landing.commit))]),
     h("p.chips", h("span.tag", `${task.tier} \u00d7 ${task.depth}`), others && h("span.tag", `after ${others}`)),
     task.command && command(task.command),
+    followsItem && needsPerson(item) && command(item.command),
     task.note.includes("\n") && fold("details.small", "The whole note", () => h("p.text", task.note)),
     task.files.length > 0 && fileFold(count(task.files.length, "file"), task.files));
 }

@@ -47,7 +47,8 @@ const copyTag = (item) => item.copies > 1 && h("span.tag", item.branch);
 
 function ask(item) {
   const node = dueNode(item);
-  const why = rejections(item).length ? `Reworked since ${rejections(item).at(-1).signer} asked for changes` : (node?.findings[0]?.message ?? node?.about);
+  const rejection = rejections(item).findLast((decision) => decision.node === item.due);
+  const why = rejection ? `Handed back after ${rejection.signer} asked for changes` : (node?.findings[0]?.message ?? node?.about);
   return h("li",
     h("div",
       h("p.chips", itemLink(item), copyTag(item), chip("wait", item.due), item.goal && h("span.clamp", item.goal)),

@@ -3,14 +3,12 @@
 import os
 import shlex
 from collections import Counter
-from functools import cache
 
 from gitloop import __version__
-from gitloop.actions.branch_items import BranchItems, Place, branch_items
+from gitloop.actions.branch_items import BranchItems, branch_items
 from gitloop.actions.review.inbox import waiting_item
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError
-from gitloop.git.snapshot import Tree
 from gitloop.limits import SHOWN_FILES
 from gitloop.loops.model import PHASES
 from gitloop.loops.terms import Actor
@@ -19,6 +17,7 @@ from gitloop.report.html.batch_details import batches_json
 from gitloop.report.html.item_details import ItemDetails, in_flight_details, landed_details, unreadable
 from gitloop.report.html.landings import Landings
 from gitloop.report.html.source_budget import REPORT_BYTES, sources_json
+from gitloop.report.html.sources import SourcesInFlight
 from gitloop.report.items import group_order
 from gitloop.system.clock import now
 from gitloop.trust.change import Change
@@ -65,7 +64,8 @@ def _landed(workspace: Workspace) -> list[ItemDetails]:
     judge = Judge(Change(base, base.tree, [base.commit]), workspace.cache, catalog=lambda: workspace.catalog)
     landings = Landings(base, workspace.cache)
     return [
-        landed_details(judge, address, landings) for address in filter(judge.change.landed, judge.change.addresses())
+        landed_details(judge, address, landings, workspace.cache)
+        for address in filter(judge.change.landed, judge.change.addresses())
     ]
 
 
@@ -80,12 +80,12 @@ def _drop_quotes(item: Json) -> None:
 def _in_flight(found: BranchItems) -> list[ItemDetails]:
     """Copies of one item that have each gone their own way are all there, each with an address of its own."""
     copies = Counter(address for address, _ in found.items)
-    last_commits = cache(_judge_of_last_commit)
+    sources = {place: SourcesInFlight(place) for place in found.places}
     seen, listed = set(), []
     for address, place in found.items:
         try:
             waiting = waiting_item(address, place, is_only_copy=copies[address] == 1)
-            details = in_flight_details(address, place, waiting, last_commits(place))
+            details = in_flight_details(address, place, waiting, sources[place])
         except (GitloopError, OSError) as error:
             details = unreadable(address, error)
         if copies[address] > 1 or not (place.is_here and place.is_on_disk):
@@ -96,11 +96,3 @@ def _in_flight(found: BranchItems) -> list[ItemDetails]:
         seen.add(address)
         listed.append(details)
     return listed
-
-
-def _judge_of_last_commit(place: Place) -> Judge:
-    if place.branch:
-        return place.judge_at_tip
-    judge, heads = place.judge, place.judge.change.heads[:1]
-    tree = Tree.of(judge.snapshot.repo, next(iter(heads), None))
-    return Judge(Change(judge.base, tree, heads), place.here.cache, catalog=lambda: judge.catalog)

@@ -23,10 +23,12 @@ function decisionCard(item, decision) {
   const edits = gate ? gate.findings.filter((finding) => finding.rule === "stale-approval") : [];
   const why = decision.doubt ? sentence(decision.doubt) : edits.length === 1 ? edits[0].message : meaning;
   const { comments } = decision;
+  const isSignOff = decision.kind === "approve" && item.loop === "pdlc-adhoc-loop";
+  const deed = isSignOff ? " signed it off" : [` ${DEEDS[decision.kind]} `, h("code", decision.node)];
   return h("li.card.approval",
-    h("div.spread", h("p", h("b", decision.signer), ` ${DEEDS[decision.kind]} `, h("code", decision.node)), chip(isPast ? "skip" : tone, label)),
+    h("div.spread", h("p", h("b", decision.signer), deed), chip(isPast ? "skip" : tone, label)),
     h("p.small.muted", when(decision.at), decision.how && [" \u00b7 ", h("span.how", `signed with a ${decision.how}`)]),
-    decision.comment && h("blockquote.text", decision.comment),
+    decision.comment && decision.comment !== item.goal && h("blockquote.text", decision.comment),
     why && h("p.muted", prose(why)),
     comments.length > 0 && fold("details.small", count(comments.length, "line comment"), () => commentList(comments)),
     decision.bound.length > 0 && fileFold(`Bound to ${count(decision.bound.length, "file")}`, decision.bound));

@@ -67,8 +67,9 @@ function section(title, total, ...children) {
 }
 
 function command(text) {
-  // A line breaks between two commands before it breaks inside one.
-  const code = h("code", text.split(/(?<=&&) /).map((part, index) => [index > 0 && " ", h("span", part)]));
+  // A line breaks between two commands before it breaks inside one, and between two words before inside one.
+  const words = (part) => part.split(" ").map((word, index) => [index > 0 && " ", h("span", word)]);
+  const code = h("code", text.split(/(?<=&&) /).map((part, index) => [index > 0 && " ", h("span", words(part))]));
   async function copy({ currentTarget: button }) {
     try {
       await navigator.clipboard.writeText(text);

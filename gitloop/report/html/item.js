@@ -29,9 +29,10 @@ function panes(item) {
   const decided = [
     threads.length > 0 && section("Feedback", threads.length, paged("ul.stack", threads, threadCard)),
     section("Decisions", item.approvals.length,
-      item.approvals.length ? paged("ul.stack", item.approvals.toReversed(), (one) => decisionCard(item, one)) : h("p.muted", "No one has decided a gate yet.")),
+      item.approvals.length ? paged("ul.stack", item.approvals.toReversed(), (one) => decisionCard(item, one)) : h("p.muted", "No approval or rejection yet.")),
   ];
-  const happened = section("History", events.length, events.length ? paged("ol.history", events, event, 8) : h("p.muted", "Nothing has happened yet."));
+  const tellsMore = events.some((entry) => !item.approvals.some((decision) => decision.id === entry.id));
+  const happened = tellsMore && section("History", events.length, paged("ol.history", events, event, 8));
   if (item.landed) return h("div.panes", h("div", decided), happened);
   return h("div.panes", section("Gates", null, h("div.card", graphView(item))), h("div", decided, happened));
 }

@@ -1,6 +1,7 @@
 """All that the report shows of one item. A part that cannot be read is a finding, and costs only that part."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from datetime import UTC, datetime
 from gitloop.actions.branch_items import Place
 from gitloop.actions.pointer.failed_tests import last_failure
 from gitloop.actions.review.inbox import Waiting
+from gitloop.cache import Cache
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
@@ -24,7 +26,7 @@ from gitloop.report.html.decisions import (
     unjudged_json,
 )
 from gitloop.report.html.landings import Landings
-from gitloop.report.html.sources import Sources, sources_at_landing, sources_in_flight
+from gitloop.report.html.sources import Sources, SourcesInFlight, sources_at_landing
 from gitloop.report.html.threads import threads_json
 from gitloop.report.html.troubles import Trouble, is_blocked, is_in_progress
 from gitloop.report.item_log import history_json
@@ -40,6 +42,10 @@ from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict, Topic
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CACHED_FORM = "1"
+"""In a checkout the cache's own key does not cover this package, so this changes with what a landed item holds."""
 
 
 @dataclass
@@ -57,8 +63,7 @@ class ItemDetails:
                 self.content["faults"].append(fault)
 
 
-def in_flight_details(address: Address, place: Place, waiting: Waiting | None, committed: Judge) -> ItemDetails:
-    """`committed` judges the place's last commit."""
+def in_flight_details(address: Address, place: Place, waiting: Waiting | None, sources: SourcesInFlight) -> ItemDetails:
     judge = place.judge
     verdict = judge.verdict(address)
     details = ItemDetails(_outline(verdict))
@@ -79,12 +84,27 @@ def in_flight_details(address: Address, place: Place, waiting: Waiting | None, c
     with details.part():
         content["failedTests"] = _failed_tests(judge, verdict)
     with details.part():
-        details.sources = sources_in_flight(judge, item, committed)
+        details.sources = sources.of(item)
     content["troubles"] = _troubles(verdict, content)
     return details
 
 
-def landed_details(on_base: Judge, address: Address, landings: Landings) -> ItemDetails:
+def landed_details(on_base: Judge, address: Address, landings: Landings, cache: Cache) -> ItemDetails:
+    """They rest on two commits alone, so they are worked out once."""
+    try:
+        key = ("landed item", _CACHED_FORM, address.key, *landings.of(address))
+    except GitloopError:
+        return _judge_landed(on_base, address, landings)
+    cached = cache.get(*key)
+    if cached:
+        return ItemDetails(cached[0], Sources.from_plain(cached[1]))
+    details = _judge_landed(on_base, address, landings)
+    if not (details.content["faults"] or details.content["findings"]):
+        cache.put([details.content, details.sources], *key)
+    return details
+
+
+def _judge_landed(on_base: Judge, address: Address, landings: Landings) -> ItemDetails:
     """Its records are judged as of the day that it landed. Without that history they are shown as they read."""
     try:
         verdict = on_base.verdict(address)
@@ -163,7 +183,7 @@ def _failed_tests(judge: Judge, verdict: ItemVerdict) -> Json | None:
     failed = None if verdict.archived or verdict.complete else last_failure(judge.change, verdict.address)
     if failed is None:
         return None
-    summary, _, output = failed.message.partition("\n")
+    summary, _, output = _COLOUR.sub("", failed.message).partition("\n")
     gate = next((node.id for node in verdict.nodes if node.hook == VERIFY_TESTS), None)
     return {"at": failed.at, "summary": summary, "output": output, "node": gate}
 

@@ -70,7 +70,9 @@ def _spec_command(sources: Sources) -> str:
     is_committed = all(change.new and change.new.data is None for change in sources.documents)
     if not (sources.documents and sources.end and is_committed):
         return ""
-    return f"git grep --heading '' {sources.end[:_SHORT]} -- {shlex.quote(f':/{sources.folder}/*.md')}"
+    patterns = [f":/{sources.folder}/*.md"]
+    patterns += [f":/{change.path}" for change in sources.documents if not change.path.endswith(".md")]
+    return shlex.join(["git", "grep", "--heading", "", sources.end[:_SHORT], "--", *patterns])
 
 
 def _diff_command(sources: Sources) -> str:

@@ -1,15 +1,18 @@
 """Which documents and which change an item's page shows. No code that is not committed is among them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from gitloop.actions.branch_items import Place
 from gitloop.git import changes
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import FILE, Tree
 from gitloop.loops.model import alternatives
 from gitloop.loops.named_files import NamedFiles
 from gitloop.report.reading.files import FileChange, Version
-from gitloop.trust.layout import WORK, is_artifact_name
+from gitloop.trust.change import Change
+from gitloop.trust.layout import CHARTER, WORK, is_artifact_name
 from gitloop.trust.steps import Step
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
@@ -27,22 +30,56 @@ class Sources(NamedTuple):
     uncommitted: int = 0
     """How many files outside the items' folders differ from the last commit, or are untracked."""
 
+    @classmethod
+    def from_plain(cls, values: list[Any]) -> "Sources":
+        """The inverse of writing them as JSON."""
 
-def sources_in_flight(judge: Judge, item: Item, committed: Judge) -> Sources:
-    """The code is what an approval of the last commit would bind. `committed` judges that commit."""
-    change, tip = committed.change, committed.snapshot.code()
-    code: list[FileChange] = []
-    if item.address in change.carried:
-        code = _file_changes(committed.closings.bind(item.address))
-        for delta in change.deltas():
-            if not item.policy.item_of(delta.path) and committed.closings.unsigned.allows(delta):
-                code.append(FileChange(delta.path, Version.of(delta.old), Version.of(delta.new), _EXEMPT))
-    uncommitted = 0
-    if not isinstance(judge.snapshot, Tree) and item.address in judge.change.carried:
-        edited = {delta.path for delta in changes.diff(tip, judge.snapshot.code())}
-        uncommitted = sum(not item.policy.item_of(path) for path in edited | judge.snapshot.untracked())
-    end = next(iter(change.heads), None)
-    return Sources(item.folder, _documents(item, tip), code, change.fork_commit, end, uncommitted)
+        def restored(rows: Any) -> list[FileChange]:
+            return [
+                FileChange(path, old and Version(*old), new and Version(*new), note) for path, old, new, note in rows
+            ]
+
+        sources = cls(*values)
+        return sources._replace(documents=restored(sources.documents), code=restored(sources.code))
+
+
+class SourcesInFlight:
+    """For the items of one place. Their code is what an approval of its last commit would bind."""
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+
+    def of(self, item: Item) -> Sources:
+        change, code, uncommitted = self._committed.change, [], 0
+        if item.address in change.carried:
+            code = [*_file_changes(self._committed.closings.bind(item.address)), *self._exempt]
+        if self._place.is_on_disk and item.address in self._place.judge.change.carried:
+            uncommitted = self._uncommitted
+        documents = _documents(item, change.snapshot.code())
+        return Sources(item.folder, documents, code, change.fork_commit, next(iter(change.heads), None), uncommitted)
+
+    @cached_property
+    def _committed(self) -> Judge:
+        if self._place.branch:
+            return self._place.judge_at_tip
+        judge, heads = self._place.judge, self._place.judge.change.heads[:1]
+        tree = Tree.of(judge.snapshot.repo, next(iter(heads), None))
+        return Judge(Change(judge.base, tree, heads), self._place.here.cache, catalog=lambda: judge.catalog)
+
+    @cached_property
+    def _exempt(self) -> list[FileChange]:
+        judge = self._committed
+        return [
+            FileChange(delta.path, Version.of(delta.old), Version.of(delta.new), _EXEMPT)
+            for delta in judge.change.deltas()
+            if not judge.policy.item_of(delta.path) and judge.closings.unsigned.allows(delta)
+        ]
+
+    @cached_property
+    def _uncommitted(self) -> int:
+        judge = self._place.judge
+        edited = {delta.path for delta in changes.diff(self._committed.snapshot.code(), judge.snapshot.code())}
+        return sum(not judge.policy.item_of(path) for path in edited | judge.snapshot.untracked())
 
 
 def sources_at_landing(item: Item, steps: Sequence[Step], start: Oid | None, end: Oid) -> Sources:
@@ -75,4 +112,6 @@ def _documents(item: Item, tip: Tree) -> list[FileChange]:
 
 
 def _is_document(item: Item, name: str) -> bool:
-    return item.files.get(name) == FILE and is_artifact_name(name) and name != WORK
+    """A batch's task has its charter for a spec."""
+    is_prose = is_artifact_name(name) and name != WORK
+    return item.files.get(name) == FILE and (is_prose or name == CHARTER)
