@@ -9,6 +9,7 @@ from tests.benchmarks.dispatch import batch_overhead
 from tests.benchmarks.feedback import FEW, MANY, feedback_growth
 from tests.benchmarks.inbox import inbox_growth
 from tests.benchmarks.planning import disjoint_growth, one_file_growth
+from tests.benchmarks.review_page import FEW_FILES, MANY_FILES, review_page_growth
 from tests.benchmarks.timing import Trial
 from tests.support.sandbox import Sandbox
 
@@ -40,4 +41,7 @@ ROWS = [
     Row("planning", "the plan of 1,000 tasks with their own files / of 100", 12.0, disjoint_growth, samples=9),
     Row("planning-one-file", "the plan of 1,000 tasks that share a file / of 100", 12.0, one_file_growth, samples=9),
     Row("feedback", f"`next` on a cycle with {MANY:,} feedback items / with {FEW}", 12.0, feedback_growth, samples=7),
+    Row(
+        "review-web", f"`review --web` until {MANY_FILES} files are readable / {FEW_FILES}", 2.5, review_page_growth, 9
+    ),
 ]

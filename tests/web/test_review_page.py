@@ -91,7 +91,7 @@ def test_from_enrolling_to_a_merge_that_passes(sandbox, browser):
     told = comments_for_the_author(team)
     assert "shop/attempts.py:12: Fold the case of the address." in told
     assert "shop/login.py:3 (a removed line): Why was this line replaced?" in told
-    assert "rejected" in alice.gitloop("check", "--base", "main", code=1).text
+    assert "[unapproved-change]" in alice.gitloop("check", "--base", "main", code=1).text
 
     alice.replace("shop/attempts.py", 'increment(f"login:{email}"', 'increment(f"login:{email.lower()}"')
     alice.git("add", "-A")

@@ -53,14 +53,14 @@ def _differences(old: str, new: str) -> tuple[list[Span], list[Span]]:
 
 
 def _spans(words: Sequence[str], runs: Sequence[Span]) -> list[Span]:
-    """Runs of words as runs of code points. Two with only a space between them are one."""
+    """Runs of words as runs of code points. Two with only one character between them are one."""
     offsets = [0, *accumulate(map(len, words))]
     spans: list[Span] = []
     for first, stop in runs:
         if first == stop:
             continue
         start = offsets[first]
-        if spans and spans[-1][1] == start - 1 and words[first - 1] == " ":
+        if spans and spans[-1][1] == start - 1:
             start = spans.pop()[0]
         spans.append((start, offsets[stop]))
     return spans

@@ -19,6 +19,7 @@ Shown = str | list[str]
 """Someone's text. In a list, every second entry is the name of a hidden character."""
 
 _PAIRING_SECONDS = 0.5
+_ROWS_ROUND_AN_EDIT = 7
 
 
 def shown(text: str) -> Shown:
@@ -53,7 +54,7 @@ def summary(diff: FileDiff, *, is_document: bool = False) -> dict[str, Any]:
         "isDocument": is_document and change.verb == "added",
         "added": diff.added,
         "removed": diff.removed,
-        "edits": len(diff.edits),
+        "rows": _estimated_rows(diff),
         "remarks": [shown(remark) for remark in remarks(diff)],
         "fold": diff.fold,
         "oldSize": diff.old_size,
@@ -89,6 +90,12 @@ def colours(diff: FileDiff) -> dict[str, Any]:
         "old": {line: of_old[line] for edit in diff.edits for line in edit.old if of_old},
         "new": file_colours(diff.change.path, new),
     }
+
+
+def _estimated_rows(diff: FileDiff) -> int:
+    """For the room that a file takes before it is drawn. With no edits there are none."""
+    unchanged = len(diff.new_lines) - diff.added
+    return diff.added + diff.removed + min(unchanged, _ROWS_ROUND_AN_EDIT * len(diff.edits))
 
 
 def _without_ends(diff: FileDiff) -> tuple[list[str], list[str]]:

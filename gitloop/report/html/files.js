@@ -37,7 +37,8 @@ class FileView {
     this.body = h("div.file-body");
     this.element = h(`article.file${comment ? ".commentable" : ""}`, { "aria-label": shownString(file.path) }, this.head, h("div.file-remarks"), this.body);
     this.body.hidden = !open;
-    this.body.style.setProperty("--rows", Math.min(file.added + file.removed + 7 * file.edits, ROWS_AT_ONCE) || 2);
+    this.element.classList.toggle("closed", !open);
+    this.element.style.setProperty("--rows", Math.min(file.rows, ROWS_AT_ONCE) || 2);
     if (comment) this.body.addEventListener("click", (click) => this.clicked(click, comment));
     this.drawHead();
     diffLayout.views.set(this.element, this);
@@ -50,6 +51,7 @@ class FileView {
 
   setOpen(open) {
     this.body.hidden = !open;
+    this.element.classList.toggle("closed", !open);
     this.head.querySelector(".file-name").setAttribute("aria-expanded", open);
     this.setNear(this.near);
   }
@@ -117,7 +119,7 @@ class FileView {
       const size = file.oldSize + file.newSize > 0 ? `, ${sizes.join(" \u2192 ")}` : "";
       return h("div.file-fold", h("p", h("b", "Not shown: "), `${file.fold}${size}`), this.whenFolded);
     }
-    if (!file.edits) return h("div.file-fold", h("p", file.verb === "modified" ? "Its content is unchanged." : "An empty file."));
+    if (!file.rows) return h("div.file-fold", h("p", file.verb === "modified" ? "Its content is unchanged." : "An empty file."));
     if (this.rendered && file.lines.rendered) return renderedDocument(file);
     this.table ??= new DiffTable(file, () => this.draw());
     for (const { line, removed } of this.notes()) if (!removed) this.table.reveal(line - 2, line + 1);

@@ -29,7 +29,8 @@ const app = {
     scrollTo(0, 0);
     item.element.querySelector("h1").focus({ preventScroll: true });
     loader.views = item.entries.map((entry) => entry.view);
-    loader.run();
+    // The first file is asked for while the browser lays out the rest.
+    item.toRead.find((entry) => entry.view.open)?.view.setNear(true);
   },
 
   stepItem(step) {

@@ -2,7 +2,7 @@
 
 const SIGNING = {
   passkey: { button: "Sign with passkey", before: "Your browser will ask for your passkey.", during: "Waiting for your passkey\u2026" },
-  key: { button: "Sign", before: "Your SSH key signs. If it needs a passphrase or a touch, the terminal asks.", during: "Signing. If nothing happens, look at the terminal." },
+  key: { button: "Sign", before: "Your SSH key signs. If it has a passphrase, the terminal asks for it.", during: "Signing. Give your passphrase in the terminal, or touch your security key." },
   off: { button: "Record", before: "Signatures are off here, so the record names you and proves nothing.", during: "Recording\u2026" },
 }[session.signing];
 
@@ -114,7 +114,7 @@ async function leave() {
 function showOutcomes({ outcomes, undecided }) {
   const outcome = ({ title, approves, lines, push, findings }) =>
     h("li",
-      h("div.spread", h("b", shownText(title)), approves ? chip("pass", "Approved") : chip("back", "Sent back")),
+      h("div.spread", h("b", shownText(title)), approves ? chip("pass", "Approved") : chip("back", "Changes requested")),
       lines.map((line) => h("p.muted", prose(sentence(line)), ".")),
       push && [h("p", "It is only in this clone. To push it:"), command(push)],
       findings.length > 0 && findingList(findings));

@@ -1,8 +1,8 @@
 // Fetches files' lines and colours, one request at a time: first what is near the window, then the rest, so that the
 // browser's own search finds it.
 
-const FILES_AT_ONCE = 12;
-const ROWS_DRAWN_AHEAD = 30000;
+const FILES_AT_ONCE = 6;
+const ROWS_DRAWN_AHEAD = 10000;
 
 const loader = {
   views: [],
@@ -32,7 +32,7 @@ const loader = {
     const plain = near.filter((view) => !view.file.colours);
     if (plain.length) return ["colours", plain.slice(0, 3)];
     let rows = 0;
-    const ahead = open.filter(({ file }) => (rows += Math.min(file.added + file.removed, ROWS_AT_ONCE)) <= ROWS_DRAWN_AHEAD).filter(noLines);
+    const ahead = open.filter(({ file }) => (rows += Math.min(file.rows, ROWS_AT_ONCE)) <= ROWS_DRAWN_AHEAD).filter(noLines);
     return ahead.length > 0 && ["lines", ahead.slice(0, FILES_AT_ONCE)];
   },
 };
