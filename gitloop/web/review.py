@@ -108,7 +108,7 @@ class _Requests:
             signature = passkey.checked_signature(self._passkey, prepared.message, body.get("assertion"))
             identity = identity._replace(sign=lambda _: signature)
         outcomes = conclude(prepared, identity, push=self._push)
-        decided = [outcome.decision.review for outcome in outcomes]
+        decided = [outcome.decision.review for outcome in outcomes if not content.came_too_late(outcome)]
         for review in self._reviews:
             if review.review in decided:
                 self._store.drop(review)

@@ -160,6 +160,22 @@ def test_a_branch_that_moved_is_refused_and_the_draft_follows_its_lines(team, br
         assert browser.texts("#finish :checked") == []
 
 
+def test_an_approval_is_not_pushed_onto_work_that_was_not_fetched(team, browser):
+    with Serving(team.bob, "review", "--web", "--push") as command:
+        browser.visit(command.address)
+        comment(browser, LOGIN, 8, "Good.")
+        team.alice.write("shop/login.py", "import os\n" + NEW_LOGIN)
+        team.alice.commit()
+        team.alice.git("push", "-q")
+        decide(browser, "approve")
+        browser.until("h1", "signed, but not pushed")
+        assert "has moved since it was read" in browser.until(".outcomes")
+        command.wait(1)
+    assert team.origin.head(BRANCH) == team.alice.head()
+    with Serving(team.bob, "review", f"origin/{BRANCH}", "--web") as command:
+        assert "on line 9" in browser.visit(command.address).until(".comment", "Good.")
+
+
 def post(address, name, body, **headers):
     parts = urlsplit(address)
     connection = HTTPConnection("127.0.0.1", parts.port)
@@ -241,8 +257,11 @@ def test_several_items_take_one_signature_and_one_may_wait(sandbox, browser):
     team = Team(sandbox)
     team.alice.designed("login").git("push", "-q", "-u", "origin", "HEAD")
     team.propose("bump", {"requirements.txt": "flask==3.1\n"})
+    team.alice.git("switch", "-q", "main")
+    team.alice.gitloop("start", "search")
+    team.push()
     team.propose("later", {"notes.txt": "Later.\n"})
-    with Serving(team.bob, "review", "login", "bump", "later", "--web") as command:
+    with Serving(team.bob, "review", "login", "bump", "search", "later", "--web") as command:
         browser.visit(command.address)
         comment(browser, "[aria-label$='/design.md']", 10, "Which hash?")
         assert browser.texts(".document p:has(+ .line-notes)") == ["One function compares a hash."]
@@ -251,12 +270,17 @@ def test_several_items_take_one_signature_and_one_may_wait(sandbox, browser):
         click(browser, "#next-item")
         browser.until("ins", "flask")
         click(browser, ".approve")
-        assert browser.until("#sign") == "Sign (2 of 3)"
+        click(browser, "#next-item")
+        click(browser, ".phases [value=brainstorming]")
+        click(browser, ".approve")
+        assert browser.until(".skips") == "It skips brainstorming."
+        assert browser.until("#sign") == "Sign (3 of 4)"
         click(browser, "#sign")
         assert "git push origin bump" in browser.until(".outcomes")
         browser.until(".last", "1 item still waits for you.")
         command.wait()
     assert "Which hash?" in team.bob.git("show", "work/login").out
+    assert re.search(r"skip:\W+brainstorming", team.bob.git("show", "work/search").out)
     signatures = [
         re.search(r"(?s)BEGIN SSH SIGNATURE.*END SSH", team.bob.git("show", branch).out)[0]
         for branch in ("work/login", "bump")

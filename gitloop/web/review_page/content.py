@@ -12,6 +12,7 @@ from gitloop.report.html.file_views import shown, shown_lines, summary
 from gitloop.report.inbox import outcome_rows
 from gitloop.report.reading.hidden import spelled_out
 from gitloop.report.reading.model import Objection
+from gitloop.trust.records import Kind
 from gitloop.verdict.cycles.scope import printable_path
 from gitloop.web.review_page.shown_review import Line, ShownFile, ShownReview
 
@@ -43,7 +44,8 @@ def review_json(shown_review: ShownReview) -> Json:
         "canReject": review.can_reject,
         "choices": [{"id": node.id, "description": shown(node.description)} for node in review.choices],
         "brief": [{"topic": topic, "text": shown_lines(text)} for topic, text in reading.brief],
-        "details": [shown_lines(detail) for detail in reading.details],
+        # A selection's details say that it skips nothing, which the person may change in the page.
+        "details": [] if review.choices else [shown_lines(detail) for detail in reading.details],
         "notices": _findings_json(reading.notices),
         "results": [
             {"name": shown(name), "status": status, "text": shown_lines(text)} for name, status, text in reading.results
@@ -60,13 +62,21 @@ def outcome_json(outcome: Outcome) -> Json:
     """Its words are those of the terminal, where a failure to push is a finding here."""
     delivery, review = outcome.delivery, outcome.decision.review
     rows = outcome_rows(outcome._replace(delivery=delivery._replace(problem=None, push_command=None)))
+    label = "Approved" if outcome.record.kind is Kind.APPROVE else "Answered"
+    push = delivery.push_command and not came_too_late(outcome) and delivery.push_command.strip("`")
     return {
         "title": shown(_title(review)),
+        "label": label if outcome.decision.approves else "Changes requested",
         "approves": outcome.decision.approves,
         "lines": [spelled_out(row.strip()) for row in rows],
-        "push": None if delivery.problem or not delivery.push_command else delivery.push_command.strip("`"),
+        "push": push,
         "findings": _findings_json([delivery.problem] if delivery.problem else []),
     }
+
+
+def came_too_late(outcome: Outcome) -> bool:
+    """The remote's branch had moved, which only the push could show. The person will review it again."""
+    return outcome.delivery.problem is not None and outcome.delivery.problem.rule == "branch-moved"
 
 
 def _title(review: Review) -> str:

@@ -31,6 +31,7 @@ function fileList(item) {
   const attributes = { id: "filter", type: "search", placeholder: "Find a file", "aria-label": "Find a file", autocomplete: "off", spellcheck: "false" };
   const details = h("details.file-index", h("summary", count(item.entries.length, "file")), h("input", attributes, { input: ({ target }) => draw(target.value), keydown }), list);
   details.open = roomForSplit.matches;
+  details.hidden = !item.entries.length;
   return details;
 }
 

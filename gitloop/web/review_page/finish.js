@@ -18,10 +18,6 @@ function decisionForm(item, index, { isOneOfSeveral, visit }) {
     input.disabled = choice === "approve" && Boolean(review.cannotApprove);
     return h(`label.option.${tone}`, input, label);
   };
-  const phase = ({ id: name, description }) => {
-    const change = edit(({ checked }) => (draft.skip = draft.skip.filter((one) => one !== name).concat(checked ? [] : [name])));
-    return h("label", Object.assign(h("input", { type: "checkbox", value: name, change }), { checked: !draft.skip.includes(name) }), h("span", h("b", name), " ", h("span.muted", shownText(description))));
-  };
   const message = h("textarea", { rows: isOneOfSeveral ? 2 : 3, "aria-label": "Message", placeholder: review.prompt, input: edit(({ value }) => (draft.message = value)) });
   message.value = draft.message;
   const comment = (one) => {
@@ -34,7 +30,7 @@ function decisionForm(item, index, { isOneOfSeveral, visit }) {
     h("legend", h("b", shownText(review.title)), " ", h("span.muted", review.gate, " \u00b7 ", h("code", review.commit.slice(0, 10)))),
     h("div.options", option("approve", "pass", review.verb), review.canReject && option("reject", "back", "Ask for changes"), isOneOfSeveral && option("", "skip", "Not now")),
     review.cannotApprove && h("p.muted.small", prose(sentence(review.cannotApprove)), "."),
-    review.choices.length > 0 && h("div.phases", h("p.muted", "The phases to go through:"), review.choices.map(phase)),
+    review.choices.length > 0 && h("p.skips", `It skips ${draft.skip.join(", ") || "no phase"}.`),
     message,
     comments.length > 0 && h("ul.written", comments.map(comment)),
     h("p.muted.small",
@@ -112,15 +108,15 @@ async function leave() {
 }
 
 function showOutcomes({ outcomes, undecided }) {
-  const outcome = ({ title, approves, lines, push, findings }) =>
+  const outcome = ({ title, approves, label, lines, push, findings }) =>
     h("li",
-      h("div.spread", h("b", shownText(title)), approves ? chip("pass", "Approved") : chip("back", "Changes requested")),
+      h("div.spread", h("b", shownText(title)), chip(approves ? "pass" : "back", label)),
       lines.map((line) => h("p.muted", prose(sentence(line)), ".")),
-      push && [h("p", "It is only in this clone. To push it:"), command(push)],
-      findings.length > 0 && findingList(findings));
+      findings.length > 0 && findingList(findings),
+      push && [h("p", "It is only in this clone. To push it:"), command(push)]);
   const needsMore = outcomes.some((one) => one.findings.length);
   const done = session.signing === "off" ? "recorded" : "signed";
-  lastScreen(needsMore ? "wait" : "pass", `Your review is ${done}${needsMore ? ", but not finished" : ""}`,
+  lastScreen(needsMore ? "wait" : "pass", `Your review is ${done}${needsMore ? ", but not pushed" : ""}`,
     h("ul.outcomes", outcomes.map(outcome)),
     undecided > 0 && h("p", `${count(undecided, "item")} still ${undecided === 1 ? "waits" : "wait"} for you.`));
 }

@@ -36,6 +36,7 @@ class ReviewedItem {
       h("p.where.muted", shownCode(review.branch), " at ", h("code", review.commit.slice(0, 10))),
       goals.map(({ text }) => h("p.goal.text", shownLines(text))),
       asked.length > 0 && h("dl.asked", asked.map(({ topic, text }) => h("div", h("dt", sentence(topic)), h("dd.text", shownLines(text))))),
+      review.choices.length > 0 && this.drawPhases(),
       review.details.length > 0 && h("ul.details", review.details.map((line) => h("li.text", shownLines(line)))),
       review.notices.length > 0 && callout("wait", "Before you decide", findingList(review.notices)),
       this.drawResults(),
@@ -43,6 +44,19 @@ class ReviewedItem {
       this.changed && this.drawSince(),
       this.drawWhole(),
       this.drawEnd());
+  }
+
+  drawPhases() {
+    const { draft, review } = this;
+    const phase = ({ id, description }) => {
+      const change = ({ target }) => {
+        draft.skip = draft.skip.filter((other) => other !== id).concat(target.checked ? [] : [id]);
+        drafts.changed();
+      };
+      const box = Object.assign(h("input", { type: "checkbox", value: id, change }), { checked: !draft.skip.includes(id) });
+      return h("label", box, h("b", id), h("span.muted", shownText(description)));
+    };
+    return section("The phases that you may leave out", null, h("div.phases", review.choices.map(phase)));
   }
 
   drawResults() {

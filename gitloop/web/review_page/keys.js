@@ -84,7 +84,7 @@ const KEYS = [
   ["n p", "Next or previous change", { n: () => stepLine(1, opensChange), p: () => stepLine(-1, opensChange) }],
   ["\u2193 \u2191", "From there, line by line", { ArrowDown: () => stepLine(1, isStop), ArrowUp: () => stepLine(-1, isStop) }],
   ["c", "Comment on the line", { c: commentHere }],
-  ["x", "Mark the file as seen, and go on", { x: markSeen }],
+  ["x", "Mark the file as seen", { x: markSeen }],
   ["o", "Open or close the file", { o: withView((view) => view.setOpen(!view.open)) }],
   ["r", "Rendered or source", { r: withView((view) => view.file.lines?.rendered && view.setRendered(!view.rendered)) }],
   ["s", "Side by side or unified", { s: () => app.chooseLayout(!diffLayout.split) }],
