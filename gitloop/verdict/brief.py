@@ -1,7 +1,7 @@
 """What people have asked of an item, as labelled lines for whoever works on it."""
 
+from gitloop.loops.model import ADHOC_LOOP
 from gitloop.loops.terms import Verb
-from gitloop.trust.layout import STATE
 from gitloop.trust.records import Kind, unsuperseded
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Statement, line_comments, with_line_comments
@@ -28,8 +28,8 @@ def brief_of(item: Item, state: State | None) -> tuple[BriefLine, ...]:
 
 
 def _signed_off_as(item: Item) -> str:
-    """A sign-off has no state, and its first message says what it is for."""
-    if STATE in item.files:
+    """A sign-off was never started, so its first message says what it is for."""
+    if item.starts or item.loop != ADHOC_LOOP:
         return ""
     return next((record.comment for record in item.records if record.closes), "")
 

@@ -193,6 +193,7 @@ def test_several_items_cost_one_signature(team):
     program = bob.write("../sign", f'#!/bin/sh\necho >> {calls}\nexec ssh-keygen "$@"\n')
     program.chmod(0o755)
     bob.git("config", "gpg.ssh.program", program)
+    bob.git("config", "user.signingkey", team.sandbox.key("bob"))
     bob.gitloop("review", "--push", stdin="a\nr\nNot yet\n")
     assert calls.read_text() == "\n"
     assert (team.can_land("work/first"), team.can_land("work/second")) == (True, False)

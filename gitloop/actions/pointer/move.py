@@ -91,9 +91,9 @@ class PointerMove:
         return Walk(self.item, self.verdict, self.state, now())
 
     def _make(self, move: Transition) -> None:
-        left = (
-            next(node.id for node in self.verdict.nodes if node.record == move.record) if move.record else move.source
-        )
+        left = move.source
+        if move.record:  # work is sent back by a gate, wherever the pointer is
+            left = next(node.id for node in self.verdict.nodes if node.record == move.record)
         if move.outcome != SKIPPED:
             self._run_effects(self.graph.nodes[left], move.outcome)
         self.enter(move.target, move.outcome, move.record, move.at)
