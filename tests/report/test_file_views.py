@@ -191,6 +191,8 @@ def test_every_word_of_any_document_is_drawn(marks):
     assert blocks is None or words(blocks) >= marks.count("WORD")
 
 
+# The limit may first strike while Python collects garbage, which pytest reports.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_a_text_that_a_library_is_slow_on_is_left_plain(monkeypatch):
     code, prose = ["import os"] * 30_000, ["*a* b", ""] * 30_000
     assert highlighting.file_colours("a.py", code[:1]) == ["6k3_"]

@@ -3,7 +3,7 @@
 import json
 import re
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -197,7 +197,7 @@ class EmptyPage(BaseHTTPRequestHandler):
 
 def test_only_the_page_itself_is_answered(team, browser):
     approval = {"drafts": [{"choice": "approve"}]}
-    with Serving(team.bob, "review", "--web") as command, HTTPServer(("127.0.0.1", 0), EmptyPage) as other:
+    with Serving(team.bob, "review", "--web") as command, ThreadingHTTPServer(("127.0.0.1", 0), EmptyPage) as other:
         address = command.address
         Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
         browser.visit(f"http://localhost:{other.server_port}/")
