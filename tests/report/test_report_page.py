@@ -233,11 +233,11 @@ def test_a_thousand_items_are_drawn_on_demand(browser, sandbox):
         return browser.run("return scrollY"), len(browser.texts(".asks li")), len(browser.texts(".over[open] li"))
 
     browser.run("document.querySelector('.over li:nth-child(120)').scrollIntoView({block: 'center'})")
-    left = place()
+    left, name = place(), browser.texts(".over .name")[119]
     browser.click(".over li:nth-child(120) a")
     assert browser.run("return scrollY") == 0
     browser.back()
-    assert (place(), left[0] > 5000, left[1:], browser.focused) == (left, True, (106, 150), "done-119")
+    assert (place(), left[0] > 5000, left[1:], browser.focused) == (left, True, (106, 150), name)
 
     browser.press("/", "done-848", Keys.ENTER, Keys.ENTER)
     assert browser.texts("h1, .title .chip") == ["done-848", "Landed"]
