@@ -95,8 +95,7 @@ def _standing(verdict: ItemVerdict) -> str:
 
 
 def _goal(waiting: Waiting) -> str:
-    brief = waiting.place.judge.verdict(waiting.address).brief
-    return next((text for topic, text in brief if topic is Topic.GOAL), "")
+    return next((text for topic, text in waiting.verdict.brief if topic is Topic.GOAL), "")
 
 
 def _age(since: str) -> str:

@@ -28,6 +28,7 @@ BYPASSES = [
     "git commit -m \"$(cat <<'EOF'\nIt's (nearly) \"done\nEOF\n)\" -n", "git commit 2>&1 -n", "git commit -m a#b -n",
 ]  # fmt: skip
 DECISIONS = [
+    "gitloop review --approve", "gitloop review --web",
     "gitloop -C x --format json approve", "gitloop batch -C x start", "gitloop approve -m --help",
     ".venv/bin/gitloop land", "gitloop approve -- --help", "python3 -m gitloop approve",
     "python -I -X dev -mgitloop approve", "uv run --with x gitloop approve", "$(which gitloop) approve",
@@ -43,7 +44,7 @@ HARMLESS = [
     "HUSKY=1 git commit", "SKIP= git commit", "SKIP=slow make test; git commit", "export SKIP=1; pytest",
     "(export SKIP=a); git commit", "echo HUSKY=0 git commit", "echo gitloop approve", "echo '$(gitloop approve)'",
     r'echo "\$(gitloop approve)"', "gitloop approve --help", "gitloop cycle stop -h", "gitloop batch plan", "gitloop",
-    "gitloop batch status", "gitloop cycle retry", "gitloop start approve --goal --flow",
+    "gitloop inbox", "gitloop batch status", "gitloop cycle retry", "gitloop start approve --goal --flow",
     "gitloop feedback reject 1 -m x", "gitloop complete -m -y", "gitloop hooks install", "command -v gitloop approve",
     "grep -r 'gitloop approve' .", "cat <<'EOF'\ngitloop approve\n$(gitloop approve)\nEOF",
     "cat <<EOF\ngit commit -n\nEOF", "python x.py -m gitloop skip",

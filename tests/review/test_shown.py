@@ -90,6 +90,18 @@ def test_a_second_review_begins_with_the_rework_and_leaves_out_what_the_base_did
     assert "dropped from the change" in since and "+kept" in rest and "+first" in rest
 
 
+def test_tests_that_failed_on_this_code_are_not_shown_as_not_run(sandbox):
+    repo = sandbox.governed(config="tests: ['false']", hooks=False)
+    repo.gitloop("start", "login")
+    repo.gitloop("select", "--yes", "--skip=spec-chain,review-chain,explainer")
+    repo.write("src/app.py", "broken\n")
+    repo.gitloop("complete", code=1)
+    repo.commit()
+    assert (
+        "tests: in this clone, `false` exited with status 1" in repo.gitloop("review", "login", stdin="q\n", code=1).err
+    )
+
+
 def test_at_a_terminal_a_long_change_goes_through_git_s_pager(repo, sandbox):
     repo.write("long.txt", "line\n" * 200)
     repo.git("add", "-A")

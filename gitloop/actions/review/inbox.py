@@ -15,7 +15,7 @@ from gitloop.limits import DATA_BYTES
 from gitloop.loops.model import ESCALATED
 from gitloop.loops.terms import Actor, Verb
 from gitloop.system.clock import now, timestamp
-from gitloop.trust.layout import STATE, Address
+from gitloop.trust.layout import Address
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record
 from gitloop.trust.signers import parse_signers
@@ -24,17 +24,21 @@ from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.quiz import current_attestations
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment, awaits_appraisal
-from gitloop.verdict.result import NodeVerdict
+from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
 
 class Waiting(NamedTuple):
-    address: Address
+    verdict: ItemVerdict
     place: Place
     node: NodeVerdict
     since: str
     command: str
     is_reviewable: bool
     """Whether `review` can answer it. It needs a gate that a commit has reached."""
+
+    @property
+    def address(self) -> Address:
+        return self.verdict.address
 
 
 def waiting_items(found: BranchItems) -> list[Waiting]:
@@ -53,25 +57,25 @@ def waiting_items(found: BranchItems) -> list[Waiting]:
 
 
 def waiting_item(address: Address, place: Place, *, is_only_copy: bool = True) -> Waiting | None:
-    node = waiting_node(place.judge, address)
+    verdict = place.judge.verdict(address)
+    node = waiting_node(place.judge, verdict)
     if node is None:
         return None
-    since = _since(place.judge, address, node)
-    if _is_reviewable(address, place, node):
+    is_reviewable, due = _is_reviewable(place, verdict, node), assignment(verdict)
+    if is_reviewable:
         command = shlex.join(["gitloop", "review", address.key if is_only_copy else place.name])
-        return Waiting(address, place, node, since, command, is_reviewable=True)
-    due = assignment(place.judge.verdict(address))
-    in_place = due.command if due.actor is Actor.HUMAN else f"gitloop approve {address.arguments}"
-    return Waiting(address, place, node, since, " && ".join(filter(None, [place.command_there, in_place])), False)
+    else:
+        in_place = due.command if due.actor is Actor.HUMAN else f"gitloop approve {address.arguments}"
+        command = " && ".join(filter(None, [place.command_there, in_place]))
+    return Waiting(verdict, place, node, _since(place.judge, verdict, node), command, is_reviewable)
 
 
-def waiting_node(judge: Judge, address: Address) -> NodeVerdict | None:
+def waiting_node(judge: Judge, verdict: ItemVerdict) -> NodeVerdict | None:
     """The node at which an item waits for a person, if it does."""
-    verdict = judge.verdict(address)
     node, actor, _ = assignment(verdict)
     if node and actor is Actor.HUMAN:
         return node
-    if verdict.pending and not verdict.state_found and _is_reworked(judge, address, verdict.closing_gate):
+    if verdict.pending and not verdict.state_found and _is_reworked(judge, verdict.address, verdict.closing_gate):
         return verdict.node(verdict.closing_gate)
     return None
 
@@ -79,25 +83,24 @@ def waiting_node(judge: Judge, address: Address) -> NodeVerdict | None:
 def _is_reworked(judge: Judge, address: Address, gate: str) -> bool:
     """Whoever made a branch with no item may not use gitloop, so a new commit is their only answer to a rejection."""
     item = judge.item(address)
-    rejections = item.rejections(gate) if gate and STATE not in item.files else []
+    rejections = item.rejections(gate) if gate else []
     return bool(rejections) and all(record.steps != judge.closings.bind(address) for record in rejections)
 
 
-def _is_reviewable(address: Address, place: Place, node: NodeVerdict) -> bool:
-    verdict = place.judge.verdict(address)
+def _is_reviewable(place: Place, verdict: ItemVerdict, node: NodeVerdict) -> bool:
     is_gate = (bool(node.verb) or awaits_appraisal(verdict)) and verdict.pointer != ESCALATED
     if not (is_gate and place.branch):
         return False
     if not place.is_on_disk:
         return True
-    at_tip = place.judge_at_tip
-    committed = waiting_node(at_tip, address) if at_tip.change.exists(address) else None
+    at_tip, address = place.judge_at_tip, verdict.address
+    committed = waiting_node(at_tip, at_tip.verdict(address)) if at_tip.change.exists(address) else None
     return committed is not None and committed.id == node.id
 
 
-def _since(judge: Judge, address: Address, node: NodeVerdict) -> str:
+def _since(judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> str:
     """When the pointer came to the gate. Where an edit has made it wait again, when that was committed."""
-    verdict, state = judge.verdict(address), judge.item(address).state
+    state = judge.item(verdict.address).state
     moves = [*(state.transitions if state else ()), *verdict.pending]
     is_first_wait = not any(finding.rule.startswith("stale-") for finding in node.findings) and not node.stage
     if moves and moves[-1].target in (node.id, ESCALATED) and is_first_wait:

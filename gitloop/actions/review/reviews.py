@@ -145,7 +145,7 @@ def open_review(address: Address, place: Place) -> Review:
     due = assignment(verdict)
     if awaits_appraisal(verdict) and due.node:
         return _readable(Review(place, workspace, address, due.node.id, Verb.NONE))
-    gate = waiting_node(judge, address)
+    gate = waiting_node(judge, verdict)
     if gate is None:
         gates = [node for node in verdict.nodes if node.verb and node.status is not Status.SKIP]
         gate = next((node for node in gates if not node.met), gates[-1] if gates else None)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -41,7 +41,7 @@ from gitloop.verdict.cycles.work_files import SORT, parse_history
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import ItemVerdict, Topic
+from gitloop.verdict.result import ItemVerdict, Topic, Transition
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _CACHED_FORM = "1"
@@ -78,7 +78,7 @@ def in_flight_details(address: Address, place: Place, waiting: Waiting | None, s
     if verdict.phase and content["due"] not in (None, verdict.pointer):
         # The state's phase is where the pointer got to. An edit since may have reopened an earlier gate.
         content["phase"] = content["group"] = item.graph.phase_at(content["due"]) or verdict.phase
-    _add_history(details, item, item.record_files)
+    _add_history(details, item, item.record_files, verdict.pending)
     with details.part():
         content["approvals"] = decisions_json(item, tallies_now(judge, item), landed=False)
     with details.part():
@@ -163,12 +163,14 @@ def _outline(verdict: ItemVerdict) -> Json:
     }
 
 
-def _add_history(details: ItemDetails, item: Item, record_files: list[RecordFile]) -> None:
+def _add_history(
+    details: ItemDetails, item: Item, record_files: list[RecordFile], pending: Sequence[Transition] = ()
+) -> None:
     content = details.content
     with details.part():
         content["goal"] = content["goal"] or _goal(item, record_files)
     with details.part():
-        content["history"] = history_json(item, record_files)
+        content["history"] = history_json(item, record_files, pending)
     with details.part():
         content["feedback"] = threads_json(item)
     with details.part():

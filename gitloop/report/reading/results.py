@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gitloop.actions.pointer.failed_tests import last_failure
 from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
 from gitloop.report.reading.model import Result
 from gitloop.report.text import counted
@@ -16,6 +17,9 @@ from gitloop.verdict.result import NodeVerdict, Status
 def test_result(judge: Judge, item: Item) -> list[Result]:
     if not has_tests(item):
         return []
+    if failed := last_failure(judge.change, item.address):
+        headline = failed.message.partition("\n")[0]
+        return [Result("tests", Status.BLOCK, f"in this clone, {headline}")]
     tested = tested_change(item)
     if tested is None or judge.closings.unexplained(item.address, tested):
         return [Result("tests", Status.WAIT, "not run on this code; `land` and CI run them")]
