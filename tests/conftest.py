@@ -38,6 +38,7 @@ QUICK = (
     "cycles/test_router.py",
     "hosts/test_pulls.py::test_checks_threads_and_the_pin",
     "install/test_init.py::test_from_an_unborn_branch_to_a_signed_change",
+    "keys/test_existing_set_ups.py::test_a_certificate_that_does_not_count_is_told_why",
     "loops/test_compiler.py",
     "loops/test_shipped_loops.py",
     "proof/test_cache.py",
@@ -52,6 +53,7 @@ QUICK = (
     "verdict/test_chains.py",
     "verdict/test_state.py",
     "verdict/test_testing_plan.py",
+    "web/test_server.py::test_only_the_page_itself_reaches_a_handler",
     "test_docs.py",
     "test_markers.py",
 )

@@ -99,7 +99,10 @@ def land(
         tree = _up_to_date(repo, branch, onto, tip)
         if tree.oid == Tree.of(repo, onto.commit).oid:
             return Landing(branch, target, None, judge_merge(repo, onto, onto.commit, terms))
-        _require(judge_merge(repo, onto, tip, terms), branch)
+        ruling = judge_merge(repo, onto, tip, terms)
+        if not ruling.ok:
+            _require_pulled(repo, branch, tip)
+        _require(ruling, branch)
         message = message or _message(repo, branch, onto.commit, tip, squash)
         commit = commit_tree(repo, tree.oid, [onto.commit] if squash else [onto.commit, tip], message)
         ruling = judge_merge(repo, onto, commit, terms)
@@ -174,6 +177,15 @@ def _require(ruling: Ruling, subject: str) -> Ruling:
     if not ruling.ok:
         raise Refusal("merge-refused", f"{subject} does not pass the merge rule", causes=ruling.findings)
     return ruling
+
+
+def _require_pulled(repo: Repository, branch: str, tip: Oid) -> None:
+    """Reviewers push their records, so what a branch lacks may have been fetched already."""
+    fetched = f"{branches.push_remote(repo, branch)}/{branch}"
+    newer = branches.at_ref(repo, f"refs/remotes/{fetched}")
+    if newer and newer != tip and ancestry.is_ancestor(repo, tip, newer):
+        hint = f"pull it, or run {as_command('gitloop', 'land', fetched)}"
+        raise Refusal("merge-refused", f"{branch} does not pass the merge rule, and is behind {fetched}", hint=hint)
 
 
 def _squash_refused(ruling: Ruling, branch: str, target: str) -> Refusal:

@@ -11,7 +11,7 @@ from gitloop.cli.terminal import Terminal
 from gitloop.errors import GitloopError
 from gitloop.loops.terms import Verb
 from gitloop.report.proposals import reading_rows
-from gitloop.report.text import error_rows
+from gitloop.report.text import counted, error_rows
 from gitloop.verdict.record_data import LineComment
 
 _INSTEAD = "--approve or --reject, and --yes"
@@ -19,8 +19,8 @@ _NEEDED = {Verb.GOAL: "How can one tell that the goal is met?", Verb.BRIEF: "Wha
 
 
 def ask_for_decisions(terminal: Terminal, drafts: Sequence[Decision]) -> list[Decision]:
-    """`drafts` have what the options gave. What was decided before the person quits is kept."""
-    decisions = []
+    """`drafts` have what the options gave. A person who quits is asked about what they have decided."""
+    decisions: list[Decision] = []
     for number, draft in enumerate(drafts, start=1):
         review = draft.review
         heading = f"{review.address.key} at {review.node}, on {review.branch} ({review.commit[:12]})"
@@ -30,7 +30,8 @@ def ask_for_decisions(terminal: Terminal, drafts: Sequence[Decision]) -> list[De
         page(terminal.repo, rows)
         answer = _ask(terminal, draft, rows)
         if answer == "quit":
-            break
+            names = ", ".join(decision.review.address.key for decision in decisions)
+            return decisions if decisions and _agrees(terminal, f"Sign what you decided on {names}?") else []
         if isinstance(answer, Decision):
             decisions.append(answer)
     return decisions
@@ -46,11 +47,14 @@ def _ask(terminal: Terminal, draft: Decision, rows: Sequence[str]) -> Decision |
         answer = next((choice for choice in choices if typed and choice.startswith(typed)), None)
         try:
             if answer in ("skip", "quit"):
-                return answer
-            if answer == "view again":
+                if not draft.comments or _agrees(terminal, "Drop your line comments?"):
+                    return answer
+            elif answer == "view again":
                 page(terminal.repo, rows)
             elif answer == "comment on a line":
                 draft = draft._replace(comments=[*draft.comments, _comment(terminal, review)])
+                comments = counted(len(draft.comments), "comment goes", "comments go")
+                show([f"noted; {comments} with your decision"], error=True)
             elif answer:
                 decision = _completed(terminal, draft._replace(approves=answer == "approve"))
                 review.propose(decision)
@@ -59,6 +63,13 @@ def _ask(terminal: Terminal, draft: Decision, rows: Sequence[str]) -> Decision |
             if error.finding.rule == "needs-confirmation":
                 raise
             show(error_rows(error), error=True)
+
+
+def _agrees(terminal: Terminal, question: str) -> bool:
+    """Either answer may lose something, so there is no default."""
+    while (typed := terminal.ask(f"{question} [y/n]", _INSTEAD).lower()) not in ("y", "yes", "n", "no"):
+        pass
+    return typed.startswith("y")
 
 
 def _choices(review: Review) -> list[str]:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from gitloop.actions.branch_items import Place
 from gitloop.actions.review.conclude import Outcome
+from gitloop.actions.review.delivery import Delivery
 from gitloop.actions.review.inbox import Waiting
+from gitloop.errors import Finding
 from gitloop.loops.terms import Actor
 from gitloop.report.data import Json, findings_json, next_json
 from gitloop.report.text import columns, counted, finding_rows, hint_rows, padded
@@ -54,6 +57,12 @@ def without_item_rows(branches: Sequence[str]) -> list[str]:
     return [f"branches with changes and no item: {names} (`gitloop review BRANCH` signs one off)"]
 
 
+def unpushed_notice(place: Place) -> Finding:
+    assert place.branch
+    message = f"a decision on {place.branch.name} is signed, and not pushed"
+    return Finding("not-pushed", message, hint="`gitloop review --push` pushes it")
+
+
 def outcome_json(outcome: Outcome) -> Json:
     delivery = outcome.delivery
     return {
@@ -72,15 +81,37 @@ def outcome_json(outcome: Outcome) -> Json:
 
 
 def outcome_rows(outcome: Outcome) -> list[str]:
-    record, delivery = outcome.record, outcome.delivery
-    where = f"pushed to {delivery.pushed_to}" if delivery.pushed_to else f"committed on {delivery.kept_on}"
-    deed = _DEEDS.get(record.kind, "answered" if outcome.decision.approves else _DEEDS[Kind.REJECT])
-    rows = [f"{deed} {record.node} of {outcome.verdict.id}: {where}", f"  {_standing(outcome.verdict)}"]
+    rows, delivery = decided_rows(outcome), outcome.delivery
     if delivery.problem:
-        return [*rows, *finding_rows([delivery.problem], "gitloop: "), *hint_rows([delivery.problem])]
+        return [*rows, *_problem_rows(delivery.problem)]
     if delivery.push_command:
         rows.append(f"next: {delivery.push_command}, or give --push next time")
     return rows
+
+
+def decided_rows(outcome: Outcome) -> list[str]:
+    """After a push that failed, the item's standing here is not that of the branch which others see."""
+    record, delivery = outcome.record, outcome.delivery
+    deed = _DEEDS.get(record.kind, "answered" if outcome.decision.approves else _DEEDS[Kind.REJECT])
+    said = f"{deed} {record.node} of {outcome.verdict.id}"
+    if delivery.problem:
+        return [f"{said}: kept on {delivery.kept_on}, and not pushed"]
+    where = f"pushed to {delivery.pushed_to}" if delivery.pushed_to else f"committed on {delivery.kept_on}"
+    rows = [f"{said}: {where}"]
+    if outcome.decision.approves:
+        findings = outcome.verdict.node(record.node).findings
+        rows += [f"  it does not count: {one.headline}" for one in findings if one.rule == "changes-requested"]
+    return [*rows, f"  {_standing(outcome.verdict)}"]
+
+
+def pushed_earlier_rows(delivery: Delivery) -> list[str]:
+    if delivery.problem:
+        return [f"an earlier decision on {delivery.kept_on} is still not pushed", *_problem_rows(delivery.problem)]
+    return [f"pushed an earlier decision to {delivery.pushed_to}"]
+
+
+def _problem_rows(problem: Finding) -> list[str]:
+    return [*finding_rows([problem], "gitloop: "), *hint_rows([problem])]
 
 
 def _standing(verdict: ItemVerdict) -> str:

@@ -62,7 +62,7 @@ def _nothing_due_rows(item: ItemVerdict) -> list[str]:
     comments = _brief_rows([line for line in item.brief if line.topic is Topic.COMMENT])
     rows = [f"{item.id}: {status_text(item)}", *comments, *finding_rows(item.findings), *hint_rows(item.findings)]
     if not (item.archived or item.guest or item.findings):
-        rows.append("next: commit it; from a branch, merge it or run `gitloop land`")
+        rows.append("next: once all is committed, merge its branch or run `gitloop land`")
     return rows
 
 

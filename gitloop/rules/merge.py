@@ -183,6 +183,11 @@ def _how_to_approve(verdicts: list[ItemVerdict], *, has_code: bool) -> str:
 
 def _unfinished(verdict: ItemVerdict, verdicts: list[ItemVerdict]) -> list[Finding]:
     """An item lands with its closing record and is never judged again, so it must be complete by then."""
+    untrusted = [notice for notice in verdict.notices if notice.rule == "untrusted-record"]
+    if untrusted and not verdict.pointer:
+        hint = f"take it out with {as_command('git', 'rm', '-r', f':/{verdict.folder}')}; then, {SIGNOFF_HINT}"
+        message = f"{verdict.id} is a sign-off that does not count"
+        return [Finding("incomplete-item", message, verdict.folder, hint=hint), *untrusted]
     if not verdict.complete:
         causes = verdict.findings or verdict.node(verdict.current).findings
         message = f"{verdict.id} has a closing record, but {verdict.current or 'it'} is unmet"

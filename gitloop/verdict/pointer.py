@@ -63,11 +63,18 @@ class Walk:
             if not (self._is_decision(record) and self._is_news(record)):
                 continue
             self._time, gate = record.time, self._verdict.node(record.node)
-            if record.kind is not Kind.REJECT:
+            if record.kind is Kind.REJECT:
+                if gate.record == record.id and self.sends_back(gate):
+                    self.send_back(gate)
+            elif not self._is_of_rejected_work(record):
                 self._go_to(gate)
                 self.advance(on_stale=False)
-            elif gate.record == record.id and self.sends_back(gate):
-                self.send_back(gate)
+
+    def _is_of_rejected_work(self, record: Record) -> bool:
+        """Its signer had not seen a rejection that was made at the same time. The work stays with its author."""
+        closing = self._item.rejections(self._graph.closing_gate or record.node)
+        is_the_same_code = any(record.steps and record.steps == rejection.steps for rejection in closing)
+        return is_the_same_code or bool(self._item.rejections(record.node))
 
     def _is_decision(self, record: Record) -> bool:
         node = self._graph.nodes.get(record.node)

@@ -275,3 +275,14 @@ def test_a_late_note_in_a_document_does_not_void_the_last_approval(repo):
     repo.gitloop("cleanup", "--yes")
     repo.commit()
     repo.gitloop("check", "--merge")
+
+
+def test_noting_a_late_approval_does_not_make_the_closing_one_stale(sandbox):
+    repo = sandbox.governed(signers=("alice", "bob")).open_for_code()
+    repo.write("docs/specs/login/design.md", repo.read("docs/specs/login/design.md") + "\n## Later\n\nMore.\n")
+    repo.be("bob").gitloop("approve", "-m", "Still fine", "--yes")
+    repo.write("src/login.py", "one = 1\n")
+    repo.finish("login")
+    repo.gitloop("complete", code=None)
+    repo.commit("Note the approvals", "--allow-empty")
+    repo.gitloop("check", "--base=main")

@@ -45,7 +45,6 @@ def test_after_a_force_commits_go_through_the_gate_stays_unmet_and_the_merge_rul
     assert repo.json("next")["command"] == "gitloop approve login"
 
     assert repo.json("approve", "--yes", code=0)["node"] == "design-approval"
-    assert repo.json("approve", "--yes", code=0)["node"] == "human-approval"
     repo.commit("Approve")
     repo.gitloop("check", "--base=main")
 

@@ -109,7 +109,7 @@ def test_the_human_verbs_are_those_of_the_cli():
         for name, command in commands()
     }
     asks = {name for name, flags in options.items() if flags.keys() & {"--yes", "--confirm"}}
-    listed = options.keys() & SECTIONS["For a person with a key"]
+    listed = (options.keys() & SECTIONS["For a person with a key"]) - {"inbox"}
     assert asks | listed == {*HUMAN_VERBS, *SIGNING_OPTIONS}
     assert all({*flags} <= options[name].keys() for name, flags in SIGNING_OPTIONS.items())
     switches = {flag for name in asks for flag, option in options[name].items() if option.is_flag}

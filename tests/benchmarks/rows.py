@@ -9,6 +9,7 @@ from tests.benchmarks.dispatch import batch_overhead
 from tests.benchmarks.feedback import FEW, MANY, feedback_growth
 from tests.benchmarks.inbox import inbox_growth
 from tests.benchmarks.planning import disjoint_growth, one_file_growth
+from tests.benchmarks.report import report_growth
 from tests.benchmarks.review_page import FEW_FILES, MANY_FILES, review_page_growth
 from tests.benchmarks.timing import Trial
 from tests.support.sandbox import Sandbox
@@ -36,6 +37,7 @@ ROWS = [
     Row("status", "`status` of 21 items, warm / importing click", 2.5, checking.reading("status", "item-19")),
     Row("next-approved", "`next` on approved code, warm / importing click", 2.5, checking.next_on_approved_code),
     Row("audit", f"`audit` of {LONG:,} landed items / of {SHORT}", 12.0, audit_growth, samples=2, warm_ups=0),
+    Row("report", f"`report` of {LONG:,} landed items, with an empty cache / of {SHORT}", 12.0, report_growth, 2, 0),
     Row("inbox", "`inbox` over 200 fetched branches, with an empty cache / over 20", 10, inbox_growth, 5, 1),
     Row("batch", "8 tasks that sleep 5 s, at `--max 4` / 10 s", 1.5, batch_overhead, samples=3, warm_ups=0),
     Row("planning", "the plan of 1,000 tasks with their own files / of 100", 12.0, disjoint_growth, samples=9),

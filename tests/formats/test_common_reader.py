@@ -20,6 +20,7 @@ def test_a_document_as_drafted_and_as_approved(sandbox):
     body = frontmatter.loads(specs.ARTIFACTS["requirements.md"]).content
     repo.replace(REQUIREMENTS, drafted.content, body)
     repo.gitloop("approve", "--yes")
+    repo.gitloop("complete", code=1)
     approved = frontmatter.load(repo.path / REQUIREMENTS)
     assert approved.metadata == {"status": "approved", "approvedBy": ["alice@example.com"]}
     assert approved.content.startswith(body)

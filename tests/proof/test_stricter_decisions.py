@@ -208,7 +208,6 @@ def test_another_loop_cannot_be_left_behind(repo):
     branch(repo, "work/fix")
     edit(repo, 1)
     repo.signoff()
-    repo.remove("docs/specs/fix/work-item-state.json")
     repo.gitloop("start", "fix", "--loop=work-item", "--yes")
     slip(repo)
     branch(repo, "again", "work/fix~")

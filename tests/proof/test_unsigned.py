@@ -84,7 +84,7 @@ AFTER_LANDING = {
     "an edit": lambda repo: repo.replace(f"{LOGIN}/requirements.md", "with a password", "with none"),
     "a deletion": lambda repo: repo.remove(f"{LOGIN}/design.md"),
     "a new document": lambda repo: repo.write(f"{LOGIN}/brainstorm.md", "As if it had been there.\n"),
-    "its state": lambda repo: repo.replace(f"{LOGIN}/work-item-state.json", '"complete"', '"design"'),
+    "its state": lambda repo: repo.replace(f"{LOGIN}/work-item-state.json", '"implementation"', '"design"'),
 }
 
 

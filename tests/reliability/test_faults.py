@@ -118,9 +118,9 @@ def test_a_fault_at_any_write_loses_nothing(sandbox, name):
 @pytest.mark.parametrize(
     ("name", "fault", "write"),
     [
-        ("signoff", KILL, "rename .*/work-item-state.json"),
+        ("signoff", KILL, r"rename .*-approve\.yaml$"),
         ("complete_cycle", KILL, "rename .*/work-item-state.json"),
-        ("approve", FULL, "rename .*/requirements.md"),
+        ("complete_after_approval", FULL, "rename .*/requirements.md"),
     ],
 )
 def test_a_fault_between_two_files_of_one_step(sandbox, name, fault, write):

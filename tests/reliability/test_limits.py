@@ -209,6 +209,9 @@ STATED = {
     "BATCH_TASKS": ("A batch", "{} tasks"),
     "APPRAISER_SEATS": ("Appraisers for a type", "{}"),
     "FEEDBACK_CHARACTERS": ("A feedback item's text", "{} characters"),
+    "SHOWN_FILE_BYTES": ("What a signer is shown", "{} MiB a file"),
+    "SHOWN_FILES": ("What a signer is shown", "{} files"),
+    "SHOWN_BYTES": ("What a signer is shown", "{} MiB in all"),
     "OUTPUT_BYTES": ("A command's output", "{} MiB"),
     "MEMORY_BYTES": ("A command's output, a memory relation", "{} MiB"),
 }

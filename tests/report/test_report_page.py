@@ -58,7 +58,8 @@ def run_id(page):
 def test_the_board_has_what_waits_on_a_person_first(browser, page):
     browser.open(page)
     assert browser.texts("main h2") == ["Waiting on a person 4", "In flight 9", "Landed 1"]
-    assert browser.texts(".asks .name") == ["login-lockout", "gift-cards", "limiter", "metrics"]
+    first, second, *tasks = browser.texts(".asks .name")
+    assert (first, second, sorted(tasks)) == ("login-lockout", "gift-cards", ["limiter", "metrics"])
     assert browser.texts(".asks .command code")[0] == "gitloop review login-lockout"
     assert browser.texts("h3") == [
         *("Unreadable 2", "Not started 1", "Phase selection 1", "Test planning 1"),

@@ -96,7 +96,7 @@ alice@example.com is about to approve review of typo
   no code changes
 staged docs/specs/typo/records/ID-approve.yaml
 typo: complete
-next: commit it; from a branch, merge it or run `gitloop land`
+next: once all is committed, merge its branch or run `gitloop land`
 $ log
 TIME  start at work by alice@example.com, with a key
 TIME  work (started)

@@ -68,12 +68,13 @@ def test_bad_input_signs_nothing(team, options, rule):
 
 def test_a_slip_at_the_prompt_loses_no_comment_and_quitting_keeps_what_was_decided(team):
     bob = team.offer("first").offer("second").offer("third").reviewer()
-    typed = ["c", "src/first.py:1=Why?", "c", "nonsense", "what", "r", "", "s", "q"]
+    typed = ["c", "src/first.py:1=Why?", "c", "nonsense", "what", "s", "n", "r", "", "s", "q", "", "y"]
     said = bob.gitloop("review", "--push", stdin="\n".join([*typed, ""])).text
     assert "[bad-comment]" in said and "[3 of 3]" in said
     assert [team.records(f"work/{item}")[1:] for item in ("first", "second", "third")] == [["reject"], [], []]
     assert "text: Why?" in team.origin.git("show", "work/first").out
-    assert bob.json("review", stdin="n\nq\n", code=1)["error"] == "declined"
+    for answers in ("n\nq\n", "a\nq\nn\n"):
+        assert bob.json("review", stdin=answers, code=1)["error"] == "declined"
     assert bob.json("review", code=2)["error"] == "needs-confirmation"
 
 

@@ -21,8 +21,37 @@ def test_reviewers_who_push_at_once_all_get_there(sandbox):
 def test_an_approval_that_arrives_after_a_rejection_does_not_count_and_says_so(team):
     bob, carol = team.offer().reviewer(), team.reviewer("carol")
     carol.gitloop("review", *REJECT, "--push")
-    assert "carol@example.com asked for changes" in bob.gitloop("review", *APPROVE, "--push").out
+    said = bob.gitloop("review", *APPROVE, "--push").out
+    assert "it does not count: carol@example.com asked for changes" in said
     assert team.records() == ["start", "reject", "approve"] and not team.can_land()
+    team.author.git("pull", "-q")
+    assert team.author.json("next")["node"] == "work" and waiting(carol, "--fetch") == []
+
+
+@pytest.mark.parametrize("again", [(), ("fix", *APPROVE)])
+@pytest.mark.parametrize("carol_comes_first", [False, True])
+def test_a_decision_that_was_not_pushed_is_pointed_out_and_pushed_with_no_new_signature(
+    sandbox, again, carol_comes_first
+):
+    team = Team(sandbox, "approval: {quorum: 2}").offer()
+    bob, carol = team.reviewer(), team.reviewer("carol")
+    bob.git("remote", "set-url", "origin", sandbox.root / "nowhere")
+    said = bob.gitloop("review", *APPROVE, "--push", code=1).out
+    assert "kept on work/fix, and not pushed" in said and "`gitloop review --push` tries again" in said
+    assert "still not pushed" in bob.gitloop("review", "--push", code=1).out
+    bob.git("remote", "set-url", "origin", team.origin.path)
+    if carol_comes_first:
+        carol.gitloop("review", *APPROVE, "--push")
+    assert [notice["rule"] for notice in bob.json("inbox", "--fetch")["notices"]] == ["not-pushed"]
+    assert bob.json("review", *again, "--push", code=0)["pushedEarlier"] == ["origin/work/fix"]
+    assert team.records().count("approve") == 1 + carol_comes_first and bob.json("inbox")["notices"] == []
+
+
+def test_an_author_who_has_fetched_the_approval_is_not_told_to_ask_for_another(team):
+    team.offer().reviewer().gitloop("review", *APPROVE, "--push")
+    team.author.git("fetch", "-q")
+    said = team.author.gitloop("land", "fix", code=1).err
+    assert "`gitloop land origin/work/fix`" in said and "gitloop approve" not in said
 
 
 @pytest.mark.parametrize(("decision", "is_pushed"), [(APPROVE, False), (REJECT, True)])
@@ -43,6 +72,7 @@ def test_a_branch_that_was_deleted_is_not_made_again(team):
     team.origin.git("branch", "-D", "work/fix")
     (item,) = bob.json("review", *APPROVE, "--push", code=1)["items"]
     assert (item["findings"][0]["rule"], item["localBranch"]) == ("push-failed", "work/fix")
+    assert item["findings"][0]["message"] == "work/fix has been deleted on origin"
     assert "work/fix" not in team.origin.git("branch").out
 
 

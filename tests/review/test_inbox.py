@@ -127,3 +127,10 @@ def test_a_commit_that_leaves_out_a_new_item_is_told_to_stage_it(repo):
     repo.write("src/app.py", "x = 1\n")
     said = repo.git("commit", "-am", "Fix", code=1).err
     assert "git add :/docs/specs/fix" in said and "gitloop start" not in said
+
+
+def test_someone_who_is_not_listed_is_told_why_nothing_waits(sandbox):
+    repo = sandbox.governed(hooks=False).be("bob")
+    for command in ("inbox", "review"):
+        assert [notice["rule"] for notice in repo.json(command, code=0)["notices"]] == ["unlisted-key"]
+    assert repo.be("alice").json("inbox")["notices"] == []

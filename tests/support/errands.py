@@ -142,6 +142,13 @@ def approve(sandbox):
 
 
 @errand
+def complete_after_approval(sandbox):
+    repo, approval = approve(sandbox)
+    repo.gitloop(*approval)
+    return repo, ("complete", "--node", "design")
+
+
+@errand
 def reject(sandbox):
     return _plain(sandbox).designed(), ("reject", "-m", "Cover expired tokens", "--yes")
 

@@ -46,7 +46,7 @@ def require_unmoved(place: Place) -> None:
     for ref, then in seen.items():
         now = branches.at_ref(repo, ref)
         added = _added_records(place, then, now)
-        if added is None or any(path.endswith("-reject.yaml") for path in added):
+        if added is None or any(map(_is_rejection, added)):
             hint = f"nothing was signed; read it again with {as_command('gitloop', 'review', place.name)}"
             raise Refusal("branch-moved", f"{ref.split('/', 2)[2]} has moved since it was read", hint=hint)
 
@@ -68,11 +68,42 @@ def deliver(place: Place, content: ReviewCommit, *, push: bool) -> Delivery:
     return Delivery(commit, kept_on, None, command, problem)
 
 
+def unpushed(place: Place) -> ReviewCommit | None:
+    """The records of an earlier review that are only in this clone, unless they approve code that has moved on."""
+    branch, repo = place.branch, place.here.repo
+    if not (branch and branch.local and branch.fetched):
+        return None
+    there = branch.fetched.commit
+    paths = [delta.path for delta in branch.carried] or _added_records(place, there, branch.local)
+    if not paths:
+        return None
+    objects = any(map(_is_rejection, paths))
+    if not objects and _added_records(place, ancestry.merge_base(repo, there, [branch.local]), there) is None:
+        return None
+    own = Tree.of(repo, branch.local)
+    files = {path: repo.read(entry.oid) for path in paths if (entry := own.entry(path))}
+    return ReviewCommit(files, ancestry.subjects(repo, [branch.local])[branch.local], objects)
+
+
+def push_unpushed(place: Place) -> Delivery:
+    branch, content = _branch(place), unpushed(place)
+    assert content and branch.local and branch.fetched
+    remote_name, there = branch.fetched.remote, branch.fetched.commit
+    try:
+        commit = _commit(place, there, content) if branch.carried else branch.local
+        commit = _push(place, remote_name, there, commit, content)
+    except GitloopError as error:
+        return Delivery(branch.local, branch.name, problem=error.finding)
+    return Delivery(commit, _follow(place, commit), branch.fetched.tip.name)
+
+
+def _is_rejection(path: str) -> bool:
+    return path.endswith("-reject.yaml")
+
+
 def _push(place: Place, name: str, parent: Oid, commit: Oid, content: ReviewCommit) -> Oid:
     """Gives the commit that was pushed. The records are signed already, so a new tip costs no new signature."""
     branch, repo = _branch(place), place.here.repo
-    if name not in branches.remotes(repo):
-        raise GitloopError("push-failed", "there is no remote to push to", hint="add one with `git remote add`")
     there = branch.fetched.commit if branch.fetched else None
     for _ in range(_PUSHES):
         # A hook's script can be a file of the branch. A commit that only adds to the remote's own tip skips it.
@@ -80,6 +111,9 @@ def _push(place: Place, name: str, parent: Oid, commit: Oid, content: ReviewComm
         if failure is None:
             return commit
         now = remote.fetch_branch(repo, name, branch.name)
+        if there and now is None and remote.is_deleted(repo, name, branch.name):
+            hint = "ask its author whether the work is still wanted"
+            raise GitloopError("push-failed", f"{branch.name} has been deleted on {name}", hint=hint)
         if now in (None, there):
             break
         assert now
@@ -88,7 +122,8 @@ def _push(place: Place, name: str, parent: Oid, commit: Oid, content: ReviewComm
             raise Refusal("branch-moved", f"{name}/{branch.name} has moved since it was read", hint=hint)
         parent = there = now
         commit = _commit(place, parent, content)
-    raise GitloopError("push-failed", f"git could not push to {name}/{branch.name}:\n{failure}")
+    retry = "`gitloop review --push` tries again, with no new signature" if there else None
+    raise GitloopError("push-failed", f"git could not push to {name}/{branch.name}:\n{failure}", hint=retry)
 
 
 def _newest_parent(place: Place) -> Oid:

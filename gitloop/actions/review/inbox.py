@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gitloop.actions.branch_items import BranchItems, Place
 from gitloop.actions.workspace import Workspace
-from gitloop.errors import GitloopError
+from gitloop.errors import Finding, GitloopError
 from gitloop.git.ancestry import commit_time
 from gitloop.keys.identity import signing_identity
 from gitloop.limits import DATA_BYTES
@@ -122,6 +122,14 @@ def is_listed(judge: Judge, name: str) -> bool:
         return True
     signers, _ = parse_signers(judge.base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
     return any(signer.is_named(name) for signer in signers)
+
+
+def unlisted_notices(workspace: Workspace, name: str) -> list[Finding]:
+    """Why a newcomer's inbox is empty."""
+    if not workspace.base.adopted or is_listed(workspace.judge(), name):
+        return []
+    message = f"{workspace.base.policy_from} lists no key for {name or 'you'}, so no gate waits for you"
+    return [Finding("unlisted-key", message, hint="`gitloop doctor` says how to be listed")]
 
 
 def waits_for(name: str, waiting: Waiting) -> bool:

@@ -10,6 +10,7 @@ from gitloop.actions.approve import propose_approval, propose_attestation, propo
 from gitloop.actions.branch_items import Place
 from gitloop.actions.commit_workspace import CommitWorkspace
 from gitloop.actions.cycles.decisions import propose_whole_stage
+from gitloop.actions.review.delivery import unpushed
 from gitloop.actions.review.inbox import has_decided, waiting_node
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.signoff import sign_off
@@ -39,6 +40,8 @@ class Review:
     """The branch has no item yet."""
     refusal: Refusal | None = None
     """Why it cannot be approved. It can still be read and rejected."""
+    is_signed: bool = False
+    """This person has approved it as it is."""
 
     @property
     def branch(self) -> str:
@@ -82,7 +85,8 @@ class Review:
         if decision.approves and self.refusal:
             raise self.refusal
         if not (decision.approves or decision.message.strip() or decision.comments):
-            raise GitloopError("usage", "a request for changes needs a reason", hint="give a message or a line comment")
+            message = f"a request for changes to {self.address.key} needs a reason"
+            raise GitloopError("usage", message, hint="give a message, or a comment on one of its lines")
         proposal = self._approval(decision) if decision.approves else self._rejection(decision)
         *others, last = proposal.records
         return replace(
@@ -156,7 +160,9 @@ def open_review(address: Address, place: Place) -> Review:
     review = Review(place, workspace, address, gate.id, gate.verb)
     name = open_session(workspace, address).identity.name
     if has_decided(workspace.judge(), address, gate.id, name):
-        review.refusal = Refusal("nothing-to-sign", f"you have signed {gate.id} of {address.key} as it is")
+        message = f"you have signed {gate.id} of {address.key} as it is"
+        hint_to_push = "that is not pushed yet: give --push" if unpushed(place) else None
+        review.is_signed, review.refusal = True, Refusal("nothing-to-sign", message, hint=hint_to_push)
     return _readable(review)
 
 

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitloop.actions.branch_items import BranchItems, Place, branch_items
-from gitloop.actions.review.inbox import Waiting, own_name, waiting_item, waiting_items, waiting_node, waits_for
+from gitloop.actions.review.delivery import unpushed
+from gitloop.actions.review.inbox import (
+    Waiting,
+    own_name,
+    unlisted_notices,
+    waiting_item,
+    waiting_items,
+    waiting_node,
+    waits_for,
+)
 from gitloop.actions.review.reviews import Review, open_review, open_signoff
 from gitloop.actions.signoff import address_for
 from gitloop.actions.workspace import Workspace
@@ -20,12 +29,14 @@ class Subjects(NamedTuple):
     reviews: list[Review]
     left_out: list[Finding]
     """What waits for this person too, but cannot be reviewed."""
+    unpushed: list[Place]
+    """Where an earlier review has yet to be pushed. One of `reviews` on the same branch takes it along."""
 
 
 def whole_inbox(workspace: Workspace) -> Subjects:
     """One item that cannot be opened does not keep a person from the others."""
     found, name = branch_items(workspace), own_name(workspace)
-    subjects = Subjects([], [])
+    subjects = Subjects([], unlisted_notices(workspace, name), list(filter(unpushed, found.places)))
     for waiting in waiting_items(found):
         if not waits_for(name, waiting):
             continue
@@ -41,7 +52,8 @@ def whole_inbox(workspace: Workspace) -> Subjects:
 def named(workspace: Workspace, words: Sequence[str]) -> Subjects:
     found = branch_items(workspace)
     wanted = dict.fromkeys(pair for word in words for pair in _meant(workspace, found, word))
-    return Subjects([_open(address, place) for address, place in wanted], [])
+    places = dict.fromkeys(place for _, place in wanted)
+    return Subjects([_open(address, place) for address, place in wanted], [], list(filter(unpushed, places)))
 
 
 def _open(address: Address | None, place: Place) -> Review:

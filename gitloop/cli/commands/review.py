@@ -7,14 +7,16 @@ import click
 from gitloop.actions.review import subjects
 from gitloop.actions.review.comments import comments_for, parse_comment
 from gitloop.actions.review.conclude import Outcome, conclude, prepare
+from gitloop.actions.review.delivery import Delivery, push_unpushed
 from gitloop.actions.review.reviews import Decision
 from gitloop.cli.review_questions import ask_for_decisions
 from gitloop.cli.signer import ready_to_sign
 from gitloop.cli.signing import comma_separated
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, fetch_option, yes_option
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import Finding, GitloopError, Refusal
+from gitloop.git import branches
 from gitloop.report.data import findings_json
-from gitloop.report.inbox import outcome_json, outcome_rows
+from gitloop.report.inbox import outcome_json, outcome_rows, pushed_earlier_rows, unpushed_notice
 from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import hint_rows, notice_rows
 
@@ -55,11 +57,15 @@ def review(
         raise GitloopError("usage", "with --web, you decide in the page", hint="leave out --web, or the decision")
     if yes and not (approve or reject):
         raise GitloopError("usage", "--yes does not say what you decide", hint="add --approve or --reject")
+    if push and not branches.remotes(terminal.repo):
+        raise GitloopError("usage", "there is no remote to push to", hint="leave out --push, or run `git remote add`")
     given = list(map(parse_comment, comments))
     notices = terminal.fetch() if fetch else []
     workspace = terminal.workspace(base)
-    reviews, left_out = subjects.named(workspace, names) if names else subjects.whole_inbox(workspace)
+    reviews, left_out, unpushed = subjects.named(workspace, names) if names else subjects.whole_inbox(workspace)
     notices += left_out
+    if push and not reject:
+        reviews = [one for one in reviews if not (one.is_signed and one.place in unpushed)]
 
     outcomes: Sequence[Outcome] = []
     if reviews and web:
@@ -72,11 +78,25 @@ def review(
         outcomes = _at_the_terminal(terminal, drafts, is_decided=approve or reject, yes=yes, push=push)
     if reviews and not outcomes:
         raise Refusal("declined", "nothing was signed or changed")
+    decided = {outcome.decision.review.place for outcome in outcomes}
+    unpushed = [place for place in unpushed if place not in decided]
+    earlier = list(map(push_unpushed, unpushed)) if push else []
+    if not push:
+        notices += map(unpushed_notice, unpushed)
+    return _reply(outcomes, earlier, notices)
 
-    rows = [row for outcome in outcomes for row in outcome_rows(outcome)] or ["nothing to review"]
-    data = {"items": list(map(outcome_json, outcomes)), "notices": findings_json(notices)}
-    is_delivered = not any(outcome.delivery.problem for outcome in outcomes)
-    return Reply(data, [*rows, *notice_rows(notices), *hint_rows(notices)], ok=is_delivered)
+
+def _reply(outcomes: Sequence[Outcome], earlier: Sequence[Delivery], notices: Sequence[Finding]) -> Reply:
+    rows = [row for outcome in outcomes for row in outcome_rows(outcome)]
+    rows += [row for delivery in earlier for row in pushed_earlier_rows(delivery)]
+    failures = [delivery.problem for delivery in earlier if delivery.problem]
+    data = {
+        "items": list(map(outcome_json, outcomes)),
+        "pushedEarlier": [delivery.pushed_to for delivery in earlier if delivery.pushed_to],
+        "notices": findings_json([*failures, *notices]),
+    }
+    is_delivered = not (failures or any(outcome.delivery.problem for outcome in outcomes))
+    return Reply(data, [*(rows or ["nothing to review"]), *notice_rows(notices), *hint_rows(notices)], ok=is_delivered)
 
 
 def _at_the_terminal(

@@ -58,7 +58,10 @@ def signers() -> None:
 @click.argument("key", required=False)
 @click.option("--passkey", is_flag=True, help="In place of KEY: their passkey, made in a browser if none is here.")
 def add(terminal: Terminal, name: str, key: str | None, passkey: bool) -> Reply:
-    """List a person's key: a key file, a public key's text, or a passkey. Only the public half is written."""
+    """List a person's key.
+
+    Give a key file, a public key's text, or --passkey. Only the public half is written.
+    """
     if passkey == (key is not None):
         raise GitloopError("usage", "give either KEY or --passkey", hint="KEY is a key's file, or a public key's text")
     tree = _policy_tree(terminal)

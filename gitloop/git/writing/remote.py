@@ -9,6 +9,7 @@ from gitloop.system.process import run_command
 
 _SECONDS = 300
 _FETCH_SECONDS = 60
+_NO_SUCH_REF = 2
 _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -66,6 +67,11 @@ def fetch_branch(repo: Repository, remote: str, branch: str) -> Oid | None:
     if repo.run(*NO_HOOKS, "fetch", *options, "--", remote, f"+refs/heads/{branch}:{ref}").returncode:
         return None
     return branches.at_ref(repo, ref)
+
+
+def is_deleted(repo: Repository, remote: str, branch: str) -> bool:
+    """Whether the remote answers, and has no such branch."""
+    return repo.run("ls-remote", "--exit-code", "--", remote, f"refs/heads/{branch}").returncode == _NO_SUCH_REF
 
 
 def push_onto(repo: Repository, remote: str, branch: str, commit: Oid, there: Oid | None, *, hooks: bool) -> str | None:

@@ -29,8 +29,8 @@ def test_result(judge: Judge, item: Item) -> list[Result]:
 
 def review_results(judge: Judge, item: Item, gate: str) -> Iterator[Result]:
     """Of the reviews and the cycles that come before a gate."""
-    if not judge.change.exists(item.address):
-        return
+    if not judge.change.exists(item.address) or judge.verdict(item.address).loop != item.loop:
+        return  # this decision begins the item
     for verdict in judge.verdict(item.address).nodes[: item.graph.position(gate)]:
         node = item.graph.nodes[verdict.id]
         reviews = [call for call in node.calls(VALIDATE_ARTIFACTS) if call.params.get("review")]

@@ -9,7 +9,7 @@ from gitloop.errors import Finding
 from gitloop.loops.terms import Verb
 from gitloop.report.data import Json, findings_json
 from gitloop.report.html.file_views import shown, shown_lines, summary
-from gitloop.report.inbox import outcome_rows
+from gitloop.report.inbox import decided_rows
 from gitloop.report.reading.hidden import spelled_out
 from gitloop.report.reading.model import Objection
 from gitloop.trust.records import Kind
@@ -61,7 +61,7 @@ def review_json(shown_review: ShownReview) -> Json:
 def outcome_json(outcome: Outcome) -> Json:
     """Its words are those of the terminal, where a failure to push is a finding here."""
     delivery, review = outcome.delivery, outcome.decision.review
-    rows = outcome_rows(outcome._replace(delivery=delivery._replace(problem=None, push_command=None)))
+    rows = decided_rows(outcome)
     label = "Approved" if outcome.record.kind is Kind.APPROVE else "Answered"
     push = delivery.push_command and not came_too_late(outcome) and delivery.push_command.strip("`")
     return {
