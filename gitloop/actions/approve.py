@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Iterable
 
+from gitloop.actions.commit_workspace import CommitWorkspace
 from gitloop.actions.complete import known_node
-from gitloop.actions.pointer.move import require_open
+from gitloop.actions.pointer.move import moving_pointer, require_open
 from gitloop.actions.pointer.receipts import refresh
 from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
@@ -23,9 +24,22 @@ from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
     session = open_session(workspace, address)
     gate = _waiting_gate(session, Verb.APPROVE, node)
+    if gate == session.graph.closing_gate and _has_unnoted_approvals(session):
+        with moving_pointer(workspace, address):
+            pass  # the move that its author has not made, or the documents would land marked as drafts
+        session = open_session(workspace, address)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     record = approval_record(session, gate, comment)
     return Proposal(f"approve {gate} of {address.key}", session, (record,), notices=notices)
+
+
+def _has_unnoted_approvals(session: SigningSession) -> bool:
+    """Of earlier gates, in a worktree. Two people who note the same approvals write the same bytes."""
+    verdict = session.judge.verdict(session.address)
+    if verdict.closed or isinstance(session.workspace, CommitWorkspace):
+        return False
+    left = [verdict.node(move.source) for move in verdict.pending if not move.record]
+    return any(node.verb is Verb.APPROVE and node.status is Status.PASS for node in left)
 
 
 def approval_record(session: SigningSession, gate: str, comment: str) -> Record:

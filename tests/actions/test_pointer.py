@@ -279,10 +279,29 @@ def test_a_late_note_in_a_document_does_not_void_the_last_approval(repo):
 
 def test_noting_a_late_approval_does_not_make_the_closing_one_stale(sandbox):
     repo = sandbox.governed(signers=("alice", "bob")).open_for_code()
-    repo.write("docs/specs/login/design.md", repo.read("docs/specs/login/design.md") + "\n## Later\n\nMore.\n")
-    repo.be("bob").gitloop("approve", "-m", "Still fine", "--yes")
     repo.write("src/login.py", "one = 1\n")
     repo.finish("login")
-    repo.gitloop("complete", code=None)
+    repo.write("docs/specs/login/design.md", repo.read("docs/specs/login/design.md") + "\n## Later\n\nMore.\n")
+    for gate in ("design-approval", "human-approval"):
+        assert repo.be("bob").json("approve", "-m", "Still fine", "--yes", code=0)["node"] == gate
+    repo.gitloop("complete", "--node=implementation")
     repo.commit("Note the approvals", "--allow-empty")
+    repo.gitloop("check", "--base=main")
+
+
+def test_a_spec_lands_marked_approved_though_its_author_never_moved_on_and_two_who_close_it_agree(sandbox):
+    repo = sandbox.governed(signers=("alice", "bob"))
+    repo.gitloop("start", "login")
+    skipped = "design,test-planning,design-approval,tasks-breakdown,verification,review-chain,explainer"
+    repo.gitloop("select", "--skip", skipped, "--yes")
+    repo.draft("login", "requirements.md")
+    repo.gitloop("approve", "-m", "Clear", "--yes")
+    repo.write("src/login.py", "one = 1\n")
+    repo.commit()
+    for person in ("alice", "bob"):
+        repo.git("switch", "-qc", person, "work/login")
+        repo.be(person).gitloop("approve", "login", "--yes")
+        repo.commit(person)
+    repo.git("merge", "--no-edit", "alice")
+    assert "status: approved" in repo.read("docs/specs/login/requirements.md")
     repo.gitloop("check", "--base=main")

@@ -146,18 +146,10 @@ class PointerMove:
         self.state = replace(self.state, completions=(*self.state.completions, Completion(node, result, now())))
 
     def _run_effects(self, node: Node, outcome: str) -> None:
-        calls = [call for call in node.exit if call.spec.effect and self._is_due(call)]
-        if self._was_closed_after(node):
-            calls = [call for call in calls if call.hook not in WRITING_EFFECTS]
-        for call in calls:
-            if problems := self._run(node, call, Boundary.EXIT, outcome):
+        for call in node.exit:
+            problems = self._run(node, call, Boundary.EXIT, outcome) if call.spec.effect and self._is_due(call) else ()
+            if problems:
                 raise Refusal("effect-failed", f"{call.hook} could not finish at {node.id}", causes=problems)
-
-    def _was_closed_after(self, gate: Node) -> bool:
-        """The last approval binds an earlier gate's documents byte for byte, so a note in them would make it stale."""
-        approvals = [record for record in self.item.records if record.kind is Kind.APPROVE]
-        own = [record.time for record in approvals if record.node == gate.id and not record.closes]
-        return bool(own) and any(record.closes and record.time >= max(own) for record in approvals)
 
     def _is_due(self, call: Call) -> bool:
         return self._saves if call.hook in WRITING_EFFECTS else self._tells
