@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gitloop.actions.commit_workspace import CommitWorkspace
 from gitloop.actions.complete import known_node
-from gitloop.actions.pointer.move import moving_pointer, require_open
+from gitloop.actions.pointer.move import require_open, save_pending_moves
 from gitloop.actions.pointer.receipts import refresh
 from gitloop.actions.signing.session import Proposal, SigningSession, open_session
 from gitloop.actions.workspace import Workspace
@@ -25,8 +25,7 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
     session = open_session(workspace, address)
     gate = _waiting_gate(session, Verb.APPROVE, node)
     if gate == session.graph.closing_gate and _has_unnoted_approvals(session):
-        with moving_pointer(workspace, address):
-            pass  # the move that its author has not made, or the documents would land marked as drafts
+        save_pending_moves(workspace, address)  # or the documents would land marked as drafts
         session = open_session(workspace, address)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     record = approval_record(session, gate, comment)

@@ -35,6 +35,11 @@ class Place:
     """Of the branch, as git knows it."""
 
     @property
+    def branch_name(self) -> str:
+        """Without a remote's."""
+        return self.branch.name if self.branch else self.name
+
+    @property
     def is_here(self) -> bool:
         return self.folder == self.here.repo.root
 
@@ -82,7 +87,7 @@ class Place:
     def addresses(self, judge: Judge) -> list[Address]:
         """The items in flight that it carries or is named for, and a worktree's own, which git may not know."""
         change, specs = judge.change, self.here.policy.spec_dir
-        named = branch_item(self.branch.name if self.branch else self.name)
+        named = branch_item(self.branch_name)
         others = [Address(named)] if named else []
         if isinstance(change.snapshot, WorkingTree) and self.is_here:
             others = change.addresses()
@@ -163,7 +168,7 @@ def _lacks_an_item(judge: Judge) -> bool:
     change = judge.change
     if change.fork_commit is None or any(not one.pr for one in change.in_flight):
         return False
-    has_landed = any(delta.old is None and is_record_path(judge.policy, delta.path) for delta in change.deltas())
+    has_landed = any(is_new_record(judge.policy, delta) for delta in change.deltas())
     return not has_landed and bool(judge.policy.guarded(change.deltas()))
 
 
@@ -178,7 +183,7 @@ def _newest(address: Address, copies: Sequence[Place]) -> list[Place]:
         older, newer = edited[place], edited[other]
         return newer is not None and older != newer and (older is None or ancestry.is_ancestor(repo, older, newer))
 
-    own = [place for place in copies if (place.branch.name if place.branch else place.name) == address.branch]
+    own = [place for place in copies if place.branch_name == address.branch]
     further = [place for place in copies if not own or place in own or any(is_behind(one, place) for one in own)]
     # Of copies that are alike, the one with the least other work on top speaks for all.
     ranked = sorted(further, key=lambda place: (place not in own, len(place.judge.change.commits), not place.is_here))

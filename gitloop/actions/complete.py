@@ -48,7 +48,7 @@ def claim(workspace: Workspace, address: Address, node: str | None = None) -> Cl
     except Refusal as refusal:
         return Claim(node or verdict.pointer, ClaimResult.REFUSED, refusal.reasons)
     if verdict.complete and verdict.pending and graph.nodes[node].terminal:
-        with moving_pointer(workspace, address, saves=False) as move:  # so that nothing is left to commit
+        with moving_pointer(workspace, address, saves=False):  # so that nothing is left to commit
             return Claim(node, ClaimResult.COMPLETE)
     _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
     with moving_pointer(workspace, address) as move:

@@ -16,6 +16,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.writing.checkout import export, lacks_submodule, matches_worktree
 from gitloop.git.writing.committing import commit_tree
 from gitloop.git.writing.fast_forward import fast_forward
+from gitloop.git.writing.remote import set_upstream
 from gitloop.git.writing.worktrees import holding, is_being_rebased, uncommitted
 from gitloop.rules.branch_moves import judge_advance, judge_merge
 from gitloop.rules.branch_tips import BranchTips
@@ -138,8 +139,7 @@ def _move(repo: Repository, target: str, local: Tip | None, commit: Oid, reason:
         raise Refusal("base-busy", f"{target} was not moved\n{error.detail}", hint=hint) from None
     if local is None:
         # Without an upstream, the new local branch would become the base in place of the remote's.
-        repo.configure(f"branch.{target}.remote", branches.remotes_having(repo, target)[0])
-        repo.configure(f"branch.{target}.merge", f"refs/heads/{target}")
+        set_upstream(repo, target, branches.remotes_having(repo, target)[0])
 
 
 def newest_tip(repo: Repository, target: str) -> Tip:

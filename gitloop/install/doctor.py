@@ -22,11 +22,10 @@ from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import KEY_SETTING, key_method, signing_key
 from gitloop.keys.signers_file import doubtful_signers, is_for_gitloop, short_of_quorum
 from gitloop.keys.signing import SigningProgram, cannot_run, signing_program
-from gitloop.limits import DATA_BYTES
 from gitloop.loops.lint import lint_policy, policy_notices
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Enforce, Signatures
-from gitloop.trust.signers import Signer, parse_signers
+from gitloop.trust.signers import Signer, read_signers
 from gitloop.trust.touch import Method
 from gitloop.verdict.find_base import PINNED_BRANCH, find_base
 
@@ -223,7 +222,7 @@ def _signatures(repo: Repository, base: Base) -> Observations:
         hint = f"list keys with `gitloop signers add`, and set `signatures: required` in {CONFIG_PATH}"
         yield _observed(Grade.WARNING, "signatures-off", "signatures are off, so anyone can write an approval", hint)
         return
-    signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers = read_signers(base.policy_files)
     yield from (Observation(Grade.WARNING, finding) for finding in doubtful_signers(signers))
     yield from (Observation(Grade.FAULT, finding) for finding in short_of_quorum(signers, base.policy))
     if not key_files.can_sign():

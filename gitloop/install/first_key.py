@@ -15,10 +15,8 @@ from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import KEY_SETTING, private_path, public_key, signing_key, stored_public_key
 from gitloop.keys.passkey import is_passkey, passkey_path
 from gitloop.keys.signers_file import check_name
-from gitloop.limits import DATA_BYTES
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.policy import SIGNERS_PATH
-from gitloop.trust.signers import Signer, parse_signers
+from gitloop.trust.signers import Signer, read_signers
 from gitloop.verdict.find_base import find_base
 
 _ANYWAY = "where no agent runs as you, add --unattended-key"
@@ -91,7 +89,7 @@ def passkey_of(name: str, enrol: Enrol) -> str:
 def sign_with_passkey(repo: Repository, path: str, *, is_being_listed: bool = False) -> list[Finding]:
     """Makes it this clone's key, unless that would cost the person the key that they need to get it listed."""
     base = find_base(repo, WorkingTree(repo), Cache(None))
-    signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers = read_signers(base.policy_files)
     unlisted = why_unlisted(signers, public_key(path), own_name(repo))
     if unlisted and has_listed_key(repo, signers):
         hint = "once it is listed on the base, run `gitloop init --passkey`"

@@ -38,7 +38,7 @@ from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
-from gitloop.trust.signers import Signer, parse_signers
+from gitloop.trust.signers import Signer, parse_signers, read_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
 
 _CONFIG = """\
@@ -201,7 +201,7 @@ def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
 
 
 def _policy_and_signers(files: Snapshot) -> tuple[Policy, list[Signer]]:
-    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers = read_signers(files)
     return parse_policy(files.read(CONFIG_PATH, DATA_BYTES) or b""), signers
 
 

@@ -13,13 +13,13 @@ from gitloop.keys.own_key import KEY_SETTING, key_method, public_key, signing_ke
 from gitloop.keys.passkey import is_passkey, require_touch
 from gitloop.keys.signers_file import is_pattern
 from gitloop.keys.signing import sign, signing_program
-from gitloop.limits import DATA_BYTES, MIB, RECORD_BYTES
+from gitloop.limits import MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
 from gitloop.trust.joint_signatures import message_for, signature_file, signed_message
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Record, dump_record
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.signers import read_signers
 from gitloop.trust.touch import Method
 from gitloop.trust.verification import Verifier
 
@@ -99,7 +99,7 @@ def _without_a_browser(message: bytes) -> bytes:
 
 
 def _listed_name(base: Base, path: str, email: str, guest: bool) -> str | None:
-    signers, _ = parse_signers(base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers = read_signers(base.policy_files)
     key = public_key(path)
     own = lines_for(signers, key, email)
     # A signing program may add a certificate to a plain key.

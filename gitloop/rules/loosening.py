@@ -2,10 +2,9 @@
 
 from gitloop.cache import Cache
 from gitloop.git.snapshot import Snapshot
-from gitloop.limits import DATA_BYTES
 from gitloop.trust.base import read_policy
-from gitloop.trust.policy import SIGNERS_PATH, Enforce, GateRule, Signatures
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.policy import Enforce, GateRule, Signatures
+from gitloop.trust.signers import read_signers
 
 _UNSET = GateRule(required=False)
 
@@ -31,5 +30,5 @@ def _asks_less(one: GateRule, other: GateRule) -> bool:
 
 
 def _signers(files: Snapshot) -> set[tuple[str, str, str]]:
-    signers, _ = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers = read_signers(files)
     return {(name, signer.options, signer.key) for signer in signers for name in signer.names}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gitloop.actions.complete import claim
 from gitloop.actions.cycles.complete import FINISHERS, reopen
 from gitloop.actions.cycles.stages import require_at
-from gitloop.actions.pointer.move import moving_pointer, require_usable
+from gitloop.actions.pointer.move import moving_pointer, require_usable, save_pending_moves
 from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
 from gitloop.errors import Finding, Refusal
@@ -158,8 +158,7 @@ class _Runner:
                 return verdict
             stop_if_cancelled()
             if verdict.pending:
-                with moving_pointer(self.workspace, self.address):
-                    pass  # the agent finds the state and the documents as people's decisions left them
+                save_pending_moves(self.workspace, self.address)
                 judge = self.workspace.judge()
                 verdict = judge.verdict(self.address)
             position = (self._step_name(judge, node), verdict.pointer)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gitloop.errors import Finding
 from gitloop.formats.text import decode
+from gitloop.git.snapshot import Snapshot
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.policy import SIGNERS_PATH
 
@@ -29,6 +30,11 @@ class Signer(NamedTuple):
 
     def is_named(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern.replace("[", "[[]")) for pattern in self.names)
+
+
+def read_signers(files: Snapshot) -> list[Signer]:
+    """Those that a snapshot's list has."""
+    return parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")[0]
 
 
 def parse_signers(data: bytes) -> tuple[list[Signer], list[Finding]]:

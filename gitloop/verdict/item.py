@@ -190,7 +190,7 @@ class Item(ItemFolder):
     @cached_property
     def closing_binding(self) -> dict[str, str]:
         """A digest of every document in the folder, ticks and results too."""
-        from gitloop.markdown.digest import document_digest
+        from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 
         gate = self.graph.closing_gate
         annotated = self.present(*self.graph.nodes[gate].approves) if gate else []
@@ -200,7 +200,7 @@ class Item(ItemFolder):
         binding = {name: self.exact_digest(name) for name in own if self.path(name) not in unstaged}
         # The gate's own hooks write the status and the comments into these, after the signature.
         return binding | {
-            name: document_digest(self.document(name), ["Review comments"], keep_ticks=True) for name in annotated
+            name: document_digest(self.document(name), [REVIEW_COMMENTS], keep_ticks=True) for name in annotated
         }
 
     def binding(self, node: str) -> dict[str, str]:

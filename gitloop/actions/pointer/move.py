@@ -242,6 +242,12 @@ def moving_pointer(
     move.announce()
 
 
+def save_pending_moves(workspace: Workspace, address: Address) -> None:
+    """Writes into the state and the documents what people's decisions have done."""
+    with moving_pointer(workspace, address):
+        pass
+
+
 def require_usable(verdict: ItemVerdict) -> None:
     """Refuses an item that no verb can move."""
     if verdict.landed:

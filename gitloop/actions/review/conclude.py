@@ -42,11 +42,11 @@ class Outcome(NamedTuple):
 
 
 def prepare(decisions: Sequence[Decision]) -> Prepared:
-    """Everything that could refuse them does so here, before a key is asked for."""
+    """For one or more. Everything that could refuse them does so here, before a key is asked for."""
     decisions = [one._replace(comments=[checked(one.review, comment) for comment in one.comments]) for one in decisions]
     for decision in decisions:
         require_unmoved(decision.review.place)
-    if decisions and decisions[0].review.workspace.repo.run("var", "GIT_COMMITTER_IDENT").returncode:
+    if decisions[0].review.workspace.repo.run("var", "GIT_COMMITTER_IDENT").returncode:
         hint = "run `git config user.name NAME` and `git config user.email ADDRESS`"
         raise GitloopError("no-identity", "git does not know whose name to put on the commit", hint=hint)
     return Prepared(decisions, [decision.review.propose(decision) for decision in decisions])
@@ -54,8 +54,6 @@ def prepare(decisions: Sequence[Decision]) -> Prepared:
 
 def conclude(prepared: Prepared, identity: SigningIdentity, *, push: bool) -> list[Outcome]:
     """Once they are signed, a branch that cannot take its commit does not hold up the others."""
-    if not prepared.decisions:
-        return []
     by_place: dict[Place, list[tuple[Decision, Proposal]]] = defaultdict(list)
     for decision, proposal in zip(prepared.decisions, prepared.proposals, strict=True):
         by_place[decision.review.place].append((decision, proposal))

@@ -192,8 +192,7 @@ def _keep_on_new_branch(place: Place, remote_name: str, commit: Oid) -> str:
     except GitError:
         return create(f"review-{commit[:12]}")
     if branch.fetched:
-        repo.configure(f"branch.{branch.name}.remote", remote_name)
-        repo.configure(f"branch.{branch.name}.merge", f"refs/heads/{branch.name}")
+        remote.set_upstream(repo, branch.name, remote_name)
     return branch.name
 
 

@@ -11,14 +11,13 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.ancestry import commit_time
 from gitloop.keys.identity import signing_identity
-from gitloop.limits import DATA_BYTES
 from gitloop.loops.model import ESCALATED
 from gitloop.loops.terms import Actor, Verb
 from gitloop.system.clock import now, timestamp
 from gitloop.trust.layout import Address
-from gitloop.trust.policy import SIGNERS_PATH, Signatures
+from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Record
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.signers import read_signers
 from gitloop.verdict.gates.approval import current_tally
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.quiz import current_attestations
@@ -84,7 +83,7 @@ def _is_reworked(judge: Judge, address: Address, gate: str) -> bool:
     """Whoever made a branch with no item may not use gitloop, so a new commit is their only answer to a rejection."""
     item = judge.item(address)
     rejections = item.rejections(gate) if gate else []
-    return bool(rejections) and all(record.steps != judge.closings.bind(address) for record in rejections)
+    return bool(rejections) and judge.closings.bind(address) not in [record.steps for record in rejections]
 
 
 def _is_reviewable(place: Place, verdict: ItemVerdict, node: NodeVerdict) -> bool:
@@ -120,8 +119,7 @@ def own_name(workspace: Workspace) -> str:
 def is_listed(judge: Judge, name: str) -> bool:
     if judge.policy.signatures is Signatures.OFF:
         return True
-    signers, _ = parse_signers(judge.base.policy_files.read(SIGNERS_PATH, DATA_BYTES) or b"")
-    return any(signer.is_named(name) for signer in signers)
+    return any(signer.is_named(name) for signer in read_signers(judge.base.policy_files))
 
 
 def unlisted_notices(workspace: Workspace, name: str) -> list[Finding]:

@@ -106,8 +106,9 @@ def _items_of(place: Place) -> Sequence[Address | None]:
     """Those that wait; else those that are unfinished; else what no item covers, or the items that are complete."""
     judge = place.judge_at_tip
     items = place.addresses(judge)
-    waiting = [address for address in items if waiting_node(judge, judge.verdict(address))]
-    unfinished = [one for one in items if not (judge.verdict(one).complete or judge.verdict(one).archived)]
+    verdicts = list(map(judge.verdict, items))
+    waiting = [verdict.address for verdict in verdicts if waiting_node(judge, verdict)]
+    unfinished = [verdict.address for verdict in verdicts if not (verdict.complete or verdict.archived)]
     if waiting or unfinished:
         return waiting or unfinished
     return [None] if judge.closings.uncovered() or not items else items

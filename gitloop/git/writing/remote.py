@@ -69,6 +69,12 @@ def fetch_branch(repo: Repository, remote: str, branch: str) -> Oid | None:
     return branches.at_ref(repo, ref)
 
 
+def set_upstream(repo: Repository, branch: str, remote: str) -> None:
+    """To the remote's branch of the same name."""
+    repo.configure(f"branch.{branch}.remote", remote)
+    repo.configure(f"branch.{branch}.merge", f"refs/heads/{branch}")
+
+
 def is_deleted(repo: Repository, remote: str, branch: str) -> bool:
     """Whether the remote answers, and has no such branch."""
     return repo.run("ls-remote", "--exit-code", "--", remote, f"refs/heads/{branch}").returncode == _NO_SUCH_REF

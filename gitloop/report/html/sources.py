@@ -1,6 +1,6 @@
 """Which documents and which change an item's page shows. No code that is not committed is among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -52,7 +52,7 @@ class SourcesInFlight:
     def of(self, item: Item) -> Sources:
         change, code, uncommitted = self._committed.change, [], 0
         if item.address in change.carried:
-            code = [*_file_changes(self._committed.closings.bind(item.address)), *self._exempt]
+            code = [*map(FileChange.of, self._committed.closings.bind(item.address)), *self._exempt]
         if self._place.is_on_disk and item.address in self._place.judge.change.carried:
             uncommitted = self._uncommitted
         documents = _documents(item, change.snapshot.code())
@@ -83,11 +83,7 @@ class SourcesInFlight:
 
 
 def sources_at_landing(item: Item, steps: Sequence[Step], start: Oid | None, end: Oid) -> Sources:
-    return Sources(item.folder, _documents(item, item.snapshot.code()), _file_changes(steps), start, end)
-
-
-def _file_changes(steps: Iterable[Step]) -> list[FileChange]:
-    return [FileChange(step.path, Version.of(step.old), Version.of(step.new)) for step in steps]
+    return Sources(item.folder, _documents(item, item.snapshot.code()), list(map(FileChange.of, steps)), start, end)
 
 
 def _documents(item: Item, tip: Tree) -> list[FileChange]:

@@ -12,6 +12,7 @@ from gitloop.git.line_edits import line_edits
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import FILE, SUBMODULE, TreeEntry
 from gitloop.limits import SHOWN_BYTES, SHOWN_FILE_BYTES, SHOWN_FILES
+from gitloop.trust.steps import Step
 
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1a\udc80-\udcff]")
 _SAMPLE_BYTES = 65536
@@ -40,6 +41,10 @@ class FileChange(NamedTuple):
     new: Version | None
     note: str = ""
     """What the reader should know of it, in gitloop's words."""
+
+    @classmethod
+    def of(cls, step: Step) -> "FileChange":
+        return cls(step.path, Version.of(step.old), Version.of(step.new))
 
     @property
     def verb(self) -> str:

@@ -53,9 +53,7 @@ def remarks(diff: FileDiff) -> list[str]:
     if end == "\r\n" and not diff.old_lines:
         said.append("its lines end in CRLF")
     added = (line for edit in diff.edits for line in edit.new)
-    marked = [
-        line + 1 for line in added if any(is_name for _, is_name in pieces(diff.new_lines[line].removesuffix(end)))
-    ]
+    marked = [line + 1 for line in added if _has_hidden(diff.new_lines[line].removesuffix(end))]
     if len(marked) == 1:
         said.append(f"hidden characters in line {marked[0]}")
     elif marked:

@@ -32,7 +32,7 @@ def reading_of(proposal: Proposal) -> Reading:
     results = list(review_results(judge, item, record.node)) if record.kind in _JUDGEMENTS else []
     code = None
     if change is not None:
-        code = [FileChange(step.path, Version.of(step.old), Version.of(step.new)) for step in change]
+        code = list(map(FileChange.of, change))
     if change is not None and record.kind is not Kind.CYCLE:
         results[:0] = test_result(judge, item)
     return Reading(

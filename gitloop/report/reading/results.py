@@ -29,9 +29,10 @@ def test_result(judge: Judge, item: Item) -> list[Result]:
 
 def review_results(judge: Judge, item: Item, gate: str) -> Iterator[Result]:
     """Of the reviews and the cycles that come before a gate."""
-    if not judge.change.exists(item.address) or judge.verdict(item.address).loop != item.loop:
+    so_far = judge.verdict(item.address) if judge.change.exists(item.address) else None
+    if so_far is None or so_far.loop != item.loop:
         return  # this decision begins the item
-    for verdict in judge.verdict(item.address).nodes[: item.graph.position(gate)]:
+    for verdict in so_far.nodes[: item.graph.position(gate)]:
         node = item.graph.nodes[verdict.id]
         reviews = [call for call in node.calls(VALIDATE_ARTIFACTS) if call.params.get("review")]
         if verdict.status is Status.SKIP or not (reviews or node.cycle):

@@ -95,7 +95,7 @@ def _code(judge: Judge, earlier: Record, record: Record) -> Iterator[FileChange]
     then, now = ({step.path: step for step in one.steps} for one in (earlier, record))
     for path in sorted({*then, *now}):
         if path not in then:
-            change = FileChange(path, Version.of(now[path].old), Version.of(now[path].new))
+            change = FileChange.of(now[path])
         elif path not in now:
             note = "this edit was dropped from the change"
             change = FileChange(path, Version.of(then[path].new), Version.of(tree.entry(path)), note)
