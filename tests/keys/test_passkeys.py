@@ -16,9 +16,8 @@ SIGNERS, ALICE, BOB = ".gitloop/allowed_signers", "alice@example.com", "bob@exam
 
 @pytest.fixture(scope="module")
 def chromium():
-    browser = PasskeyBrowser()
-    yield browser
-    browser.driver.quit()
+    with PasskeyBrowser() as browser:
+        yield browser
 
 
 @pytest.fixture

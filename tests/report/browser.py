@@ -1,4 +1,4 @@
-"""The system's Chromium, headless, for pages on the disk."""
+"""The system's Chromium, headless."""
 
 import json
 
@@ -9,31 +9,36 @@ from tests.support.tools import need
 
 
 class Browser:
+    # No other name resolves, so the browser's own services stay quiet too.
+    resolver_rules = "MAP * ~NOTFOUND"
+
     def __init__(self):
         options = webdriver.ChromeOptions()
         options.binary_location = need("chromium")
-        # Chromium's sandbox does not start as root. No name resolves, so the browser's own services stay quiet too.
-        flags = (
-            "headless",
-            "no-sandbox",
-            "disable-dev-shm-usage",
-            "disable-gpu",
-            "host-resolver-rules=MAP * ~NOTFOUND",
-        )
-        for flag in flags:
+        # Chromium's sandbox does not start as root.
+        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "disable-gpu"):
             options.add_argument(f"--{flag}")
+        options.add_argument(f"--host-resolver-rules={self.resolver_rules}")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(options, webdriver.ChromeService(need("chromedriver")))
-        self.run = self.driver.execute_script
+        self.run, self.devtools = self.driver.execute_script, self.driver.execute_cdp_cmd
 
-    def open(self, path, view="", *, width=1280, height=800, scheme="light"):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.driver.quit()
+
+    def open(self, path, view="", **screen):
+        return self.visit(f"{path.as_uri()}#/{view}", **screen)
+
+    def visit(self, address, *, width=1280, height=800, scheme="light"):
         self.driver.get("about:blank")
         metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
+        self.devtools("Emulation.setDeviceMetricsOverride", metrics)
+        self.devtools("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
         self.requests(), self.complaints()
-        self.driver.get(f"{path.as_uri()}#/{view}")
+        self.driver.get(address)
         return self
 
     def go(self, view):

@@ -22,9 +22,8 @@ NUMBERED = "".join(f"value_{number} = {number}\n" for number in range(1, 101))
 
 @pytest.fixture(scope="module")
 def browser():
-    started = Browser()
-    yield started
-    started.driver.quit()
+    with Browser() as started:
+        yield started
 
 
 @pytest.fixture

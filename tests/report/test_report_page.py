@@ -31,9 +31,8 @@ return Math.min(...[...document.querySelectorAll("body :not(script)")]
 
 @pytest.fixture(scope="module")
 def browser():
-    started = Browser()
-    yield started
-    started.driver.quit()
+    with Browser() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")

@@ -13,9 +13,8 @@ from tests.support.sandbox import Sandbox
 
 @pytest.fixture(scope="module")
 def browser():
-    started = Browser()
-    yield started
-    started.driver.quit()
+    with Browser() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")

@@ -8,14 +8,12 @@ import time
 from base64 import b64encode
 from tempfile import TemporaryFile
 
-from selenium import webdriver
 from selenium.webdriver.support.wait import WebDriverWait
 
 from gitloop.keys import passkey
 from tests.report.browser import Browser
 from tests.support.authenticator import openssl
 from tests.support.sandbox import Result
-from tests.support.tools import need
 
 PATIENCE = 60
 
@@ -78,16 +76,10 @@ def _text(stream):
 class PasskeyBrowser(Browser):
     """Its authenticator gives every touch that it is asked for. Only `localhost` resolves."""
 
+    resolver_rules = "MAP * ~NOTFOUND, EXCLUDE localhost"
+
     def __init__(self):
-        options = webdriver.ChromeOptions()
-        options.binary_location = need("chromium")
-        for flag in ("headless", "no-sandbox", "disable-dev-shm-usage", "disable-gpu"):
-            options.add_argument(f"--{flag}")
-        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.driver = webdriver.Chrome(options, webdriver.ChromeService(need("chromedriver")))
-        self.run = self.driver.execute_script
-        self.devtools = self.driver.execute_cdp_cmd
+        super().__init__()
         self.devtools("WebAuthn.enable", {})
         features = {
             "protocol": "ctap2",
@@ -97,15 +89,6 @@ class PasskeyBrowser(Browser):
             "isUserVerified": True,
         }
         self.authenticator = self.devtools("WebAuthn.addVirtualAuthenticator", {"options": features})
-
-    def visit(self, address, *, width=1280, height=800, scheme="light"):
-        self.driver.get("about:blank")
-        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-        self.devtools("Emulation.setDeviceMetricsOverride", metrics)
-        self.devtools("Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]})
-        self.requests(), self.complaints()
-        self.driver.get(address)
-        return self
 
     def until(self, selector, text=""):
         """Waits for an element that is shown and holds the text, and returns all of its text."""

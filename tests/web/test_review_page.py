@@ -22,9 +22,8 @@ LOGIN, COUNTER = "[aria-label='shop/login.py']", "[aria-label='shop/attempts.py'
 @pytest.fixture(scope="module")
 def browser():
     need("chromium")
-    started = PasskeyBrowser()
-    yield started
-    started.driver.quit()
+    with PasskeyBrowser() as started:
+        yield started
 
 
 @pytest.fixture
