@@ -11,8 +11,8 @@ from gitloop.actions.find_item import branch_pull_request
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Refusal
-from gitloop.loops.model import ADHOC_LOOP
 from gitloop.trust.layout import Address, branch_item, is_record_path
+from gitloop.trust.policy import ADHOC_LOOP
 from gitloop.trust.records import Record
 from gitloop.verdict.evaluation import evaluate
 from gitloop.verdict.gates.context import Evaluation

@@ -54,3 +54,17 @@ def read_globs(field: Field, *, hidden: bool = True) -> list[str]:
         except GlobTooLarge as error:
             raise field.error(str(error), error.finding.hint, "too-large") from None
     return expressions
+
+
+def read_regions(field: Field) -> list[str]:
+    """The same for globs that ask more of what they match, and so must not miss a file that their author meant.
+
+    They match in any letter case, as some disks do. One that ends in a plain name covers a folder of that name too,
+    and one that ends in `/` or `/**` a link in that folder's place.
+    """
+    expressions = read_globs(field)
+    for pattern in field.texts():
+        stem = pattern.removesuffix("/**").removesuffix("/")
+        if stem and not re.search(r"[*?\[(]", stem.rpartition("/")[2]):
+            expressions += [*translate(stem), *translate(f"{stem}/")]
+    return [f"(?i){expression}" for expression in dict.fromkeys(expressions)]

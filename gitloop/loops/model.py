@@ -11,7 +11,7 @@ from gitloop.loops.terms import Actor, Verb
 if TYPE_CHECKING:
     from gitloop.loops.cycles.model import Cycle
 
-PR_LOOP, ADHOC_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-adhoc-loop", "pdlc-task-loop"
+PR_LOOP, TASK_LOOP = "pdlc-pr-loop", "pdlc-task-loop"
 IMPLEMENTATION = "implementation"
 """The phase in which code is written."""
 CLEANUP, ESCALATED = "cleanup", "escalated"

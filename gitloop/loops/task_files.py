@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gitloop.formats.globs import translate
 from gitloop.trust.charter import WILDCARD
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 
 EVERYTHING = "**"
 

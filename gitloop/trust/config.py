@@ -7,15 +7,18 @@ from gitloop.formats.fields import Field
 from gitloop.formats.globs import read_globs
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
+from gitloop.trust import team_settings
+from gitloop.trust.path_rules import Globs
 from gitloop.trust.policy import (
     CONFIG_PATH,
     POLICY_DIR,
     AgentSetting,
     Attachment,
     Boundary,
+    CodeOwnersStyle,
+    CommandForTests,
     Enforce,
     GateRule,
-    Globs,
     Policy,
     Signatures,
     is_inside,
@@ -28,12 +31,16 @@ Settings = dict[str, tuple[str, Callable[[Field], Any]]]
 def parse_policy(data: bytes) -> Policy:
     root = load_yaml(data, CONFIG_PATH)
     policy = Policy(**read_settings(root, VERSION, _SETTINGS, ("version", "id")))
-    fields = root.mapping(known=("version", *_SETTINGS))
+    fields = setting_fields(root)
     if not policy.id:
         raise fields["id"].error("`id` is empty", "give it any text that no other repository uses")
     if policy.is_policy(policy.spec_dir) or f"{policy.cycles_dir}/".startswith(f"{policy.spec_dir}/"):
         raise fields["cyclesDir"].error("`cyclesDir` and `specDir` overlap", "give each a folder of its own")
-    return policy
+    return team_settings.with_teams_spelt_out(policy, fields)
+
+
+def setting_fields(root: Field) -> dict[str, Field]:
+    return root.mapping(known=("version", *_SETTINGS))
 
 
 def read_settings(root: Field, newest: int, settings: Settings, required: Collection[str]) -> dict[str, Any]:
@@ -55,14 +62,23 @@ def _folder(field: Field) -> str:
 
 def _gate_rule(field: Field) -> GateRule:
     fields = field.mapping(known=GateRule._fields)
-    rule = GateRule(
+    return GateRule(
         quorum=fields["quorum"].integer(minimum=1) if "quorum" in fields else 1,
         signers=fields["signers"].texts() if "signers" in fields else (),
         required=fields["required"].flag() if "required" in fields else True,
     )
-    if 0 < len(set(rule.signers)) < rule.quorum:
-        raise field.error(f"a quorum of {rule.quorum} needs as many signers", "list more signers, or lower the quorum")
-    return rule
+
+
+def _test_command(field: Field) -> CommandForTests:
+    if not field.is_mapping:
+        return CommandForTests(field.text())
+    fields = field.mapping(known=("run", "paths"), required=("run",))
+    paths = team_settings.regions(fields["paths"]) if "paths" in fields else Globs()
+    return CommandForTests(fields["run"].text(), paths)
+
+
+def _test_commands(field: Field) -> tuple[CommandForTests, ...]:
+    return tuple(map(_test_command, field.items() if field.is_list else [field]))
 
 
 def _attachment(field: Field) -> Attachment:
@@ -120,7 +136,8 @@ _SETTINGS: Settings = {
     "signatures": ("signatures", lambda field: field.choice(*Signatures)),
     "enforce": ("enforce", lambda field: field.choice(*Enforce)),
     "exempt": ("exempt", _globs),
-    "tests": ("tests", Field.texts),
+    "guard": ("guard", team_settings.guard),
+    "tests": ("test_commands", _test_commands),
     "setup": ("setup", Field.texts),
     "notify": ("notify", Field.texts),
     "timeout": ("timeout", lambda field: field.integer(minimum=1)),
@@ -128,6 +145,12 @@ _SETTINGS: Settings = {
     "tokensPerRun": ("tokens_per_run", lambda field: field.integer(minimum=1)),
     "approval": ("approval", _gate_rule),
     "gates": ("gates", lambda field: tuple((node, _gate_rule(rule)) for node, rule in field.mapping().items())),
+    "teams": ("teams", team_settings.teams),
+    "owners": ("owners", team_settings.owners),
+    "codeowners": ("codeowners", lambda field: field.choice(*CodeOwnersStyle)),
+    "handles": ("handles", team_settings.handles),
+    "robots": ("robots", team_settings.robots),
+    "signoff": ("signoff", team_settings.signoff),
     "attach": ("attach", lambda field: tuple(map(_attachment, field.items()))),
     "cyclesDir": ("cycles_dir", lambda field: POLICY_DIR if field.text().rstrip("/") == POLICY_DIR else _folder(field)),
     **AGENT_SETTINGS,

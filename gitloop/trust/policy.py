@@ -1,16 +1,20 @@
 """The policy as a value, and what it says about a path or a branch. The hook path imports this: keep it light."""
 
 import re
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.git.changes import Delta
 from gitloop.git.snapshot import FILE
+from gitloop.trust.path_rules import Globs, OwnerRule, Owners, Section, SignoffBounds, is_among
 
 POLICY_DIR = ".gitloop"
 CONFIG_PATH = f"{POLICY_DIR}/config.yaml"
 SIGNERS_PATH = f"{POLICY_DIR}/allowed_signers"
-DEFAULT_LOOP = "pdlc-work-item-loop"
+CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
+"""In the order in which the hosts look. GitHub knows the first three, and GitLab the last three."""
+DEFAULT_LOOP, ADHOC_LOOP = "pdlc-work-item-loop", "pdlc-adhoc-loop"
 MEMORY = "memory"
 
 _ITEM_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}(?<!\.)(?<!\.lock)")
@@ -27,6 +31,15 @@ class Enforce(StrEnum):
     WARN = "warn"
 
 
+class CodeOwnersStyle(StrEnum):
+    """As which host a CODEOWNERS is read."""
+
+    AS_FOUND = "true"
+    UNREAD = "false"
+    GITHUB = "github"
+    GITLAB = "gitlab"
+
+
 class Boundary(StrEnum):
     ENTRY = "entry"
     EXIT = "exit"
@@ -40,17 +53,14 @@ class GateRule(NamedTuple):
     required: bool = True
 
     def admits(self, signer: str) -> bool:
-        return not self.signers or signer.casefold() in (name.casefold() for name in self.signers)
+        return not self.signers or is_among(signer, self.signers)
 
 
-class Globs(NamedTuple):
-    """Globs as they were written, and as the regular expressions that they stand for."""
+class CommandForTests(NamedTuple):
+    """With no `paths`, any change calls for it."""
 
-    written: tuple[str, ...] = ()
-    expressions: tuple[str, ...] = ()
-
-    def match(self, name: str) -> bool:
-        return any(re.fullmatch(expression, name) for expression in self.expressions)
+    run: str
+    paths: Globs = Globs()
 
 
 class Attachment(NamedTuple):
@@ -84,7 +94,8 @@ class Policy(NamedTuple):
     signatures: Signatures = Signatures.REQUIRED
     enforce: Enforce = Enforce.BLOCK
     exempt: Globs = Globs()
-    tests: tuple[str, ...] = ()
+    guard: Globs = Globs()
+    test_commands: tuple[CommandForTests, ...] = ()
     setup: tuple[str, ...] = ()
     notify: tuple[str, ...] = ()
     timeout: int = 1800
@@ -92,6 +103,14 @@ class Policy(NamedTuple):
     tokens_per_run: int = 50_000
     approval: GateRule = GateRule()
     gates: tuple[tuple[str, GateRule], ...] = ()
+    teams: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    owners: tuple[OwnerRule, ...] = ()
+    codeowners: CodeOwnersStyle = CodeOwnersStyle.UNREAD
+    handles: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    codeowners_sections: tuple[Section, ...] = ()
+    """What the CODEOWNERS beside the settings says. `read_policy` adds them."""
+    robots: tuple[tuple[str, Globs], ...] = ()
+    signoff: SignoffBounds = SignoffBounds()
     attach: tuple[Attachment, ...] = ()
     cycles_dir: str = POLICY_DIR
     agent: AgentSetting | None = None
@@ -108,16 +127,29 @@ class Policy(NamedTuple):
             signatures=Signatures(policy.signatures),
             enforce=Enforce(policy.enforce),
             exempt=Globs(*policy.exempt),
+            guard=Globs(*policy.guard),
+            test_commands=tuple(CommandForTests(run, Globs(*paths)) for run, paths in policy.test_commands),
             approval=GateRule(*policy.approval),
             gates=tuple((node, GateRule(*rule)) for node, rule in policy.gates),
+            owners=tuple(map(OwnerRule.from_plain, policy.owners)),
+            codeowners=CodeOwnersStyle(policy.codeowners),
+            codeowners_sections=tuple(map(Section.from_plain, policy.codeowners_sections)),
+            robots=tuple((name, Globs(*paths)) for name, paths in policy.robots),
+            signoff=SignoffBounds(policy.signoff[0], Globs(*policy.signoff[1])),
             attach=tuple(one._replace(boundary=Boundary(one.boundary)) for one in attachments),
             agent=policy.agent and AgentSetting(*policy.agent),
             agents=tuple((name, AgentSetting(*agent)) for name, agent in policy.agents),
         )
 
+    @property
+    def own_paths(self) -> tuple[str, ...]:
+        """The folders and files that hold the policy."""
+        files = () if self.codeowners is CodeOwnersStyle.UNREAD else CODEOWNERS_PATHS
+        return (POLICY_DIR, self.cycles_dir, *files)
+
     def is_policy(self, path: str) -> bool:
         # On a case-insensitive disk `.GitLoop/` is the policy too.
-        return f"{path.lower()}/".startswith((f"{POLICY_DIR}/", f"{self.cycles_dir.lower()}/"))
+        return f"{path.lower()}/".startswith(tuple(f"{own.lower()}/" for own in self.own_paths))
 
     def item_of(self, path: str) -> str | None:
         """The item whose folder holds a path."""
@@ -128,10 +160,48 @@ class Policy(NamedTuple):
 
     def guards(self, path: str) -> bool:
         """Whether a file is code, which cannot be committed without a work item. An item's folder holds drafts."""
-        return self.is_policy(path) or not (self.item_of(path) or self.exempt.match(path))
+        return self.is_policy(path) or not (self.item_of(path) or self.is_exempt(path))
 
     def guarded(self, deltas: list[Delta]) -> list[Delta]:
         return [delta for delta in deltas if self.guards(delta.path)]
+
+    def is_in_scope(self, path: str) -> bool:
+        """Whether `guard` leaves a path to gitloop. Its own files always are."""
+        return not self.guard.written or self.guard.match(path) or self.is_policy(path) or bool(self.item_of(path))
+
+    def is_exempt(self, path: str) -> bool:
+        """For a path that is not the policy's. One that has owners needs them, whatever `exempt` says."""
+        return not self.is_in_scope(path) or (self.exempt.match(path) and not self.owners_of(path))
+
+    def owners_of(self, path: str) -> list[Owners]:
+        """All of them must approve. Each file of the policy has its settings' owners too, or it would be a way in."""
+        if not (self.owners or self.codeowners_sections) or not self.is_in_scope(path):
+            return []
+        found: list[Owners | None] = []
+        for name in (path, CONFIG_PATH) if self.is_policy(path) else (path,):
+            found += [rule.owners for rule in self.owners if rule.paths.match(name)]
+            found += [section.owners_of(name) for section in self.codeowners_sections]
+        return list(dict.fromkeys(filter(None, found)))
+
+    def robot_paths(self, signer: str) -> Globs | None:
+        """None for a person."""
+        return next((paths for name, paths in self.robots if name.casefold() == signer.casefold()), None)
+
+    def is_robot(self, signer: str) -> bool:
+        return self.robot_paths(signer) is not None
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        return tuple(command.run for command in self.test_commands)
+
+    def tests_for(self, paths: Collection[str]) -> tuple[str, ...]:
+        """The commands that a change of these paths calls for."""
+        is_in_scope = not self.guard.written or any(map(self.is_in_scope, paths))
+        return tuple(
+            command.run
+            for command in self.test_commands
+            if (any(map(command.paths.match, paths)) if command.paths.written else is_in_scope)
+        )
 
 
 def is_item_id(name: str) -> bool:

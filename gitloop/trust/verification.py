@@ -15,6 +15,7 @@ from gitloop.trust.joint_signatures import signed_message
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record, parse_record
+from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.trust.signatures import Keyring
 from gitloop.trust.signers import parse_signers
 from gitloop.trust.touch import WITHOUT_TOUCH, lacks_touch
@@ -84,9 +85,11 @@ class Verifier:
             record = parse_record(data, path)
         except InputError as error:
             return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
-        why = self._why_foreign(record, address)
+        why = self._why_foreign(record, address) or why_not_for_a_robot(self.base.policy, record)
         if why:
             return RecordFile(record, _problem(why, path))
+        if self.base.policy.is_robot(record.signer):
+            record = replace(record, supersedes=())  # only a person answers a rejection
         if self.base.policy.signatures is Signatures.OFF:
             return RecordFile(replace(record, key=record.signer.casefold()), None)
         if signature is None:

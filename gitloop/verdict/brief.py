@@ -1,7 +1,7 @@
 """What people have asked of an item, as labelled lines for whoever works on it."""
 
-from gitloop.loops.model import ADHOC_LOOP
 from gitloop.loops.terms import Verb
+from gitloop.trust.policy import ADHOC_LOOP
 from gitloop.trust.records import Kind, unsuperseded
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Statement, line_comments, with_line_comments

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gitloop.errors import Finding
 from gitloop.loops.terms import Actor, Verb
 from gitloop.trust.layout import Address
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 
 COMPLETED, CANCELLED = "completed", "cancelled"
 """Outcomes with which an item is archived."""

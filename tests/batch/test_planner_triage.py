@@ -4,9 +4,10 @@ import pytest
 
 from gitloop.batch.model import Question
 from gitloop.errors import GitloopError, Refusal
+from gitloop.trust.policy import CommandForTests
 from tests.support.planning import POLICY, each, grades, plan, shown, task
 
-TESTED = POLICY._replace(tests=("make test",))
+TESTED = POLICY._replace(test_commands=(CommandForTests("make test"),))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import yaml
 
 from gitloop.errors import InputError
 from gitloop.loops.cycles.model import ArtefactType, Cycle, Settings
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 from gitloop.verdict.cycles.work_files import (
     dump_feedback,
     dump_history,

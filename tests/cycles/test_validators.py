@@ -9,7 +9,7 @@ from gitloop.actions.cycles.validators import validate
 from gitloop.formats.globs import translate
 from gitloop.git.snapshot import TreeEntry
 from gitloop.loops.cycles.model import ArtefactType, Law, Validator
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import NewFeedback
 from tests.support.flows import SHORT, Poem

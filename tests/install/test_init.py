@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import Policy
+from gitloop.trust.policy import CommandForTests, Policy
 from tests.support.sandbox import BIN
 
 CONFIG, SIGNERS = ".gitloop/config.yaml", ".gitloop/allowed_signers"
@@ -27,7 +27,7 @@ def test_from_an_unborn_branch_to_a_signed_change(sandbox):
         "init", "--unattended-key", "--key", key, *(f"--test={test}" for test in tests), cwd="src", code=0
     )
     assert len(policy(repo).id) == 26
-    assert policy(repo) == Policy(id=policy(repo).id, base="1.0", tests=tests)
+    assert policy(repo) == Policy(id=policy(repo).id, base="1.0", test_commands=tuple(map(CommandForTests, tests)))
     assert repo.read(SIGNERS).endswith(sandbox.signer_line("alice"))
     assert (setting(repo, "gitloop.signingKey"), setting(repo, "gitloop.base")) == (str(sandbox.key("alice")), "1.0")
     assert repo.git("ls-files").out == ""

@@ -18,9 +18,10 @@ from gitloop.errors import GitloopError, Refusal
 from gitloop.git.ancestry import subjects
 from gitloop.git.repository import Oid
 from gitloop.keys.identity import SigningIdentity
-from gitloop.loops.model import ADHOC_LOOP, ESCALATED, Node
+from gitloop.loops.model import ESCALATED, Node
 from gitloop.loops.terms import Verb
 from gitloop.trust.layout import Address
+from gitloop.trust.policy import ADHOC_LOOP
 from gitloop.verdict.next_step import assignment, awaits_appraisal
 from gitloop.verdict.record_data import LineComment, comments_data
 from gitloop.verdict.result import Status

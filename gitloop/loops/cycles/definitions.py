@@ -30,7 +30,7 @@ from gitloop.loops.cycles.model import (
     base_of,
 )
 from gitloop.loops.cycles.vocabulary import EXTRACTORS, Vocabulary, load_extractor, load_vocabulary
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 
 FLOWS, CYCLES, TYPES, APPRAISERS = "flows/*.md", "cycles/*.md", "artefacts/*/definition.md", "appraisers/*.md"
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")

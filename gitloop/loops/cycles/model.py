@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gitloop.trust.policy import Globs
+from gitloop.trust.path_rules import Globs
 
 ASSAY, FORGE, QUENCH, APPRAISE, HUMAN = BASES = ("assay", "forge", "quench", "appraise", "human-appraise")
 

@@ -15,7 +15,6 @@ from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
 from gitloop.limits import RECORD_BYTES
 from gitloop.loops.hook_specs import VERIFY_TESTS
-from gitloop.loops.model import ADHOC_LOOP
 from gitloop.loops.terms import Actor
 from gitloop.report.data import Json, item_json
 from gitloop.report.html.decisions import (
@@ -35,6 +34,7 @@ from gitloop.report.text import status_text
 from gitloop.system.clock import timestamp
 from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, HISTORY, RECORDS, Address
+from gitloop.trust.policy import ADHOC_LOOP
 from gitloop.trust.records import Record, parse_record
 from gitloop.trust.verification import RecordFile
 from gitloop.verdict.cycles.work_files import SORT, parse_history
