@@ -19,6 +19,7 @@ from gitloop.verdict.gates.guest import edits_on
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Rejection, ReviewRound, Seen, opens_round
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
+from gitloop.verdict.signoff_bounds import beyond_one_signoff
 
 
 def propose_approval(workspace: Workspace, address: Address, node: str | None, comment: str) -> Proposal:
@@ -48,6 +49,9 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
     binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
+    by_robot = item.policy.is_robot(session.identity.name)
+    if beyond := beyond_one_signoff(session.judge.change, item, binding.change or (), by_robot=by_robot):
+        raise Refusal(beyond[0].rule, "this is more than the policy lets a sign-off land", causes=tuple(beyond))
     data = _seen(session, documents).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 

@@ -10,6 +10,7 @@ from gitloop.git.writing.checkout import export, matches_worktree
 from gitloop.loops.cycles.model import QUENCH, base_of
 from gitloop.rules.ruling import Ruling
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.gates.tests import tests_due
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, Status
 
@@ -27,7 +28,8 @@ def with_tests(ruling: Ruling, judge: Judge, progress: Callable[[str], None]) ->
         return repo.root, False
 
     if (findings := run_commands(ruling, judge, place, progress)) is None:
-        return ruling.adding(notices=[Finding("no-tests", "the policy names no tests, so none ran")])
+        why = "the change calls for none of the policy's tests" if judge.policy.tests else "the policy names no tests"
+        return ruling.adding(notices=[Finding("no-tests", f"{why}, so none ran")])
     return ruling.adding(findings)
 
 
@@ -37,10 +39,11 @@ def run_commands(
     """None if there is nothing to run. `place` gives the folder, and whether it needs the policy's `setup`."""
     has_cycles = any(node.has_cycle for item in ruling.items for node in item.nodes)
     cycles = finished_cycles(judge, ruling.items) if has_cycles else []
-    if not (ruling.base.policy.tests or cycles):
+    tests = tests_due(judge.change)
+    if not (tests or cycles):
         return None
     folder, set_up = place()
-    findings = run_tests(ruling.base.policy, folder, progress, set_up=set_up)
+    findings = run_tests(ruling.base.policy, tests, folder, progress, set_up=set_up)
     return [*findings, *(validator_findings(cycles, folder, progress) if cycles else ())]
 
 

@@ -1,6 +1,8 @@
 """The one glob dialect: whole paths from the root, `**` for any depth, braces, and no negation."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 from gitloop.errors import GitloopError
 from gitloop.formats.fields import Field
@@ -41,8 +43,20 @@ def translate(pattern: str, *, hidden: bool = True) -> list[str]:
     return list(glob.translate(whole, flags=dialect, limit=0)[0])
 
 
+def translate_plain(*patterns: str) -> str:
+    """One regular expression, with no group of its own, for another tool's globs: those with no braces or groups."""
+    from wcmatch import glob
+
+    dialect = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.CASE
+    return "|".join(glob.translate(patterns, flags=dialect)[0])
+
+
 def read_globs(field: Field, *, hidden: bool = True) -> list[str]:
     """Regular expressions for a list of globs in a user's file."""
+    return _read(field, partial(translate, hidden=hidden))
+
+
+def _read(field: Field, translator: Callable[[str], list[str]]) -> list[str]:
     expressions = []
     for pattern in field.texts():
         if not pattern or (pattern.startswith("!") and not pattern.startswith("!(")):
@@ -50,21 +64,21 @@ def read_globs(field: Field, *, hidden: bool = True) -> list[str]:
                 f"`{pattern}` is not a glob that gitloop takes", "list what should match; `!` is not read"
             )
         try:
-            expressions += translate(pattern, hidden=hidden)
+            expressions += translator(pattern)
         except GlobTooLarge as error:
             raise field.error(str(error), error.finding.hint, "too-large") from None
     return expressions
 
 
 def read_regions(field: Field) -> list[str]:
-    """The same for globs that ask more of what they match, and so must not miss a file that their author meant.
+    """The same for globs that ask more of what they match, and so must not miss a file that their author meant."""
+    return _read(field, translate_region)
 
-    They match in any letter case, as some disks do. One that ends in a plain name covers a folder of that name too,
-    and one that ends in `/` or `/**` a link in that folder's place.
-    """
-    expressions = read_globs(field)
-    for pattern in field.texts():
-        stem = pattern.removesuffix("/**").removesuffix("/")
-        if stem and not re.search(r"[*?\[(]", stem.rpartition("/")[2]):
-            expressions += [*translate(stem), *translate(f"{stem}/")]
+
+def translate_region(pattern: str) -> list[str]:
+    """It matches in any letter case, as some disks do. A plain name at its end is a file, a link or a folder."""
+    expressions = translate(pattern)
+    stem = pattern.removesuffix("/**").removesuffix("/")
+    if stem and not re.search(r"[*?\[(]", stem.rpartition("/")[2]):
+        expressions += [*translate(stem), *translate(f"{stem}/")]
     return [f"(?i){expression}" for expression in dict.fromkeys(expressions)]

@@ -34,6 +34,7 @@ from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import with_signer
 from gitloop.limits import DATA_BYTES
+from gitloop.loops.team_lint import unread_code_owners
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy
@@ -67,6 +68,7 @@ tests: {{tests}}
 # Whether a batch may delegate approvals.
 afk: false
 # The last human gate of every loop. With no signers, anyone in allowed_signers may approve.
+# Git's author field proves nothing, so a second pair of eyes is `quorum: 2`.
 approval: {quorum: 1, signers: [], required: true}
 # The same three settings for any other human node, by its id.
 gates: {}
@@ -116,6 +118,7 @@ def set_up(repo: Repository, request: Request) -> SetUp:
         done = _create_policy(repo, request, tree, base)
     hooks = install(repo) if request.hooks else Installation([], [], [])
     notices = [*done.installation.notices, *hooks.notices, *pin_base(repo), *missing_outside_check(repo, tree)]
+    notices += unread_code_owners(existing or tree)
     return done._replace(base=repo.settings.get(PINNED_BRANCH, done.base), installation=hooks._replace(notices=notices))
 
 

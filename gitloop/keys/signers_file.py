@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from gitloop.errors import Finding, GitloopError, nearest
 from gitloop.keys.certificates import read_certificate
 from gitloop.trust.approvals import count_people
+from gitloop.trust.path_rules import is_among
 from gitloop.trust.policy import SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signatures import NAMESPACE
 from gitloop.trust.signers import Signer, parse_signers
@@ -66,23 +67,31 @@ def without_signer(data: bytes, name: str) -> bytes:
 
 
 def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
-    """The gates that too few of these people could approve. A certificate authority stands for any number."""
-    signers = list(filter(is_for_gitloop, signers))
-    if policy.signatures is Signatures.OFF or any(signer.is_authority for signer in signers):
+    """The gates that too few of these people could approve."""
+    if policy.signatures is Signatures.OFF:
         return []
     findings = []
     for gate, rule in (("approval", policy.approval), *policy.gates):
-        able = count_people(
-            (signer.key if is_pattern(name) else name, signer.key)
-            for signer in signers
-            for name in signer.names
-            if rule.admits(name) or any(map(signer.is_named, rule.signers))
-        )
-        if able < rule.quorum:
+        able = people_able(signers, policy, rule.signers)
+        if able is not None and able < rule.quorum:
             message = f"`{gate}` needs {rule.quorum} of the listed people, and can use {able}"
             hint = "add a person with `gitloop signers add NAME KEY`, or lower the quorum"
             findings.append(Finding("bad-signer", message, SIGNERS_PATH, hint=hint))
     return findings
+
+
+def people_able(signers: list[Signer], policy: Policy, wanted: tuple[str, ...]) -> int | None:
+    """How many of the `wanted` people, or of all, could sign. None for any number, as under a certificate authority."""
+    signers = list(filter(is_for_gitloop, signers))
+    if any(signer.is_authority for signer in signers):
+        return None
+    return count_people(
+        (signer.key if is_pattern(name) else name, signer.key)
+        for signer in signers
+        for name in signer.names
+        if not policy.is_robot(name)
+        if not wanted or is_among(name, wanted) or any(map(signer.is_named, wanted))
+    )
 
 
 def doubtful_signers(signers: list[Signer]) -> list[Finding]:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError, nearest
 from gitloop.git.snapshot import Snapshot
 from gitloop.keys.signers_file import short_of_quorum
@@ -10,8 +11,10 @@ from gitloop.limits import DATA_BYTES
 from gitloop.loops import team_hooks
 from gitloop.loops.catalog import GRAPHS, PROMPTS, TEMPLATES, Catalog
 from gitloop.loops.model import Graph, alternatives
+from gitloop.loops.team_lint import TeamLint
 from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
+from gitloop.trust.base import read_policy
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signers import parse_signers
@@ -34,6 +37,7 @@ def lint_policy(files: Snapshot) -> list[Finding]:
             findings += _gate_findings(catalog.policy, graphs)
         if data is not None:
             findings += _signer_findings(files, catalog.policy)
+            findings += TeamLint(files, read_policy(files, Cache(None))).findings()
     return list(dict.fromkeys(findings))
 
 
@@ -60,6 +64,8 @@ def policy_notices(files: Snapshot) -> list[Finding]:
         graphs, faults = declared_graphs(catalog)
         if not faults:
             notices += _template_notices(catalog, graphs)
+        if data is not None:
+            notices += TeamLint(files, read_policy(files, Cache(None))).notices()
     return notices
 
 

@@ -32,6 +32,9 @@ def waiting_json(waiting: Waiting) -> Json:
         "goal": _goal(waiting),
         "commit": place.branch.commit if place.branch else None,
         "worktree": place.folder,
+        "missingOwners": [
+            {"signers": one.candidates, "count": one.more, "paths": one.paths} for one in waiting.missing_owners
+        ],
     }
 
 
@@ -43,6 +46,7 @@ def inbox_rows(waiting: Sequence[Waiting]) -> list[str]:
         rows.append("  ".join([*map(padded, cells, widths), f"`{one.command}`"]))
         if goal := _goal(one).partition("\n")[0]:
             rows.append(f"  | {goal[:_GOAL_CHARACTERS]}{'…' if len(goal) > _GOAL_CHARACTERS else ''}")
+        rows += [f"  {missing}" for missing in one.missing_owners]
     if sum(one.is_reviewable for one in waiting) > 1:
         rows.append("next: `gitloop review` takes yours in turn, for one signature")
     return rows

@@ -28,9 +28,14 @@ from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.trust.signed_change import find_unsigned, landing
 from gitloop.verdict.judge import Judge, JudgeOptions
+from gitloop.verdict.missing_owners import missing_owners
 from gitloop.verdict.result import ItemVerdict
+from gitloop.verdict.signoff_bounds import beyond_signoffs
 
-_RULES = ("signatures", "enforce", "exempt", "afk", "approval", "gates")
+_RULES = (
+    "signatures", "enforce", "exempt", "guard", "afk", "approval", "gates", "owners", "codeowners",
+    "codeowners_sections", "robots", "signoff",
+)  # fmt: skip
 
 
 class Terms(NamedTuple):
@@ -89,6 +94,9 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     )
     for verdict in closed:
         findings += _unfinished(verdict, verdicts)
+    findings += beyond_signoffs(judge.change, judge.closings, {one.address: one.loop for one in closed}, judge.item)
+    if not any(finding.rule == "awaiting-owner" for finding in findings):
+        findings += _owners_to_ask(judge, uncovered, verdicts)
 
     notices = [notice for verdict in verdicts for notice in verdict.notices]
     notices += [*set_up_notice(judge), *map(_skip_notice, unseen)]
@@ -169,6 +177,13 @@ def _unapproved(judge: Judge, uncovered: list[str], verdicts: list[ItemVerdict])
         return f"{path} lacks its approved change"
 
     return findings + per_path("unapproved-change", uncovered, say, hint)
+
+
+def _owners_to_ask(judge: Judge, uncovered: list[str], verdicts: list[ItemVerdict]) -> list[Finding]:
+    """Where no item's last gate has said so."""
+    items = responsible(verdicts, None)
+    command = f"`gitloop approve {items[-1].address.arguments}`" if items else '`gitloop signoff -m "why"`'
+    return [owners.finding(command) for owners in missing_owners(judge.policy, uncovered, ())]
 
 
 def _how_to_approve(verdicts: list[ItemVerdict], *, has_code: bool) -> str:

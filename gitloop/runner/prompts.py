@@ -13,6 +13,7 @@ from gitloop.limits import ARTIFACT_BYTES
 from gitloop.loops.catalog import PROMPTS, TEMPLATES, Catalog
 from gitloop.loops.cycles.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.loops.model import alternatives
+from gitloop.trust.policy import Policy
 from gitloop.verdict.cycles.briefing import briefing
 from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState
 from gitloop.verdict.cycles.status import CycleStatus
@@ -31,7 +32,7 @@ def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: S
         parts.append(("The project's command for it", f"/{node.command}"))
     parts += [_artifact(item, artifact) for artifact in node.artifacts]
     if verdict.opens_code():
-        parts.append(("The tests that must pass", _bullets(item.policy.tests)))
+        parts.append(("The tests that must pass", _tests(item.policy)))
     return _filled(item, "node", node.id, [*parts, _unmet(findings)])
 
 
@@ -88,13 +89,13 @@ def scout_prompt(catalog: Catalog, task: str, text: str, known: str, tasks: Sequ
         ("The task", text),
         ("What is on record for it, which may be out of date", known and _fenced(known)),
         ("The tasks of this batch", _bullets(tasks[:_ROWS_SHOWN])),
-        ("The project's tests", _bullets(catalog.policy.tests)),
+        ("The project's tests", _tests(catalog.policy)),
     ]
     return _from_template(catalog, "scout", parts, item=task)
 
 
 def split_prompt(catalog: Catalog, goal: str) -> str:
-    parts = [("The goal", goal), ("The project's tests", _bullets(catalog.policy.tests))]
+    parts = [("The goal", goal), ("The project's tests", _tests(catalog.policy))]
     return _from_template(catalog, "split", parts)
 
 
@@ -169,6 +170,13 @@ def _memory(status: CycleStatus) -> Iterator[Part]:
         rows = [json.dumps(row, ensure_ascii=False) for row in memory.relation(kind).values()]
         more = f"`gitloop memory list {kind}` has {len(rows) - _ROWS_SHOWN} more." if len(rows) > _ROWS_SHOWN else ""
         yield f"Memory: {kind}", "\n\n".join([text, _fenced("\n".join(rows[:_ROWS_SHOWN])), more])
+
+
+def _tests(policy: Policy) -> str:
+    rows = []
+    for command, paths in policy.test_commands:
+        rows.append(f"{command}  (for a change of {', '.join(paths.written)})" if paths.written else command)
+    return _bullets(rows)
 
 
 def _bullets(lines: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """The base of a change, and the policy that it holds."""
 
+import contextlib
 from typing import NamedTuple
 
 from gitloop.cache import Cache
@@ -11,7 +12,15 @@ from gitloop.git.repository import Oid, Repository
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.limits import DATA_BYTES
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy
+from gitloop.trust.policy import (
+    CODEOWNERS_PATHS,
+    CODEOWNERS_PLACES,
+    CONFIG_PATH,
+    POLICY_DIR,
+    CodeOwnersFile,
+    CodeOwnersStyle,
+    Policy,
+)
 
 DEFAULTS, THIS_CHANGE = "defaults", "this change"
 
@@ -105,8 +114,13 @@ def last_with_policy(repo: Repository, tip: Oid | None) -> Oid | None:
 
 
 def policy_fingerprint(files: Snapshot, policy: Policy) -> str:
-    """Equal for two snapshots that have the same policy: `.gitloop/`, and `cyclesDir` wherever that is."""
-    return " ".join(str(files.fingerprint(folder)) for folder in dict.fromkeys((POLICY_DIR, policy.cycles_dir)))
+    """Equal for two snapshots that have the same policy: `.gitloop/`, `cyclesDir`, and a CODEOWNERS that is read."""
+    parts = [str(files.fingerprint(folder)) for folder in dict.fromkeys((POLICY_DIR, policy.cycles_dir))]
+    if policy.codeowners is not CodeOwnersStyle.UNREAD:
+        with contextlib.suppress(InputError):  # a policy that does not load is refused for that
+            if file := find_code_owners(files, policy.codeowners):
+                parts += [file.path, files.repo.hash(file.data)]
+    return " ".join(parts)
 
 
 def has_policy(files: Snapshot) -> bool:
@@ -117,9 +131,33 @@ def read_policy(files: Snapshot, cache: Cache) -> Policy:
     data = files.read(CONFIG_PATH, DATA_BYTES) or b""
     key = ("policy", files.repo.hash(data))
     if (cached := cache.get(*key)) is not None:
-        return Policy.from_plain(cached)
-    from gitloop.trust.config import parse_policy
+        policy = Policy.from_plain(cached)
+    else:
+        from gitloop.trust.config import parse_policy
 
-    policy = parse_policy(data)
+        policy = parse_policy(data)
+        cache.put(policy, *key)
+    if policy.codeowners is CodeOwnersStyle.UNREAD:
+        return policy
+    return _with_code_owners(policy, files, cache, key)
+
+
+def find_code_owners(files: Snapshot, style: CodeOwnersStyle) -> CodeOwnersFile | None:
+    for path in CODEOWNERS_PLACES.get(style, CODEOWNERS_PATHS):
+        if (data := files.read(path, DATA_BYTES)) is not None:
+            return CodeOwnersFile(path, data)
+    return None
+
+
+def _with_code_owners(policy: Policy, files: Snapshot, cache: Cache, settings_key: tuple[str, ...]) -> Policy:
+    file = find_code_owners(files, policy.codeowners)
+    if file is None:
+        return policy
+    key = (*settings_key, file.path, files.repo.hash(file.data))
+    if (cached := cache.get(*key)) is not None:
+        return Policy.from_plain(cached)
+    from gitloop.trust.code_owners import sections_of
+
+    policy = policy._replace(codeowners_sections=sections_of(file, policy))
     cache.put(policy, *key)
     return policy

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import EXECUTABLE, FILE
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.approvals import Delegations
+from gitloop.trust.approvals import Delegations, is_met
 from gitloop.trust.charter import is_literal, signed_charter
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import is_delegation
@@ -46,19 +46,22 @@ def why_withheld(item: ItemFolder) -> str | None:
     if not rule.admits(signed.signer):
         return f"{signed.signer} may not approve a change"
     for record in item.trusted:
-        if record.kind is Kind.REJECT and record.loop == signed.loop and rule.admits(record.signer):
+        if record.kind is Kind.REJECT and record.loop == signed.loop and item.policy.may_close(record.signer):
             return f"{record.signer} asked for changes, so a person decides"
     return None
 
 
 def why_beyond(item: ItemFolder, steps: Sequence[Step]) -> str | None:
     """Why a change is more than the batch record can stand for."""
-    listed = {entry for task in signed_charter(item)[0].tasks for entry in task.files if is_literal(entry)}
+    charter, signed = signed_charter(item)
+    listed = {entry for task in charter.tasks for entry in task.files if is_literal(entry)}
     for step in steps:
         if item.policy.is_policy(step.path):
             return f"{step.path} is part of the policy"
         if step.path not in listed:
             return f"{step.path} is not named in the approved list"
+        if not all(is_met(item.policy, owners, [signed]) for owners in item.policy.owners_of(step.path)):
+            return f"{step.path} has owners for whom {signed.signer} cannot stand"
         if any(entry and entry.mode not in (FILE, EXECUTABLE) for entry in (step.old, step.new)):
             return f"{step.path} is a link or a submodule"
         if step.replaces:

@@ -13,7 +13,6 @@ POLICY_DIR = ".gitloop"
 CONFIG_PATH = f"{POLICY_DIR}/config.yaml"
 SIGNERS_PATH = f"{POLICY_DIR}/allowed_signers"
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
-"""In the order in which the hosts look. GitHub knows the first three, and GitLab the last three."""
 DEFAULT_LOOP, ADHOC_LOOP = "pdlc-work-item-loop", "pdlc-adhoc-loop"
 MEMORY = "memory"
 
@@ -38,6 +37,15 @@ class CodeOwnersStyle(StrEnum):
     UNREAD = "false"
     GITHUB = "github"
     GITLAB = "gitlab"
+
+
+CODEOWNERS_PLACES = {CodeOwnersStyle.GITHUB: CODEOWNERS_PATHS[:3], CodeOwnersStyle.GITLAB: CODEOWNERS_PATHS[1:]}
+"""Where each host looks, in its order."""
+
+
+class CodeOwnersFile(NamedTuple):
+    path: str
+    data: bytes
 
 
 class Boundary(StrEnum):
@@ -173,9 +181,13 @@ class Policy(NamedTuple):
         """For a path that is not the policy's. One that has owners needs them, whatever `exempt` says."""
         return not self.is_in_scope(path) or (self.exempt.match(path) and not self.owners_of(path))
 
+    @property
+    def has_owners(self) -> bool:
+        return bool(self.owners or self.codeowners_sections)
+
     def owners_of(self, path: str) -> list[Owners]:
         """All of them must approve. Each file of the policy has its settings' owners too, or it would be a way in."""
-        if not (self.owners or self.codeowners_sections) or not self.is_in_scope(path):
+        if not self.has_owners or not self.is_in_scope(path):
             return []
         found: list[Owners | None] = []
         for name in (path, CONFIG_PATH) if self.is_policy(path) else (path,):
@@ -189,6 +201,23 @@ class Policy(NamedTuple):
 
     def is_robot(self, signer: str) -> bool:
         return self.robot_paths(signer) is not None
+
+    def may_close(self, signer: str) -> bool:
+        """Whether someone has a say at a loop's last gate: under `approval`, as an owner, or as a robot."""
+        if self.approval.admits(signer) or self.is_robot(signer):
+            return True
+        from_file = (owners for section in self.codeowners_sections for owners in section.owners if owners)
+        return any(owners.admits(signer) for owners in (*(rule.owners for rule in self.owners), *from_file))
+
+    def asks_the_same_of(self, path: str, other: str) -> bool:
+        """Whether an approval that is enough for an edit of one path would be enough under the other name."""
+
+        def terms(name: str) -> tuple[object, ...]:
+            owners = {(frozenset(one.signers), one.quorum) for one in self.owners_of(name)}
+            robots = [paths.match(name) for _, paths in self.robots]
+            return self.is_policy(name), owners, robots, self.signoff.exclude.match(name)
+
+        return terms(path) == terms(other)
 
     @property
     def tests(self) -> tuple[str, ...]:

@@ -2,9 +2,12 @@
 
 No loop, gate or cache has a say here. The merge rule asks those afterwards, and they can only add findings.
 
+A quorum is that of `approval`, or a robot within its paths, and with it each path's owners: `approvals.py`.
+
 A changed path needs no approval in four cases:
 
-1. It is exempt, or is one of gitloop's own files or a draft in an item that has not landed: `unsigned_files.py`.
+1. It is exempt or outside `guard`, or is one of gitloop's own files or a draft in an item that has not landed:
+   `unsigned_files.py`.
 2. The change adds the policy, and the path is one that `init` writes: `set_up.py`.
 3. The policy says `afk: true`, and a person's batch record names the path: `delegation.py`.
 4. The policy says `approval: {required: false}`, and a person has skipped the approval: `_skips_approval`.
@@ -77,10 +80,9 @@ def closing_items(change: Change) -> list[Address]:
 
 
 def _closing_tally(item: ItemFolder) -> Tally:
-    rule = item.policy.approval
     by_gate = defaultdict(list)
     for record in item.trusted:
-        if record.kind in (Kind.APPROVE, Kind.REJECT) and rule.admits(record.signer):
+        if record.kind in (Kind.APPROVE, Kind.REJECT) and item.policy.may_close(record.signer):
             by_gate[record.loop, record.node].append(record)
 
     # A draft may land unsigned, so its digest proves nothing. Every other document must be as it was signed.
@@ -93,7 +95,7 @@ def _closing_tally(item: ItemFolder) -> Tally:
 
     standing = [record for decisions in by_gate.values() for record in standing_approvals(decisions)]
     approvals = [record for record in standing if record.closes and fits_documents(record)]
-    return tally(approvals, rule.quorum, lambda: read_delegations(item, fits_documents))
+    return tally(item.policy, item.policy.approval, approvals, lambda: read_delegations(item, fits_documents))
 
 
 def _skips_approval(item: ItemFolder) -> bool:

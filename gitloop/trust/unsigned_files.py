@@ -31,6 +31,11 @@ _OWN_FILES = re.compile(
 _NODE_RECEIPT = re.compile(rf"{RECEIPTS}/[a-z][a-z0-9-]*\.yaml")
 
 
+def is_own_file(name: str) -> bool:
+    """Whether a file of an item is one that gitloop keeps there."""
+    return _OWN_FILES.fullmatch(name) is not None
+
+
 def any_loop_could_name(name: str) -> bool:
     """A Markdown document, or a node's receipt."""
     return is_artifact_name(name) or _NODE_RECEIPT.fullmatch(name) is not None
@@ -43,26 +48,28 @@ class UnsignedFiles:
         self._change, self._policy, self._is_draft = change, change.policy, is_draft
 
     def allows(self, delta: Delta) -> bool:
-        """Exempt paths; and gitloop's own files and drafts, in an item that has not landed."""
+        """Exempt paths; and gitloop's own files and the drafts that no one owns, in an item that has not landed."""
         if self._policy.is_policy(delta.path):
             return False
         owner = owner_of(self._policy, delta.path)
         if owner is None:
-            return self._policy.exempt.match(delta.path)
+            return self._policy.is_exempt(delta.path)
         address, name = owner
         if self.is_landed(address):
             return False
-        if self._policy.exempt.match(delta.path):
+        if self._policy.is_exempt(delta.path):
             return True
         if any(entry and entry.mode != FILE for entry in (delta.old, delta.new)):
             return False
-        return _OWN_FILES.fullmatch(name) is not None or self._is_draft(name)
+        if is_own_file(name):
+            return True
+        return self._is_draft(name) and not (is_artifact_name(name) and self._policy.owners_of(delta.path))
 
     def allows_under_a_skip(self, path: str) -> bool:
-        """A skipped approval stands for the item's own work: not for the policy, or for what a landed item says."""
+        """A skipped approval stands for the item's own work: not the policy, an owner's path or a landed item."""
         owner = owner_of(self._policy, path)
         is_of_a_landed_item = owner is not None and self.is_landed(owner[0])
-        return not self._policy.is_policy(path) and not is_of_a_landed_item
+        return not (self._policy.is_policy(path) or self._policy.owners_of(path) or is_of_a_landed_item)
 
     def is_landed(self, address: Address) -> bool:
         """On a disk that ignores letter case, `LOGIN/` would be checked out over `login/`."""

@@ -21,7 +21,7 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
         valid, faults = gate_delegations(item, node)
         return Delegations(list(filter(fits_code, valid)), faults)
 
-    return tally(approvals, item.rule(node).quorum, fitting_delegations)
+    return tally(item.policy, item.rule(node), approvals, fitting_delegations)
 
 
 def gate_delegations(item: Item, node: str) -> Delegations:

@@ -31,6 +31,11 @@ class Closings:
     def uncovered(self) -> list[str]:
         return self._approved.uncovered()
 
+    def counted_steps(self, address: Address) -> set[Step]:
+        """The edits that the approvals by which an item passes have bound."""
+        counted = self._approved.counted.get(address)
+        return {step for version in counted.versions for step in version} if counted else set()
+
     def bind(self, address: Address, named: Collection[str] = ()) -> Steps:
         """An item's own change: what the other items' approvals leave unexplained."""
         if address.pr_repo:

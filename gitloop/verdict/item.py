@@ -88,10 +88,14 @@ class Item(ItemFolder):
     def rule(self, node: str) -> GateRule:
         return gate_rule(self.policy, self.graph, node)
 
+    def may_decide(self, node: str, signer: str) -> bool:
+        if node == self.graph.closing_gate and not self.graph.guest:
+            return self.policy.may_close(signer)
+        return self.rule(node).admits(signer) and not self.policy.is_robot(signer)
+
     def decisions(self, node: str, *kinds: Kind) -> list[Record]:
         """A gate's records from the people who may decide it."""
-        rule = self.rule(node)
-        return [r for r in self.records if r.node == node and r.kind in kinds and rule.admits(r.signer)]
+        return [r for r in self.records if r.node == node and r.kind in kinds and self.may_decide(node, r.signer)]
 
     def rejections(self, node: str) -> list[Record]:
         """Those that no approval has answered."""

@@ -80,7 +80,7 @@ class Walk:
         node = self._graph.nodes.get(record.node)
         if node is None or not node.verb or record.kind not in _DECISIONS:
             return False
-        return self._item.rule(node.id).admits(record.signer)
+        return self._item.may_decide(node.id, record.signer)
 
     def _is_news(self, record: Record) -> bool:
         history = (*self._earlier, *self.moves)

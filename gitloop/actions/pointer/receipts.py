@@ -14,7 +14,7 @@ from gitloop.verdict.gates.context import Evaluation
 from gitloop.verdict.gates.quiz import explainer_digests, is_outdated
 from gitloop.verdict.gates.receipts import dump_receipt, receipt_path
 from gitloop.verdict.gates.result import HookResult
-from gitloop.verdict.gates.tests import TESTS_RECEIPT, has_tests, tested_change
+from gitloop.verdict.gates.tests import TESTS_RECEIPT, has_tests, tested_change, tests_due
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, Status
 
@@ -55,8 +55,10 @@ def _rerun_tests(context: EffectContext) -> HookResult:
     tested = tested_change(item)
     if tested is not None and not context.evaluation.judge.closings.unexplained(item.address, tested):
         return HookResult.ok()
-    workspace.before_running(item.policy.tests)
-    failures = run_tests(item.policy, workspace.repo.root, workspace.progress)
+    tests = tests_due(context.evaluation.judge.change)
+    if tests:
+        workspace.before_running(tests)
+    failures = run_tests(item.policy, tests, workspace.repo.root, workspace.progress)
     if failures:
         keep_failure(workspace.judge_on_disk().change, item.address, failures[0])
         return HookResult.block(*failures)
@@ -64,7 +66,7 @@ def _rerun_tests(context: EffectContext) -> HookResult:
     judge = workspace.judge()
     forget_failure(judge.change, item.address)
     steps = judge.closings.bind(item.address, judge.snapshot.untracked())
-    receipt = dump_receipt({"commands": list(item.policy.tests), "change": dump_steps(steps)})
+    receipt = dump_receipt({"commands": list(tests), "change": dump_steps(steps)})
     return HookResult.ok(written=workspace.write(receipt_path(item, TESTS_RECEIPT), receipt))
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -18,10 +19,11 @@ from gitloop.trust.layout import Address
 from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Record
 from gitloop.trust.signers import read_signers
-from gitloop.verdict.gates.approval import current_tally
+from gitloop.verdict.gates.approval import current_tally, owners_awaited
 from gitloop.verdict.gates.context import Evaluation, GateContext
 from gitloop.verdict.gates.quiz import current_attestations
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.missing_owners import MissingOwners, needs_others
 from gitloop.verdict.next_step import assignment, awaits_appraisal
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
@@ -34,6 +36,9 @@ class Waiting(NamedTuple):
     command: str
     is_reviewable: bool
     """Whether `review` can answer it. It needs a gate that a commit has reached."""
+    missing_owners: Sequence[MissingOwners]
+    is_for_owners_alone: bool
+    """No one else's approval would bring it nearer to landing."""
 
     @property
     def address(self) -> Address:
@@ -66,7 +71,17 @@ def waiting_item(address: Address, place: Place, *, is_only_copy: bool = True) -
     else:
         in_place = due.command if due.actor is Actor.HUMAN else f"gitloop approve {address.arguments}"
         command = " && ".join(filter(None, [place.command_there, in_place]))
-    return Waiting(verdict, place, node, _since(place.judge, verdict, node), command, is_reviewable)
+    since = _since(place.judge, verdict, node)
+    return Waiting(verdict, place, node, since, command, is_reviewable, *_owners(place.judge, address, node.id))
+
+
+def _owners(judge: Judge, address: Address, node: str) -> tuple[list[MissingOwners], bool]:
+    if not judge.policy.has_owners or node != judge.item(address).graph.closing_gate:
+        return [], False
+    context = _at_gate(judge, address, node)
+    tally = current_tally(context)
+    missing = owners_awaited(context, tally)
+    return missing, bool(missing) and not needs_others(tally, missing)
 
 
 def waiting_node(judge: Judge, verdict: ItemVerdict) -> NodeVerdict | None:
@@ -133,18 +148,25 @@ def unlisted_notices(workspace: Workspace, name: str) -> list[Finding]:
 def waits_for(name: str, waiting: Waiting) -> bool:
     judge, address, node = waiting.place.judge, waiting.address, waiting.node.id
     item = judge.item(address)
-    may_decide = (item.graph.guest or is_listed(judge, name)) and item.rule(node).admits(name)
-    return may_decide and not has_decided(judge, address, node, name)
+    if not (item.graph.guest or is_listed(judge, name)) or judge.policy.is_robot(name):
+        return False
+    is_an_owner = any(missing.owners.admits(name) for missing in waiting.missing_owners)
+    is_needed = is_an_owner or (item.rule(node).admits(name) and not waiting.is_for_owners_alone)
+    return is_needed and not has_decided(judge, address, node, name)
 
 
 def has_decided(judge: Judge, address: Address, node: str, name: str) -> bool:
     """Whether a person's approval or attestation stands, and fits the item as it is."""
-    item = judge.item(address)
-    gate = item.graph.nodes[node]
-    context = GateContext(Evaluation(judge, item), gate, gate.decider.params if gate.decider else {})
+    context = _at_gate(judge, address, node)
     standing: list[Record] = []
     if context.node.verb is Verb.APPROVE:
         standing += current_tally(context).approvals
     elif context.node.verb is Verb.ATTEST:
         standing += current_attestations(context)
     return any(record.signer.casefold() == name.casefold() for record in standing)
+
+
+def _at_gate(judge: Judge, address: Address, node: str) -> GateContext:
+    item = judge.item(address)
+    gate = item.graph.nodes[node]
+    return GateContext(Evaluation(judge, item), gate, gate.decider.params if gate.decider else {})

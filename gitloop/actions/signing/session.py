@@ -21,7 +21,9 @@ from gitloop.keys.identity import SigningIdentity, signing_identity
 from gitloop.loops.model import Graph
 from gitloop.system.clock import now
 from gitloop.trust.layout import Address, is_litter, owner_of
+from gitloop.trust.policy import Policy
 from gitloop.trust.records import Binding, Kind, Record
+from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
@@ -74,7 +76,7 @@ class SigningSession:
         closes: bool = False,
         data: Mapping[str, Any] | None = None,
     ) -> Record:
-        return Record(
+        record = Record(
             id=str(ULID()),
             kind=kind,
             repository=self.workspace.policy.id,
@@ -89,11 +91,14 @@ class SigningSession:
             data=data or {},
             supersedes=tuple(record.id for record in supersedes),
         )
+        require_within_reach(self.workspace.policy, record)
+        return record
 
     def require_admitted(self, node: str) -> None:
-        if not (rule := self.item.rule(node)).admits(self.identity.name):
-            message = f"{self.identity.name} may not decide {node}"
-            raise Refusal("not-a-signer", message, hint=f"ask one of {', '.join(rule.signers)}")
+        if not self.item.may_decide(node, self.identity.name):
+            signers = self.item.rule(node).signers
+            hint = f"ask one of {', '.join(signers)}" if signers else "ask a person"
+            raise Refusal("not-a-signer", f"{self.identity.name} may not decide {node}", hint=hint)
 
     def require_staged_code(self) -> list[Finding]:
         """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
@@ -117,6 +122,12 @@ class SigningSession:
     def _needs_approval(self, path: str) -> bool:
         owner = owner_of(self.workspace.policy, path)
         return not (owner and is_litter(owner[1])) and not self.judge.closings.unsigned.allows(Delta(path, None, None))
+
+
+def require_within_reach(policy: Policy, record: Record) -> None:
+    """A robot is told now that its record would count for nothing."""
+    if why := why_not_for_a_robot(policy, record):
+        raise Refusal("not-a-signer", why, hint="a person decides this")
 
 
 def open_session(

@@ -26,6 +26,7 @@ from gitloop.trust.records import Binding, Kind, Record, dump_record
 from gitloop.trust.steps import Step
 from gitloop.verdict.approvals import gate_delegations
 from gitloop.verdict.cycles.status import waived_ids
+from gitloop.verdict.gates.tests import tests_due
 from gitloop.verdict.item import Item
 
 
@@ -95,7 +96,9 @@ class _Checklist:
         return f"{conflicts[0]} conflicts" if conflicts else None
 
     def tests(self) -> str | None:
-        failures = run_tests(self.workspace.policy, self.workspace.repo.root, self.workspace.progress)
+        workspace = self.workspace
+        tests = tests_due(workspace.judge().change)
+        failures = run_tests(workspace.policy, tests, workspace.repo.root, workspace.progress)
         return failures[0].message if failures else None
 
     def converged(self) -> str | None:

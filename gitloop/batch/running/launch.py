@@ -11,6 +11,7 @@ from pathlib import Path
 from ulid import ULID
 
 from gitloop.actions.signing.objections import rejections_to_show
+from gitloop.actions.signing.session import require_within_reach
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import Decision, Ledger, LedgerTask, Topic
 from gitloop.batch.model import Options, Placed, Plan, Source, Topology
@@ -166,6 +167,7 @@ def _signed(
         str(ULID()), Kind.BATCH, workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment
     )
     record = replace(record, binding=binding, supersedes=tuple(supersedes))
+    require_within_reach(workspace.policy, record)
     return identity.files([record], workspace.judge().verifier)[0]
 
 

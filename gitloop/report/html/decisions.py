@@ -104,7 +104,7 @@ def _states(item: Item, tallies: Tallies, landed: bool) -> dict[str, DecisionSta
         for record in tally.approvals:
             if not landed:
                 states[record.id] = DecisionState.CURRENT
-            elif tally.has_quorum:
+            elif record in tally.passing:
                 states[record.id] = DecisionState.COUNTED
             else:
                 states[record.id] = DecisionState.INERT

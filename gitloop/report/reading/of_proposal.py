@@ -9,6 +9,7 @@ from gitloop.limits import RECORD_BYTES
 from gitloop.loops.model import STALE
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.report.reading.model import Objection, Reading
+from gitloop.report.reading.policy_changes import policy_warnings
 from gitloop.report.reading.results import review_results, test_result
 from gitloop.report.reading.since import has_digest, since_last_decision
 from gitloop.trust.layout import FEEDBACK, is_bound_by_digest, is_managed, owner_of
@@ -44,7 +45,7 @@ def reading_of(proposal: Proposal) -> Reading:
         code=code,
         bookkeeping=[file.path for file in bound if file not in documents],
         details=proposal.details,
-        notices=[*proposal.notices, *_exempt(session, record)],
+        notices=[*proposal.notices, *_exempt(session, record), *policy_warnings(judge.change, record)],
     )
 
 
@@ -81,11 +82,14 @@ def _deleted_documents(session: SigningSession, record: Record) -> Iterator[File
 
 def _exempt(session: SigningSession, record: Record) -> list[Finding]:
     policy = session.item.policy
-    if not (record.closes and policy.exempt.written):
+    if not (record.closes and (policy.exempt.written or policy.guard.written)):
         return []
-    paths = [delta.path for delta in session.judge.change.deltas()]
-    exempt = [path for path in paths if not policy.guards(path) and not policy.item_of(path)]
-    return [Finding("exempt", f"{path} changes too: it is exempt, so not shown or signed", path) for path in exempt]
+    notices = []
+    for path, *_ in session.judge.change.deltas():
+        if not (policy.guards(path) or policy.item_of(path)):
+            why = "exempt" if policy.is_in_scope(path) else "outside `guard`"
+            notices.append(Finding("exempt", f"{path} changes too: it is {why}, so not shown or signed", path))
+    return notices
 
 
 def _rejections(session: SigningSession, signed: Record) -> Iterator[Objection]:

@@ -8,14 +8,15 @@ from gitloop.report.reading.model import Result
 from gitloop.report.text import counted
 from gitloop.verdict.cycles.feedback import FeedbackState
 from gitloop.verdict.cycles.status import all_feedback
-from gitloop.verdict.gates.tests import has_tests, tested_change
+from gitloop.verdict.gates.tests import has_tests, tested_change, tests_due
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import NodeVerdict, Status
 
 
 def test_result(judge: Judge, item: Item) -> list[Result]:
-    if not has_tests(item):
+    tests = tests_due(judge.change) if has_tests(item) else ()
+    if not tests:
         return []
     if failed := last_failure(judge.change, item.address):
         headline = failed.message.partition("\n")[0]
@@ -23,7 +24,7 @@ def test_result(judge: Judge, item: Item) -> list[Result]:
     tested = tested_change(item)
     if tested is None or judge.closings.unexplained(item.address, tested):
         return [Result("tests", Status.WAIT, "not run on this code; `land` and CI run them")]
-    commands = ", ".join(f"`{command}`" for command in item.policy.tests)
+    commands = ", ".join(f"`{command}`" for command in tests)
     return [Result("tests", Status.PASS, f"{commands} passed, by an unsigned receipt; `land` and CI run them again")]
 
 

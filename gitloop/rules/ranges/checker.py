@@ -19,7 +19,6 @@ from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.policies import policy_id_at
 from gitloop.rules.ruling import RuleKind, Ruling, combined
 from gitloop.trust.base import Base, base_at, has_policy, last_with_policy, policy_fingerprint
-from gitloop.trust.policy import POLICY_DIR
 
 _MOST_SIDES = 64
 _LEFT_BEHIND = ("rejection-dropped", "decision-dropped")
@@ -211,9 +210,9 @@ class RangeChecker:
 
 def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
     """Whether a branch has a closing record with a policy of its own making, and goes on from there."""
-    repo, folders = base.tree.repo, map(literal, (POLICY_DIR, base.policy.cycles_dir))
+    repo, paths = base.tree.repo, map(literal, base.policy.own_paths)
     own_commits = ("--full-history", "--no-merges", *ancestry.span(base.commit, [tip]))
-    if not ancestry.commits(repo, "-1", *own_commits, "--", *folders):
+    if not ancestry.commits(repo, "-1", *own_commits, "--", *paths):
         return False
     line = Line.between(repo, base.commit, tip)
     known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}

@@ -153,8 +153,7 @@ class ApprovedEdits:
     def _covers_rename(self, old: str, new: str) -> bool:
         (old_start, old_end), (new_start, end) = self._ends(old), self._ends(new)
         is_two_files = old_end or (old_start and new_start)
-        crosses_the_policy = self._change.policy.is_policy(old) != self._change.policy.is_policy(new)
-        if is_two_files or crosses_the_policy:
+        if is_two_files or not self._change.policy.asks_the_same_of(old, new):
             return False
         readings = self._readings(old, new)
         for at_old, at_new in readings:

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Verb
-from gitloop.trust.approvals import Tally, count_people, standing_approvals
-from gitloop.trust.records import Kind, Record
+from gitloop.trust.approvals import Tally, bound_paths, count_signers, standing_approvals
+from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
+from gitloop.verdict.missing_owners import MissingOwners, missing_owners, needs_others
 from gitloop.verdict.record_data import with_line_comments
 from gitloop.verdict.selection import selections
+from gitloop.verdict.signoff_bounds import beyond_one_signoff, is_bounded
 
 
 def classify_phase_selection(context: GateContext) -> HookResult:
@@ -42,13 +44,23 @@ def current_tally(context: GateContext) -> Tally:
     return gate_tally(context.item, context.node.id, fits_code)
 
 
+def owners_awaited(context: GateContext, tally: Tally) -> list[MissingOwners]:
+    """At a loop's last gate, for the change as it is."""
+    item = context.item
+    if not item.policy.has_owners or context.node.id != item.graph.closing_gate or item.graph.guest:
+        return []
+    steps = tally.approvals[-1].steps if tally.approvals else context.own_steps()
+    paths = bound_paths(item.policy, item.address.key, Binding(item.closing_binding, tuple(steps or ())))
+    return missing_owners(item.policy, paths, tally.approvals)
+
+
 def signers(records: Sequence[Record]) -> str:
     return ", ".join(dict.fromkeys(record.signer for record in records))
 
 
 def short_of_quorum(context: GateContext, rule: str, records: Sequence[Record]) -> Finding:
     gate = context.item.rule(context.node.id)
-    have = count_people((record.signer, record.key) for record in records)
+    have = count_signers(records)
     message = (
         f"{context.node.id} needs {gate.quorum} people" if gate.quorum > 1 else f"{context.node.id} needs a person"
     )
@@ -72,18 +84,28 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
         return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
     tally = current_tally(context)
     current, (delegated, faults) = tally.approvals, tally.delegations
-    if tally.has_quorum:
+    if tally.is_approved:
         outcome = commented if any(record.comment for record in current) else approved
         return HookResult.ok(f"approved by {signers(current)}", outcome=outcome)
     if delegated:
         said = f"no person has read the change of {item.address.key}: {signers(delegated)} delegated it with --afk"
         context.notice("approval-delegated", said)
         return HookResult.ok(f"delegated by {signers(delegated)}", outcome=approved)
+    if beyond := _beyond_a_signoff(context):
+        return HookResult.block(*beyond)
     stale = [r for r in standing_approvals(item.decisions(gate, Kind.APPROVE, Kind.REJECT)) if r not in current]
     findings = list(dict.fromkeys(finding for record in stale for finding in _what_changed(context, record)))
-    if current or not findings:
-        findings.append(short_of_quorum(context, "awaiting-approval", current))
+    missing = owners_awaited(context, tally)
+    if (current or not findings) and (needs_others(tally, missing) or not missing):
+        findings.append(short_of_quorum(context, "awaiting-approval", tally.people))
+    findings += [owners.finding(context.command("approve")) for owners in missing]
     return HookResult.wait(*findings, *faults)
+
+
+def _beyond_a_signoff(context: GateContext) -> list[Finding]:
+    """So that no one is asked to read what they could not sign."""
+    change = context.code() if is_bounded(context.item) else None
+    return beyond_one_signoff(change, context.item, context.own_steps() or ()) if change else []
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:

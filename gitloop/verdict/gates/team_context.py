@@ -45,7 +45,7 @@ class HookContext:
 
 def _is_document(policy: Policy, delta: Delta) -> bool:
     modes = [entry.mode for entry in (delta.old, delta.new) if entry]
-    as_document = all(is_document(delta.path, mode) for mode in modes) or policy.exempt.match(delta.path)
+    as_document = all(is_document(delta.path, mode) for mode in modes) or policy.is_exempt(delta.path)
     return policy.item_of(delta.path) is not None and as_document
 
 

@@ -1,6 +1,7 @@
 """The gate on the policy's tests. A verdict reads a receipt; only a claim or a decision runs anything."""
 
 from gitloop.errors import Finding, InputError
+from gitloop.trust.change import Change
 from gitloop.trust.records import parse_steps
 from gitloop.trust.steps import Step
 from gitloop.verdict.gates.context import GateContext
@@ -26,6 +27,14 @@ def verify_tests(context: GateContext) -> HookResult:
     return HookResult.ok(by_receipt=True)
 
 
+def tests_due(change: Change) -> tuple[str, ...]:
+    """The policy's commands that a change calls for. They will see its untracked files, so those count."""
+    policy = change.policy
+    if not (policy.guard.written or any(command.paths.written for command in policy.test_commands)):
+        return policy.tests
+    return policy.tests_for([*(delta.path for delta in change.deltas()), *change.snapshot.untracked()])
+
+
 def has_tests(item: Item) -> bool:
     """A pull request in another repository has its code, and its tests, there."""
     return bool(item.policy.tests) and not item.address.pr_repo
@@ -35,8 +44,10 @@ def tested_change(item: Item) -> tuple[Step, ...] | None:
     """The change on which today's commands passed. A receipt that cannot be read is none: a rerun replaces it."""
     try:
         receipt = read_receipt(item, TESTS_RECEIPT, "commands", "change")
-        if receipt is None or receipt["commands"].texts() != item.policy.tests:
+        if receipt is None:
             return None
-        return parse_steps(receipt["change"])
+        steps = parse_steps(receipt["change"])
+        due = item.policy.tests_for([step.path for step in steps])
+        return steps if set(due) <= set(receipt["commands"].texts()) else None
     except InputError:
         return None
