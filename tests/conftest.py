@@ -22,6 +22,8 @@ QUICK = (
     "markdown",
     "system",
     "trust",
+    "team/test_robots.py::test_it_lands_its_paths_alone_whatever_the_quorum",
+    "team/test_settings.py::test_a_mistake_names_its_line_and_the_mend",
     "actions/test_complete.py",
     "actions/test_find_item.py",
     "agent_hooks/test_hooks_commands.py",

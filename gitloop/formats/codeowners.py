@@ -103,6 +103,8 @@ def _github_expression(pattern: str) -> str:
     """As in a .gitignore, but `docs/*` stops at the folder's own files."""
     is_anchored = "/" in pattern.rstrip("/")
     glob = pattern.lstrip("/") if is_anchored else f"**/{pattern}"
+    if f"/{pattern}".endswith("/**/"):
+        return translate_plain(f"{glob}*/**/*")
     if pattern.endswith("/"):
         return translate_plain(f"{glob}**/*")
     if pattern.endswith("/**"):

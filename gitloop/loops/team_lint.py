@@ -185,6 +185,6 @@ def _settings(files: Snapshot) -> Mapping[str, Field]:
 
 
 def _how_to_list(name: str, known: list[str]) -> str:
-    meant = closest(name, known)
+    meant = next((one for one in known if one.casefold().startswith(f"{name.casefold()}@")), closest(name, known))
     rest = f"take it out, or list it with `gitloop signers add {shlex.quote(name)} KEY`"
     return f"did you mean `{meant}`? Otherwise {rest}" if meant else rest

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from tests.support.actors import Team, team_repository
+from tests.support.owned_actors import OwnedTeam, owned_repository
 from tests.support.sandbox import Repo, Sandbox
 
 HISTORIES = int(os.environ.get("GITLOOP_HISTORIES", 6 * int(os.environ.get("GITLOOP_THOROUGH", "1"))))
@@ -28,7 +29,25 @@ def templates(tmp_path_factory, keys):
 def test_random_moves(sandbox, templates, seed):
     quorum = 1 + seed % 2
     shutil.copytree(templates[quorum], sandbox.root, dirs_exist_ok=True)
-    team = Team(Repo(sandbox, sandbox.root / "repo"), quorum, Random(seed))
+    play(Team(Repo(sandbox, sandbox.root / "repo"), quorum, Random(seed)))
+
+
+@pytest.fixture(scope="module")
+def owned_templates(tmp_path_factory, keys):
+    folders = {quorum: tmp_path_factory.mktemp("owned") for quorum in (1, 2)}
+    for quorum, folder in folders.items():
+        owned_repository(Sandbox(folder, keys), quorum)
+    return folders
+
+
+@pytest.mark.parametrize("seed", range(HISTORIES))
+def test_random_moves_among_owners_and_a_robot(sandbox, owned_templates, seed):
+    quorum = 2 if seed % 3 == 2 else 1
+    shutil.copytree(owned_templates[quorum], sandbox.root, dirs_exist_ok=True)
+    play(OwnedTeam(Repo(sandbox, sandbox.root / "repo"), quorum, Random(seed)))
+
+
+def play(team):
     for _ in range(MOVES):
         team.step()
     team.finish()

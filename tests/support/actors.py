@@ -19,10 +19,11 @@ def source(name):
     return specs.CODE.replace("line_", f"{name}_") + f"# began as {name}\n"
 
 
-def team_repository(sandbox, quorum):
+def team_repository(sandbox, quorum, settings="", signers=PEOPLE, files=None):
     """With an item whose spec is approved, and that is open for code."""
-    config = f"tests: ['true']\nprotected: ['release/*']\napproval: {{quorum: {quorum}}}"
-    repo = sandbox.governed(config=config, signers=PEOPLE, files={f"src/{name}.py": source(name) for name in SOURCES})
+    config = f"{settings}tests: ['true']\nprotected: ['release/*']\napproval: {{quorum: {quorum}}}"
+    files = {f"src/{name}.py": source(name) for name in SOURCES} | (files or {})
+    repo = sandbox.governed(config=config, signers=signers, files=files)
     repo.open_for_code("login").be("alice", key=False)
     Doors(repo)
     return repo
@@ -36,12 +37,16 @@ class Team:
         self.oracle, self.doors, self.tally, self._count = Oracle(repo, quorum), Doors(repo), Counter(), 0
         self.branches, self.main_tips = ["work/login"], [repo.head("main")]
 
-    def step(self):
+    def moves(self):
+        """Each with its weight."""
         moves = {self.edit_code: 4, self.odd_edit: 2, self.tamper: 2, self.verb: 1, self.commit: 1, self.branch: 2}
         moves |= {self.rewrite_history: 4, self.review: 5, self.reject: 1, self.try_to_land: 2, self.teammate: 1}
         moves |= {self.forge: 1, self.shuffle_items: 1, self.undo: 1, self.steer: 0.5, self.rename: 1.5}
         moves |= {self.start_anywhere: 2, self.leave_a_trace: 1.5, self.hand_made_tree: 1, self.start_release: 1}
-        moves |= {self.several_items: 1.5, self.change_the_keys: 0.7}
+        return moves | {self.several_items: 1.5, self.change_the_keys: 0.7}
+
+    def step(self):
+        moves = self.moves()
         move = self.random.choices([*moves], [*moves.values()])[0]
         print("--", move.__name__)
         self.tally[move.__name__] += 1

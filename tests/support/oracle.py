@@ -39,17 +39,19 @@ class Oracle:
         """The guarded paths on which one commit differs from another in a way that too few people signed."""
         old, new = self.files(before), self.files(after)
         arrived = [approval for record, approval in self.approvals.items() if record in new and record not in old]
-        people = {approval.person for approval in arrived}
-        groups = [people] if self.quorum == 1 else [{person} for person in people]
-        faults = []
-        for path in self.changed(before, after):
-            explained = [
-                self._explains([edit for one in arrived if one.person in group for edit in one.edits], path, old, new)
-                for group in groups
-            ]
-            if sum(explained) < self.quorum:
-                faults.append(path)
-        return faults
+        return [path for path in self.changed(before, after) if not self.is_signed(arrived, path, old, new)]
+
+    def is_signed(self, arrived, path, old, new):
+        return self.explained_by(arrived, self.quorum, path, old, new)
+
+    def explained_by(self, approvals, quorum, path, old, new):
+        people = {approval.person for approval in approvals}
+        groups = [people] if quorum == 1 else [{person} for person in people]
+        explained = [
+            self._explains([edit for one in approvals if one.person in group for edit in one.edits], path, old, new)
+            for group in groups
+        ]
+        return sum(explained) >= quorum
 
     def changed(self, before, after):
         old, new = self.files(before), self.files(after)

@@ -77,3 +77,30 @@ def break_the_gates(monkeypatch):
     """Every gate passes, and the loops find nothing uncovered. Commands run in a fork, so that holds for them."""
     monkeypatch.setattr(evaluation, "gate_for", lambda call: lambda context: HookResult.ok())
     monkeypatch.setattr(Closings, "uncovered", lambda self: [])
+
+
+def signed_by(repo, *people, message="A change"):
+    """Each signs off what is in the working tree, and it is committed. Gives the item."""
+    repo.git("add", "-A")
+    first, *others = people
+    item = repo.be(first).json("signoff", "-m", message, "--yes", code=0)["item"]
+    for person in others:
+        repo.be(person).gitloop("approve", item, "--yes", "--node=review")
+    repo.be("alice").git("commit", "-qm", message)
+    return item
+
+
+def forged(repo, person, without):
+    """A sign-off made with the settings `without` left out of the base's policy, as another program could make it."""
+    config, here = ".gitloop/config.yaml", repo.git("branch", "--show-current").out.strip()
+    slip(repo)
+    change = repo.head()
+    repo.git("switch", "-q", "--detach", "main")
+    repo.replace(config, without, "")
+    lax = slip(repo)
+    repo.git("cherry-pick", f"main..{change}")
+    record = repo.be(person).json("signoff", "-m", "Forged", "--yes", f"--base={lax}", code=0)["record"]
+    repo.git("switch", "-q", here)
+    repo.be("alice")
+    assert (repo.path / record).exists()
+    slip(repo)
