@@ -9,10 +9,10 @@ from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Repository
 from gitloop.keys.key_files import require_signing
 from gitloop.keys.listing import lines_for, why_unlisted
-from gitloop.keys.own_key import KEY_SETTING, key_method, public_key, signing_key
+from gitloop.keys.own_key import KEY_SETTING, key_method, private_path, public_key, signing_key
 from gitloop.keys.passkey import is_passkey, require_touch
 from gitloop.keys.signers_file import is_pattern
-from gitloop.keys.signing import sign, signing_program
+from gitloop.keys.signing import SigningProgram, sign, signing_program
 from gitloop.limits import MIB, RECORD_BYTES
 from gitloop.system.process import UNDER_RUN
 from gitloop.trust.base import Base
@@ -88,9 +88,20 @@ def signing_identity(repo: Repository, base: Base, *, guest: bool) -> SigningIde
         raise GitloopError("no-identity", "git has no user.email", hint="run `git config user.email YOU`")
     if key is None:
         return SigningIdentity(name)
+    return _identity(name, key, signing_program(repo, key))
+
+
+def identity_with_key(repo: Repository, name: str, key: str) -> SigningIdentity:
+    """For a key that no list has yet. Only one with no private half on the disk is left to git's signing program."""
+    require_signing()
+    is_on_the_disk = os.path.isfile(private_path(key))
+    return _identity(name, key, SigningProgram() if is_on_the_disk else signing_program(repo, key))
+
+
+def _identity(name: str, key: str, program: SigningProgram) -> SigningIdentity:
     if is_passkey(key):
         return SigningIdentity(name, key, _without_a_browser)
-    return SigningIdentity(name, key, partial(sign, key, program=signing_program(repo, key)))
+    return SigningIdentity(name, key, partial(sign, key, program=program))
 
 
 def _without_a_browser(message: bytes) -> bytes:

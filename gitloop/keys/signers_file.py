@@ -2,15 +2,22 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from gitloop.errors import Finding, GitloopError, nearest
+from gitloop.git.snapshot import Snapshot
 from gitloop.keys.certificates import read_certificate
+from gitloop.limits import DATA_BYTES
 from gitloop.trust.approvals import count_people
 from gitloop.trust.path_rules import is_among
-from gitloop.trust.policy import SIGNERS_PATH, Policy, Signatures
+from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signatures import NAMESPACE
 from gitloop.trust.signers import Signer, parse_signers
+
+
+def listing_in(files: Snapshot) -> bytes:
+    return files.read(SIGNERS_PATH, DATA_BYTES) or b""
 
 
 def is_pattern(name: str) -> bool:
@@ -26,9 +33,13 @@ def is_for_gitloop(signer: Signer) -> bool:
     return bool(matching) and not any(one.startswith("!") for one in matching)
 
 
-def check_name(name: str) -> None:
+def is_name(name: str) -> bool:
     """A name is one word of the line, and stands for one person."""
-    if not name.isprintable() or is_pattern(name) or not re.fullmatch(r'[^\s,"\\#-][^\s,"\\]{0,253}', name):
+    return name.isprintable() and not is_pattern(name) and bool(re.fullmatch(r'[^\s,"\\#-][^\s,"\\]{0,253}', name))
+
+
+def check_name(name: str) -> None:
+    if not is_name(name):
         hint = 'use an email address: no spaces, none of , " \\ * ? ! and no # or - at the start'
         raise GitloopError("bad-name", f"`{name}` cannot be a signer's name", hint=hint)
 
@@ -51,19 +62,34 @@ def authority_line(name: str, key: str) -> str:
     return f'{name} cert-authority,namespaces="{NAMESPACE}" {key}'
 
 
-def without_signer(data: bytes, name: str) -> bytes:
-    """The file without a name, in any letter case. A line that also lists other names keeps them."""
-    signers, _ = parse_signers(data)
-    lines = data.removeprefix(BOM_UTF8).splitlines(keepends=True)
+def lines_of(signers: Sequence[Signer], name: str) -> list[Signer]:
+    """Those that list a name, in any letter case. It is an error if there is none."""
     named = [signer for signer in signers if name.casefold() in map(str.casefold, signer.names)]
     if not named:
         known = list(dict.fromkeys(listed for signer in signers for listed in signer.names))
         raise GitloopError("unknown-signer", f"`{name}` is not in {SIGNERS_PATH}", hint=nearest(name, known))
-    for signer in named:
+    return named
+
+
+def keys_of(signers: Sequence[Signer], name: str) -> list[str]:
+    return list(dict.fromkeys(signer.key for signer in lines_of(signers, name)))
+
+
+def without_signer(data: bytes, name: str, key: str | None = None) -> bytes:
+    """The file without one key of a name's, or without all. A line that also lists other names keeps them."""
+    lines = data.removeprefix(BOM_UTF8).splitlines(keepends=True)
+    for signer in lines_of(parse_signers(data)[0], name):
+        if key not in (None, signer.key):
+            continue
         others = ",".join(other for other in signer.names if other.casefold() != name.casefold()).encode()
         line = lines[signer.line - 1]
         lines[signer.line - 1] = line.replace(",".join(signer.names).encode(), others, 1) if others else b""
     return (BOM_UTF8 if data.startswith(BOM_UTF8) else b"") + b"".join(lines)
+
+
+def with_only_key(data: bytes, name: str, key: str) -> bytes:
+    """The file with one key, on its last line, in place of all that a name has."""
+    return with_signer(without_signer(data, name), name, key)
 
 
 def short_of_quorum(signers: list[Signer], policy: Policy) -> list[Finding]:
@@ -118,3 +144,28 @@ def doubtful_signers(signers: list[Signer]) -> list[Finding]:
                 hint = "give each person a key of their own"
                 findings.append(Finding("shared-key", message, SIGNERS_PATH, signer.line, hint))
     return findings
+
+
+def still_signing(signers: Sequence[Signer], removed: Sequence[str]) -> list[Finding]:
+    """The lines by which keys that one name has given up still sign. An authority's key is no one's own."""
+    findings = []
+    for signer in filter(is_for_gitloop, signers):
+        if signer.key in removed and not signer.is_authority:
+            message = f"a key that was removed still signs as {', '.join(signer.names)}"
+            hint = "if the key is lost, remove it from those names too"
+            findings.append(Finding("shared-key", message, SIGNERS_PATH, signer.line, hint))
+    return findings
+
+
+def quorum_advice(before: Sequence[Signer], after: Sequence[Signer], policy: Policy) -> list[Finding]:
+    """For the edit that lists the second person."""
+
+    def people(signers: Sequence[Signer]) -> int:
+        listed = [(name, signer.key) for signer in filter(is_for_gitloop, signers) for name in signer.names]
+        return count_people((name, key) for name, key in listed if not policy.is_robot(name))
+
+    if policy.signatures is Signatures.OFF or policy.approval.quorum > 1 or (people(before), people(after)) != (1, 2):
+        return []
+    message = "two people are listed now, and each can approve their own work: git's author field proves nothing"
+    hint = f"for a second pair of eyes, set `approval: {{quorum: 2}}` in {CONFIG_PATH}"
+    return [Finding("quorum-of-one", message, hint=hint)]
