@@ -7,16 +7,20 @@ from gitloop.git import ancestry
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
+from gitloop.keys.listing import lines_for
 from gitloop.rules.branch_moves import judge_advance
 from gitloop.rules.commit import restoring
 from gitloop.rules.loosening import looser_settings
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.checker import RangeChecker
+from gitloop.rules.ranges.cuts import Stretch
 from gitloop.rules.ranges.line import Line
 from gitloop.rules.ranges.policies import policy_id_at
+from gitloop.rules.recovery import Recovery, find_recovery
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, has_policy
 from gitloop.trust.policy import POLICY_DIR
+from gitloop.trust.signers import read_signers
 
 
 def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit: Oid, terms: Terms) -> Ruling:
@@ -68,11 +72,28 @@ def _was_judged(repo: Repository, commit: Oid, tip: Oid, terms: Terms) -> bool:
         so_far = checker.ruling(Line.along(repo, own.start, commit))
         if not (so_far and so_far.ok) or any(notice.rule == "decision-late" for notice in so_far.notices):
             return False
-    elif not own.ruling.ok:
+    elif not _stands(repo, own, tip):
         return False
-    earlier = [stretch for stretch in stretches[:place] if not stretch.ruling.ok]
+    earlier = [stretch for stretch in stretches[:place] if not _stands(repo, stretch, tip)]
     for breach in earlier:
-        if policy_id_at(repo, breach.start) != policy_id_at(repo, breach.commits[-1]):
+        changes_policy = policy_id_at(repo, breach.start) != policy_id_at(repo, breach.commits[-1])
+        # A recovered key may be replaced in its turn. A branch that would still list it has a looser policy.
+        if changes_policy and not _recovery_in(repo, breach):
             return False
     # A breach that the base has kept is part of it. One that a second breach undid was never meant to stay.
-    return not earlier or all(stretch.ruling.ok for stretch in stretches[place:])
+    return not earlier or all(_stands(repo, stretch, tip) for stretch in stretches[place:])
+
+
+def _stands(repo: Repository, stretch: Stretch, tip: Oid) -> bool:
+    """It passed, or it recovered a key that the base still lists for that person."""
+    if stretch.ruling.ok:
+        return True
+    recovery = _recovery_in(repo, stretch)
+    if recovery is None:
+        return False
+    today = lines_for(read_signers(Tree.of(repo, tip)), recovery.new_key, recovery.name)
+    return any(recovery.name in signer.names for signer in today)
+
+
+def _recovery_in(repo: Repository, stretch: Stretch) -> Recovery | None:
+    return find_recovery(stretch.ruling.base, Tree.of(repo, stretch.start), Tree.of(repo, stretch.commits[-1]))
