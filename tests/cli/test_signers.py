@@ -51,3 +51,33 @@ def test_edits_keep_comments_line_ends_and_other_names():
     added = with_signer(original, "zoë", "ssh-ed25519 AAAAc")
     assert added == original + '\r\nzoë namespaces="gitloop" ssh-ed25519 AAAAc\r\n'.encode()
     assert without_signer(original, "bob") == b'\xef\xbb\xbf# bob\r\n"ann" ssh-ed25519 AAAAa bob\r\n\r\n# end'
+
+
+def test_a_quorum_is_suggested_for_the_second_person_alone(sandbox):
+    def suggests(repo, name, key):
+        notices = repo.json("signers", "add", name, sandbox.key(key), code=0)["notices"]
+        return any(one["rule"] == "quorum-of-one" and "`approval: {quorum: 2}`" in one["hint"] for one in notices)
+
+    repo = sandbox.governed(config="robots: {bot: [uv.lock]}", hooks=False)
+    assert not suggests(repo, ALICE, "carol")
+    assert not suggests(repo, "alias@example.com", "alice")
+    assert not suggests(repo, "bot", "mallory")
+    assert suggests(repo, BOB, "bob")
+    repo.git("restore", SIGNERS)
+    assert suggests(repo, BOB, "bob")
+    assert not suggests(repo, "carol@example.com", "carol")
+    repo.git("restore", SIGNERS)
+    repo.replace(".gitloop/config.yaml", "robots:", "approval: {quorum: 2}\nrobots:")
+    assert not suggests(repo, BOB, "bob")
+
+
+def test_robots_are_marked_with_their_paths(sandbox):
+    repo = sandbox.governed(config=f"robots: {{{BOB}: [uv.lock, 'deps/**']}}", signers=("alice", "bob"), hooks=False)
+    repo.replace(".gitloop/config.yaml", "robots: {", "robots: {new-bot: [VERSION], ")
+    repo.gitloop("signers", "add", "new-bot", sandbox.key("carol"))
+    assert [one["robot"] for one in repo.json("signers", "list")["signers"]] == [
+        None,
+        ["uv.lock", "deps/**"],
+        ["VERSION"],
+    ]
+    assert "  counts now, a robot for uv.lock, deps/**\n" in repo.gitloop("signers", "list").out

@@ -1,51 +1,48 @@
-"""`signers add`, `remove` and `list`."""
+"""`signers add`, `remove`, `recover` and `list`."""
 
-from enum import StrEnum
+import os
 from functools import partial
 
 import click
 
+from gitloop.actions.signers.affected_work import affected_work
+from gitloop.actions.signers.recover import propose_recovery, require_recoverable, sign_and_stage
 from gitloop.actions.workspace import setting_up
 from gitloop.cache import Cache
-from gitloop.cli.signer import enrol_passkey
-from gitloop.cli.terminal import Reply, Terminal, base_option, command
-from gitloop.errors import Finding, GitloopError, Refusal
-from gitloop.git.snapshot import Snapshot
+from gitloop.cli.signer import enrol_passkey, ready_to_sign
+from gitloop.cli.terminal import Reply, Terminal, base_option, command, not_blank, yes_option
+from gitloop.errors import Finding, GitloopError, InputError, Refusal
 from gitloop.git.working_tree import WorkingTree
-from gitloop.install.first_key import passkey_of, sign_with_passkey
-from gitloop.keys.key_files import fingerprint, read_key
-from gitloop.keys.own_key import key_method
+from gitloop.install.first_key import passkey_of, sign_with_passkey, unprompted_key
+from gitloop.keys.key_files import fingerprint, is_unencrypted, read_key
+from gitloop.keys.named_key import named_key
 from gitloop.keys.signers_file import (
     check_name,
     doubtful_signers,
-    is_for_gitloop,
+    keys_of,
+    listing_in,
+    quorum_advice,
     short_of_quorum,
+    still_signing,
     with_signer,
     without_signer,
 )
-from gitloop.limits import DATA_BYTES
+from gitloop.loops.lint import lint_policy
 from gitloop.report.data import findings_json, policy_json
 from gitloop.report.items import policy_row
+from gitloop.report.proposals import proposal_rows
+from gitloop.report.recovery import landing_json, landing_rows, landing_steps
+from gitloop.report.signers import affected_json, affected_rows, key_json, key_rows, listed_keys, to_mend_rows
 from gitloop.report.text import problem_rows
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.base import THIS_CHANGE, has_policy, read_policy
-from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH
-from gitloop.trust.signers import parse_signers
-from gitloop.trust.touch import Method
+from gitloop.trust.base import THIS_CHANGE, Base, has_policy, read_policy
+from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Policy
+from gitloop.trust.signers import parse_signers, read_signers
 from gitloop.verdict.find_base import find_base
 
-
-class _KeyState(StrEnum):
-    ACTIVE = "active"
-    PENDING = "pending"
-    LEAVING = "leaving"
-
-
-_MEANINGS = {
-    _KeyState.ACTIVE: "counts now",
-    _KeyState.PENDING: "pending: counts once it has landed",
-    _KeyState.LEAVING: "counts until its removal has landed",
-}
+_passkey_option = click.option(
+    "--passkey", is_flag=True, help="In place of KEY: their passkey, made in a browser if none is here."
+)
 
 
 @click.group("signers")
@@ -56,7 +53,7 @@ def signers() -> None:
 @command("add", "gitloop signers add bob@example.com bob.pub", group=signers)
 @click.argument("name")
 @click.argument("key", required=False)
-@click.option("--passkey", is_flag=True, help="In place of KEY: their passkey, made in a browser if none is here.")
+@_passkey_option
 def add(terminal: Terminal, name: str, key: str | None, passkey: bool) -> Reply:
     """List a person's key.
 
@@ -69,27 +66,93 @@ def add(terminal: Terminal, name: str, key: str | None, passkey: bool) -> Reply:
     if key is None:
         key = passkey_of(name, partial(enrol_passkey, terminal))
     with setting_up(terminal.repo):
-        edited = with_signer(_listing(tree), name, read_key(key))
-        changed = edited != _listing(tree)
-        said = f"added {name} to {SIGNERS_PATH}" if changed else f"{name} is listed with that key already"
-        rows, notices = [said], _save(tree, edited) if changed else []
+        listing = listing_in(tree)
+        edited = with_signer(listing, name, read_key(key))
+        changed = edited != listing
+        rows, notices = [f"{name} is listed with that key already"], []
+        if changed:
+            policy = _policy_to_be(tree, find_base(terminal.repo, tree, Cache(None)))
+            advice = quorum_advice(parse_signers(listing)[0], parse_signers(edited)[0], policy)
+            rows, notices = [f"added {name} to {SIGNERS_PATH}"], [*_save(tree, edited), *advice]
         if passkey:
             rows.append(f"passkey: {key}")
         if passkey and name == terminal.repo.settings.get("user.email"):
             notices += sign_with_passkey(terminal.repo, key, is_being_listed=True)
-    return _edited(name, changed, rows, notices)
+    data = {"name": name, "changed": changed, "notices": findings_json(notices)}
+    return Reply(data, [*rows, *problem_rows([], notices)])
 
 
-@command("remove", "gitloop signers remove bob@example.com", group=signers)
+@command("remove", "gitloop signers remove bob@example.com --key bob.pub", group=signers)
 @click.argument("name")
-def remove(terminal: Terminal, name: str) -> Reply:
-    """Take a person, with all of their keys, off the list."""
+@click.option("--key", metavar="KEY", help="Only this key: its fingerprint, its file or its public text.")
+def remove(terminal: Terminal, name: str, key: str | None) -> Reply:
+    """Take a person, or one of their keys, off the list.
+
+    It says which work in flight rests on those keys.
+    """
     tree = _policy_tree(terminal)
     with setting_up(terminal.repo):
-        edited = without_signer(_listing(tree), name)
-        if short := short_of_quorum(parse_signers(edited)[0], read_policy(tree, Cache(None))):
-            raise Refusal("quorum-unreachable", f"without {name} too few people could approve", causes=tuple(short))
-        return _edited(name, True, [f"removed {name} from {SIGNERS_PATH}"], _save(tree, edited))
+        listing = listing_in(tree)
+        keys = keys_of(parse_signers(listing)[0], name)
+        only = None if key is None else named_key(key, name, keys)
+        removed = [only] if only else keys
+        what = f"the key {fingerprint(only)} of {name}" if only else name
+        edited = without_signer(listing, name, only)
+        left, _ = parse_signers(edited)
+        if short := short_of_quorum(left, read_policy(tree, Cache(None))):
+            hint = "if the key is lost and too few others can sign, use `gitloop signers recover`"
+            message = f"without {what} too few people could approve"
+            raise Refusal("quorum-unreachable", message, hint=hint, causes=tuple(short))
+        work = affected_work(terminal.workspace(), name, edited)
+        notices = [*still_signing(left, removed), *work.problems, *_save(tree, edited)]
+        to_mend = lint_policy(WorkingTree(terminal.repo))
+    data = {
+        "name": name,
+        "changed": True,
+        "removed": list(map(fingerprint, removed)),
+        "affected": affected_json(work),
+        "toMend": findings_json(to_mend),
+        "notices": findings_json(notices),
+    }
+    rows = [f"removed {what} from {SIGNERS_PATH}", *affected_rows(work), *to_mend_rows(to_mend)]
+    return Reply(data, [*rows, *problem_rows([], notices)])
+
+
+@command("recover", 'gitloop signers recover alice@example.com ~/.ssh/new_key -m "Laptop stolen"', group=signers)
+@click.argument("name")
+@click.argument("key", required=False)
+@_passkey_option
+@click.option("--message", "-m", required=True, callback=not_blank, metavar="WHY", help="What became of the old key.")
+@yes_option
+def recover(terminal: Terminal, name: str, key: str | None, passkey: bool, message: str, yes: bool) -> Reply:
+    """Replace your lost keys, where too few others can sign.
+
+    KEY is the new key's file, and signs off the edit. Nothing proves who made it, so the merge rule refuses the change:
+    whoever administers the branch lands it past the check, and `audit` shows that.
+    """
+    if passkey == (key is not None):
+        raise GitloopError("usage", "give either KEY or --passkey", hint="KEY is the file of your new key")
+    workspace = terminal.workspace()
+    require_recoverable(workspace, name)
+    path = passkey_of(name, partial(enrol_passkey, terminal)) if key is None else _key_file(key)
+    proposal = propose_recovery(workspace, name, path, message)
+    shown = proposal_rows(proposal)
+    terminal.confirm(shown, "Sign it?", yes)
+    sign_and_stage(workspace, proposal, ready_to_sign(terminal, proposal.session.identity, shown))
+
+    record = f"{proposal.session.item.folder}/{proposal.records[0].file_name}"
+    new, steps = fingerprint(read_key(path)), landing_steps(workspace.base, name, path)
+    warnings = [unprompted_key(path)] if is_unencrypted(path) else []
+    data = {
+        "name": name,
+        "removed": list(map(fingerprint, keys_of(read_signers(workspace.base.policy_files), name))),
+        "fingerprint": new,
+        "record": record,
+        "landing": landing_json(steps),
+        "notices": findings_json([*proposal.notices, *warnings]),
+    }
+    rows = [f"staged {SIGNERS_PATH}, in which {name} has only the key {new}", f"staged {record}"]
+    return Reply(data, [*rows, *problem_rows([], warnings), *landing_rows(steps)])
 
 
 @command("list", "gitloop signers list", group=signers)
@@ -98,29 +161,11 @@ def list_signers(terminal: Terminal, base: str | None) -> Reply:
     """Show who counts now, and which edits are still to land."""
     tree = _policy_tree(terminal)
     found = find_base(terminal.repo, tree, Cache(None), base)
-    listed, faults = parse_signers(_listing(tree))
-    here, landed = (
-        [(name, signer._replace(names=(), line=0)) for signer in filter(is_for_gitloop, some) for name in signer.names]
-        for some in (listed, parse_signers(_listing(found.policy_files))[0])
-    )
-    width = max((len(name) for name, *_ in (*landed, *here)), default=0)
-    entries, rows = [], []
-    for entry in dict.fromkeys([*landed, *here]):
-        if entry not in landed:
-            state = _KeyState.PENDING
-        elif entry in here:
-            state = _KeyState.ACTIVE
-        else:
-            state = _KeyState.LEAVING
-        name, signer = entry
-        digest = fingerprint(signer.key)
-        how = Method.CERTIFICATE if signer.is_authority else key_method(signer.key)
-        entries.append({"name": name, "key": signer.key, "fingerprint": digest, "state": state, "how": how})
-        remark = "" if how in (Method.KEY, None) else f", with a {how}"
-        rows.append(f"{name:<{width}}  {digest or 'not a key'}  {_MEANINGS[state]}{remark}")
+    listed, faults = parse_signers(listing_in(tree))
+    keys = listed_keys(found, listed, _policy_to_be(tree, found))
     notices = [*faults, *doubtful_signers(listed)]
-    rows = [*(rows or ["no signers"]), policy_row(found), *problem_rows([], notices)]
-    return Reply({"policy": policy_json(found), "signers": entries, "notices": findings_json(notices)}, rows)
+    data = {"policy": policy_json(found), "signers": list(map(key_json, keys)), "notices": findings_json(notices)}
+    return Reply(data, [*key_rows(keys), policy_row(found), *problem_rows([], notices)])
 
 
 def _policy_tree(terminal: Terminal) -> WorkingTree:
@@ -131,8 +176,21 @@ def _policy_tree(terminal: Terminal) -> WorkingTree:
     return tree
 
 
-def _listing(files: Snapshot) -> bytes:
-    return files.read(SIGNERS_PATH, DATA_BYTES) or b""
+def _policy_to_be(tree: WorkingTree, base: Base) -> Policy:
+    """The settings that an edit of the list will land with. While they do not load, the base's stand in."""
+    try:
+        return read_policy(tree, Cache(None))
+    except InputError:
+        return base.policy
+
+
+def _key_file(given: str) -> str:
+    path = os.path.abspath(os.path.expanduser(given))
+    if not os.path.isfile(path):
+        # What was given is not shown: it may be a private key's text.
+        hint = "make one with `ssh-keygen -t ed25519 -f PATH`, and give that path; or use --passkey"
+        raise GitloopError("bad-key", "KEY is not a file, and the new key has to sign", hint=hint)
+    return path
 
 
 def _save(tree: WorkingTree, edited: bytes) -> list[Finding]:
@@ -143,8 +201,3 @@ def _save(tree: WorkingTree, edited: bytes) -> list[Finding]:
         pending = Finding("pending", "this counts once it is signed off and has landed", hint=hint)
     write_atomic(tree.locate(SIGNERS_PATH), edited)
     return [*doubtful_signers(parse_signers(edited)[0]), pending]
-
-
-def _edited(name: str, changed: bool, rows: list[str], notices: list[Finding]) -> Reply:
-    data = {"name": name, "changed": changed, "notices": findings_json(notices)}
-    return Reply(data, [*rows, *problem_rows([], notices)])

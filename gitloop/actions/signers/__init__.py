@@ -1,0 +1,1 @@
+"""What the `signers` commands do beyond editing the list."""
