@@ -21,6 +21,7 @@ from gitloop.rules.commit import (
     set_up_notice,
 )
 from gitloop.rules.left_behind import left_behind_findings
+from gitloop.rules.recovery import naming_a_recovery
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 from gitloop.trust.layout import is_record_path
@@ -101,7 +102,8 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     notices = [notice for verdict in verdicts for notice in verdict.notices]
     notices += [*set_up_notice(judge), *map(_skip_notice, unseen)]
     reported = set(findings)
-    return ruling._replace(items=tuple(verdicts)).adding(findings, [one for one in notices if one not in reported])
+    ruling = ruling._replace(items=tuple(verdicts)).adding(findings, [one for one in notices if one not in reported])
+    return naming_a_recovery(ruling, result)
 
 
 def _base(repo: Repository, tip: Tip, result: Tree, terms: Terms) -> Base:

@@ -131,6 +131,15 @@ def test_a_listed_person_keeps_their_key_until_their_passkey_counts(sandbox, bro
     assert f"{SIGNERS}:1: this key of yours is listed too" in repo.gitloop("doctor", code=None).out
 
 
+def test_a_lost_key_is_recovered_with_a_passkey(sandbox, browser):
+    repo = sandbox.governed(hooks=False)
+    repo.git("switch", "-qc", "recover-key")
+    repo.write(f"../home/.ssh/gitloop_passkey_{ALICE}.pub", browser.give_passkey(sandbox).read_bytes())
+    touched(browser, repo, "signers", "recover", ALICE, "--passkey", "-ym", "Laptop stolen")
+    repo.commit()
+    assert [finding["rule"] for finding in repo.json("check", "--base=main", code=1)["findings"]] == ["key-recovery"]
+
+
 def test_bad_input_opens_no_page_and_overwrites_nothing(sandbox):
     repo = sandbox.governed(hooks=False)
     taken = repo.write(f"../home/.ssh/gitloop_passkey_{BOB}.pub", "someone's notes")
