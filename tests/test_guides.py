@@ -59,6 +59,7 @@ STARTS = {
     "ci-and-landing.md": shop,
     "git-hooks.md": without_hooks,
     "server-and-audit.md": shop,
+    "teams.md": shop,
     "agents.md": shop,
     "batches.md": shop,
 }

@@ -30,6 +30,7 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
         session = open_session(workspace, address)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     record = approval_record(session, gate, comment)
+    require_within_bounds(session, record)
     return Proposal(f"approve {gate} of {address.key}", session, (record,), notices=notices)
 
 
@@ -49,11 +50,14 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
     binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
-    by_robot = item.policy.is_robot(session.identity.name)
-    if beyond := beyond_one_signoff(session.judge.change, item, binding.change or (), by_robot=by_robot):
-        raise Refusal(beyond[0].rule, "this is more than the policy lets a sign-off land", causes=tuple(beyond))
     data = _seen(session, documents).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
+
+
+def require_within_bounds(session: SigningSession, record: Record) -> None:
+    by_robot = session.item.policy.is_robot(record.signer)
+    if beyond := beyond_one_signoff(session.judge.change, session.item, record.steps, by_robot=by_robot):
+        raise Refusal(beyond[0].rule, "this is more than the policy lets a sign-off land", causes=tuple(beyond))
 
 
 def _seen(session: SigningSession, documents: Iterable[str]) -> Seen:

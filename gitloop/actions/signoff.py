@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ulid import ULID
 
-from gitloop.actions.approve import approval_record, propose_approval
+from gitloop.actions.approve import approval_record, propose_approval, require_within_bounds
 from gitloop.actions.find_item import branch_pull_request
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.workspace import Workspace
@@ -68,6 +68,7 @@ def _first_approval(workspace: Workspace, address: Address, message: str) -> Pro
     if unmet := evaluate(Evaluation(session.judge, session.item)).unmet(session.graph.position(gate)):
         raise Refusal("gate-not-reached", f"the change does not pass {unmet[0].id}", causes=unmet[0].findings)
     record = approval_record(session, gate, message)
+    require_within_bounds(session, record)
     return Proposal(f"sign off {address.key}", session, (record,), notices=tuple(notices))
 
 

@@ -17,10 +17,16 @@ _HEADING_ALONE = re.compile(r"(?m)^\s*\^?\[[^\]\n]+\](?:\[[^\]\n]*\])?(?:\s|$)")
 class Entry(NamedTuple):
     """With no `owners`, the paths that it matches have none."""
 
+    pattern: str
     expression: str
     owners: tuple[str, ...]
     quorum: int
     line: int
+
+    @property
+    def literal(self) -> str:
+        """Some text that is in every path which it matches."""
+        return max(re.split(r"[*?/\\]", self.pattern.partition("[")[0]), key=len)
 
 
 class CodeOwners(NamedTuple):
@@ -48,7 +54,7 @@ def read_as_github(text: str, path: str) -> CodeOwners:
             hint = "write @name or an email address, and `\\ ` for a space in a path"
             skipped.append(_skipped("GitHub", f"`{malformed[0]}` is no owner", path, number, hint))
         else:
-            entries.append(Entry(_github_expression(pattern), owners, 1, number))
+            entries.append(Entry(pattern, _github_expression(pattern), owners, 1, number))
     return CodeOwners([entries[::-1]], skipped)
 
 
@@ -66,11 +72,12 @@ def read_as_gitlab(text: str, path: str) -> CodeOwners:
         elif line.startswith(("[", "^[")):
             skipped.append(_skipped("GitLab", "it is no section's heading", path, number, "write `[Name]`"))
         elif line.startswith("!") and line[1:2].strip():
-            exclusions[section].append(Entry(_gitlab_expression(_split(line[1:])[0]), (), 1, number))
+            pattern, _ = _split(line[1:])
+            exclusions[section].append(Entry(pattern, _gitlab_expression(pattern), (), 1, number))
         else:
             pattern, rest = _split(line)
             owners = tuple(_OWNER.findall(rest)) or default
-            entries[section].append(Entry(_gitlab_expression(pattern), owners, quorum, number))
+            entries[section].append(Entry(pattern, _gitlab_expression(pattern), owners, quorum, number))
     return CodeOwners([exclusions[name] + own[::-1] for name, own in entries.items() if name in required], skipped)
 
 

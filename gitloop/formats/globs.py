@@ -44,7 +44,7 @@ def translate(pattern: str, *, hidden: bool = True) -> list[str]:
 
 
 def translate_plain(*patterns: str) -> str:
-    """One regular expression, with no group of its own, for another tool's globs: those with no braces or groups."""
+    """One regular expression for another tool's globs, in which braces and parentheses group nothing."""
     from wcmatch import glob
 
     dialect = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX | glob.CASE

@@ -1,10 +1,9 @@
 """Whether the people, owners and robots of a policy are the ones that its author meant."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from gitloop.errors import Finding, closest
+from gitloop.errors import Finding, as_command, closest
 from gitloop.formats.codeowners import Entry
 from gitloop.formats.fields import Field
 from gitloop.formats.globs import translate_region
@@ -53,7 +52,8 @@ class TeamLint:
 
     def _unlisted_names(self) -> Iterator[Finding]:
         teams = [name for name, _ in self._policy.teams]
-        known = [*teams, *(name for signer in self._signers for name in signer.names)]
+        listed = (name for signer in self._signers for name in signer.names)
+        known = [*teams, *(name for name in listed if not self._policy.is_robot(name))]
         for field in owners_named(self._fields):
             name = field.text()
             if not (is_among(name, teams) or self._is_listed(name)):
@@ -119,10 +119,10 @@ class TeamLint:
     def _owners_in_scope(self) -> list[Owners]:
         """A pilot in one folder need not map the owners of all the others."""
         policy = self._policy
-        own = [rule.owners for rule in policy.owners]
-        if policy.guard.written and policy.codeowners_sections:
-            return list(dict.fromkeys([*own, *(one for path in self._paths for one in policy.owners_of(path))]))
-        return [*own, *(owners for section in policy.codeowners_sections for owners in section.owners if owners)]
+        if not (policy.guard.written and policy.codeowners_sections):
+            return policy.all_owners
+        of_files = (owners for path in self._paths for owners in policy.owners_of(path))
+        return list(dict.fromkeys([*(rule.owners for rule in policy.owners), *of_files]))
 
     def _unreachable_rules(self) -> Iterator[Finding]:
         for owners in self._owners_in_scope:
@@ -185,6 +185,8 @@ def _settings(files: Snapshot) -> Mapping[str, Field]:
 
 
 def _how_to_list(name: str, known: list[str]) -> str:
-    meant = next((one for one in known if one.casefold().startswith(f"{name.casefold()}@")), closest(name, known))
-    rest = f"take it out, or list it with `gitloop signers add {shlex.quote(name)} KEY`"
-    return f"did you mean `{meant}`? Otherwise {rest}" if meant else rest
+    """A team's addresses share their domain, which would make any two look alike."""
+    by_user = {one.partition("@")[0]: one for one in known}
+    meant = closest(name.partition("@")[0], list(by_user))
+    hint = f"take it out, or list it with {as_command('gitloop', 'signers', 'add', name, 'KEY')}"
+    return f"{hint}; or did you mean `{by_user[meant]}`?" if meant else hint

@@ -51,7 +51,9 @@ def judge_new_branch(repo: Repository, base: Base, others: Sequence[Tip], commit
     if looser:
         # From its next push on, the branch would answer to that policy alone.
         message = f"the policy in {commit[:12]} allows more than the one on {base.name}: {', '.join(looser)}"
-        hint = f"add a commit with today's policy: {restoring(base.commit, [POLICY_DIR], exactly=True)}, "
+        trees = (base.tree, Tree.of(repo, commit))
+        files = [path for path in base.policy.own_paths if any(tree.entry(path) for tree in trees)]
+        hint = f"add a commit with today's policy: {restoring(base.commit, [POLICY_DIR, *files], exactly=True)}, "
         hint += f'then a person runs `gitloop signoff -m "why" --base {commit[:12]}`'
         return Ruling(RuleKind.PUSH, base, (Finding("looser-policy", message, hint=hint),))
     return ruling

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from gitloop.formats.codeowners import CodeOwners, has_sections, read_as_github, read_as_gitlab
+from gitloop.formats.codeowners import CodeOwners, Entry, has_sections, read_as_github, read_as_gitlab
 from gitloop.formats.text import decode
 from gitloop.limits import DATA_BYTES
-from gitloop.trust.path_rules import Owners, Section
+from gitloop.trust.path_rules import Owners, OwnersEntry, Section
 from gitloop.trust.policy import CODEOWNERS_PLACES, CodeOwnersFile, CodeOwnersStyle, Policy
 
 
@@ -29,15 +29,15 @@ def parse_code_owners(file: CodeOwnersFile, style: CodeOwnersStyle) -> CodeOwner
 
 
 def sections_of(file: CodeOwnersFile, policy: Policy) -> tuple[Section, ...]:
-    people_of, sections = people_by_handle(policy), []
-    for entries in filter(None, parse_code_owners(file, policy.codeowners).sections):
-        owners = []
-        for entry in entries:
-            people = (person for owner in entry.owners for person in people_of(owner))
-            signers = tuple(dict.fromkeys(people))
-            owners.append(Owners(signers, entry.quorum, file.path, entry.line) if signers else None)
-        sections.append(Section("|".join(f"({entry.expression})" for entry in entries), tuple(owners)))
-    return tuple(sections)
+    people_of = people_by_handle(policy)
+
+    def mapped(entry: Entry) -> OwnersEntry:
+        signers = tuple(dict.fromkeys(person for owner in entry.owners for person in people_of(owner)))
+        owners = Owners(signers, entry.quorum, file.path, entry.line) if signers else None
+        return OwnersEntry(entry.literal, entry.expression, owners)
+
+    sections = parse_code_owners(file, policy.codeowners).sections
+    return tuple(Section(tuple(map(mapped, entries))) for entries in sections if entries)
 
 
 def people_by_handle(policy: Policy) -> Callable[[str], tuple[str, ...]]:

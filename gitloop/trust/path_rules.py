@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-_compiled = lru_cache(maxsize=4096)(re.compile)
+_compiled = lru_cache(maxsize=16_384)(re.compile)
 
 
 class Globs(NamedTuple):
@@ -41,19 +41,28 @@ class OwnerRule(NamedTuple):
         return cls(Globs(*values[0]), Owners(*values[1]))
 
 
-class Section(NamedTuple):
-    """The entries of a CODEOWNERS of which one decides. `expression` has a group for each, and the first match wins."""
+class OwnersEntry(NamedTuple):
+    """A line of a CODEOWNERS. Every path that it matches holds `literal`, which is far quicker to look for."""
 
+    literal: str
     expression: str
-    owners: tuple[Owners | None, ...]
+    owners: Owners | None
+
+
+class Section(NamedTuple):
+    """The entries of a CODEOWNERS of which the first that matches decides."""
+
+    entries: tuple[OwnersEntry, ...]
 
     @classmethod
     def from_plain(cls, values: Any) -> "Section":
-        return cls(values[0], tuple(owners and Owners(*owners) for owners in values[1]))
+        return cls(tuple(OwnersEntry(text, regex, owners and Owners(*owners)) for text, regex, owners in values[0]))
 
     def owners_of(self, path: str) -> Owners | None:
-        found = _compiled(self.expression).fullmatch(path)
-        return self.owners[found.lastindex - 1] if found and found.lastindex else None
+        for literal, expression, owners in self.entries:
+            if literal in path and _compiled(expression).fullmatch(path):
+                return owners
+        return None
 
 
 class SignoffBounds(NamedTuple):

@@ -185,6 +185,11 @@ class Policy(NamedTuple):
     def has_owners(self) -> bool:
         return bool(self.owners or self.codeowners_sections)
 
+    @property
+    def all_owners(self) -> list[Owners]:
+        from_file = (entry.owners for section in self.codeowners_sections for entry in section.entries)
+        return [*(rule.owners for rule in self.owners), *filter(None, from_file)]
+
     def owners_of(self, path: str) -> list[Owners]:
         """All of them must approve. Each file of the policy has its settings' owners too, or it would be a way in."""
         if not self.has_owners or not self.is_in_scope(path):
@@ -206,8 +211,7 @@ class Policy(NamedTuple):
         """Whether someone has a say at a loop's last gate: under `approval`, as an owner, or as a robot."""
         if self.approval.admits(signer) or self.is_robot(signer):
             return True
-        from_file = (owners for section in self.codeowners_sections for owners in section.owners if owners)
-        return any(owners.admits(signer) for owners in (*(rule.owners for rule in self.owners), *from_file))
+        return any(owners.admits(signer) for owners in self.all_owners)
 
     def asks_the_same_of(self, path: str, other: str) -> bool:
         """Whether an approval that is enough for an edit of one path would be enough under the other name."""

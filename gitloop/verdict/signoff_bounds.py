@@ -23,6 +23,8 @@ def beyond_one_signoff(change: Change, item: Item, steps: Sequence[Step], *, by_
     """Why these edits are more than an ad-hoc item may be approved with."""
     if not is_bounded(item):
         return []
+    # What a revert deletes of a landed item, the sign-off puts back.
+    steps = [step for step in steps if step.new or not item.policy.item_of(step.path)]
     of_robots = set(steps) if by_robot else _bound_by_robots(item)
     counted = [Delta(step.path, step.old, step.new) for step in steps if step not in of_robots]
     return [*_excluded(item, {step.path for step in steps}), *_too_many_lines(change, [item], counted)]

@@ -161,3 +161,10 @@ def test_a_delegation_is_bounded_whatever_the_gates_say(sandbox, monkeypatch):
     work.write("x.txt", "x\n")
     findings = forge_delegation(work, "a", monkeypatch)["findings"]
     assert {one["path"] for one in findings if one["rule"] == "unapproved-change"} == {"a.txt", "x.txt"}
+
+
+@pytest.mark.parametrize(("rule", "state"), [("signers: [alice@example.com]", "merged"), ("quorum: 2", "parked")])
+def test_a_delegation_stands_for_no_owner_but_its_signer(sandbox, rule, state):
+    first = pair(sandbox, config=f"owners: [{{paths: [a.txt], {rule}}}]").start(*AFK)["a"]
+    assert first["state"] == state
+    assert state == "merged" or "a.txt has owners" in first["note"]

@@ -9,11 +9,15 @@ from gitloop.errors import InputError
 from gitloop.formats.codeowners import has_sections, read_as_github, read_as_gitlab
 
 
+def matches(entry, path):
+    return entry.literal in path and re.fullmatch(entry.expression, path)
+
+
 def owners(read, text, path):
     """For each section that has a say, its owners as one text."""
     found = []
     for section in read(text, "CODEOWNERS").sections:
-        entry = next((entry for entry in section if re.fullmatch(entry.expression, path)), None)
+        entry = next((entry for entry in section if matches(entry, path)), None)
         if entry and entry.owners:
             found.append(" ".join(entry.owners) + (f" x{entry.quorum}" if entry.quorum > 1 else ""))
     return found
@@ -100,7 +104,7 @@ def test_github_matches_as_git_ignores(sandbox):
         repo.write(".gitignore", f"{pattern}\n")
         ignored = repo.git("check-ignore", "--stdin", stdin="\n".join(paths), code=None).out.split()
         [[entry]] = read_as_github(f"{pattern} @a", "CODEOWNERS").sections
-        assert [path for path in paths if re.fullmatch(entry.expression, path)] == ignored, pattern
+        assert [path for path in paths if matches(entry, path)] == ignored, pattern
 
 
 @pytest.mark.parametrize("text", ["a @a\n" * 10_001, f"{'a' * 1001} @a"])

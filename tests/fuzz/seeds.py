@@ -179,7 +179,15 @@ signatures: required
 exempt:
   - "**/*.{md,txt}"
   - "docs/[a-c]?/@(x|y)"
-tests: [pytest -q]
+tests: [pytest -q, {run: make, paths: [lib]}]
+guard: [src/, lib]
+teams: {devs: [a, b]}
+owners:
+  - {paths: ["src/{x,y}", .gitloop/], signers: [devs, c], quorum: 2}
+codeowners: true
+handles: {"@org/devs": devs}
+robots: {bot: ["*.lock"]}
+signoff: {maxLines: 10, exclude: [db/]}
 timeout: 30
 afk: false
 approval: {quorum: 2, signers: [a, b], required: true}
@@ -190,6 +198,15 @@ attach:
 agent: [sh, -c, "true"]
 agents:
   mine: {preset: claude, readOnly: [a], models: {opus: big}, timeout: 5}
+"""
+CODEOWNERS = r"""# Owners
+*  @all a@example.com # and no one else
+/src/**/a?.py @org/devs
+my\ notes/ @@maintainer
+!*.lock
+^[Docs][2] @writers
+docs/*
+\#a[bc] @one
 """
 SIGNERS = (
     '# People\nalice@example.com,a* namespaces="gitloop",valid-after="20260101" ssh-ed25519 AAAAC3Nza+/= a key\n'

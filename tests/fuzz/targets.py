@@ -1,6 +1,7 @@
 """Each parser as a function of bytes. It asserts what must hold of any value that the parser gives."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +32,9 @@ from gitloop.rules.push_input import parse_updates
 from gitloop.runner.answers import appraisal
 from gitloop.system.process import Outcome
 from gitloop.trust.charter import dump_charter, is_literal, parse_charter
+from gitloop.trust.code_owners import sections_of
 from gitloop.trust.config import parse_policy
+from gitloop.trust.policy import CodeOwnersFile, CodeOwnersStyle, Policy
 from gitloop.trust.records import dump_record, parse_record
 from gitloop.trust.signers import parse_signers
 from gitloop.verdict.cycles import work_files
@@ -123,6 +126,14 @@ def config(data):
         globs.match("docs/a.md")
 
 
+def codeowners(data):
+    for host in (CodeOwnersStyle.GITHUB, CodeOwnersStyle.GITLAB):
+        for section in sections_of(CodeOwnersFile("CODEOWNERS", data), Policy(codeowners=host)):
+            for path in ("src/ab.py", "my notes/a", "docs/a.lock", "#ab"):
+                first = next((one.owners for one in section.entries if re.fullmatch(one.expression, path)), None)
+                assert section.owners_of(path) == first
+
+
 def signers(data):
     listed, _ = parse_signers(data)
     doubtful_signers(listed)
@@ -177,6 +188,7 @@ TARGETS = {
     "charter": _target(partial(round_trip, parse_charter, dump_charter), seeds.CHARTER),
     "ledger": _target(partial(round_trip, parse_ledger, dump_ledger), seeds.LEDGER),
     "config": _target(config, seeds.CONFIG),
+    "codeowners": _target(codeowners, seeds.CODEOWNERS),
     "graph": _graph("pdlc-contribution-loop"),
     "signers": _target(signers, seeds.SIGNERS),
     "tasks": _target(tasks, seeds.TASKS),

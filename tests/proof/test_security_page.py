@@ -55,11 +55,21 @@ CLAIMS = {
         "one_signature_is_not_two",
         "a_delegation_is_bounded_whatever_the_gates_say",
     ],
+    "P14": [
+        "two_developers_and_one_of_security",
+        "a_rename_across_the_border_needs_the_owner",
+        "an_approved_edit_does_not_follow_its_file_to_an_owner",
+        "random_moves_among_owners_and_a_robot",
+    ],
+    "P15": ["it_signs_no_other_path_and_never_the_policy", "it_is_no_person_in_a_quorum"],
+    "P16": ["every_door_holds_a_signoff_to_the_bounds"],
     "E1": ["only_gitloops_files_and_the_loops_documents_land_unsigned"],
     "E2": ["line_ends_void_no_approval_of_a_document_and_are_fixed_once_it_has_landed"],
     "E3": [
         "exempt_paths_need_no_item_but_the_policy_is_never_exempt",
         "a_landed_item_is_changed_only_under_a_sign_off",
+        "owners_outrank_exempt",
+        "what_is_inside_and_the_policy_are_guarded",
     ],
     "E4": [
         "the_first_commit_and_the_first_push",
@@ -79,6 +89,7 @@ CLAIMS = {
     ],
     "E7": ["with_signatures_off_a_record_is_attributed_and_still_binds"],
     "E8": ["warn_mode_says_what_it_would_refuse_everywhere"],
+    "E9": ["it_lands_its_paths_alone_whatever_the_quorum"],
     "V1": [
         "the_pages_commands_verify_a_record_and_no_edited_one",
         "a_passkey_is_enrolled_once_and_signs_what_stock_ssh_keygen_verifies",
@@ -146,6 +157,7 @@ CLAIMS = {
     "G10": ["check_run_takes_no_ones_word_for_the_validators"],
     "G11": ["one_key_under_two_names_is_not_a_quorum", "only_the_named_signers_approve"],
     "G12": ["a_certificate_that_has_expired_vouches_for_its_time_lands_nothing_new_and_still_objects"],
+    "G13": ["every_door_refuses_a_recovery_with_one_finding", "a_sole_signer_goes_on_and_the_audit_shows_it"],
 }
 
 

@@ -4,7 +4,17 @@ import pytest
 
 from tests.support import specs
 from tests.support.doors import Doors
-from tests.support.proof import APP, edit, every_door_refuses, every_door_takes, rules, signed_by, slip
+from tests.support.proof import (
+    APP,
+    break_the_gates,
+    edit,
+    every_door_refuses,
+    every_door_takes,
+    refusal,
+    rules,
+    signed_by,
+    slip,
+)
 from tests.support.team import waiting
 
 LOGIN = "src/auth/login.py"
@@ -257,3 +267,11 @@ def test_a_release_branch_cannot_start_from_before_its_owners(team):
     doors = Doors(repo)
     assert doors.push(before, "release/1") == (False, False)
     assert "allows more than the one on main: owners" in doors.said
+
+
+def test_an_owner_is_needed_whatever_the_gates_say(team, monkeypatch):
+    repo = team(SECURITY)
+    edit_login(repo)
+    signed_by(repo, "alice")
+    break_the_gates(monkeypatch)
+    assert ("unapproved-change", LOGIN) in refusal(repo)

@@ -103,3 +103,13 @@ def test_the_refusal_leads_to_a_full_item(team, started):
     repo.git("switch", "-qc", "after")
     signed_by(repo, "alice")
     every_door_takes(repo)
+
+
+def test_a_revert_is_counted_without_the_records_that_go_back(team):
+    repo = team(BOUNDS)
+    repo.git("switch", "-q", "main")
+    edit(repo, 1)
+    repo.signoff()
+    repo.git("revert", "--no-commit", "HEAD")
+    repo.signoff("Undo it")
+    assert repo.read(APP) == specs.CODE

@@ -19,11 +19,12 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.staging import stage
 from gitloop.keys.identity import SigningIdentity, identity_with_key, refuse_under_run
 from gitloop.keys.key_files import read_key
-from gitloop.keys.signers_file import listing_in, short_of_quorum, with_only_key, without_signer
+from gitloop.keys.signers_file import listing_in, people_able, with_only_key, without_signer
 from gitloop.rules.recovery import why_not_new, why_not_recoverable
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import Base
-from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH
+from gitloop.trust.path_rules import Owners
+from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH, GateRule
 from gitloop.trust.signers import parse_signers
 from gitloop.trust.verification import Verifier
 
@@ -82,8 +83,11 @@ def _require_nothing_else(workspace: Workspace) -> None:
 def _others_can_sign(base: Base, name: str) -> list[Finding]:
     """Not a refusal: their keys may be lost too."""
     others, _ = parse_signers(without_signer(listing_in(base.policy_files), name))
-    if short_of_quorum(others, base.policy._replace(gates=())):
-        return []
+    rules: list[GateRule | Owners] = [base.policy.approval, *base.policy.owners_of(SIGNERS_PATH)]
+    for rule in rules:
+        able = people_able(others, base.policy, rule.signers)
+        if able is not None and able < rule.quorum:
+            return []
     message = "enough other people are listed to sign off a new key, which needs no way past the check"
     hint = f"one of them runs {as_command('gitloop', 'signers', 'add', name, 'KEY.pub')}, "
     hint += f"{as_command('gitloop', 'signers', 'remove', name, '--key', 'OLD')} and `gitloop signoff`"
