@@ -14,7 +14,7 @@ HUMAN_VERBS = (
 SIGNING_OPTIONS = {
     "start": ("--loop", "--flow"),
     **dict.fromkeys(
-        ("complete", *(f"feedback {verb}" for verb in ("add", "action", "wontfix", "resolve", "reject"))),
+        ("complete", "rename", *(f"feedback {verb}" for verb in ("add", "action", "wontfix", "resolve", "reject"))),
         ("--yes", "-y"),
     ),
 }
@@ -147,7 +147,7 @@ def _gitloop(arguments: list[str]) -> Iterator[Finding]:
     if options.keys() & _HELP:
         return
     for verb in dict.fromkeys((" ".join(words[:1]), " ".join(words[:2]))):
-        if verb in ("hooks uninstall", "agent uninstall"):
+        if verb in ("uninstall", "hooks uninstall", "agent uninstall"):
             yield bypass(f"`gitloop {verb}` removes gitloop's hooks")
         elif verb in HUMAN_VERBS:
             hint = "tell the user what is ready, and give them the command to run in their own terminal"

@@ -11,8 +11,8 @@ from gitloop.report.text import printable
 
 # The module `commands/NAME.py` has the command NAME, under that name.
 SECTIONS = {
-    "Set-up": ("init", "hooks", "signers", "doctor", "flow", "agent"),
-    "For anyone": ("start", "next", "draft", "complete", "run", "repos", "feedback", "memory"),
+    "Set-up": ("init", "hooks", "signers", "doctor", "flow", "agent", "uninstall"),
+    "For anyone": ("start", "next", "draft", "complete", "run", "repos", "rename", "feedback", "memory"),
     "For a person with a key": (
         "inbox", "review", "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force",
         "cleanup", "cycle", "land", "batch",

@@ -14,6 +14,12 @@ def hooks_folder(repo: Repository) -> str:
     return repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
 
 
+def local_names(repo: Repository, section: str) -> list[str]:
+    """The settings of a section that this repository's own configuration has, in lower case."""
+    names = repo.fields("config", "--local", "-z", "--name-only", "--list")
+    return sorted({name for name in names if name.rpartition(".")[0] == section})
+
+
 def remove_section(repo: Repository, section: str) -> bool:
     """Whether this repository's own configuration had it."""
     removed = repo.run("config", "--local", "--remove-section", section).returncode == 0

@@ -1,5 +1,6 @@
 """Gives a repository `make check`, without harming a Makefile that is there."""
 
+import contextlib
 import os
 import re
 from glob import glob
@@ -7,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitloop.actions.run_tests import RUNNING
-from gitloop.errors import Finding
+from gitloop.errors import Finding, InputError
+from gitloop.git.snapshot import Snapshot
 from gitloop.git.working_tree import WorkingTree
+from gitloop.limits import DATA_BYTES
 from gitloop.trust.set_up import MAKEFILES
 
 _MARK = "# >>> gitloop >>>"
@@ -58,6 +61,16 @@ def plan_makefile(tree: WorkingTree) -> PlannedFile | Finding | None:
             return _left_alone(name, "is a link")
         return PlannedFile(MAKEFILES[0], f"include {name}\n\n{block}".encode())
     return PlannedFile(name, _appended(data, block))
+
+
+def makefiles_with_block(files: Snapshot) -> dict[str, bool]:
+    """By name, whether the file holds more than gitloop's block."""
+    texts: dict[bytes, str] = {}  # by content, since a disk may not tell `makefile` from `Makefile`
+    for name in MAKEFILES:
+        with contextlib.suppress(InputError):
+            texts[files.read(name, DATA_BYTES) or b""] = name
+    block = re.compile(rb"(?s)%b.*# <<< gitloop <<<" % _MARK.encode())
+    return {name: bool(block.sub(b"", text).strip()) for text, name in texts.items() if block.search(text)}
 
 
 def _appended(data: bytes, block: str) -> bytes:

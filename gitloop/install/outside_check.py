@@ -22,9 +22,8 @@ _CALLS_CHECK = re.compile(rb"(?m)^[^#\n]*gitloop[\"']? check\b")
 
 def find_outside_check(repo: Repository, files: Snapshot) -> str | None:
     """Its name. Whether the host requires a job, and the hooks of a server on another machine, cannot be seen."""
-    for path in _ci_files(files):
-        if _CALLS_CHECK.search(_text(files, path)):
-            return f"the CI job in {path}"
+    if jobs := ci_checks(files):
+        return f"the CI job in {jobs[0]}"
     for remote in branches.remotes(repo):
         server = Path(repo.root, repo.settings[f"remote.{remote}.url"].removeprefix("file://"))
         if any(shims.is_shim(server / folder / "pre-receive") for folder in ("hooks", "gitloop/hooks")):
@@ -39,6 +38,11 @@ def missing_outside_check(repo: Repository, files: Snapshot) -> list[Finding]:
     hint = "add a job with `gitloop init --ci github --ci-source URL` (or gitlab), and have the host require it; "
     hint += "on a server of your own, run `gitloop hooks install` in the bare repository"
     return [Finding("no-gate", message, hint=hint)]
+
+
+def ci_checks(files: Snapshot) -> list[str]:
+    """The CI files that run `gitloop check`."""
+    return [path for path in _ci_files(files) if _CALLS_CHECK.search(_text(files, path))]
 
 
 def _ci_files(files: Snapshot) -> list[str]:

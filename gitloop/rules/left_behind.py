@@ -8,12 +8,12 @@ from gitloop.git import ancestry, searching
 from gitloop.git.branches import Tip
 from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.rules.branch_tips import BranchTips
-from gitloop.rules.commit import (
-    restoring,
-)
+from gitloop.rules.commit import restoring
+from gitloop.rules.renamed import carried_away, renamed_elsewhere
 from gitloop.trust.base import Base
-from gitloop.trust.layout import RECORDS, Address, owner_of
+from gitloop.trust.layout import RECORDS, Address, is_rename, owner_of
 from gitloop.trust.records import Kind, Record
+from gitloop.trust.renames import is_on_base
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.record_data import Selection
@@ -30,19 +30,39 @@ class LeftBehind(NamedTuple):
 
 
 def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) -> list[LeftBehind]:
-    """From the change's commits, those of any item; from branches, those of `addresses`."""
-    holders = _commits_with_other_records(judge)
+    """From the change's commits, those of any item; from branches, those of `addresses`.
+
+    An item answers for what was decided under its former names too.
+    """
+    commits = _commits_with_other_records(judge)
+    former = _former_addresses(judge, addresses)
+    given_up = {old for olds in former.values() for old in olds if not judge.change.exists(old)}
     itself = Tip("this change", None)
-    for address in addresses:
-        holders.setdefault(address, []).append(itself)
     found = []
-    for address, own in holders.items():
-        elsewhere = tips.holding(judge.policy, address.item) if itself in own else []
-        item = judge.item(address)
+    for address in dict.fromkeys([*commits, *addresses, *former]):
+        if address in given_up:
+            continue
+        names = [address, *former.get(address, ())]
+        own = [(name, holder) for name in names for holder in commits.get(name, ())]
+        elsewhere = []
+        if address in addresses:
+            own += [(name, itself) for name in names]
+            elsewhere = [(name, holder) for name in names for holder in tips.holding(judge.policy, name.item)]
+        item, in_change = judge.item(address), {holder for _, holder in own}
         for record, path, holder in _missing_records(judge, item, [*own, *elsewhere]):
-            if _asks_for_more(judge.base, item, record):
-                found.append(LeftBehind(record, address, path, holder, holder in own))
+            if not _asks_for_more(judge.base, item, record):
+                continue
+            if record.objects or record.id not in carried_away(judge, tips, item):
+                found.append(LeftBehind(record, address, path, holder, holder in in_change))
     return found
+
+
+def _former_addresses(judge: Judge, addresses: Sequence[Address]) -> dict[Address, list[Address]]:
+    """Of those items, and of any other that one of the change's commits renamed. One that has none is left out."""
+    renames = [delta.path for _, delta in judge.change.item_history if is_rename(delta.path)]
+    renamed = [Address(name) for name in map(judge.policy.item_of, renames) if name]
+    names = {address: judge.item(address).former_names for address in dict.fromkeys([*addresses, *renamed])}
+    return {address: list(map(Address, olds)) for address, olds in names.items() if olds}
 
 
 def is_binding(item: Item, decision: LeftBehind) -> bool:
@@ -61,22 +81,33 @@ def _commits_with_other_records(judge: Judge) -> dict[Address, list[Tip]]:
     return {address: list(commits) for address, commits in holders.items()}
 
 
-def _missing_records(judge: Judge, item: Item, holders: Sequence[Tip]) -> Iterator[tuple[Record, str, Tip]]:
-    """Those that verify, under whatever name, and are not among the item's own."""
-    here, folder = judge.snapshot.code(), f"{item.folder}/{RECORDS}"
+def _missing_records(
+    judge: Judge, item: Item, places: Sequence[tuple[Address, Tip]]
+) -> Iterator[tuple[Record, str, Tip]]:
+    """Those that verify, in whatever file, and are not among the item's own. A place is a folder, and its holder."""
+    here = judge.snapshot.code()
     known = {record.id for record in item.trusted}
     seen = {_files(here, f"{item.folder}/{record.file_name}") for record in item.trusted}
-    for holder in holders:
+    for address, holder in places:
         tree = Tree.of(here.repo, holder.commit) if holder.commit else here
+        folder = f"{address.folder(judge.policy)}/{RECORDS}"
         for path in (f"{folder}/{name}" for name in sorted(tree.files(folder)) if not name.endswith(".sig")):
             files = _files(tree, path)
             if files in seen:
                 continue
             seen.add(files)
-            record, problem = judge.verifier.examine(tree, item.address, path)
-            if record and not problem and record.id not in known:
+            record = _under_any_name(judge, item, tree, path)
+            if record and record.id not in known:
                 known.add(record.id)
                 yield record, path, holder
+
+
+def _under_any_name(judge: Judge, item: Item, tree: Tree, path: str) -> Record | None:
+    """The record in a file, if it was signed for the item, or under a former name and a rename could carry it."""
+    record, problem = judge.verifier.examine(tree, item.address, path)
+    if record and record.item in item.former_names and not (record.closes or is_on_base(judge.base, record)):
+        record, problem = judge.verifier.examine(tree, Address(record.item), path)
+    return None if problem else record
 
 
 def _files(tree: Tree, path: str) -> tuple[TreeEntry | None, TreeEntry | None]:
@@ -98,7 +129,7 @@ def _asks_for_more(base: Base, item: Item, record: Record) -> bool:
     if record.kind is Kind.APPROVE:
         replaced = [other for other in item.records if other.kind is Kind.APPROVE and other.id in record.supersedes]
         return any(other.binding != record.binding and not _on_another_base(base, other, record) for other in replaced)
-    return record.objects
+    return record.objects or record.kind is Kind.RENAME  # without it, no one would look under the former name
 
 
 def _on_another_base(base: Base, earlier: Record, later: Record) -> bool:
@@ -142,23 +173,38 @@ def left_behind_findings(judge: Judge, tips: BranchTips, landed_at: int | None) 
             continue
         record, holder = decision.record, decision.holder
         what = f"{record.signer}'s {_NOUNS.get(record.kind, 'decision')} at {record.node} of {record.item}"
-        if landed_at is not None and not decision.in_change and record.seconds > landed_at:
+        if _is_late(record, landed_at) and not decision.in_change:
             message = f"{holder.name} holds {what}, which is dated after the commit that landed it"
             notices.append(Finding("decision-late", message, decision.path))
             continue
         message = f"{what} is held by {holder.name}, and would not land with the change"
-        if holder.commit is None:
+        if holder.commit is None and record.item == decision.address.key:
             message = f"{what} is not under its own name, {record.file_name}"
         said, hint = f"{message}\n{record.comment}".strip(), _bringing_back(judge, decision)
         if record.kind is Kind.REJECT:
             findings.append(Finding("rejection-dropped", said, decision.path, hint=hint))
         else:
             findings.append(Finding("decision-dropped", said, decision.path, hint=hint))
+    for address in judge.change.in_flight:
+        renamed = renamed_elsewhere(judge, tips, judge.item(address))
+        if renamed is None:
+            continue
+        if _is_late(renamed.record, landed_at) and not renamed.in_change:
+            message = f"{renamed.finding.message}; that is dated after the commit that landed it"
+            notices.append(Finding("decision-late", message, renamed.item.folder))
+        else:
+            findings.append(renamed.finding)
     return findings, notices
+
+
+def _is_late(record: Record, landed_at: int | None) -> bool:
+    return landed_at is not None and record.seconds > landed_at
 
 
 def _bringing_back(judge: Judge, decision: LeftBehind) -> str:
     record, address, path, holder, _ = decision
+    if record.item != address.key and not record.objects:
+        return f"a person runs `gitloop rename {record.item} {address.item}` again, which carries it"
     if holder.commit and path == f"{address.folder(judge.policy)}/{record.file_name}":
         signature = [f"{path}.sig"] if Tree.of(judge.change.repo, holder.commit).entry(f"{path}.sig") else []
         return f"put it back with {restoring(holder.commit, [path, *signature])}, and answer it"

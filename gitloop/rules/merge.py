@@ -129,7 +129,7 @@ def _lost_policy(base: Base, tree: Tree) -> list[Finding]:
         return []
     message = f"{base.name} had a policy until {last[:12]}, and has no {CONFIG_PATH} now"
     hint = f"put it back with {restoring(last, [POLICY_DIR])}, and have that signed off; "
-    hint += "to retire gitloop, run `gitloop hooks uninstall` and take the check out of CI"
+    hint += "to retire gitloop, run `gitloop uninstall`, which says how"
     return [Finding("policy-missing", message, CONFIG_PATH, hint=hint)]
 
 

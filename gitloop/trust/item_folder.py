@@ -9,6 +9,7 @@ from gitloop.git.snapshot import Snapshot
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Kind, Record, unsuperseded
+from gitloop.trust.renames import Rename
 from gitloop.trust.verification import RecordFile, Verifier
 
 Parsed = TypeVar("Parsed")
@@ -39,6 +40,12 @@ class ItemFolder:
     def starts(self) -> list[Record]:
         """The records in force that put the item on a loop."""
         return unsuperseded([record for record in self.trusted if record.kind in (Kind.START, Kind.BATCH)])
+
+    @property
+    def former_names(self) -> list[str]:
+        """Those that its trusted `rename` records give."""
+        renames = [Rename.of(record) for record in self.trusted if record.kind is Kind.RENAME and not self.address.pr]
+        return sorted({name for rename in renames for name in rename.former} - {self.address.item})
 
     def path(self, name: str) -> str:
         return f"{self.folder}/{name}"

@@ -100,6 +100,11 @@ def is_delegation(name: str) -> bool:
     return name.startswith(f"{RECORDS}/") and name.endswith("-delegation.yaml")
 
 
+def is_rename(path: str) -> bool:
+    """Whether a file of an item is named as a `rename` record."""
+    return path.endswith("-rename.yaml")
+
+
 def is_append_only(policy: Policy, path: str) -> bool:
     """Whether a file is a cycle's feedback or history, which only grow."""
     return path.endswith((f"/{FEEDBACK}", f"/{HISTORY}")) and policy.item_of(path) is not None

@@ -33,6 +33,7 @@ class Kind(StrEnum):
     BRIEF = "brief"
     ATTEST = "attest"
     CYCLE = "cycle"
+    RENAME = "rename"
     BATCH = "batch"
     DELEGATION = "delegation"
 

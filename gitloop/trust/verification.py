@@ -1,5 +1,6 @@
 """Reads an item's records, and decides which of them to believe."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,9 +13,10 @@ from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
 from gitloop.trust.joint_signatures import signed_message
-from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation
+from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation, is_rename
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record, parse_record
+from gitloop.trust.renames import Rename, why_not_carried
 from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.trust.signatures import Keyring
 from gitloop.trust.signers import parse_signers
@@ -42,9 +44,14 @@ class Verifier:
         return Keyring(self._repo, self._listing, self.cache, self._moment)
 
     def records(self, snapshot: Snapshot, address: Address) -> list[RecordFile]:
-        folder = address.folder(self.base.policy)
+        return self.records_in(snapshot, address, address.folder(self.base.policy))
+
+    def records_in(self, snapshot: Snapshot, address: Address, folder: str) -> list[RecordFile]:
+        """What a folder's records would be worth if it were that item's."""
         names = sorted(f"{RECORDS}/{name}" for name in snapshot.files(f"{folder}/{RECORDS}") if name.endswith(".yaml"))
-        return [self._read(snapshot, address, folder, name) for name in names if not is_delegation(name)]
+        own_renames = [self._read(snapshot, address, folder, name) for name in filter(is_rename, names)]
+        renames = [Rename.of(record) for record, problem in own_renames if record and not problem and not address.pr]
+        return [self._read(snapshot, address, folder, name, renames) for name in names if not is_delegation(name)]
 
     def key_of(self, record: Record, data: bytes, signature: bytes) -> str | None:
         """The fingerprint of the key that signed a record, if the policy lists it for the record's signer."""
@@ -77,15 +84,15 @@ class Verifier:
         entries = (Tree.of(self._repo, commit).entry(SIGNERS_PATH) for commit in edits)
         return [self._repo.read(entry.oid) for entry in entries if entry and entry.mode in (FILE, EXECUTABLE)]
 
-    def examine(self, snapshot: Snapshot, address: Address, path: str) -> RecordFile:
-        """Whether a file is a signed record of an item, whatever it is called."""
+    def examine(self, snapshot: Snapshot, address: Address, path: str, renames: Sequence[Rename] = ()) -> RecordFile:
+        """Whether a file is a signed record of an item, whatever it is called. `renames` are the item's own."""
         try:
             data = snapshot.read(path, RECORD_BYTES) or b""
             signature = snapshot.read(f"{path}.sig", DATA_BYTES)
             record = parse_record(data, path)
         except InputError as error:
             return RecordFile(None, _problem(error.finding.message, error.finding.path, error.finding.line))
-        why = self._why_foreign(record, address) or why_not_for_a_robot(self.base.policy, record)
+        why = self._why_foreign(record, address, renames) or why_not_for_a_robot(self.base.policy, record)
         if why:
             return RecordFile(record, _problem(why, path))
         if self.base.policy.is_robot(record.signer):
@@ -105,18 +112,20 @@ class Verifier:
             record = replace(record, supersedes=())  # it holds work back all the same, and can set nothing aside
         return RecordFile(replace(record, key=key), None)
 
-    def _why_foreign(self, record: Record, address: Address) -> str | None:
+    def _why_foreign(self, record: Record, address: Address, renames: Sequence[Rename]) -> str | None:
         if record.repository != self.base.policy.id:
             return "it was made in another repository"
         if record.kind is Kind.BATCH:
             if f"{address.key}/{CHARTER}" not in record.binding.documents:
                 return f"the batch `{record.item}` does not list this item"
         elif record.item != address.key:
-            return f"it was made for the item `{record.item}`"
+            return why_not_carried(self.base, record, address, renames)
         return None
 
-    def _read(self, snapshot: Snapshot, address: Address, folder: str, name: str) -> RecordFile:
-        record, problem = self.examine(snapshot, address, f"{folder}/{name}")
+    def _read(
+        self, snapshot: Snapshot, address: Address, folder: str, name: str, renames: Sequence[Rename] = ()
+    ) -> RecordFile:
+        record, problem = self.examine(snapshot, address, f"{folder}/{name}", renames)
         if record and not problem and record.file_name != name:
             problem = _problem("its file was renamed", f"{folder}/{name}")
         return RecordFile(record, problem)

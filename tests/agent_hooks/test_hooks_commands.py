@@ -23,6 +23,7 @@ BYPASSES = [
     "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=x git commit",
     "GITLOOP_JUDGED_TREE=$(git write-tree) git commit", "HUSKY=0 git commit", "LEFTHOOK=false git push",
     "SKIP=gitloop git commit", "env SKIP=a git commit", "export HUSKY=0", "export SKIP=a; git commit",
+    "gitloop uninstall",
     "HUSKY=0 sh -c 'git commit'", "gitloop hooks uninstall", "gitloop agent uninstall claude", "pre-commit uninstall",
     "npx lefthook uninstall", "git rebase -x 'git commit --amend -n' main", "echo --no-verify | xargs git commit",
     "git commit -m \"$(cat <<'EOF'\nIt's (nearly) \"done\nEOF\n)\" -n", "git commit 2>&1 -n", "git commit -m a#b -n",
@@ -33,6 +34,7 @@ DECISIONS = [
     ".venv/bin/gitloop land", "gitloop approve -- --help", "python3 -m gitloop approve",
     "python -I -X dev -mgitloop approve", "uv run --with x gitloop approve", "$(which gitloop) approve",
     "gitloop start x --flow=f", "gitloop complete -y", "gitloop feedback resolve 1234 --yes",
+    "gitloop rename a b --yes",
     *(f"gitloop {verb} x" for verb in HUMAN_VERBS),
 ]  # fmt: skip
 HARMLESS = [
@@ -49,7 +51,7 @@ HARMLESS = [
     "grep -r 'gitloop approve' .", "cat <<'EOF'\ngitloop approve\n$(gitloop approve)\nEOF",
     "cat <<EOF\ngit commit -n\nEOF", "python x.py -m gitloop skip",
     "git commit -m \"$(cat <<'EOF'\nRefuse `git commit -n`\n\ngitloop approve\nEOF\n)\"", "sh x.sh 'gitloop approve'",
-    "",
+    "gitloop rename a b", "",
 ]  # fmt: skip
 SETTINGS = [
     "true && {}", "false || {}", "true; {}", "yes | {}", "true\n{}", "true\r\n{}\r\n", "{} &", "({})", "{{ {}; }}",

@@ -14,6 +14,8 @@ from tests.support.stored import restore, verdicts
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 V1 = FIXTURES / "v1"
 V1_DIGEST = "e9de8d1447838978bb4e43ad52b8833ff787922ef5572524742cac075a850b87"
+RENAMED = FIXTURES / "v1-rename"
+RENAMED_DIGEST = "54b8eaea0e16e5e195a44ed792caf15d4ff7014a5b1d8315f1b003525a668f73"
 
 
 @pytest.fixture
@@ -33,8 +35,9 @@ def taken_over(stored):
     return stored
 
 
-def test_the_fixture_is_as_its_release_wrote_it():
-    assert hashlib.sha256(b"".join(path.read_bytes() for path in sorted(V1.glob("[!.]*")))).hexdigest() == V1_DIGEST
+@pytest.mark.parametrize(("fixture", "digest"), [(V1, V1_DIGEST), (RENAMED, RENAMED_DIGEST)])
+def test_the_fixture_is_as_its_release_wrote_it(fixture, digest):
+    assert hashlib.sha256(b"".join(path.read_bytes() for path in sorted(fixture.glob("[!.]*")))).hexdigest() == digest
 
 
 def test_some_fixture_holds_each_kind_of_record():
@@ -42,8 +45,8 @@ def test_some_fixture_holds_each_kind_of_record():
     assert set(re.findall(r"records/\w{26}-(\w+)\.yaml", text)) == set(Kind)
 
 
-def test_the_verdicts_are_the_same_and_the_audit_passes(stored):
-    expected, found = yaml.safe_load((V1 / "verdicts.yaml").read_bytes()), verdicts(stored)
+def assert_same_verdicts(stored, fixture):
+    expected, found = yaml.safe_load((fixture / "verdicts.yaml").read_bytes()), verdicts(stored)
     # A shipped loop may gain a node that an item in flight goes round.
     for place, ruling in expected.items():
         for name, item in ruling["items"].items():
@@ -51,6 +54,16 @@ def test_the_verdicts_are_the_same_and_the_audit_passes(stored):
             found[place]["items"][name]["nodes"] = {k: v for k, v in nodes.items() if k in item["nodes"] or v != "skip"}
     assert found == expected
 
+
+def test_stored_renames_still_carry(sandbox):
+    stored = restore(sandbox, RENAMED)
+    assert_same_verdicts(stored, RENAMED)
+    assert stored.node("entry", "design-approval")["note"] == "approved by alice@example.com"
+    assert stored.json("audit", code=0)["landed"] == 1
+
+
+def test_the_verdicts_are_the_same_and_the_audit_passes(stored):
+    assert_same_verdicts(stored, V1)
     audit = stored.json("audit", code=0)
     assert (audit["landed"], audit["unsignedStretches"], audit["notices"]) == (3, 0, [])
     assert audit["delegated"] == 1

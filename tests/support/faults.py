@@ -81,7 +81,7 @@ def watching(sandbox, fault=None, at=None):
             return
         writes.append(write)
         if not fault:
-            whole = _version(Path(args[0])) if event == "os.rename" else None
+            whole = _version(Path(args[0])) if event == "os.rename" and not os.path.isdir(args[0]) else None
             os.write(told.fileno(), json.dumps([write, whole]).encode() + b"\n")
         if fault == KILL and len(writes) > at:
             os.kill(os.getpid(), signal.SIGKILL)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from gitloop.errors import Finding, InputError
+from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.formats.text import decode
-from gitloop.git.repository import Repository
+from gitloop.git.repository import Repository, literal
 from gitloop.git.sparse import require_on_disk
 from gitloop.install.coding_agents import claude_settings
 from gitloop.install.coding_agents.claude_settings import SETTINGS
@@ -152,7 +152,7 @@ def install(repo: Repository, agent: CodingAgent) -> tuple[list[ChangedFile], li
 
 
 def uninstall(repo: Repository, agent: CodingAgent) -> list[ChangedFile]:
-    edits, files = _PendingEdits(repo), _FILES[agent]
+    edits = _PendingEdits(repo)
     guide = edits.marked(GUIDE)
     others = [label for label in guide.labels if label != agent]
     if not others:
@@ -164,13 +164,47 @@ def uninstall(repo: Repository, agent: CodingAgent) -> list[ChangedFile]:
     for other, theirs in _FILES.items():
         if other in others:
             still_needed |= {edits.target(theirs.skill), edits.target(theirs.own_guide)}
-    front_matter, _ = _skill()
-    for path, empty in ((files.skill, front_matter), (files.own_guide, "")):
-        if path and edits.target(path) not in still_needed:
-            edits.write_or_remove(path, edits.marked(path).without_block(), empty)
-    if agent is CodingAgent.CLAUDE:
-        edits.write_or_remove(SETTINGS, claude_settings.without_hooks(edits.read(SETTINGS)), "{}")
+    for path in _paths(agent):
+        if edits.target(path) not in still_needed:
+            edits.write_or_remove(path, *_without_gitloop(edits, path))
     return edits.apply()
+
+
+def uninstall_untracked(repo: Repository) -> list[ChangedFile]:
+    """Of every agent, but only from the files that git does not track: the others are the team's."""
+    edits, root = _PendingEdits(repo), os.path.realpath(repo.root)
+    for path in installed(repo):
+        if not repo.fields("ls-files", "-z", "--", literal(os.path.relpath(edits.target(path), root))):
+            edits.write_or_remove(path, *_without_gitloop(edits, path))
+    return edits.apply()
+
+
+def installed(repo: Repository) -> dict[str, list[CodingAgent]]:
+    """Each file that has a part of gitloop's, and the agents that it is for. One that cannot be read has none."""
+    edits, found = _PendingEdits(repo), {}
+    labels: list[str] = []
+    with contextlib.suppress(GitloopError):
+        labels = edits.marked(GUIDE).labels
+    for path in dict.fromkeys(path for agent in CodingAgent for path in _paths(agent)):
+        readers = [agent for agent in CodingAgent if path in _paths(agent)]
+        with contextlib.suppress(GitloopError):
+            if _without_gitloop(edits, path)[0] != edits.read(path):
+                found[path] = [agent for agent in readers if agent in labels] or readers[:1]
+    return found
+
+
+def _paths(agent: CodingAgent) -> list[str]:
+    files = _FILES[agent]
+    settings = SETTINGS if agent is CodingAgent.CLAUDE else ""
+    return [path for path in (GUIDE, files.skill, files.own_guide, settings) if path]
+
+
+def _without_gitloop(edits: _PendingEdits, path: str) -> tuple[str, str]:
+    """A file's text without gitloop's part, and the text with which that file would hold nothing."""
+    if path == SETTINGS:
+        return claude_settings.without_hooks(edits.read(path)), "{}"
+    is_skill = any(path == files.skill for files in _FILES.values())
+    return edits.marked(path).without_block(), _skill()[0] if is_skill else ""
 
 
 def _add_skill(edits: _PendingEdits, path: str) -> list[Finding]:

@@ -93,8 +93,9 @@ def _exempt(session: SigningSession, record: Record) -> list[Finding]:
 
 
 def _rejections(session: SigningSession, signed: Record) -> Iterator[Objection]:
+    names = (session.address.key, *session.item.former_names)
     for record in session.rejections:
-        is_of_this_item = record.item == session.address.key and record.node in session.graph.nodes
+        is_of_this_item = record.item in names and record.node in session.graph.nodes
         is_open = not is_of_this_item or record in session.item.rejections(record.node)
         is_answered = is_open and signed.kind is Kind.APPROVE and record.id in signed.supersedes
         where = f"{record.node} of {record.item}"

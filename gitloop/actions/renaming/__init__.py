@@ -1,0 +1,1 @@
+"""`rename`: what stands in its way, what a person signs for it, and the move itself."""
