@@ -17,7 +17,7 @@ SECTIONS = {
         "inbox", "review", "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force",
         "cleanup", "cycle", "land", "batch",
     ),
-    "Reading": ("check", "status", "log", "report", "graph", "audit", "landed"),
+    "Reading": ("check", "status", "log", "report", "graph", "audit", "blame", "landed"),
     "Called by other programs": ("completion", "hook", "agent-hook"),
 }  # fmt: skip
 _NAMES = [name for section in SECTIONS.values() for name in section]

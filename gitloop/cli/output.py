@@ -13,6 +13,7 @@ from gitloop.report.text import lines
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+    CSV = "csv"
     SARIF = "sarif"
     GITHUB = "github"
     MERMAID = "mermaid"

@@ -13,6 +13,8 @@ Oid = NewType("Oid", str)
 _LOCKS_FOR_GIT: list[int] = []
 _CANNOT_WRITE = ("No space left", "quota exceeded", "File too large", "write error", " to write ", "couldn't write")
 _CONVERSIONS = ("filter", "ident", "working-tree-encoding")
+# `--no-replace-objects` leaves grafts in force, and they give a commit other parents too.
+_AS_STORED = {"GIT_GRAFT_FILE": ""}
 _SETTINGS, _BRANCH = ("config", "--list", "-z"), ("symbolic-ref", "-q", "HEAD")
 
 
@@ -77,7 +79,7 @@ class Repository:
             return subprocess.run(
                 ["git", "--no-replace-objects", *args],
                 cwd=self.root,
-                env={**self.env, "GIT_OPTIONAL_LOCKS": "0", **(env or {})},
+                env={**self.env, "GIT_OPTIONAL_LOCKS": "0", **_AS_STORED, **(env or {})},
                 input=stdin,
                 capture_output=True,
                 start_new_session=detached,

@@ -1,6 +1,7 @@
 """An audit as text and as JSON."""
 
 from gitloop.report.data import Json, findings_json
+from gitloop.report.evidence import change_json
 from gitloop.report.text import counted, finding_rows, notice_rows
 from gitloop.rules.audit import Audit
 
@@ -50,4 +51,5 @@ def audit_json(audit: Audit) -> Json:
         "breaches": breaches,
         "findings": findings_json(finding for breach in audit.breaches for finding in breach.findings),
         "notices": findings_json(audit.notices),
+        "changes": [change_json(change) for change in audit.changes],
     }

@@ -1,12 +1,13 @@
 """An item's history: its records, its moves and its claims, oldest first."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 
 from gitloop.errors import InputError
 from gitloop.limits import DATA_BYTES
 from gitloop.report.data import Json
+from gitloop.rules.evidence.old_records import record_path
 from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Record
 from gitloop.trust.touch import Method, method_of
@@ -22,14 +23,33 @@ class EntryType(StrEnum):
     COMPLETION = "completion"
 
 
-def history_json(subject: Item, record_files: Iterable[RecordFile], pending: Sequence[Transition] = ()) -> list[Json]:
-    """`pending` are the verdict's moves that the state does not have yet."""
+class Keys(StrEnum):
+    """Which keys and policy a record was judged by."""
+
+    TODAY = "today"
+    ITS_DAY = "its day"
+
+
+def history_json(
+    subject: Item,
+    record_files: Iterable[RecordFile],
+    pending: Sequence[Transition] = (),
+    of_their_day: Mapping[str, bool] | None = None,
+) -> list[Json]:
+    """`pending` are the verdict's moves that the state does not have yet.
+
+    `of_their_day` says by path which records were believed when they landed, and comes before what holds today.
+    """
     entries: list[Json] = []
-    for record, problem in record_files:
+    for file in record_files:
+        record, problem = file
         if record:
             facts: Json = {"kind": record.kind, "node": record.node, "signer": record.signer, "comment": record.comment}
             comments = [comment._asdict() for comment in line_comments(record)]
             facts |= {"comments": comments, "how": _how_signed(subject, record), "trusted": problem is None}
+            if of_their_day is not None:
+                then = of_their_day.get(record_path(subject, file))
+                facts |= {"keys": Keys.TODAY} if then is None else {"keys": Keys.ITS_DAY, "trusted": then}
             entries.append({"type": EntryType.RECORD, "at": record.time, "id": record.id, **facts})
     state = None
     with contextlib.suppress(InputError):  # the records are the history; unreadable state hides none of it

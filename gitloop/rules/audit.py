@@ -1,23 +1,16 @@
-"""`audit`: the merge rule along a branch's history, and the commits behind each breach."""
+"""`audit`: the merge rule along a period of a branch's history, and the commits behind each breach."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from gitloop.cache import Cache
 from gitloop.errors import Finding, GitloopError
-from gitloop.git import ancestry, changes
-from gitloop.git.ancestry import subjects
-from gitloop.git.branches import Tip, local
+from gitloop.git import ancestry, branches
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import Tree
-from gitloop.rules.branch_tips import BranchTips
-from gitloop.rules.merge import Terms
-from gitloop.rules.ranges.checker import RangeChecker
-from gitloop.rules.ranges.cuts import Stretch
-from gitloop.rules.ranges.line import Line
-from gitloop.trust.base import branch_tip
-from gitloop.trust.policy import Signatures
-from gitloop.verdict.find_base import base_branch, named_tip
+from gitloop.rules.evidence.history import History, audited_tip
+from gitloop.rules.evidence.landing import LandedChange, Landing
+from gitloop.rules.evidence.period import DATE_HINT, parse_date
+from gitloop.verdict.find_base import named_tip
 
 # These name a path that was changed with no leave. Other findings in the same stretch often only follow from them.
 _ABOUT_A_PATH = ("unapproved-change", "record-altered")
@@ -40,6 +33,14 @@ class Breach(NamedTuple):
     culprits: tuple[Culprit, ...]
 
 
+class AuditedChange(NamedTuple):
+    change: LandedChange
+    landing: Landing
+    time: int
+    commits: tuple[Oid, ...]
+    """Those of the landing that touched the change's paths."""
+
+
 class Audit(NamedTuple):
     name: str
     commits: int
@@ -51,73 +52,135 @@ class Audit(NamedTuple):
     """How many items landed under `afk`, with no person's approval."""
     breaches: tuple[Breach, ...]
     notices: tuple[Finding, ...]
+    changes: tuple[AuditedChange, ...]
 
     @property
     def ok(self) -> bool:
         return not any(breach.enforced for breach in self.breaches)
 
 
-def audit(repo: Repository, revision: str | None, since: str | None, progress: Callable[[int, int], None]) -> Audit:
-    branch = base_branch(repo, Tree.of(repo, repo.commit("HEAD")), Cache(None))
-    tip = named_tip(repo, revision) if revision else _furthest(repo, branch)
-    if tip is None or tip.commit is None:
-        hint = "fetch it, or name a revision with --base REF"
-        raise GitloopError("missing-base", f"`{revision or branch}` has no commit in this clone", hint=hint)
-    start = named_tip(repo, since).commit if since else None
-    commits = stretches = landed = unsigned = delegated = 0
-    breaches, notices = [], []
-    if start is None and ancestry.is_shallow(repo):
+def audit(
+    repo: Repository, revision: str | None, since: str | None, until: str | None, progress: Callable[[int, int], None]
+) -> Audit:
+    """`since` and `until` are dates or revisions. A landing belongs to the period that has its last commit."""
+    branch, tip = audited_tip(repo, revision)
+    opens = parse_date(since, is_end=False) if since else None
+    closes = parse_date(until, is_end=True) if until else None
+    if opens is not None and closes is not None and closes <= opens:
+        raise _backwards(since, until)
+    start = _commit(repo, since) if since and opens is None else None
+    history = History(repo, branch, tip, start)
+    if history.is_cut_off:
         raise ancestry.shallow_clone("the whole history")
-    checker = RangeChecker(repo.overlay, Terms(branch, BranchTips(repo, branch)), dated=True)
-    line = Line.between(repo.overlay, start, tip.commit)
-    position = {commit: number for number, commit in enumerate(line.commits, start=1)}
-    done = 0
-    for stretch in checker.stretches(line):
-        ruling = stretch.ruling
-        done = position[stretch.commits[-1]]
-        progress(done, len(line))
-        commits, stretches = commits + len(stretch.commits), stretches + 1
-        landed += sum(item.closed and not item.landed for item in ruling.items)
-        unsigned += ruling.base.policy.signatures is Signatures.OFF
-        delegated += sum(notice.rule == "approval-delegated" for notice in ruling.notices)
-        notices += [notice for notice in ruling.notices if notice.rule in _REPORTED]
-        if ruling.findings:
-            breaches.append(_breach(repo, checker.narrowed(stretch)))
-    if since and not line.commits:
+    if not history.line.commits:
         raise GitloopError("nothing-judged", f"{tip.name} has no commit after {since}", hint="audit again once it has")
-    if not stretches:
-        hint = "give an earlier --since" if since else "`gitloop init` writes one; commit it"
-        raise GitloopError("nothing-judged", f"no commit of {tip.name} is under a policy", hint=hint)
-    if done < len(line):
-        progress(len(line), len(line))
-    if commits < len(line):
-        message = f"{len(line) - commits:,} of {len(line):,} commits had no policy, and are not judged"
-        notices.append(Finding("set-up", message))
-    return Audit(tip.name, commits, stretches, landed, unsigned, delegated, tuple(breaches), tuple(notices))
+
+    first = 0 if opens is None else _first_at(history, opens)
+    if closes is not None:
+        stop = _first_at(history, closes)
+    elif until:
+        stop = _after_the_landing_of(history, since, until)
+    else:
+        stop = len(history.line)
+    period = range(first, stop)
+    before_policy = len(range(first, min(stop, history.adoption)))
+    if history.adoption == len(history.line) or (period and before_policy == len(period)):
+        if period and history.adoption < len(history.line):
+            message, hint = f"no commit of {tip.name} in that period is under a policy", "give a later --until"
+        else:
+            message = f"no commit of {tip.name} is under a policy"
+            hint = "give an earlier --since" if start else "`gitloop init` writes one; commit it"
+        raise GitloopError("nothing-judged", message, hint=hint)
+
+    landings = history.landings(period, _within(period, progress))
+    result = _summary(history, [landing for landing in landings if history.position[landing.end] in period])
+    notices = [*result.notices]
+    if before_policy:
+        notices.append(
+            Finding("set-up", f"{before_policy:,} of {len(period):,} commits had no policy, and are not judged")
+        )
+    if not result.commits:
+        notices.append(Finding("nothing-judged", f"nothing landed on {tip.name} in that period"))
+    return result._replace(notices=tuple(notices))
 
 
-def _furthest(repo: Repository, branch: str) -> Tip | None:
-    """The local branch when it has all of its upstream, so that what is about to be pushed is audited too."""
-    own, base = local(repo, branch), branch_tip(repo, branch)
-    if not (own and own.commit and base and base.commit):
-        return base
-    return own if ancestry.is_ancestor(repo, base.commit, own.commit) else base
+def _commit(repo: Repository, revision: str) -> Oid | None:
+    try:
+        return named_tip(repo, revision).commit
+    except GitloopError as error:
+        hint = error.finding.hint if branches.remotes_having(repo, revision) else f"fetch it; or {DATE_HINT}"
+        message = f"`{revision}` is neither a date nor a commit in this clone"
+        raise GitloopError("missing-base", message, hint=hint) from None
 
 
-def _breach(repo: Repository, stretch: Stretch) -> Breach:
-    start, commits, _, ruling = stretch
-    return Breach(start, commits[-1], not ruling.ok, ruling.findings, _culprits(repo, stretch))
+def _backwards(since: str | None, until: str | None) -> GitloopError:
+    return GitloopError("usage", f"--until {until} does not come after --since {since}", hint="give a later --until")
 
 
-def _culprits(repo: Repository, stretch: Stretch) -> tuple[Culprit, ...]:
-    """The stretch's commits that touched the paths of its findings; failing that, its last."""
-    findings = stretch.ruling.findings
-    named = {f.path for f in findings if f.rule in _ABOUT_A_PATH}
-    paths = named or {f.path for f in findings}
-    touched: dict[Oid, list[str]] = {}
-    for commit, delta in changes.successive(repo, stretch.start, stretch.commits):
-        if delta.path in paths:
-            touched.setdefault(commit, []).append(delta.path)
-    touched = touched or {stretch.commits[-1]: []}
-    said = subjects(repo, list(touched))
-    return tuple(Culprit(commit, said[commit], tuple(found)) for commit, found in touched.items())
+def _first_at(history: History, moment: int) -> int:
+    return bisect_left(history.line.commits, moment, key=history.times.__getitem__)
+
+
+def _after_the_landing_of(history: History, since: str | None, until: str) -> int:
+    """A commit of a merged branch came with its merge. A landing is never cut short."""
+    repo, line = history.repo, history.line
+    commit = _commit(repo, until)
+    if commit is None or not ancestry.is_ancestor(repo, commit, history.tip):
+        message = f"`{until}` is not in the history of {history.name}"
+        raise GitloopError("usage", message, hint="audit another branch with --base REF")
+    if line.start and ancestry.is_ancestor(repo, commit, line.start):
+        raise _backwards(since, until)
+    index = bisect_left(line.commits, True, key=lambda one: ancestry.is_ancestor(repo, commit, one))
+    if index < history.adoption:
+        return index + 1
+    return history.position[history.landing_at(index).end] + 1
+
+
+def _within(period: range, progress: Callable[[int, int], None]) -> Callable[[int], None]:
+    """Commits around the period are judged too, and some more than once."""
+    done = 0
+
+    def report(index: int) -> None:
+        nonlocal done
+        reached = min(index + 1, period.stop) - period.start
+        if reached > done:
+            done = reached
+            progress(done, len(period))
+
+    return report
+
+
+def _summary(history: History, landings: Sequence[Landing]) -> Audit:
+    notices = [notice for landing in landings for notice in landing.notices]
+    # A remainder is of the same stretch as the breach before it, unless the period begins between the two.
+    stretches = [one for place, one in enumerate(landings) if not (place and one.is_remainder)]
+    return Audit(
+        history.name,
+        commits=sum(len(landing.commits) for landing in landings),
+        stretches=len(stretches),
+        landed=sum(landing.closed_items for landing in landings),
+        unsigned=sum(landing.is_unsigned for landing in stretches),
+        delegated=sum(notice.rule == "approval-delegated" for notice in notices),
+        breaches=tuple(_breach(history, landing) for landing in landings if landing.findings),
+        notices=tuple(notice for notice in notices if notice.rule in _REPORTED),
+        changes=tuple(
+            AuditedChange(change, one, history.times[one.end], tuple(_touching(history, one, set(change.paths))))
+            for one in landings
+            for change in one.changes
+        ),
+    )
+
+
+def _breach(history: History, landing: Landing) -> Breach:
+    """Its culprits are the commits that touched the paths of its findings; failing that, its last."""
+    named = {finding.path for finding in landing.findings if finding.rule in _ABOUT_A_PATH}
+    touched = _touching(history, landing, named or {finding.path for finding in landing.findings})
+    touched = touched or {landing.end: ()}
+    said = ancestry.subjects(history.repo, list(touched))
+    culprits = tuple(Culprit(commit, said[commit], paths) for commit, paths in touched.items())
+    return Breach(landing.start, landing.end, landing.enforced, landing.findings, culprits)
+
+
+def _touching(history: History, landing: Landing, paths: Collection[str | None]) -> dict[Oid, tuple[str, ...]]:
+    found = {commit: tuple(path for path in history.edits(commit) if path in paths) for commit in landing.commits}
+    return {commit: own for commit, own in found.items() if own}

@@ -79,6 +79,8 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
         tests_run=not terms.reads_receipts, runs_team_code=terms.runs_team_code, own_key=False, moment=terms.landed_at
     )
     judge = Judge(landing(found, result), Cache(None), options)
+    if terms.landed_at is not None:
+        ruling = ruling._replace(judges=(judge,))
     ruling = ruling.adding(*left_behind_findings(judge, terms.tips, terms.landed_at))
     if not judge.change.deltas():
         return ruling.adding(notices=[Finding("empty-change", f"nothing differs from {base.name}")])

@@ -8,6 +8,7 @@ from gitloop.errors import Finding
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import Base
 from gitloop.trust.policy import Enforce
+from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict
 
 
@@ -28,6 +29,8 @@ class Ruling(NamedTuple):
     items: tuple[ItemVerdict, ...] = ()
     result: Tree | None = None
     """For the merge rule: the files that would land."""
+    judges: tuple[Judge, ...] = ()
+    """For what has landed: the judge of each part, so that evidence is read from what the rule itself counted."""
 
     @property
     def ok(self) -> bool:
@@ -64,4 +67,6 @@ def combined(rulings: Sequence[Ruling]) -> Ruling:
     if len(rulings) > 1:
         notices = [notice for notice in notices if notice.rule != "empty-change"]
     items = tuple(item for ruling in rulings for item in ruling.items)
-    return Ruling(RuleKind.MERGE, base, items=items, result=rulings[-1].result).adding(list(findings), notices)
+    judges = tuple(judge for ruling in rulings for judge in ruling.judges)
+    whole = Ruling(RuleKind.MERGE, base, items=items, result=rulings[-1].result, judges=judges)
+    return whole.adding(list(findings), notices)

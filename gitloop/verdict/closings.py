@@ -16,6 +16,7 @@ from gitloop.trust.change import Change
 from gitloop.trust.edits.approved_change import ApprovedChange, paths_of
 from gitloop.trust.edits.approved_edits import Steps
 from gitloop.trust.layout import Address
+from gitloop.trust.records import Record
 from gitloop.trust.signed_change import closing_items
 from gitloop.trust.steps import Step
 from gitloop.trust.unsigned_files import UnsignedFiles
@@ -31,10 +32,12 @@ class Closings:
     def uncovered(self) -> list[str]:
         return self._approved.uncovered()
 
-    def counted_steps(self, address: Address) -> set[Step]:
-        """The edits that the approvals by which an item passes have bound."""
-        counted = self._approved.counted.get(address)
-        return {step for version in counted.versions for step in version} if counted else set()
+    def counted(self, address: Address) -> Sequence[Record]:
+        """The approvals, or the delegations, whose edits are taken for an item's change."""
+        if address not in self._tallies:
+            return ()
+        tally, taken = self._tallies[address], self._approved.counted.get(address)
+        return tally.only(lambda record: taken is None or record.steps in taken.versions).passing
 
     def bind(self, address: Address, named: Collection[str] = ()) -> Steps:
         """An item's own change: what the other items' approvals leave unexplained."""

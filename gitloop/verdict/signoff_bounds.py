@@ -44,7 +44,7 @@ def beyond_signoffs(
     bounded: set[Step] = set()
     unbounded: set[Step] = set()
     for address, loop in loops.items():
-        steps = closings.counted_steps(address)
+        steps = {step for record in closings.counted(address) for step in record.steps}
         if loop != ADHOC_LOOP:
             unbounded |= steps
             continue

@@ -7,8 +7,9 @@ import click
 from gitloop.actions.find_item import find_item
 from gitloop.cli.terminal import Reply, Terminal, command, item_options
 from gitloop.report.data import Json
-from gitloop.report.item_log import EntryType, history_json
+from gitloop.report.item_log import EntryType, Keys, history_json
 from gitloop.report.items import policy_row
+from gitloop.rules.evidence.old_records import believed_in_their_day
 from gitloop.verdict.record_data import LineComment
 
 
@@ -25,7 +26,8 @@ def log(terminal: Terminal, item: str | None, pr: int | None, pr_repo: str | Non
     judge = workspace.judge()
     address = find_item(judge, item, pr, pr_repo)
     subject, landed = judge.item(address), judge.change.landed(address)
-    entries = history_json(subject, subject.record_files, judge.verdict(address).pending)
+    of_their_day = believed_in_their_day(judge.base, subject) if landed else {}
+    entries = history_json(subject, subject.record_files, judge.verdict(address).pending, of_their_day)
     rows = [row for entry in entries for row in _entry_rows(entry, landed)]
     return Reply({"item": address.key, "landed": landed, "entries": entries}, [*rows, policy_row(workspace.base)])
 
@@ -38,10 +40,11 @@ def _entry_rows(entry: Json, landed: bool) -> list[str]:
     if entry["type"] is EntryType.COMPLETION:
         return [f"{when}  {entry['node']} was claimed again"] if entry["result"] == "replayed" else []
     heading = f"{when}  {entry['kind']} at {entry['node']} by {entry['signer']}"
-    if entry["how"] and (entry["trusted"] or landed):
+    lacks_its_day = landed and entry["keys"] is Keys.TODAY
+    if entry["how"] and (entry["trusted"] or lacks_its_day):
         heading += f", with a {entry['how']}"
     if not entry["trusted"]:
-        heading += " (not verified by today's keys)" if landed else "  [untrusted-record]"
+        heading += " (not verified by today's keys)" if lacks_its_day else "  [untrusted-record]"
     said = filter(None, [entry["comment"], *(str(LineComment(**comment)) for comment in entry["comments"])])
     return [heading, *(f"    | {line}" for text in said for line in text.split("\n"))]
 

@@ -72,15 +72,16 @@ class RangeChecker:
                 passed, first = passed[settled:], stretch.last + 1
         yield from passed
 
-    def narrowed(self, stretch: Stretch) -> Stretch:
-        """A stretch that broke the rule, less the commits at its end that pass as a change of their own."""
+    def split(self, stretch: Stretch) -> list[Stretch]:
+        """A stretch that broke the rule, with any commits at its end that pass as a change of their own cut off."""
         line = Line(self._repo, stretch.start, stretch.commits, {})
         for index in range(1, len(line))[-REACH:]:
             same_policy = self._policy(line.before(index)) == self._policy(stretch.start)
-            if same_policy and not self._stretch(line, index, len(line) - 1).ruling.findings:
+            tail = self._stretch(line, index, len(line) - 1) if same_policy else None
+            if tail and not tail.ruling.findings:
                 head = self._stretch(line, 0, index - 1)
-                return head if head.ruling.findings else stretch
-        return stretch
+                return [head, tail] if head.ruling.findings else [stretch]
+        return [stretch]
 
     def _adoption(self, line: Line, index: int, forgive: bool) -> Stretch:
         stretch = self._stretch(line, index if forgive else 0, index)
