@@ -207,3 +207,17 @@ def test_a_shallow_clone_answers_only_for_what_it_can_know(sandbox):
         assert shallow.json("blame", path, code=2)["error"] == "shallow-clone"
     assert repo.clone("tip", "alice", "--depth=1").json("blame", APP, code=2)["error"] == "shallow-clone"
     assert shallow.json("audit", "--since", "2020-01-01", code=2)["error"] == "shallow-clone"
+
+
+def test_rows_under_a_guard_and_owners(sandbox):
+    config = f"guard: [src/]\nowners: [{{paths: [{APP}], signers: [{BOB}]}}]"
+    repo = sandbox.governed(config=config, signers=("alice", "bob"), hooks=False)
+    repo.write("elsewhere.py", "x = 1\n")
+    edit(repo, 1)
+    repo.be("bob").signoff()
+    edit(repo, 2)
+    repo.be("alice").signoff()
+    rows = [(row["verdict"], row["approvers"], row["paths"]) for row in table(repo, code=1)[1:]]
+    assert sorted(rows[:2]) == [("approved", BOB, APP), ("exempt", "", "elsewhere.py")]
+    assert {verdict for verdict, *_ in rows[2:]} == {"breach"}
+    assert [line["verdict"] for line in repo.json("blame", f"{APP}:2-3", code=1)["lines"]] == ["approved", "breach"]
