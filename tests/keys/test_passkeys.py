@@ -77,6 +77,7 @@ def test_a_passkey_is_enrolled_once_and_signs_what_stock_ssh_keygen_verifies(san
     repo.run(*verify, stdin=signed or record.read_text())
     repo.gitloop("land")
     assert {entry["how"] for entry in repo.json("log", item)["entries"] if "how" in entry} == {"passkey"}
+    assert [one["how"] for one in repo.json("audit")["changes"][-1]["approvers"]] == ["passkey"]
 
     second = sandbox.empty("second")
     second.gitloop("init", "--passkey", "--no-hooks")

@@ -88,6 +88,7 @@ def test_a_sole_signer_goes_on_and_the_audit_shows_it(repo):
     repo.gitloop("land")
     [breach] = repo.json("audit", code=1)["breaches"]
     assert (breach["from"], breach["to"], rules(breach)) == (before, recovery, ["key-recovery"])
+    assert {row["verdict"] for row in repo.json("audit")["changes"] if row["commit"] == recovery} == {"key-recovery"}
     repo.gitloop("audit", "--since", recovery)
     repo.write("src/app.py", "by_the_old_key = True\n")
     repo.git("add", "-A")

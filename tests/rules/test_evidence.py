@@ -220,4 +220,4 @@ def test_rows_under_a_guard_and_owners(sandbox):
     rows = [(row["verdict"], row["approvers"], row["paths"]) for row in table(repo, code=1)[1:]]
     assert sorted(rows[:2]) == [("approved", BOB, APP), ("exempt", "", "elsewhere.py")]
     assert {verdict for verdict, *_ in rows[2:]} == {"breach"}
-    assert [line["verdict"] for line in repo.json("blame", f"{APP}:2-3", code=1)["lines"]] == ["approved", "breach"]
+    assert [line["verdict"] for line in repo.json("blame", f"{APP}:1-2", code=1)["lines"]] == ["approved", "breach"]
