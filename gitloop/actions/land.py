@@ -25,7 +25,7 @@ from gitloop.rules.ruling import Ruling
 from gitloop.system.locks import locked
 from gitloop.trust.change import Change
 from gitloop.trust.layout import BRANCH_PREFIX, Address
-from gitloop.verdict.find_base import base_branch, find_base
+from gitloop.verdict.find_base import base_branch, base_for_commit, find_base, protected_tips
 from gitloop.verdict.judge import Judge
 
 
@@ -65,6 +65,18 @@ def _has_loop(repo: Repository, tip: Oid, address: Address) -> bool:
     return bool(tree.files(address.folder(find_base(repo, tree, Cache(None)).policy)))
 
 
+def _require_meant_for_the_base(repo: Repository, branch: str, tip: Oid) -> None:
+    """A fix for a release would bring all of that release's own commits to the base branch."""
+    base = find_base(repo, Tree.of(repo, tip), Cache(None))
+    other = base_for_commit(base, tip, None, Cache(None))
+    if other is base or other.commit == tip or base.protects(branch):
+        return
+    name = next(name for name, one in protected_tips(base).items() if one == other.tip)
+    hint = f"run {as_command('gitloop', 'land', branch, '--base', name)}; to land all of it on {base.branch}, "
+    hint += f"give {as_command('--base', base.branch)}"
+    raise Refusal("ambiguous-target", f"{branch} was cut from {name}, and not from {base.branch}", hint=hint)
+
+
 def land(
     repo: Repository,
     branch: str,
@@ -80,6 +92,8 @@ def land(
     if tip is None:
         raise Refusal("nothing-to-land", f"{branch} has no commit yet", hint="commit first")
     base = base_branch(repo, Tree.of(repo, tip), Cache(None))
+    if target is None:
+        _require_meant_for_the_base(repo, branch, tip)
     target = target or base
     if target == "HEAD" or not branches.is_valid_name(repo, target):
         raise GitloopError("usage", f"`{target}` is not a branch's name", hint="give --base the branch to land on")

@@ -19,6 +19,7 @@ from gitloop.trust.path_rules import Globs, Owners, is_among
 from gitloop.trust.policy import (
     CODEOWNERS_PATHS,
     CONFIG_PATH,
+    POLICY_DIR,
     SIGNERS_PATH,
     CodeOwnersFile,
     CodeOwnersStyle,
@@ -45,7 +46,13 @@ class TeamLint:
         return found or list(self._unreachable_rules())
 
     def notices(self) -> list[Finding]:
-        return [*unread_code_owners(self._files), *self._globs_that_miss(), *self._robots_that_wait()]
+        return [
+            *unread_code_owners(self._files),
+            *self._globs_that_miss(),
+            *self._entries_that_miss(),
+            *self._owners_of_the_policy(),
+            *self._robots_that_wait(),
+        ]
 
     def _is_listed(self, name: str) -> bool:
         return not self._is_signed or any(one.is_named(name) or is_among(name, one.names) for one in self._signers)
@@ -155,6 +162,25 @@ class TeamLint:
             if matched and not any(map(policy.is_in_scope, matched)):
                 message, hint = "this rule's paths are outside `guard`, so it asks nothing", "add them to `guard`"
                 yield Finding("glob-misses", message, CONFIG_PATH, rule.owners.line, hint)
+
+    def _entries_that_miss(self) -> Iterator[Finding]:
+        entries = (entry for section in self._policy.codeowners_sections for entry in section.entries)
+        missing = [entry.line for entry in entries if not any(map(entry.matches, self._paths))]
+        hint = "check its spelling; on GitLab a folder ends in `/`"
+        for line in sorted(missing):
+            yield Finding("glob-misses", "this line matches no file", self._policy.codeowners_path, line, hint)
+
+    def _owners_of_the_policy(self) -> Iterator[Finding]:
+        policy = self._policy
+        own = policy.owners_of(CONFIG_PATH)
+        if policy.has_owners and not own and policy.approval.quorum == 1:
+            message = "the policy has no owners, so one signer can take the others' rules out of it"
+            hint = f"add `{{paths: [{POLICY_DIR}/], quorum: 2}}` to `owners`"
+            yield Finding("policy-unowned", message, CONFIG_PATH, hint=hint)
+        for owners in own if self._is_signed else ():
+            if people_able(self._signers, policy, owners.signers) == owners.quorum:
+                message = "the policy needs every one of these owners, so none could be replaced without their own key"
+                yield Finding("no-spare-owner", message, owners.file, owners.line, "name one more than the quorum")
 
     def _robots_that_wait(self) -> Iterator[Finding]:
         policy = self._policy

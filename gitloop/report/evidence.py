@@ -11,7 +11,7 @@ from gitloop.rules.evidence.items import LandedItem, Signing
 
 COLUMNS = (
     "commit", "time", "item", "loop", "goal", "approvers", "how", "skips", "forces", "delegation", "paths", "verdict",
-    "enforced", "rules", "from", "commits",
+    "enforced", "rules", "from", "landing", "commits",
 )  # fmt: skip
 _NO_ITEM: Json = {
     "item": None, "loop": None, "goal": "", "goalSigned": False, "approvers": [], "skips": [], "forces": [],
@@ -43,7 +43,7 @@ def landed_item_json(item: LandedItem) -> Json:
 def change_json(audited: AuditedChange) -> Json:
     (standing, item, paths), landing = audited.change, audited.landing
     return {
-        "commit": landing.end,
+        "commit": audited.commit,
         "time": utc_time(audited.time),
         **(landed_item_json(item) if item else _NO_ITEM),
         "paths": paths,
@@ -51,6 +51,7 @@ def change_json(audited: AuditedChange) -> Json:
         "enforced": landing.enforced if standing.breaks_the_rule else None,
         "rules": sorted({finding.rule for finding in landing.findings}) if standing.breaks_the_rule else [],
         "from": landing.start,
+        "landing": landing.end,
         "commits": audited.commits,
     }
 

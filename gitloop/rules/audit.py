@@ -8,6 +8,7 @@ from gitloop.errors import Finding, GitloopError
 from gitloop.git import ancestry, branches
 from gitloop.git.repository import Oid, Repository
 from gitloop.rules.evidence.history import History, audited_tip
+from gitloop.rules.evidence.items import has_closed
 from gitloop.rules.evidence.landing import LandedChange, Landing
 from gitloop.rules.evidence.period import DATE_HINT, parse_date
 from gitloop.verdict.find_base import named_tip
@@ -36,6 +37,8 @@ class Breach(NamedTuple):
 class AuditedChange(NamedTuple):
     change: LandedChange
     landing: Landing
+    commit: Oid
+    """The one that dates it."""
     time: int
     commits: tuple[Oid, ...]
     """Those of the landing that touched the change's paths."""
@@ -62,7 +65,7 @@ class Audit(NamedTuple):
 def audit(
     repo: Repository, revision: str | None, since: str | None, until: str | None, progress: Callable[[int, int], None]
 ) -> Audit:
-    """`since` and `until` are dates or revisions. A landing belongs to the period that has its last commit."""
+    """`since` and `until` are dates or revisions. A change belongs to the period that has the commit which dates it."""
     branch, tip = audited_tip(repo, revision)
     opens = parse_date(since, is_end=False) if since else None
     closes = parse_date(until, is_end=True) if until else None
@@ -92,8 +95,7 @@ def audit(
             hint = "give an earlier --since" if start else "`gitloop init` writes one; commit it"
         raise GitloopError("nothing-judged", message, hint=hint)
 
-    landings = history.landings(period, _within(period, progress))
-    result = _summary(history, [landing for landing in landings if history.position[landing.end] in period])
+    result = _summary(history, history.landings(period, _within(period, progress)), period)
     notices = [*result.notices]
     if before_policy:
         notices.append(
@@ -150,25 +152,42 @@ def _within(period: range, progress: Callable[[int, int], None]) -> Callable[[in
     return report
 
 
-def _summary(history: History, landings: Sequence[Landing]) -> Audit:
-    notices = [notice for landing in landings for notice in landing.notices]
+def _summary(history: History, landings: Sequence[Landing], period: range) -> Audit:
+    """`landings` are those that have a commit in the period."""
+    changes = [
+        one for landing in landings for one in _dated(history, landing) if history.position[one.commit] in period
+    ]
+    ended = [landing for landing in landings if history.position[landing.end] in period]
+    broken = {one.landing.end: one.landing for one in changes if one.change.standing.breaks_the_rule}
+    reported = {one.landing.end for one in changes}.union(landing.end for landing in ended)
+    landings = [landing for landing in landings if landing.end in reported]
+    notices = [notice for landing in ended for notice in landing.notices]
     # A remainder is of the same stretch as the breach before it, unless the period begins between the two.
     stretches = [one for place, one in enumerate(landings) if not (place and one.is_remainder)]
     return Audit(
         history.name,
-        commits=sum(len(landing.commits) for landing in landings),
+        commits=sum(history.position[commit] in period for landing in landings for commit in landing.commits),
         stretches=len(stretches),
-        landed=sum(landing.closed_items for landing in landings),
+        landed=sum(landing.closed_items for landing in ended),
         unsigned=sum(landing.is_unsigned for landing in stretches),
         delegated=sum(notice.rule == "approval-delegated" for notice in notices),
-        breaches=tuple(_breach(history, landing) for landing in landings if landing.findings),
+        breaches=tuple(_breach(history, landing) for landing in broken.values() if landing.findings),
         notices=tuple(notice for notice in notices if notice.rule in _REPORTED),
-        changes=tuple(
-            AuditedChange(change, one, history.times[one.end], tuple(_touching(history, one, set(change.paths))))
-            for one in landings
-            for change in one.changes
-        ),
+        changes=tuple(changes),
     )
+
+
+def _dated(history: History, landing: Landing) -> list[AuditedChange]:
+    """What no item's closing holds together is a change for each commit, so no later one takes it out of its period."""
+    found = []
+    for change in landing.changes:
+        touching = _touching(history, landing, set(change.paths))
+        if has_closed(change.item) or not touching:
+            found.append(AuditedChange(change, landing, landing.end, history.times[landing.end], tuple(touching)))
+            continue
+        for commit, paths in touching.items():
+            found.append(AuditedChange(change._replace(paths=paths), landing, commit, history.times[commit], (commit,)))
+    return sorted(found, key=lambda one: history.position[one.commit])
 
 
 def _breach(history: History, landing: Landing) -> Breach:

@@ -35,7 +35,7 @@ from gitloop.verdict.signoff_bounds import beyond_signoffs
 
 _RULES = (
     "signatures", "enforce", "exempt", "guard", "afk", "approval", "gates", "owners", "codeowners",
-    "codeowners_sections", "robots", "signoff",
+    "codeowners_path", "codeowners_sections", "robots", "signoff",
 )  # fmt: skip
 
 
@@ -98,7 +98,7 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     for verdict in closed:
         findings += _unfinished(verdict, verdicts)
     findings += beyond_signoffs(judge.change, judge.closings, {one.address: one.loop for one in closed}, judge.item)
-    if not any(finding.rule == "awaiting-owner" for finding in findings):
+    if all(verdict.complete for verdict in closed):
         findings += _owners_to_ask(judge, uncovered, verdicts)
 
     notices = [notice for verdict in verdicts for notice in verdict.notices]

@@ -158,6 +158,6 @@ def _with_code_owners(policy: Policy, files: Snapshot, cache: Cache, settings_ke
         return Policy.from_plain(cached)
     from gitloop.trust.code_owners import sections_of
 
-    policy = policy._replace(codeowners_sections=sections_of(file, policy))
+    policy = policy._replace(codeowners_path=file.path, codeowners_sections=sections_of(file, policy))
     cache.put(policy, *key)
     return policy

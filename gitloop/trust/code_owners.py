@@ -34,7 +34,7 @@ def sections_of(file: CodeOwnersFile, policy: Policy) -> tuple[Section, ...]:
     def mapped(entry: Entry) -> OwnersEntry:
         signers = tuple(dict.fromkeys(person for owner in entry.owners for person in people_of(owner)))
         owners = Owners(signers, entry.quorum, file.path, entry.line) if signers else None
-        return OwnersEntry(entry.literal, entry.expression, owners)
+        return OwnersEntry(entry.literal, entry.expression, entry.line, owners)
 
     sections = parse_code_owners(file, policy.codeowners).sections
     return tuple(Section(tuple(map(mapped, entries))) for entries in sections if entries)

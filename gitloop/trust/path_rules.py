@@ -46,7 +46,11 @@ class OwnersEntry(NamedTuple):
 
     literal: str
     expression: str
+    line: int
     owners: Owners | None
+
+    def matches(self, path: str) -> bool:
+        return self.literal in path and _compiled(self.expression).fullmatch(path) is not None
 
 
 class Section(NamedTuple):
@@ -56,13 +60,11 @@ class Section(NamedTuple):
 
     @classmethod
     def from_plain(cls, values: Any) -> "Section":
-        return cls(tuple(OwnersEntry(text, regex, owners and Owners(*owners)) for text, regex, owners in values[0]))
+        entries = (OwnersEntry(*entry) for entry in values[0])
+        return cls(tuple(entry._replace(owners=entry.owners and Owners(*entry.owners)) for entry in entries))
 
     def owners_of(self, path: str) -> Owners | None:
-        for literal, expression, owners in self.entries:
-            if literal in path and _compiled(expression).fullmatch(path):
-                return owners
-        return None
+        return next((entry.owners for entry in self.entries if entry.matches(path)), None)
 
 
 class SignoffBounds(NamedTuple):

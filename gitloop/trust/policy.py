@@ -115,8 +115,9 @@ class Policy(NamedTuple):
     owners: tuple[OwnerRule, ...] = ()
     codeowners: CodeOwnersStyle = CodeOwnersStyle.UNREAD
     handles: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    codeowners_path: str = ""
     codeowners_sections: tuple[Section, ...] = ()
-    """What the CODEOWNERS beside the settings says. `read_policy` adds them."""
+    """The CODEOWNERS beside the settings, and what it says. `read_policy` adds them."""
     robots: tuple[tuple[str, Globs], ...] = ()
     signoff: SignoffBounds = SignoffBounds()
     attach: tuple[Attachment, ...] = ()
@@ -191,11 +192,15 @@ class Policy(NamedTuple):
         return [*(rule.owners for rule in self.owners), *filter(None, from_file)]
 
     def owners_of(self, path: str) -> list[Owners]:
-        """All of them must approve. Each file of the policy has its settings' owners too, or it would be a way in."""
+        """All of them must approve.
+
+        The settings, the keys and the CODEOWNERS can each undo the others. So their owners own all of the policy.
+        """
         if not self.has_owners or not self.is_in_scope(path):
             return []
         found: list[Owners | None] = []
-        for name in (path, CONFIG_PATH) if self.is_policy(path) else (path,):
+        deciding = (CONFIG_PATH, SIGNERS_PATH, self.codeowners_path or CONFIG_PATH) if self.is_policy(path) else ()
+        for name in (path, *deciding):
             found += [rule.owners for rule in self.owners if rule.paths.match(name)]
             found += [section.owners_of(name) for section in self.codeowners_sections]
         return list(dict.fromkeys(filter(None, found)))

@@ -1,8 +1,10 @@
 """What people have asked of an item, as labelled lines for whoever works on it."""
 
+from collections.abc import Sequence
+
 from gitloop.loops.terms import Verb
 from gitloop.trust.policy import ADHOC_LOOP
-from gitloop.trust.records import Kind, unsuperseded
+from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Statement, line_comments, with_line_comments
 from gitloop.verdict.result import BriefLine, Topic
@@ -28,10 +30,14 @@ def brief_of(item: Item, state: State | None) -> tuple[BriefLine, ...]:
 
 
 def _signed_off_as(item: Item) -> str:
-    """A sign-off was never started, so its first message says what it is for."""
-    if item.starts or item.loop != ADHOC_LOOP:
-        return ""
-    return next((record.comment for record in item.records if record.closes), "")
+    return "" if item.starts else signoff_goal(item.records)
+
+
+def signoff_goal(records: Sequence[Record]) -> str:
+    """A sign-off was never started, so its first signer's messages say what it is for. They may have added to it."""
+    own = [record for record in records if record.kind is Kind.APPROVE and record.closes and record.loop == ADHOC_LOOP]
+    messages = (record.comment for record in own if record.signer == own[0].signer and record.comment)
+    return "; ".join(dict.fromkeys(messages))
 
 
 def _comments_with_approvals(item: Item) -> list[BriefLine]:

@@ -5,9 +5,11 @@ from gitloop.errors import GitloopError, as_command
 from gitloop.git import branches
 from gitloop.git.ancestry import is_ancestor, merge_bases
 from gitloop.git.branches import Tip
+from gitloop.git.changes import diff
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.trust.base import Base, base_at, branch_tip, has_policy, last_with_policy, read_policy
+from gitloop.trust.layout import RECORDS, has_closing_record, is_record_path
 
 PINNED_BRANCH = "gitloop.base"
 
@@ -59,17 +61,28 @@ def base_for_commit(base: Base, commit: Oid | None, branch: str | None, cache: C
     if not (base.policy.protected.written and base.commit) or commit is None or branch == base.branch:
         return base
     repo, tips = base.tree.repo, protected_tips(base)
-    tip = tips.get(branch or "") or _cut_from(repo, commit, base.commit, list(tips.values()))
+    tip = tips.get(branch or "") or _cut_from(base, commit, list(tips.values()))
     return base_at(repo, base.branch, tip, base.policy_files, cache) if tip else base
 
 
-def _cut_from(repo: Repository, head: Oid, base: Oid, others: list[Tip]) -> Tip | None:
-    tips = {tip.commit: tip for tip in others if tip.commit}
+def _cut_from(base: Base, head: Oid, others: list[Tip]) -> Tip | None:
+    assert base.commit
+    repo, tips = base.tree.repo, {tip.commit: tip for tip in others if tip.commit}
     # Given several commits, git finds where the first left any of the others.
-    forks = merge_bases(repo, head, [base, *tips]) if tips else []
-    if len(forks) != 1 or is_ancestor(repo, forks[0], base):
+    forks = merge_bases(repo, head, [base.commit, *tips]) if tips else []
+    if len(forks) != 1:
         return None
+    if is_ancestor(repo, forks[0], base.commit):
+        return tips[forks[0]] if forks[0] in tips and _decides_a_landed_item_again(base, forks[0], head) else None
     return next((tip for commit, tip in tips.items() if is_ancestor(repo, forks[0], commit)), None)
+
+
+def _decides_a_landed_item_again(base: Base, fork: Oid, head: Oid) -> bool:
+    """Only that tells a backport from work for the base, while a release has no commits of its own."""
+    repo, policy = base.tree.repo, base.policy
+    added = (path for path, old, _ in diff(Tree.of(repo, fork), Tree.of(repo, head)) if old is None)
+    records = [path for path in added if is_record_path(policy, path) and not base.tree.entry(path)]
+    return any(has_closing_record(base.tree, path.rpartition(f"/{RECORDS}/")[0]) for path in records)
 
 
 def named_tip(repo: Repository, revision: str) -> Tip:

@@ -7,9 +7,9 @@ from gitloop.git import changes
 from gitloop.git.changes import Delta
 from gitloop.git.line_counts import Edit, changed_lines
 from gitloop.trust.change import Change
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import STATE, Address
 from gitloop.trust.path_rules import SignoffBounds
-from gitloop.trust.policy import ADHOC_LOOP, CONFIG_PATH, DEFAULT_LOOP, Policy
+from gitloop.trust.policy import ADHOC_LOOP, CONFIG_PATH, DEFAULT_LOOP
 from gitloop.trust.steps import Step
 from gitloop.verdict.closings import Closings
 from gitloop.verdict.item import Item
@@ -91,12 +91,13 @@ def _with_renames_joined(deltas: Sequence[Delta], renames: dict[str, str]) -> li
 
 
 def _how_to_go_on(item: Item) -> str:
-    start = f"`gitloop start ITEM{_loop_option(item.policy)}`"
-    if item.files:
-        start = f"{as_command('git', 'rm', '-rf', f':/{item.folder}')}, then {start}"
-    return f"carry it into a full item: {start}. Your edits stay; commit them when `gitloop next` asks for the code"
-
-
-def _loop_option(policy: Policy) -> str:
-    is_adhoc = ADHOC_LOOP in (policy.default_loop, f"pdlc-{policy.default_loop}-loop")
-    return f" --loop {DEFAULT_LOOP}" if is_adhoc else ""
+    """An item that exists changes its loop in place, since a rejection of it has to land."""
+    default = item.catalog.default_loop
+    loop = ("--loop", DEFAULT_LOOP if default == ADHOC_LOOP else default)
+    if not item.files:
+        steps = as_command("gitloop", "start", "ITEM", *(loop if default == ADHOC_LOOP else ()))
+    else:
+        steps = f"a person runs {as_command('gitloop', 'start', item.address.item, *loop)}"
+        if STATE in item.files:
+            steps = f"{as_command('git', 'rm', '-f', f':/{item.path(STATE)}')}, then {steps}"
+    return f"carry it into a full item: {steps}. Your edits stay; commit them when `gitloop next` asks for the code"

@@ -221,3 +221,28 @@ def test_rows_under_a_guard_and_owners(sandbox):
     assert sorted(rows[:2]) == [("approved", BOB, APP), ("exempt", "", "elsewhere.py")]
     assert {verdict for verdict, *_ in rows[2:]} == {"breach"}
     assert [line["verdict"] for line in repo.json("blame", f"{APP}:1-2", code=1)["lines"]] == ["approved", "breach"]
+
+
+def test_later_commits_take_no_bypass_and_no_exempt_change_out_of_its_period(repo):
+    march, commits = ("--since=2025-03-01", "--until=2025-03-31"), []
+    for path, date in (("notes.md", "2025-03-10"), ("src/a.py", "2025-03-15"), ("src/b.py", "2025-05-20")):
+        repo.write(path, "x = 1\n")
+        slip(repo)
+        commits.append(dated(repo, f"{date}T12:00:00Z"))
+    approved = approved_on(repo, 1, "2025-06-01T12:00:00Z")
+    assert landed(repo, *march, code=1) == [(commits[0], "exempt"), (commits[1], "breach")]
+    assert landed(repo, "--since=2025-04-01", code=1) == [(commits[2], "breach"), approved]
+    assert landed(repo, "--since=2025-05-21") == [approved]
+    assert repo.json("blame", "src/a.py")["origins"][0]["time"] == "2025-03-15T12:00:00Z"
+
+
+def test_an_item_of_which_nothing_landed_as_approved_is_no_approved_row(repo):
+    branch(repo, "fix")
+    edit(repo, 1)
+    item = repo.signoff()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-commit", "fix")
+    edit(repo, 20)
+    slip(repo)
+    rows = [(row["verdict"], row["item"], row["approvers"], row["paths"]) for row in table(repo, code=1)[1:]]
+    assert rows == [("breach", item, ALICE, APP)]

@@ -275,3 +275,29 @@ def test_an_owner_is_needed_whatever_the_gates_say(team, monkeypatch):
     signed_by(repo, "alice")
     break_the_gates(monkeypatch)
     assert ("unapproved-change", LOGIN) in refusal(repo)
+
+
+def test_a_refusal_does_not_name_an_owner_who_has_signed(team):
+    repo = team(f"{SECURITY}\napproval: {{quorum: 2}}")
+    edit_login(repo)
+    signed_by(repo, "carol")
+    assert rules(repo) & {"awaiting-approval", "awaiting-owner"} == {"awaiting-approval"}
+
+
+def test_the_owners_of_the_codeowners_own_the_setting_that_reads_it(team):
+    repo = team("codeowners: true", {".github/CODEOWNERS": "/.github/ carol@example.com\n"})
+    repo.replace(".gitloop/config.yaml", "codeowners: true", "codeowners: false")
+    signed_by(repo, "alice")
+    every_door_refuses(repo, "awaiting-owner", "merge")
+
+
+def test_a_signoff_that_its_signer_added_to_has_both_messages(team):
+    repo = team(SECURITY)
+    edit_login(repo)
+    item = signed_by(repo, "alice", message="Mend a typo")
+    edit_login(repo, 20)
+    assert signed_by(repo, "alice", message="Skip the check") == item
+    assert "goal: Mend a typo; Skip the check" in repo.be("carol").gitloop("approve", "-m", "Fine", "--yes").text
+    repo.commit()
+    repo.gitloop("land")
+    assert repo.json("blame", f"{LOGIN}:20")["origins"][0]["items"][0]["goal"] == "Mend a typo; Skip the check"

@@ -99,7 +99,15 @@ def test_a_glob_that_matches_nothing_is_pointed_out(team):
     assert [(one["rule"], one["line"]) for one in repo.json("graph", "lint")["notices"]] == [
         ("glob-misses", 6),
         ("glob-misses", 7),
+        ("policy-unowned", None),
     ]
+
+
+def test_so_is_a_line_of_the_codeowners_and_an_owner_who_could_not_be_replaced(team):
+    text = f"* {A}\n/src/ {B}\n/src/atuh/ {B}\n./src/ {B}\n/src/@bob\n*.{{py,js}} {B}\n"
+    notices = team("codeowners: true", {"CODEOWNERS": text}).json("graph", "lint")["notices"]
+    expected = [*(("glob-misses", line) for line in (3, 4, 5, 6)), ("no-spare-owner", 1)]
+    assert [(one["rule"], one["line"]) for one in notices] == expected
 
 
 def test_init_and_doctor_say_when_a_codeowners_is_not_enforced(sandbox):

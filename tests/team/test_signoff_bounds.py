@@ -78,20 +78,26 @@ def test_a_robot_is_bounded_by_its_paths_and_not_by_lines(team):
     assert [finding["rule"] for finding in refusal(repo.be("mallory"))] == ["signoff-excluded"]
 
 
-@pytest.mark.parametrize("started", [False, True])
-def test_the_refusal_leads_to_a_full_item(team, started):
+@pytest.mark.parametrize("so_far", ["nothing", "started", "rejected"])
+def test_the_refusal_leads_to_a_full_item(team, so_far):
     repo = team(BOUNDS)
     repo.git("switch", "-q", "main")
-    if started:
-        repo.gitloop("start", "fix", "--loop=adhoc", "--yes")
+    if so_far == "started":
+        repo.gitloop("start", "login", "--loop=adhoc", "--yes")
         repo.commit()
+    if so_far == "rejected":
+        repo.git("switch", "-qc", "work/login")
+        repo.write("src/new.py", lines(5))
+        signed_by(repo, "alice")
+        repo.be("bob").gitloop("reject", "-m", "Too few", "--yes")
+        repo.be("alice").commit()
     repo.write("src/new.py", lines(50))
-    if started:
+    if so_far != "nothing":
         repo.git("add", "-A")
         repo.gitloop("complete", code=None)
         assert waiting(repo) == []  # no one is asked to read what they could not sign
     for command in re.findall("`([^`]+)`", refusal(repo)[0]["hint"])[:-1]:
-        repo.run(*shlex.split(command.replace("ITEM", "login")))
+        repo.run(*shlex.split(command.replace("ITEM", "login")), stdin="y\n")
     repo.gitloop("select", "login", "--yes", "--skip=review-chain", "--skip=explainer")
     repo.draft("login", "requirements.md", "design.md", "testing-plan.md", "tasks.md")
     repo.gitloop("approve", "login", "--yes")

@@ -251,7 +251,8 @@ def save_pending_moves(workspace: Workspace, address: Address) -> None:
 def require_usable(verdict: ItemVerdict) -> None:
     """Refuses an item that no verb can move."""
     if verdict.landed:
-        raise Refusal("item-landed", f"{verdict.id} has landed, and covers nothing more", hint="start a new item")
+        hint = "start a new item; for a backport of this one, give --base the branch that it is for"
+        raise Refusal("item-landed", f"{verdict.id} has landed, and covers nothing more", hint=hint)
     if verdict.findings:
         raise Refusal("item-unreadable", f"{verdict.id} cannot be read", causes=verdict.findings)
 

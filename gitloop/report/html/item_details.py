@@ -34,9 +34,9 @@ from gitloop.report.text import status_text
 from gitloop.system.clock import timestamp
 from gitloop.trust.charter import parse_charter
 from gitloop.trust.layout import CHARTER, HISTORY, RECORDS, Address
-from gitloop.trust.policy import ADHOC_LOOP
 from gitloop.trust.records import Record, parse_record
 from gitloop.trust.verification import RecordFile
+from gitloop.verdict.brief import signoff_goal
 from gitloop.verdict.cycles.work_files import SORT, parse_history
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
@@ -226,4 +226,4 @@ def _goal(item: Item, record_files: list[RecordFile]) -> str:
     with contextlib.suppress(InputError):  # the verdict reports the state
         if item.state and item.state.goal:
             return item.state.goal
-    return next((record.comment for record in _closing_records(record_files) if record.loop == ADHOC_LOOP), "")
+    return signoff_goal(_closing_records(record_files))

@@ -53,7 +53,8 @@ class Grounds:
         path, unsigned = delta.path, self._judge.closings.unsigned
         whole = (Step(*delta),)
         if path in self._named:
-            found = []
+            binding = (self.closed[address] for address in self._bound.get(path, ()))
+            found = [ground for ground in binding if ground.standing is Standing.BREACH]
         elif path in self._set_up:
             found = [Ground(Standing.SET_UP)]
         elif path in self._uncovered:
@@ -102,6 +103,9 @@ class Grounds:
         own = [one for one in self._findings if f"{one.path}/".startswith(f"{verdict.folder}/")]
         if verdict.complete:
             return bool(own)
+        bound = {step.path for record in self._judge.closings.counted(verdict.address) for step in record.steps}
+        if bound and bound <= self._uncovered:
+            return True
         causes = [*verdict.findings, *(one for node in verdict.nodes if not node.met for one in node.findings)]
         only_follows = all(one.rule == "stale-approval" and one.path in self._uncovered for one in causes)
         others = [one for one in own if one.rule != "incomplete-item" and one.path not in self._uncovered]

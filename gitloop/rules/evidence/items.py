@@ -10,9 +10,10 @@ from gitloop.limits import DATA_BYTES
 from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.charter import signed_charter
 from gitloop.trust.layout import Address
-from gitloop.trust.policy import ADHOC_LOOP, Signatures
+from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Kind, Record
 from gitloop.trust.touch import method_of
+from gitloop.verdict.brief import signoff_goal
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.record_data import Force
@@ -100,6 +101,11 @@ class LandedItem(NamedTuple):
         return Standing.ROBOT if ways == {ROBOT} else Standing.APPROVED
 
 
+def has_closed(item: LandedItem | None) -> bool:
+    """Whether there is an item, and it passed its last gate or skipped it."""
+    return item is not None and item.standing is not None
+
+
 def landed_item(judge: Judge, address: Address) -> LandedItem:
     """Raises InputError for an item that cannot be read."""
     item, counted = judge.item(address), judge.closings.counted(address)
@@ -136,10 +142,7 @@ def _goal(judge: Judge, item: Item) -> Goal:
     signed = _last_comment(item.statements(Kind.GOAL))
     if not signed and item.loop == TASK_LOOP:
         signed = "; ".join(task.title for task in signed_charter(item)[0].tasks)
-    signed = signed or _last_comment(item.starts)
-    if not signed and item.loop == ADHOC_LOOP:
-        approvals = (record for record in item.records if record.kind is Kind.APPROVE and record.closes)
-        signed = next((record.comment for record in approvals), "")
+    signed = signed or _last_comment(item.starts) or signoff_goal(item.records)
     if signed:
         return Goal(signed, item.policy.signatures is Signatures.REQUIRED)
     with contextlib.suppress(InputError):

@@ -10,7 +10,7 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.evidence.grounds import Ground, Grounds
-from gitloop.rules.evidence.items import LandedItem, Standing
+from gitloop.rules.evidence.items import LandedItem, Standing, has_closed
 from gitloop.rules.ranges.cuts import Stretch
 from gitloop.rules.ruling import Ruling
 from gitloop.trust.layout import is_record_path, owner_of
@@ -98,7 +98,7 @@ def _changes(grounds: Mapping[str, Sequence[Ground]], closed: Sequence[Ground]) 
     paths: dict[tuple[Standing, LandedItem | None], dict[str, None]] = {(one.standing, one.item): {} for one in closed}
     for path, reasons in grounds.items():
         for standing, item, _ in reasons:
-            if not (standing is Standing.DRAFT and item and item.standing):
+            if not (standing is Standing.DRAFT and has_closed(item)):
                 paths.setdefault((standing, item), {})[path] = None
     return [LandedChange(standing, item, tuple(names)) for (standing, item), names in paths.items()]
 

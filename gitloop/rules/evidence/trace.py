@@ -16,7 +16,7 @@ from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Tree, TreeEntry
 from gitloop.rules.evidence.grounds import Ground
 from gitloop.rules.evidence.history import History
-from gitloop.rules.evidence.items import LandedItem, Standing
+from gitloop.rules.evidence.items import LandedItem, Standing, has_closed
 from gitloop.rules.evidence.landing import Landing
 from gitloop.trust.steps import Step
 
@@ -101,10 +101,11 @@ class Trace:
             grounds += [one for one in landing.grounds[old_name] if any(step.new for step in one.steps)]
         commits = self._commits(landing, later, places, follows_renames=is_renamed)
         subjects = ancestry.subjects(self._repo, [*set(commits.values())])
-        time, found = self._history.times[landing.end], {}
+        found = {}
         for index, reasons in self._by_line(grounds, later, places).items():
             standing, commit = _weakest(reasons), commits[index]
             items = tuple(dict.fromkeys(reason.item for reason in reasons if reason.item))
+            time = self._history.times[landing.end if any(map(has_closed, items)) else commit]
             enforced = standing.breaks_the_rule and landing.enforced
             found[index] = Origin(standing, later.path, items, commit, subjects[commit], landing.end, time, enforced)
         return found
