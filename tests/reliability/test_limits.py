@@ -202,6 +202,7 @@ STATED = {
     "GLOB_CHARACTERS": ("A glob", "{} characters"),
     "GLOB_EXPANSIONS": ("A glob", "{} expansions"),
     "GLOB_GROUPS": ("Groups in a glob", "{}"),
+    "CODEOWNERS_ENTRIES": ("A CODEOWNERS", "{} entries"),
     "PATH_CHARACTERS": ("A path that a validator reports", "{} characters"),
     "SHELL_DEPTH": ("Subshells", "{}"),
     "SHELL_CHARACTERS": ("An agent's shell command", "{} characters"),

@@ -1,5 +1,6 @@
 """The work in flight that rests on keys which are being removed, and how each item gets by without them."""
 
+import contextlib
 import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,13 +8,17 @@ from typing import NamedTuple
 from gitloop.actions.branch_items import Place, branch_items
 from gitloop.actions.workspace import Workspace
 from gitloop.cache import Cache
-from gitloop.errors import Finding, GitloopError
-from gitloop.git.snapshot import Snapshot
+from gitloop.errors import Finding, GitloopError, InputError
+from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.writing.trees import with_files
+from gitloop.keys.signers_file import keys_of
+from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH
 from gitloop.trust.records import Kind, Record, unsuperseded
+from gitloop.trust.signers import read_signers
+from gitloop.verdict.find_base import protected_tips
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.record_data import Selection, Statement
@@ -53,6 +58,17 @@ def affected_work(workspace: Workspace, name: str, listing: bytes) -> AffectedWo
         if affected:
             items.append(affected)
     return AffectedWork(items, found.problems)
+
+
+def listed_elsewhere(base: Base, name: str, keys: Sequence[str]) -> list[Finding]:
+    """The other protected branches on which some keys of a person will go on counting."""
+    notices = []
+    for branch, tip in protected_tips(base).items():
+        with contextlib.suppress(InputError):  # a list that cannot be read lets no one sign
+            if set(keys).intersection(keys_of(read_signers(Tree.of(base.tree.repo, tip.commit)), name)):
+                message = f"{tip.name} has a list of its own, by which {name} can still sign there"
+                notices.append(Finding("listed-elsewhere", message, hint=f"make the same change on {branch}"))
+    return notices
 
 
 def _affected(address: Address, place: Place, name: str, signer_files: Snapshot) -> AffectedItem | None:

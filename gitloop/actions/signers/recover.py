@@ -90,7 +90,7 @@ def _others_can_sign(base: Base, name: str) -> list[Finding]:
             return []
     message = "enough other people are listed to sign off a new key, which needs no way past the check"
     hint = f"one of them runs {as_command('gitloop', 'signers', 'add', name, 'KEY.pub')}, "
-    hint += f"{as_command('gitloop', 'signers', 'remove', name, '--key', 'OLD')} and `gitloop signoff`"
+    hint += f"{as_command('gitloop', 'signers', 'remove', name, '--key', 'OLD')} and signs that off"
     return [Finding("others-can-sign", message, hint=hint)]
 
 

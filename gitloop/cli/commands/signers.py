@@ -5,7 +5,7 @@ from functools import partial
 
 import click
 
-from gitloop.actions.signers.affected_work import affected_work
+from gitloop.actions.signers.affected_work import affected_work, listed_elsewhere
 from gitloop.actions.signers.recover import propose_recovery, require_recoverable, sign_and_stage
 from gitloop.actions.workspace import setting_up
 from gitloop.cache import Cache
@@ -100,11 +100,12 @@ def remove(terminal: Terminal, name: str, key: str | None) -> Reply:
         edited = without_signer(listing, name, only)
         left, _ = parse_signers(edited)
         if short := short_of_quorum(left, read_policy(tree, Cache(None))):
-            hint = "if the key is lost and too few others can sign, use `gitloop signers recover`"
+            hint = "if the key is lost and too few others can sign, use `gitloop signers recover NAME KEY -m WHY`"
             message = f"without {what} too few people could approve"
             raise Refusal("quorum-unreachable", message, hint=hint, causes=tuple(short))
-        work = affected_work(terminal.workspace(), name, edited)
-        notices = [*still_signing(left, removed), *work.problems, *_save(tree, edited)]
+        workspace = terminal.workspace()
+        work, elsewhere = affected_work(workspace, name, edited), listed_elsewhere(workspace.base, name, removed)
+        notices = [*still_signing(left, removed), *elsewhere, *work.problems, *_save(tree, edited)]
         to_mend = lint_policy(WorkingTree(terminal.repo))
     data = {
         "name": name,
