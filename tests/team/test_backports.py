@@ -34,6 +34,7 @@ def test_a_first_backport_that_conflicts_waits_for_its_second_person(team):
     repo.git("cherry-pick", "main", code=1)
     repo.git("restore", "--source=release/1", "--staged", "--worktree", APP)
     edit(repo, 2)
+    repo.git("add", "-A")
     assert "for a backport of this one, give --base" in repo.gitloop("approve", item, "--yes", code=1).text
     repo.gitloop("approve", item, "--yes", "--base=release/1")
     repo.commit()

@@ -81,6 +81,8 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
             Finding("changes-requested", f"{r.signer} asked for changes: {with_line_comments(r)}", hint=hint)
             for r in rejections
         ]
+        if beyond := _beyond_a_signoff(context):
+            return HookResult.block(*beyond, *findings, outcome=rejected, record=rejections[-1].id)
         return HookResult.wait(*findings, outcome=rejected, record=rejections[-1].id)
     tally = current_tally(context)
     current, (delegated, faults) = tally.approvals, tally.delegations
