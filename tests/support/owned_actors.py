@@ -59,8 +59,10 @@ class OwnedTeam(Team):
     def robot_signs(self):
         """Whatever is there, also with a program that does not know its limits."""
         self._fresh_work()
-        if self.random.random() < 0.6:
-            self._write(self.random.choice(["deps/lock_{}", "deps/held_{}"]).format(self._next()), "pinned\n")
+        for path in self.random.sample(
+            ["deps/lock_{}", "deps/held_{}", "src/extra_{}.py"], self.random.choice([1, 1, 2])
+        ):
+            self._write(path.format(self._next()), "pinned\n")
         if self._person(ROBOT, "signoff", "-m", f"Bump {self._next():03}").code:
             self._sign_as_if_no_robot()
         if self.random.random() < 0.4:
