@@ -34,7 +34,7 @@ from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import with_signer
 from gitloop.limits import DATA_BYTES
-from gitloop.loops.team_lint import unread_code_owners
+from gitloop.loops.team_notices import unread_code_owners
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy

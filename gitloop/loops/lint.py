@@ -12,6 +12,7 @@ from gitloop.loops import team_hooks
 from gitloop.loops.catalog import GRAPHS, PROMPTS, TEMPLATES, Catalog
 from gitloop.loops.model import Graph, alternatives
 from gitloop.loops.team_lint import TeamLint
+from gitloop.loops.team_notices import team_notices
 from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.base import read_policy
@@ -65,7 +66,7 @@ def policy_notices(files: Snapshot) -> list[Finding]:
         if not faults:
             notices += _template_notices(catalog, graphs)
         if data is not None:
-            notices += TeamLint(files, read_policy(files, Cache(None))).notices()
+            notices += team_notices(files, read_policy(files, Cache(None)))
     return notices
 
 

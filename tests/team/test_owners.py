@@ -301,3 +301,16 @@ def test_a_signoff_that_its_signer_added_to_has_both_messages(team):
     repo.commit()
     repo.gitloop("land")
     assert repo.json("blame", f"{LOGIN}:20")["origins"][0]["items"][0]["goal"] == "Mend a typo; Skip the check"
+
+
+def test_an_items_own_approval_does_not_delete_a_document_past_its_owners(team):
+    contract = "docs/specs/fix/contract.yaml"
+    repo = team(f"{TEAMS}owners: [{{paths: ['**/contract.yaml'], signers: [security]}}]", {contract: "limit: 1\n"})
+    repo.gitloop("start", "fix", "--loop=adhoc", "--yes")
+    repo.remove(contract)
+    edit(repo, 1)
+    assert signed_by(repo, "alice") == "fix"
+    every_door_refuses(repo, "awaiting-owner", "merge")
+    repo.be("carol").gitloop("approve", "fix", "--yes")
+    repo.commit()
+    every_door_takes(repo, "merge")

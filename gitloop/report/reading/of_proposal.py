@@ -74,8 +74,9 @@ def _explainers(item: Item, record: Record) -> Iterator[FileChange]:
 
 def _deleted_documents(session: SigningSession, record: Record) -> Iterator[FileChange]:
     """The last approval binds the item's documents as a whole, and so that one which the base has is gone."""
+    shown = {step.path for step in record.steps}
     for path, old, new in session.judge.change.deltas() if record.closes else ():
-        owner = owner_of(session.item.policy, path)
+        owner = None if path in shown else owner_of(session.item.policy, path)
         if owner and owner[0] == session.address and old and not new and is_bound_by_digest(owner[1], old.mode):
             yield FileChange(path, Version.of(old), None)
 

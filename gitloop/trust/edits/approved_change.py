@@ -96,6 +96,8 @@ class ApprovedChange:
         if self._unsigned.is_landed(address) or not (closed_by_people or address == closing):
             return False
         entries = (self._change.fork.entry(path), tip.entry(path))
+        if entries[1] is None and self._change.policy.owners_of(path):
+            return False  # a record has no digest of a deleted document, so nothing else would call for its owners
         return all(is_bound_by_digest(name, entry.mode) for entry in entries if entry)
 
 
