@@ -11,7 +11,8 @@ from gitloop.loops.catalog import Catalog
 from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
-from gitloop.trust.policy import GateRule
+from gitloop.trust.path_rules import SignoffBounds
+from gitloop.trust.policy import ADHOC_LOOP, GateRule
 from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.verification import Verifier
 from gitloop.verdict.record_data import Force, Selection
@@ -84,6 +85,10 @@ class Item(ItemFolder):
     def records(self) -> list[Record]:
         """The trusted records that were made on this item's loop."""
         return [record for record in self.trusted if record.loop == self.loop]
+
+    @property
+    def is_bounded_signoff(self) -> bool:
+        return self.loop == ADHOC_LOOP and self.policy.signoff != SignoffBounds()
 
     def rule(self, node: str) -> GateRule:
         return gate_rule(self.policy, self.graph, node)

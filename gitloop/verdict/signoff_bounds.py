@@ -15,13 +15,9 @@ from gitloop.verdict.closings import Closings
 from gitloop.verdict.item import Item
 
 
-def is_bounded(item: Item) -> bool:
-    return item.loop == ADHOC_LOOP and item.policy.signoff != SignoffBounds()
-
-
 def beyond_one_signoff(change: Change, item: Item, steps: Sequence[Step], *, by_robot: bool = False) -> list[Finding]:
     """Why these edits are more than an ad-hoc item may be approved with."""
-    if not is_bounded(item):
+    if not item.is_bounded_signoff:
         return []
     # What a revert deletes of a landed item, the sign-off puts back.
     steps = [step for step in steps if step.new or not item.policy.item_of(step.path)]

@@ -13,7 +13,6 @@ from gitloop.verdict.item import Item
 from gitloop.verdict.missing_owners import MissingOwners, missing_owners, needs_others
 from gitloop.verdict.record_data import with_line_comments
 from gitloop.verdict.selection import selections
-from gitloop.verdict.signoff_bounds import beyond_one_signoff, is_bounded
 
 
 def classify_phase_selection(context: GateContext) -> HookResult:
@@ -106,8 +105,12 @@ def _classify(context: GateContext, approved: str, commented: str, rejected: str
 
 def _beyond_a_signoff(context: GateContext) -> list[Finding]:
     """So that no one is asked to read what they could not sign."""
-    change = context.code() if is_bounded(context.item) else None
-    return beyond_one_signoff(change, context.item, context.own_steps() or ()) if change else []
+    change = context.code() if context.item.is_bounded_signoff else None
+    if change is None:
+        return []
+    from gitloop.verdict.signoff_bounds import beyond_one_signoff
+
+    return beyond_one_signoff(change, context.item, context.own_steps() or ())
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:
