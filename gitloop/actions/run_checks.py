@@ -39,7 +39,7 @@ def run_commands(
     """None if there is nothing to run. `place` gives the folder, and whether it needs the policy's `setup`."""
     has_cycles = any(node.has_cycle for item in ruling.items for node in item.nodes)
     cycles = finished_cycles(judge, ruling.items) if has_cycles else []
-    tests = tests_due(judge.change)
+    tests = tests_due(judge.change, ruling.start)
     if not (tests or cycles):
         return None
     folder, set_up = place()

@@ -11,7 +11,7 @@ from gitloop.limits import CODEOWNERS_ENTRIES, GLOB_CHARACTERS
 _ENTRY = re.compile(r"(?P<pattern>(?:\\.|\S)+)(?P<rest>.*)")
 _OWNER = re.compile(r"(?<![\w@.+-])(?:@@?\w[\w./-]*|[\w.+-]+@\w[\w.-]*)(?<!\.)")
 _HEADING = re.compile(r"(?P<optional>\^)?\[(?P<name>[^\]]+)\](?:\[(?P<quorum>[^\]]*)\])?(?P<rest>.*)")
-_HEADING_ALONE = re.compile(r"(?m)^\s*\^?\[[^\]\n]+\](?:\[[^\]\n]*\])?(?:\s|$)")
+_HEADING_ALONE = re.compile(r"(?m)^[^\S\n]*\^?\[[^\]\n]+\](?:\[[^\]\n]*\])?(?:\s|$)")
 
 
 class Entry(NamedTuple):

@@ -217,7 +217,7 @@ class Repository:
         return self._start(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
     def _start(self, args: tuple[str, ...], *, stdin: int, stderr: int) -> subprocess.Popen[bytes]:
-        command, env = ["git", "--no-replace-objects", *args], {**self.env, "GIT_FLUSH": "1"}
+        command, env = ["git", "--no-replace-objects", *args], {**self.env, "GIT_FLUSH": "1", **_AS_STORED}
         child = subprocess.Popen(command, cwd=self.root, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr)
         return self.cleanups.enter_context(child)
 

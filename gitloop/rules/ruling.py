@@ -29,6 +29,8 @@ class Ruling(NamedTuple):
     items: tuple[ItemVerdict, ...] = ()
     result: Tree | None = None
     """For the merge rule: the files that would land."""
+    start: Tree | None = None
+    """For a change that was judged in parts: the files before the first. `base` is that of a later part."""
     judges: tuple[Judge, ...] = ()
     """For what has landed: the judge of each part, so that evidence is read from what the rule itself counted."""
 
@@ -68,5 +70,6 @@ def combined(rulings: Sequence[Ruling]) -> Ruling:
         notices = [notice for notice in notices if notice.rule != "empty-change"]
     items = tuple(item for ruling in rulings for item in ruling.items)
     judges = tuple(judge for ruling in rulings for judge in ruling.judges)
-    whole = Ruling(RuleKind.MERGE, base, items=items, result=rulings[-1].result, judges=judges)
+    start = rulings[0].start or rulings[0].base.tree
+    whole = Ruling(RuleKind.MERGE, base, items=items, result=rulings[-1].result, start=start, judges=judges)
     return whole.adding(list(findings), notices)

@@ -35,6 +35,8 @@ def parse_policy(data: bytes) -> Policy:
     if not policy.id:
         raise fields["id"].error("`id` is empty", "give it any text that no other repository uses")
     if policy.is_policy(policy.spec_dir) or f"{policy.cycles_dir}/".startswith(f"{policy.spec_dir}/"):
+        if "cyclesDir" not in fields:
+            raise fields["specDir"].error("`specDir` is part of the policy", "give it a folder of its own")
         raise fields["cyclesDir"].error("`cyclesDir` and `specDir` overlap", "give each a folder of its own")
     return team_settings.with_teams_spelt_out(policy, fields)
 

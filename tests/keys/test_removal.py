@@ -172,3 +172,13 @@ def test_what_the_policy_then_lacks_is_still_to_mend(repo):
     repo.write(SIGNERS, repo.git("show", f"main:{SIGNERS}").out + "not a signer\n")
     said = repo.gitloop("signers", "remove", BOB).out
     assert f"still to mend before this can be committed:\n  {SIGNERS}:2: this line lists no signer" in said
+
+
+def test_only_the_protected_branches_that_list_the_key_are_named(sandbox):
+    repo = sandbox.governed(config="protected: ['release/*']", hooks=False)
+    repo.git("branch", "release/1")
+    repo.write(SIGNERS, repo.read(SIGNERS) + sandbox.signer_line("bob"))
+    repo.signoff("Bob joins")
+    repo.git("branch", "release/2")
+    notices = [one["hint"] for one in remove(repo)["notices"] if one["rule"] == "listed-elsewhere"]
+    assert notices == ["make the same change on release/2"]

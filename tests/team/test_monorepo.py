@@ -2,7 +2,7 @@
 
 from tests.support.proof import APP, edit, every_door_refuses, every_door_takes, signed_by, slip
 
-LOGIN = "src/auth/login.py"
+LOGIN, SIGNERS = "src/auth/login.py", ".gitloop/allowed_signers"
 
 
 def test_what_is_outside_needs_nothing(team):
@@ -83,3 +83,18 @@ def test_a_receipt_is_stale_once_the_change_calls_for_another_command(team):
     repo.git("add", "-A")
     repo.gitloop("approve", "login", "--yes")
     assert ran(repo) == ["all", "auth"]
+
+
+def test_a_change_that_is_judged_in_steps_calls_for_the_commands_of_every_step(sandbox):
+    repo = sandbox.governed(config=TESTS, files={LOGIN: "x = 0\n"})
+    repo.git("switch", "-qc", "topic")
+    repo.write(LOGIN, "x = 1\n")
+    repo.write(SIGNERS, repo.read(SIGNERS) + sandbox.signer_line("bob"))
+    repo.signoff("Bob joins")
+    edit(repo, 1)
+    repo.git("add", "-A")
+    repo.be("bob").gitloop("signoff", "-m", "By Bob", "--yes", "--base=HEAD")
+    slip(repo)
+    for command in (("check", "--base=main", "--run"), ("land",)):
+        repo.gitloop(*command)
+        assert ran(repo) == ["all", "auth"]

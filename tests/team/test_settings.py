@@ -39,6 +39,7 @@ MISTAKES = [
     ("signoff:\n  maxLines: many", 5, "whole number", "digits"),
     ("signoff:\n  max_lines: 5", 5, "unknown key", "did you mean `maxLines`"),
     ("guard: []", 4, "is empty", "take `guard` out"),
+    ("codeowners: true\nspecDir: docs/CODEOWNERS", 5, "is part of the policy", "a folder of its own"),
     ("tests:\n  - paths: [src/]", 5, "has no `run`", "add `run:`"),
     ("tests:\n  - run: make\n    path: [src/]", 6, "unknown key", "did you mean `paths`"),
 ]

@@ -11,10 +11,10 @@ from gitloop.cache import Cache
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.writing.trees import with_files
-from gitloop.keys.signers_file import keys_of
 from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
+from gitloop.trust.path_rules import is_among
 from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH
 from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.signers import read_signers
@@ -65,7 +65,8 @@ def listed_elsewhere(base: Base, name: str, keys: Sequence[str]) -> list[Finding
     notices = []
     for branch, tip in protected_tips(base).items():
         with contextlib.suppress(InputError):  # a list that cannot be read lets no one sign
-            if set(keys).intersection(keys_of(read_signers(Tree.of(base.tree.repo, tip.commit)), name)):
+            signers = read_signers(Tree.of(base.tree.repo, tip.commit))
+            if any(signer.key in keys and is_among(name, signer.names) for signer in signers):
                 message = f"{tip.name} has a list of its own, by which {name} can still sign there"
                 notices.append(Finding("listed-elsewhere", message, hint=f"make the same change on {branch}"))
     return notices

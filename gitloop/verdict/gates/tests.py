@@ -1,6 +1,8 @@
 """The gate on the policy's tests. A verdict reads a receipt; only a claim or a decision runs anything."""
 
 from gitloop.errors import Finding, InputError
+from gitloop.git.changes import diff
+from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
 from gitloop.trust.records import parse_steps
 from gitloop.trust.steps import Step
@@ -27,12 +29,16 @@ def verify_tests(context: GateContext) -> HookResult:
     return HookResult.ok(by_receipt=True)
 
 
-def tests_due(change: Change) -> tuple[str, ...]:
-    """The policy's commands that a change calls for. They will see its untracked files, so those count."""
+def tests_due(change: Change, start: Tree | None = None) -> tuple[str, ...]:
+    """The policy's commands that a change calls for, from `start` if it is only the last part of a longer one.
+
+    They will see its untracked files, so those count.
+    """
     policy = change.policy
     if not (policy.guard.written or any(command.paths.written for command in policy.test_commands)):
         return policy.tests
-    return policy.tests_for([*(delta.path for delta in change.deltas()), *change.snapshot.untracked()])
+    deltas = diff(start, change.snapshot.code()) if start else change.deltas()
+    return policy.tests_for([*(delta.path for delta in deltas), *change.snapshot.untracked()])
 
 
 def has_tests(item: Item) -> bool:
