@@ -145,7 +145,15 @@ class Workspace:
 
     def note_path(self, address: Address, name: str) -> str:
         """Where `run` keeps what it has to remember across a crash."""
-        return f"{self.repo.git_dir}/gitloop/steps/{address.key.replace('/', '+')}.{name}.json"
+        return f"{self.notes_folder}/{address.key.replace('/', '+')}.{name}.json"
+
+    @property
+    def notes_folder(self) -> str:
+        return f"{self.repo.git_dir}/gitloop/steps"
+
+    def hold_for_run(self) -> contextlib.AbstractContextManager[object]:
+        """Fails at once if `run` is at work in this worktree. The lock is on `notes_folder`, which must exist."""
+        return locked(self.notes_folder, "this worktree, running its agents", wait_seconds=0)
 
     @contextlib.contextmanager
     def hold(self, address: Address) -> Iterator[None]:

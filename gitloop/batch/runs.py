@@ -50,7 +50,7 @@ class BatchRun:
         self.repo = repo
         self.ledger = ledger
         self.id = ledger.run_id
-        self.folder = _runs(repo) / f"run-{self.id}"
+        self.folder = runs_folder(repo) / f"run-{self.id}"
         self.changed: Callable[[], None] = lambda: None
         self._writing = RLock()
         self._gathering = False
@@ -119,25 +119,25 @@ class BatchRun:
     def last_seen(self) -> float:
         """When a person last gave a `batch` command in this clone."""
         with contextlib.suppress(FileNotFoundError):
-            return (_runs(self.repo) / "seen").stat().st_mtime
+            return (runs_folder(self.repo) / "seen").stat().st_mtime
         return 0
 
 
 def note_presence(repo: Repository) -> None:
     """Restarts the quiet time of `--afk`. A clone with no run is left as it is."""
     with contextlib.suppress(OSError):
-        (_runs(repo) / "seen").touch()
+        (runs_folder(repo) / "seen").touch()
 
 
 def run_ids(repo: Repository) -> list[str]:
     """Oldest first."""
-    paths = sorted(_runs(repo).glob("run-*.json"), key=lambda path: (path.stat().st_mtime_ns, path.name))
+    paths = sorted(runs_folder(repo).glob("run-*.json"), key=lambda path: (path.stat().st_mtime_ns, path.name))
     return [path.stem.removeprefix("run-") for path in paths]
 
 
 def _last_run_with(repo: Repository, item: str) -> str | None:
     """The last run that has this item as a task."""
-    held = [run for run in run_ids(repo) if (_runs(repo) / f"run-{run}" / "items" / item).is_dir()]
+    held = [run for run in run_ids(repo) if (runs_folder(repo) / f"run-{run}" / "items" / item).is_dir()]
     return held[-1] if held else None
 
 
@@ -146,7 +146,7 @@ def read_run(repo: Repository, run_id: str) -> BatchRun:
     if run_id not in known:
         hint = f"this clone has: {', '.join(known)}" if known else "start one with `gitloop batch start`"
         raise GitloopError("unknown-run", f"there is no run `{run_id}`", hint=hint)
-    path = _runs(repo) / f"run-{run_id}.json"
+    path = runs_folder(repo) / f"run-{run_id}.json"
     with path.open("rb") as file:
         ledger = parse_ledger(file.read(OUTPUT_BYTES + 1), str(path))
     if ledger.run_id != run_id:
@@ -192,7 +192,7 @@ def holding_run(found: BatchRun) -> Iterator[BatchRun]:
         yield read_run(found.repo, found.id)
 
 
-def _runs(repo: Repository) -> Path:
+def runs_folder(repo: Repository) -> Path:
     return Path(repo.common_dir, "gitloop", "runs")
 
 

@@ -6,18 +6,12 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from gitloop.errors import Finding, GitloopError, nearest
-from gitloop.git.snapshot import Snapshot
 from gitloop.keys.certificates import read_certificate
-from gitloop.limits import DATA_BYTES
 from gitloop.trust.approvals import count_people
 from gitloop.trust.path_rules import is_among
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Policy, Signatures
 from gitloop.trust.signatures import NAMESPACE
 from gitloop.trust.signers import Signer, parse_signers
-
-
-def listing_in(files: Snapshot) -> bytes:
-    return files.read(SIGNERS_PATH, DATA_BYTES) or b""
 
 
 def is_pattern(name: str) -> bool:

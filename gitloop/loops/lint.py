@@ -17,8 +17,8 @@ from gitloop.markdown.headings import heading_key
 from gitloop.resources import shipped
 from gitloop.trust.base import read_policy
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Policy, Signatures
+from gitloop.trust.signers import listing_in, parse_signers
 
 
 def lint_policy(files: Snapshot) -> list[Finding]:
@@ -133,7 +133,7 @@ def _template_notices(catalog: Catalog, graphs: list[Graph]) -> list[Finding]:
 def _signer_findings(files: Snapshot, policy: Policy) -> list[Finding]:
     if policy.signatures is Signatures.OFF:
         return []
-    signers, faults = parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")
+    signers, faults = parse_signers(listing_in(files))
     return [*faults, *short_of_quorum(signers, policy)]
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from gitloop.errors import Finding, InputError
 from gitloop.git import ancestry, searching
 from gitloop.git.branches import Tip
-from gitloop.git.snapshot import Tree, TreeEntry
+from gitloop.git.snapshot import Snapshot, Tree, TreeEntry
+from gitloop.limits import RECORD_BYTES
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.commit import restoring
 from gitloop.rules.renamed import carried_away, renamed_elsewhere
@@ -27,6 +28,12 @@ class LeftBehind(NamedTuple):
     holder: Tip
     in_change: bool
     """Held by the change's own commits or files, and not only by a branch."""
+
+    def files(self, change: Snapshot) -> dict[str, bytes]:
+        """By their names in the item's folder, the signature first. `change` has them if no commit does."""
+        source = Tree.of(change.repo, self.holder.commit) if self.holder.commit else change
+        found = {suffix: source.read(self.path + suffix, RECORD_BYTES) for suffix in (".sig", "")}
+        return {self.record.file_name + suffix: data for suffix, data in found.items() if data is not None}
 
 
 def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) -> list[LeftBehind]:

@@ -14,13 +14,13 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, literal
 from gitloop.git.snapshot import Tree
 from gitloop.keys.key_files import fingerprint
-from gitloop.keys.signers_file import is_for_gitloop, is_name, keys_of, listing_in, with_only_key
+from gitloop.keys.signers_file import is_for_gitloop, is_name, keys_of, with_only_key
 from gitloop.rules.ruling import Ruling
 from gitloop.trust.base import THIS_CHANGE, Base
 from gitloop.trust.layout import is_record_path, owner_of
 from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH, Signatures
 from gitloop.trust.records import Kind, Record
-from gitloop.trust.signers import read_signers
+from gitloop.trust.signers import listing_in, read_signers
 from gitloop.trust.verification import Verifier
 
 _EDITS_TRIED = 8

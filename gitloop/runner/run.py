@@ -22,7 +22,6 @@ from gitloop.runner import steps
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
-from gitloop.system.locks import locked
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.status import CycleStatus
@@ -66,9 +65,8 @@ def run(
     Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
     """
     refuse_under_run(workspace.repo, "run")
-    folder = os.path.dirname(workspace.note_path(address, "step"))
-    os.makedirs(folder, exist_ok=True)
-    with locked(folder, "this worktree, running its agents", wait_seconds=0):
+    os.makedirs(workspace.notes_folder, exist_ok=True)
+    with workspace.hold_for_run():
         branch = workspace.repo.branch()
         guard = ManagedFileGuard(workspace, address, branch)
         for finding in guard.recover():

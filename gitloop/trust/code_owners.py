@@ -12,7 +12,6 @@ from gitloop.trust.policy import CODEOWNERS_PLACES, CodeOwnersFile, CodeOwnersSt
 
 def host_of(file: CodeOwnersFile, style: CodeOwnersStyle) -> CodeOwnersStyle | None:
     """None if neither the setting nor the file tells. It is then read as GitHub does."""
-
     if style in CODEOWNERS_PLACES:
         return style
     looking_there = [host for host, places in CODEOWNERS_PLACES.items() if file.path in places]
@@ -23,7 +22,6 @@ def host_of(file: CodeOwnersFile, style: CodeOwnersStyle) -> CodeOwnersStyle | N
 
 @lru_cache(maxsize=8)  # an audit reads the policy anew for each stretch
 def parse_code_owners(file: CodeOwnersFile, style: CodeOwnersStyle) -> CodeOwners:
-
     read = read_as_gitlab if host_of(file, style) is CodeOwnersStyle.GITLAB else read_as_github
     return read(decode(file.data, file.path, DATA_BYTES), file.path)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from gitloop.formats.fields import Field
-from gitloop.formats.globs import read_globs
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.trust import team_settings
@@ -49,10 +48,6 @@ def read_settings(root: Field, newest: int, settings: Settings, required: Collec
     """A file's settings, by their names in `Policy`."""
     fields = versioned(root, newest, known=settings, required=required)
     return {settings[key][0]: settings[key][1](field) for key, field in fields.items() if not field.is_null}
-
-
-def _globs(field: Field) -> Globs:
-    return Globs(field.texts(), tuple(read_globs(field)))
 
 
 def _folder(field: Field) -> str:
@@ -131,13 +126,13 @@ AGENT_SETTINGS: Settings = {
 _SETTINGS: Settings = {
     "id": ("id", Field.text),
     "base": ("base", Field.text),
-    "protected": ("protected", _globs),
-    "freeBranches": ("free_branches", _globs),
+    "protected": ("protected", team_settings.globs),
+    "freeBranches": ("free_branches", team_settings.globs),
     "specDir": ("spec_dir", _folder),
     "defaultLoop": ("default_loop", Field.text),
     "signatures": ("signatures", lambda field: field.choice(*Signatures)),
     "enforce": ("enforce", lambda field: field.choice(*Enforce)),
-    "exempt": ("exempt", _globs),
+    "exempt": ("exempt", team_settings.globs),
     "guard": ("guard", team_settings.guard),
     "tests": ("test_commands", _test_commands),
     "setup": ("setup", Field.texts),

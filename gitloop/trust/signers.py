@@ -32,9 +32,13 @@ class Signer(NamedTuple):
         return any(fnmatchcase(name, pattern.replace("[", "[[]")) for pattern in self.names)
 
 
+def listing_in(files: Snapshot) -> bytes:
+    return files.read(SIGNERS_PATH, DATA_BYTES) or b""
+
+
 def read_signers(files: Snapshot) -> list[Signer]:
     """Those that a snapshot's list has."""
-    return parse_signers(files.read(SIGNERS_PATH, DATA_BYTES) or b"")[0]
+    return parse_signers(listing_in(files))[0]
 
 
 def parse_signers(data: bytes) -> tuple[list[Signer], list[Finding]]:

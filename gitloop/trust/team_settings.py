@@ -11,6 +11,10 @@ People = tuple[tuple[str, tuple[str, ...]], ...]
 """Names, each with the people whom it stands for."""
 
 
+def globs(field: Field) -> Globs:
+    return Globs(field.texts(), tuple(read_globs(field)))
+
+
 def regions(field: Field) -> Globs:
     """For a setting that asks more of the paths that it matches."""
     return Globs(field.texts(), tuple(read_regions(field)))
@@ -42,7 +46,7 @@ def robots(field: Field) -> tuple[tuple[str, Globs], ...]:
     entries = _entries(field)
     for paths in entries.values():
         _require_some(paths, "list the paths that it may approve, such as [package-lock.json]")
-    return tuple((name, Globs(paths.texts(), tuple(read_globs(paths)))) for name, paths in entries.items())
+    return tuple((name, globs(paths)) for name, paths in entries.items())
 
 
 def owners(field: Field) -> tuple[OwnerRule, ...]:

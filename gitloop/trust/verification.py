@@ -19,7 +19,7 @@ from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.renames import Rename, why_not_carried
 from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.trust.signatures import Keyring
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.signers import listing_in, parse_signers
 from gitloop.trust.touch import WITHOUT_TOUCH, lacks_touch
 
 _LISTINGS_TRIED = 100
@@ -73,7 +73,7 @@ class Verifier:
 
     @cached_property
     def _listing(self) -> bytes:
-        return (self.base.signer_files or self.base.policy_files).read(SIGNERS_PATH, DATA_BYTES) or b""
+        return listing_in(self.base.signer_files or self.base.policy_files)
 
     @cached_property
     def _earlier_listings(self) -> list[bytes]:

@@ -12,10 +12,10 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
-from gitloop.trust.layout import ITEM_ID_HINT, RECORDS, STATE, Address, claimed_loop, closing_record, is_rename
+from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address, claimed_loop, closing_record
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.result import COMPLETED, ItemVerdict
-from gitloop.verdict.verdict_cache import Key, VerdictCache
+from gitloop.verdict.verdict_cache import VerdictCache
 
 if TYPE_CHECKING:
     from gitloop.loops.catalog import Catalog
@@ -66,9 +66,9 @@ class Judge:
         return self._cached_or_fresh(address, with_code=False)
 
     def cached_verdict(self, address: Address) -> ItemVerdict | None:
-        verdict = self._verdicts.get(self._key(address, with_code=False))
+        verdict = self._verdicts.get(self._verdicts.key(address, with_code=False))
         if verdict and verdict.needs_code:
-            return self._verdicts.get(self._key(address, with_code=True))
+            return self._verdicts.get(self._verdicts.key(address, with_code=True))
         return verdict
 
     def through(self, repo: Repository) -> "Judge":
@@ -114,15 +114,8 @@ class Judge:
 
         return Closings(self.change, self.catalog, self.item)
 
-    def _key(self, address: Address, *, with_code: bool) -> Key | None:
-        """A renamed item's verdict also rests on what the base has under its former names."""
-        key = self._verdicts.key(address, with_code=with_code)
-        if key and any(map(is_rename, self.snapshot.files(f"{address.outer.folder(self.policy)}/{RECORDS}"))):
-            return (*key, self.base.tree.fingerprint(self.policy.spec_dir))
-        return key
-
     def _cached_or_fresh(self, address: Address, *, with_code: bool) -> ItemVerdict:
-        key = self._key(address, with_code=with_code)
+        key = self._verdicts.key(address, with_code=with_code)
         cached = self._verdicts.get(key)
         if cached:
             return cached

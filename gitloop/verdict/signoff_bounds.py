@@ -46,8 +46,9 @@ def beyond_signoffs(
             continue
         item = item_at(address)
         findings += _excluded(item, {step.path for step in steps})
-        unbounded |= steps & _bound_by_robots(item)
-        if own := steps - _bound_by_robots(item):
+        of_robots = _bound_by_robots(item)
+        unbounded |= steps & of_robots
+        if own := steps - of_robots:
             bounded |= own
             signoffs.append(item)
     paths = {step.path for step in bounded} - {step.path for step in unbounded}

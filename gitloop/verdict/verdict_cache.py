@@ -2,7 +2,7 @@
 
 from gitloop.cache import Cache
 from gitloop.trust.change import Change
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import RECORDS, Address, is_rename
 from gitloop.verdict.result import ItemVerdict
 
 Key = tuple[str | None, ...]
@@ -19,7 +19,9 @@ class VerdictCache:
         if not self._cache.enabled or (with_code and snapshot.stamp() is None):
             return None
         here, on_base = self._fingerprint(address), base.tree.fingerprint(address.outer.folder(base.policy))
-        key = "item", address.key, here, on_base, base.policy_id, base.policy_from, str(self._tests_run)
+        key: Key = ("item", address.key, here, on_base, base.policy_id, base.policy_from, str(self._tests_run))
+        if any(map(is_rename, snapshot.files(f"{address.outer.folder(base.policy)}/{RECORDS}"))):
+            key = (*key, base.tree.fingerprint(base.policy.spec_dir))  # what the base has under its former names counts
         if not with_code:
             return key
         return (*key, snapshot.stamp(), base.commit, *self._change.heads)

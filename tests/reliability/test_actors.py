@@ -16,13 +16,22 @@ RARE = {1882}
 """Seeds that reach what the first few do not: a merge whose side fails at its first step, under its own policy."""
 
 
-@pytest.fixture(scope="module")
-def templates(tmp_path_factory, keys):
-    """By quorum, a folder with a repository and its server."""
+def by_quorum(make, tmp_path_factory, keys):
+    """For each, a folder with a repository and its server."""
     folders = {quorum: tmp_path_factory.mktemp("team") for quorum in (1, 2)}
     for quorum, folder in folders.items():
-        team_repository(Sandbox(folder, keys), quorum)
+        make(Sandbox(folder, keys), quorum)
     return folders
+
+
+@pytest.fixture(scope="module")
+def templates(tmp_path_factory, keys):
+    return by_quorum(team_repository, tmp_path_factory, keys)
+
+
+@pytest.fixture(scope="module")
+def owned_templates(tmp_path_factory, keys):
+    return by_quorum(owned_repository, tmp_path_factory, keys)
 
 
 @pytest.mark.parametrize("seed", sorted({*range(HISTORIES), *RARE}))
@@ -30,14 +39,6 @@ def test_random_moves(sandbox, templates, seed):
     quorum = 1 + seed % 2
     shutil.copytree(templates[quorum], sandbox.root, dirs_exist_ok=True)
     play(Team(Repo(sandbox, sandbox.root / "repo"), quorum, Random(seed)))
-
-
-@pytest.fixture(scope="module")
-def owned_templates(tmp_path_factory, keys):
-    folders = {quorum: tmp_path_factory.mktemp("owned") for quorum in (1, 2)}
-    for quorum, folder in folders.items():
-        owned_repository(Sandbox(folder, keys), quorum)
-    return folders
 
 
 @pytest.mark.parametrize("seed", range(HISTORIES))

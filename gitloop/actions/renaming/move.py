@@ -14,8 +14,7 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.branch_names import rename_branch
 from gitloop.git.writing.staging import stage, stage_folder
 from gitloop.system.atomic_write import write_atomic
-from gitloop.system.locks import locked
-from gitloop.trust.layout import STATE, Address, is_litter
+from gitloop.trust.layout import STATE, is_litter
 from gitloop.verdict.cycles import scope
 from gitloop.verdict.state import dump_state
 
@@ -26,7 +25,8 @@ def move_item(workspace: Workspace, plan: RenamePlan, signed: Mapping[str, bytes
     old, new = plan.old.folder(policy), plan.new.folder(policy)
     files = WorkingTree(repo)
     has_moved = not files.files(old)
-    with _no_run(workspace, plan.old), workspace.lock(plan.new if has_moved else plan.old):
+    no_run = workspace.hold_for_run() if os.path.isdir(workspace.notes_folder) else contextlib.nullcontext()
+    with no_run, workspace.lock(plan.new if has_moved else plan.old):
         if repo.branch() == plan.old.branch and not branches.local(repo, plan.new.branch):
             rename_branch(repo, plan.old.branch, plan.new.branch)
         if not has_moved:
@@ -44,14 +44,6 @@ def move_item(workspace: Workspace, plan: RenamePlan, signed: Mapping[str, bytes
         _stage(workspace, plan, [*plan.brought, *signed])
     item = workspace.judge().item(plan.new)
     workspace.events.log("graph.renamed", item, former=plan.old.item)
-
-
-def _no_run(workspace: Workspace, address: Address) -> contextlib.AbstractContextManager[object]:
-    """Takes the lock that `run` holds between its steps too."""
-    folder = os.path.dirname(workspace.note_path(address, "step"))
-    if not os.path.isdir(folder):
-        return contextlib.nullcontext()
-    return locked(folder, "this worktree, running its agents", wait_seconds=0)
 
 
 def _rewrite_baseline(workspace: Workspace, plan: RenamePlan) -> None:

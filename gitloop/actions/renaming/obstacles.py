@@ -56,7 +56,8 @@ def require_free(workspace: Workspace, judge: Judge, item: Item, new: Address) -
     places = {"here": [*judge.snapshot.folders(specs), *os.listdir(folder)]}
     places[f"on {judge.base.name}"] = judge.base.tree.names_in_any_case(specs, [wanted])
     own_names = {record.item for record, _ in item.record_files if record}
-    for branch in branches.every_branch(repo):
+    known = list(branches.every_branch(repo))
+    for branch in known:
         names = Tree.of(repo, branch.tip.commit).names_in_any_case(specs, [wanted])
         is_own = branch.tip.name == repo.branch() or new.item in own_names
         if not is_own:
@@ -65,7 +66,7 @@ def require_free(workspace: Workspace, judge: Judge, item: Item, new: Address) -
         if twin := next((name for name in names if name.lower() == wanted), None):
             how = "is taken" if twin == new.item else f"differs only by letter case from `{twin}`"
             raise Refusal("item-exists", f"`{new.item}` {how} {place}", hint="choose another id")
-    for branch in branches.every_branch(repo):
+    for branch in known:
         is_own = branch.name == repo.branch() == new.branch or (branch.is_fetched and new.item in own_names)
         if not is_own and f"{branch.name.lower()}/".startswith(f"{new.branch.lower()}/"):
             hint = "choose another id, or delete that branch"

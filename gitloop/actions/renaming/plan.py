@@ -9,15 +9,12 @@ from gitloop.actions.signing.session import SigningSession
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError, Refusal
 from gitloop.git.index import staged_tree
-from gitloop.git.snapshot import Tree
 from gitloop.keys.identity import refuse_under_run, signing_identity
-from gitloop.limits import RECORD_BYTES
 from gitloop.rules.left_behind import LeftBehind, is_binding
 from gitloop.rules.renamed import renamed_elsewhere
 from gitloop.trust.layout import Address, parse_address
 from gitloop.trust.records import Kind, Record
 from gitloop.trust.renames import Rename, is_on_base
-from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
@@ -58,7 +55,8 @@ def plan_rename(workspace: Workspace, old_name: str, new_name: str) -> RenamePla
     found = [*item.trusted, *believed, *(decision.record for decision in elsewhere)]
     by_id = {record.id: record for record in found if not (record.closes or is_on_base(judge.base, record))}
     carried = sorted(by_id.values(), key=lambda record: record.id)
-    plan = RenamePlan(old, new, carried, dropped, _files_of(judge, elsewhere))
+    brought = {name: data for decision in elsewhere for name, data in decision.files(judge.snapshot).items()}
+    plan = RenamePlan(old, new, carried, dropped, brought)
 
     counts_already = {record.id for record in item.trusted} if has_moved else set()
     if not dropped and counts_already.issuperset(by_id):
@@ -82,16 +80,6 @@ def _belongs(item: Item, decision: LeftBehind) -> bool:
     return decision.address == item.address and is_binding(item, decision) and not decision.record.closes
 
 
-def _files_of(judge: Judge, decisions: Sequence[LeftBehind]) -> dict[str, bytes]:
-    files = {}
-    for record, _, path, holder, _ in decisions:
-        source = Tree.of(judge.snapshot.repo, holder.commit) if holder.commit else judge.snapshot
-        for suffix in (".sig", ""):
-            if (data := source.read(path + suffix, RECORD_BYTES)) is not None:
-                files[record.file_name + suffix] = data
-    return files
-
-
 def _with_record(workspace: Workspace, judge: Judge, item: Item, plan: RenamePlan) -> RenamePlan:
     records = [*plan.carried, *plan.dropped]
     names = {plan.old.item, *item.former_names, *(record.item for record in records)}
@@ -107,6 +95,4 @@ def _with_record(workspace: Workspace, judge: Judge, item: Item, plan: RenamePla
     session = SigningSession(workspace, plan.new, loop, graph, identity, judge)
     comment = f"Renamed from {plan.old.item}"
     record = session.record(Kind.RENAME, graph.start, comment, supersedes=plan.dropped, data=rename.data())
-    if why := why_not_for_a_robot(judge.policy, record):
-        raise Refusal("not-a-signer", why, hint="a person runs this")
     return plan._replace(session=session, record=record)

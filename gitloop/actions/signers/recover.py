@@ -19,13 +19,13 @@ from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.staging import stage
 from gitloop.keys.identity import SigningIdentity, identity_with_key, refuse_under_run
 from gitloop.keys.key_files import read_key
-from gitloop.keys.signers_file import listing_in, people_able, with_only_key, without_signer
+from gitloop.keys.signers_file import people_able, with_only_key, without_signer
 from gitloop.rules.recovery import why_not_new, why_not_recoverable
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import Base
 from gitloop.trust.path_rules import Owners
 from gitloop.trust.policy import ADHOC_LOOP, SIGNERS_PATH, GateRule
-from gitloop.trust.signers import parse_signers
+from gitloop.trust.signers import listing_in, parse_signers
 from gitloop.trust.verification import Verifier
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from gitloop.actions.workspace import Workspace
-from gitloop.git.snapshot import Tree
-from gitloop.limits import RECORD_BYTES
 from gitloop.rules.left_behind import LeftBehind, is_binding, left_behind
 from gitloop.trust.layout import RECORDS, Address
 from gitloop.trust.records import Kind, Record
@@ -36,12 +34,11 @@ def bring_in(
         if decision.address == item.address and is_binding(item, decision)
         if decision.record.kind is Kind.REJECT or not only_rejections
     ]
-    for record, address, path, holder, _ in wanted:
-        files = Tree.of(workspace.repo, holder.commit) if holder.commit else judge.snapshot
-        with workspace.hold(address):
-            for suffix in (".sig", ""):
-                if (data := files.read(path + suffix, RECORD_BYTES)) is not None:
-                    workspace.write(f"{item.folder}/{record.file_name}{suffix}", data)
+    for decision in wanted:
+        record, holder = decision.record, decision.holder
+        with workspace.hold(item.address):
+            for name, data in decision.files(judge.snapshot).items():
+                workspace.write(f"{item.folder}/{name}", data)
         workspace.progress(f"staged {record.signer}'s `{record.kind}` at {record.node}, which {holder.name} holds")
     return bool(wanted)
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from pathlib import Path
 
 from gitloop.batch import runs
 from gitloop.batch.landing.clean import clean_worktrees
@@ -15,7 +14,7 @@ from gitloop.trust.policy import Policy
 
 def forget_runs(repo: Repository, policy: Policy) -> Removal:
     """Fails if one is running. A ledger that cannot be read is kept."""
-    done, folder = Removal([], []), Path(repo.common_dir, "gitloop", "runs")
+    done, folder = Removal([], []), runs.runs_folder(repo)
     for run_id in runs.run_ids(repo):
         try:
             with runs.holding_run(runs.read_run(repo, run_id)) as run:

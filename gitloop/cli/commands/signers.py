@@ -20,7 +20,6 @@ from gitloop.keys.signers_file import (
     check_name,
     doubtful_signers,
     keys_of,
-    listing_in,
     quorum_advice,
     short_of_quorum,
     still_signing,
@@ -37,7 +36,7 @@ from gitloop.report.text import problem_rows
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import THIS_CHANGE, Base, has_policy, read_policy
 from gitloop.trust.policy import CONFIG_PATH, SIGNERS_PATH, Policy
-from gitloop.trust.signers import parse_signers, read_signers
+from gitloop.trust.signers import listing_in, parse_signers, read_signers
 from gitloop.verdict.find_base import find_base
 
 _passkey_option = click.option(

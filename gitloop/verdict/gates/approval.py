@@ -49,7 +49,7 @@ def owners_awaited(context: GateContext, tally: Tally) -> list[MissingOwners]:
     if not item.policy.has_owners or context.node.id != item.graph.closing_gate or item.graph.guest:
         return []
     steps = tally.approvals[-1].steps if tally.approvals else context.own_steps()
-    paths = bound_paths(item.policy, item.address.key, Binding(item.closing_binding, tuple(steps or ())))
+    paths = bound_paths(item.policy, item.address.key, Binding(item.closing_binding, steps))
     return missing_owners(item.policy, paths, tally.approvals)
 
 
@@ -110,7 +110,7 @@ def _beyond_a_signoff(context: GateContext) -> list[Finding]:
         return []
     from gitloop.verdict.signoff_bounds import beyond_one_signoff
 
-    return beyond_one_signoff(change, context.item, context.own_steps() or ())
+    return beyond_one_signoff(change, context.item, context.own_steps())
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:

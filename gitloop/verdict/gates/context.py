@@ -74,9 +74,9 @@ class GateContext:
             return []
         return self.evaluation.judge.closings.paths_changed_since(self.item.address, steps)
 
-    def own_steps(self) -> Sequence[Step] | None:
-        """What an approval of this item's code would bind now. None if the code is taken to be as it was bound."""
-        return None if self.code() is None else self.evaluation.judge.closings.bind(self.item.address)
+    def own_steps(self) -> tuple[Step, ...]:
+        """What an approval of this item's code would bind now. Nothing, if the code is taken to be as it was bound."""
+        return () if self.code() is None else self.evaluation.judge.closings.bind(self.item.address)
 
     def verdict_on(self, address: Address) -> ItemVerdict:
         """Of one of this item's pull requests."""
