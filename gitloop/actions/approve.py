@@ -17,7 +17,7 @@ from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.gates.guest import edits_on
 from gitloop.verdict.item import Item
-from gitloop.verdict.record_data import Rejection, ReviewRound, Seen, opens_round
+from gitloop.verdict.record_data import Premises, Rejection, ReviewRound, Seen, opens_round
 from gitloop.verdict.result import ItemVerdict, NodeVerdict, Status
 from gitloop.verdict.signoff_bounds import beyond_one_signoff
 
@@ -50,7 +50,8 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
     binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
-    data = _seen(session, documents).data()
+    premises = item.premises(gate)
+    data = _seen(session, [*documents, *premises]).data() | Premises(premises).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 

@@ -17,7 +17,7 @@ from gitloop.git.work_branches import WorkBranch, work_branches
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.worktrees import worktrees
 from gitloop.system.process import clean_environment
-from gitloop.trust.layout import INNER_LOOPS, Address, branch_item, is_record_path
+from gitloop.trust.layout import INNER_LOOPS, Address, branch_item, branch_to_start, is_record_path
 from gitloop.trust.policy import Policy
 from gitloop.verdict.judge import Judge
 
@@ -87,7 +87,7 @@ class Place:
     def addresses(self, judge: Judge) -> list[Address]:
         """The items in flight that it carries or is named for, and a worktree's own, which git may not know."""
         change, specs = judge.change, self.here.policy.spec_dir
-        named = branch_item(self.branch_name)
+        named = branch_item(change.policy, self.branch_name)
         others = [Address(named)] if named else []
         if isinstance(change.snapshot, WorkingTree) and self.is_here:
             others = change.addresses()
@@ -183,7 +183,7 @@ def _newest(address: Address, copies: Sequence[Place]) -> list[Place]:
         older, newer = edited[place], edited[other]
         return newer is not None and older != newer and (older is None or ancestry.is_ancestor(repo, older, newer))
 
-    own = [place for place in copies if place.branch_name == address.branch]
+    own = [place for place in copies if place.branch_name == branch_to_start(place.here.policy, address)]
     further = [place for place in copies if not own or place in own or any(is_behind(one, place) for one in own)]
     # Of copies that are alike, the one with the least other work on top speaks for all.
     ranked = sorted(further, key=lambda place: (place not in own, len(place.judge.change.commits), not place.is_here))
@@ -195,6 +195,7 @@ def _last_edit(address: Address, place: Place) -> Oid | None:
     """The newest commit there that changed the item's own files."""
     change = place.judge.change
     folder = address.folder(change.policy)
-    paths = (literal(folder), f":(top,literal,exclude){folder}/{INNER_LOOPS}")
+    folders = filter(None, (folder, address.layout_folder(change.policy)))
+    paths = (*map(literal, folders), f":(top,literal,exclude){folder}/{INNER_LOOPS}")
     found = ancestry.commits(change.repo, "--max-count=1", *change.heads, "--", *paths) if change.heads else []
     return next(iter(found), None)

@@ -52,9 +52,15 @@ def claim(workspace: Workspace, address: Address, node: str | None = None) -> Cl
             return Claim(node, ClaimResult.COMPLETE)
     _, refreshed = refresh(workspace, address, max(graph.position(node), verdict.position) + 1, judge)
     with moving_pointer(workspace, address) as move:
-        failed = [one for one in refreshed.nodes if any(finding.rule == "tests-failed" for finding in one.findings)]
+        failed = list(filter(_is_blocked_by_a_run, refreshed.nodes))
         outcome = _held_by(move, node, failed[0]) if failed else _settle(move, node)
     return outcome._replace(warnings=tuple(move.warnings))
+
+
+def _is_blocked_by_a_run(node: NodeVerdict) -> bool:
+    """Only the run that has just ended knows of this: no file keeps it."""
+    rules = {finding.rule for finding in node.findings}
+    return node.status is Status.BLOCK and not rules.isdisjoint(("tests-failed", "no-failing-test"))
 
 
 def known_node(graph: Graph, name: str) -> str:

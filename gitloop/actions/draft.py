@@ -4,7 +4,7 @@ from gitloop.actions.pointer.move import require_usable
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, nearest
 from gitloop.formats.placeholders import fill_bytes
-from gitloop.loops.model import alternatives
+from gitloop.loops.model import alternatives, is_pattern
 from gitloop.trust.layout import Address
 from gitloop.verdict.gates.guest import template_fields
 from gitloop.verdict.item import Item
@@ -17,7 +17,7 @@ def write_drafts(
     judge = workspace.judge()
     verdict, item = judge.verdict(address), judge.item(address)
     require_usable(verdict)
-    slots = item.graph.artifact_slots()
+    slots = [slot for slot in item.graph.artifact_slots() if not is_pattern(slot)]
     due = verdict.node(node).artifacts if node else ()
     wanted = [_named(artifact, slots)] if artifact else [(own.name, alternatives(own.name)[0]) for own in due]
     if not wanted:
@@ -31,6 +31,9 @@ def write_drafts(
         if present := [other for other in item.siblings(name) if other.casefold() in names]:
             path = item.path(present[0])
             notices.append(Finding("artifact-exists", f"{path} is already there, and was left as it is", path))
+        elif item.is_the_tools(name):
+            message = f"{item.path(name)} is a document of {item.graph.layout}, which has its template"
+            raise Refusal("nothing-to-draft", message, hint=f"write it with {item.graph.layout}, as usual")
         else:
             workspace.write(item.path(name), template_for(item, slot, name))
             written.append(item.path(name))

@@ -12,7 +12,7 @@ from gitloop.verdict.judge import Judge
 
 def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
     if item is None and pr is None and pr_repo is None:
-        named = branch_item(judge.snapshot.repo.branch())
+        named = branch_item(judge.policy, judge.snapshot.repo.branch())
         if named and judge.change.exists(Address(named)):
             return Address(named)
         if loop := _implied_pull_request(judge):
@@ -37,7 +37,7 @@ def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: st
 
 def branch_pull_request(judge: Judge) -> Address | None:
     """The loop that a `work/<id>-pr-<n>` branch names, started or not. An item of that very name comes first."""
-    name = branch_item(judge.snapshot.repo.branch()) or ""
+    name = branch_item(judge.policy, judge.snapshot.repo.branch()) or ""
     found = re.fullmatch(r"(.+)-pr-([1-9][0-9]{0,8})", name)
     if found and not judge.change.exists(Address(name)) and judge.change.exists(Address(found[1])):
         return Address(found[1], int(found[2]))
@@ -58,7 +58,7 @@ def _implied_pull_request(judge: Judge) -> Address | None:
 
 def _implied_item(judge: Judge) -> str:
     """The branch's item, else the one that the change carries, else the only one in flight."""
-    named = branch_item(judge.snapshot.repo.branch())
+    named = branch_item(judge.policy, judge.snapshot.repo.branch())
     if named and judge.change.exists(Address(named)):
         return named
     loop = branch_pull_request(judge)

@@ -1,6 +1,7 @@
 """Runs the policy's test commands."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from gitloop.errors import Finding
 from gitloop.system.process import run_command
@@ -9,18 +10,37 @@ from gitloop.trust.policy import Policy
 RUNNING = "GITLOOP_RUNNING_TESTS"
 """Set for the commands, so that `make check` can be one of them without calling gitloop again."""
 
+_SHELL_COULD_NOT_RUN = 126
+"""From this status on, the command was not found, could not be started, or was ended by a signal."""
+
+
+class Failure(NamedTuple):
+    command: str
+    message: str
+    """The command and how it ended, then the last lines that it printed."""
+    ran_to_its_end: bool
+
 
 def run_tests(
     policy: Policy, tests: Sequence[str], folder: str, progress: Callable[[str], None], *, set_up: bool = False
 ) -> list[Finding]:
     """The first command that fails, if any. With `set_up` the folder is a fresh copy, which `setup` prepares."""
-    for command in (*(policy.setup if set_up else ()), *tests):
+    failure = first_failure(policy, (*(policy.setup if set_up else ()), *tests), folder, progress)
+    if failure is None:
+        return []
+    hint = "make the tests pass"
+    if set_up:
+        hint += "; they ran in a fresh copy of the commit, which the policy's `setup` commands prepare"
+    return [Finding("tests-failed", failure.message, hint=hint)]
+
+
+def first_failure(
+    policy: Policy, commands: Sequence[str], folder: str, progress: Callable[[str], None]
+) -> Failure | None:
+    for command in commands:
         progress(f"running {command}")
         outcome = run_command(command, folder, policy.timeout, env={RUNNING: "1"})
         if outcome.code != 0:
             message = f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip()
-            hint = "make the tests pass"
-            if set_up:
-                hint += "; they ran in a fresh copy of the commit, which the policy's `setup` commands prepare"
-            return [Finding("tests-failed", message, hint=hint)]
-    return []
+            return Failure(command, message, 0 < (outcome.code or 0) < _SHELL_COULD_NOT_RUN)
+    return None

@@ -74,7 +74,8 @@ def _first_approval(workspace: Workspace, address: Address, message: str) -> Pro
 
 def _has_begun(judge: Judge, address: Address) -> bool:
     """A sign-off that was cut short before its record leaves at most a signature."""
-    return not all(name.endswith(".sig") for name in judge.snapshot.files(address.folder(judge.policy)))
+    files = judge.snapshot.files(address.folder(judge.policy))
+    return not all(name.endswith(".sig") for name in files) or judge.change.is_in_layout(address)
 
 
 def _signoff_item(workspace: Workspace, message: str) -> Address:
@@ -85,7 +86,7 @@ def _signoff_item(workspace: Workspace, message: str) -> Address:
     if inner and change.exists(inner) and not change.landed(inner):
         hint = f"approve it with `gitloop approve {inner.arguments}`, or make the small change on another branch"
         raise Refusal("wrong-loop", f"this branch belongs to pull request {inner.pr} of {inner.item}", hint=hint)
-    named = branch_item(workspace.repo.branch())
+    named = branch_item(workspace.policy, workspace.repo.branch())
     if named and not change.landed(Address(named)):
         if not _has_begun(judge, Address(named)):
             return Address(named)
@@ -94,7 +95,7 @@ def _signoff_item(workspace: Workspace, message: str) -> Address:
             return Address(named)
         # A spec may land ahead of its code, and then the other files in its folder need an approval of their own.
         unapproved = judge.closings.uncovered()
-        if own.closed or not unapproved or not all(map(workspace.policy.item_of, unapproved)):
+        if own.closed or not unapproved or not all(map(workspace.policy.any_item_of, unapproved)):
             hint = f"approve it with `gitloop approve {named}`, or make the small change on another branch"
             raise Refusal("wrong-loop", f"this branch belongs to {named}, which is on {own.loop}", hint=hint)
     verdicts = [judge.verdict_without_code(address) for address in change.carried]

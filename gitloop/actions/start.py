@@ -17,14 +17,14 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.writing import worktrees
 from gitloop.loops.model import PR_LOOP, TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
-from gitloop.trust.layout import STATE, Address, branch_item, parse_address
+from gitloop.trust.layout import STATE, Address, branch_item, branch_to_start, parse_address
 from gitloop.trust.records import Kind
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
 
 def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -> PointerMove | Proposal:
-    """Anyone may start the default loop. Any other is a proposal, for a person to sign."""
+    """Anyone may start a free loop, such as the default. Any other is a proposal, for a person to sign."""
     judge = workspace.judge()
     if judge.change.landed(address):
         require_usable(judge.verdict(address))
@@ -80,10 +80,10 @@ def _require_not_fetched(judge: Judge, address: Address) -> None:
 
 
 def _needs_no_signature(item: Item) -> bool:
-    """The loop is the default, or the item's records have chosen it already."""
+    """The loop is free, or the item's records have chosen it already."""
     chosen = {record.loop for record in item.starts or item.trusted}
     if not chosen:
-        return item.loop == item.catalog.default_loop
+        return item.loop in item.catalog.free_loops
     if item.address.pr and not item.starts:
         return False
     return chosen == {item.loop}
@@ -96,7 +96,9 @@ def address_to_start(workspace: Workspace, item: str | None, pr: int | None, pr_
     loop = branch_pull_request(workspace.judge())
     if loop:
         return parse_address(loop.item, pr, pr_repo) if pr or pr_repo else loop
-    return parse_address(branch_item(workspace.repo.branch()) or workspace.find(None).item, pr, pr_repo)
+    return parse_address(
+        branch_item(workspace.policy, workspace.repo.branch()) or workspace.find(None).item, pr, pr_repo
+    )
 
 
 def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: str | None) -> str:
@@ -120,7 +122,7 @@ def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: s
 def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
     if workspace.repo.branch() != workspace.base.branch or workspace.base.commit is None or address.pr_repo:
         return None
-    branch = address.branch
+    branch = branch_to_start(workspace.policy, address)
     if branches.local(workspace.repo, branch):
         raise Refusal("branch-exists", f"the branch {branch} is already there", hint=f"run `git switch {branch}`")
     if having := branches.remotes_having(workspace.repo, branch):

@@ -78,7 +78,7 @@ def _graph(workspace: Workspace, context: click.Context) -> "Graph":
     """The loop of the item on the line, else of the branch's item, else the default one."""
     judge, items = workspace.judge(), _items(workspace, context)
     # While an option lacks its value, click leaves the arguments unparsed.
-    given = [context.params.get("item"), *context.args, branch_item(workspace.repo.branch())]
+    given = [context.params.get("item"), *context.args, branch_item(workspace.policy, workspace.repo.branch())]
     item = next((name for name in given if name in items), None)
     state = judge.item(Address(item)).state if item else None
     return judge.catalog.declaration(judge.catalog.resolve(state.loop) if state else judge.catalog.default_loop)

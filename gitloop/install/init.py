@@ -25,6 +25,7 @@ from gitloop.install.first_key import (
     sign_with_passkey,
     why_unattended,
 )
+from gitloop.install.first_loops import FoundLayout, found_layouts, loop_settings
 from gitloop.install.git_hooks import Installation, files_with_policy, install, pin_base
 from gitloop.install.makefile import PlannedFile, plan_makefile
 from gitloop.install.outside_check import missing_outside_check
@@ -34,11 +35,13 @@ from gitloop.keys.listing import lines_for, why_unlisted
 from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import with_signer
 from gitloop.limits import DATA_BYTES
+from gitloop.loops.catalog import Catalog
+from gitloop.loops.hook_specs import TESTS_FAIL_FIRST
 from gitloop.loops.team_notices import unread_code_owners
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.base import branch_tip
 from gitloop.trust.config import parse_policy
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Policy, Signatures
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, SIGNERS_PATH, Layout, Policy, Signatures
 from gitloop.trust.signers import Signer, parse_signers, read_signers
 from gitloop.verdict.find_base import PINNED_BRANCH
 
@@ -54,9 +57,12 @@ protected: []
 # Branches where code with no work item only warns, such as dependabot/**.
 freeBranches: []
 # Each work item has a folder here.
-specDir: docs/specs
+specDir: {{specDir}}
+{{layout}}\
 # The loop that `gitloop start` uses; `gitloop graph list` shows the others.
-defaultLoop: pdlc-work-item-loop
+defaultLoop: {{defaultLoop}}
+# More loops that anyone may start, such as [bugfix]. For any other, a person signs.
+freeLoops: {{freeLoops}}
 # required, or "off": records then name a person and prove nothing.
 signatures: {{signatures}}
 # block, or warn while the team tries it out.
@@ -84,6 +90,8 @@ class Request(NamedTuple):
     hooks: bool = True
     ci: CiHost | None = None
     ci_source: str | None = None
+    loops: tuple[str, ...] = ()
+    layout: Layout | None = None
 
 
 class SetUp(NamedTuple):
@@ -107,6 +115,13 @@ def has_key_to_choose(repo: Repository, request: Request) -> bool:
     return not (request.ci or policy.signatures is Signatures.OFF or has_listed_key(repo, signers))
 
 
+def layouts_to_propose(repo: Repository, request: Request) -> list[FoundLayout]:
+    """For a first policy whose request names none."""
+    if repo.bare or request.layout or files_with_policy(repo, _base_branch(repo, request.base)):
+        return []
+    return found_layouts(WorkingTree(repo))
+
+
 def set_up(repo: Repository, request: Request) -> SetUp:
     if repo.bare:
         hint = "run `gitloop init` in a clone, and `gitloop hooks install` here"
@@ -125,7 +140,7 @@ def set_up(repo: Repository, request: Request) -> SetUp:
 def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
     if base is None:
         raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
-    config = _first_config(request, base)
+    config = _first_config(request, tree, base)
     signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
     key = None if request.unsigned else key_path(repo, request.key)
     name = own_name(repo) if key else ""
@@ -152,7 +167,7 @@ def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: 
     return SetUp(True, base, key, sorted(file.path for file in files), Installation([], [], notices))
 
 
-def _first_config(request: Request, base: str) -> bytes:
+def _first_config(request: Request, tree: WorkingTree, base: str) -> bytes:
     if not all(test.strip() and test.isprintable() for test in request.tests):
         raise GitloopError("usage", "--test takes one line of text", hint="write it as --test 'pytest -q'")
     values = {
@@ -160,9 +175,13 @@ def _first_config(request: Request, base: str) -> bytes:
         "base": dump_inline(base),
         "signatures": '"off"' if request.unsigned else "required",
         "tests": dump_inline(list(request.tests)),
+        **loop_settings(tree, request.loops, request.layout),
     }
     config = fill(_CONFIG, values).encode(errors="replace")
-    parse_policy(config)
+    catalog = Catalog(parse_policy(config), tree)
+    for loop in catalog.free_loops:
+        if catalog.declaration(loop).calls(TESTS_FAIL_FIRST) and not request.tests:
+            raise GitloopError("usage", f"{loop} needs tests that can be seen to fail", hint="add --test CMD")
     return config
 
 
@@ -187,8 +206,8 @@ def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     key = key_path(repo, request.key) if request.key.names_a_key or needs_key else None
     recipe, notices = _recipe(repo, request, policy.base)
     asks_for_another_policy = request.tests or (request.unsigned and signed) or request.base not in (None, policy.base)
-    if asks_for_another_policy:
-        message = "the policy that is here stays as it is, whatever --test, --unsigned and --base say"
+    if asks_for_another_policy or request.loops or request.layout not in (None, policy.layout):
+        message = "the policy that is here stays as it is, whatever --test, --loop, --layout, --unsigned and --base say"
         notices.append(Finding("policy-kept", message, hint=f"edit {CONFIG_PATH}, and sign that change off"))
     if request.key.enrol and signed:
         notices += sign_with_passkey(repo, passkey_of(own_name(repo), request.key.enrol))

@@ -14,7 +14,7 @@ from gitloop.loops.hook_specs import TEAM_PREFIX
 from gitloop.loops.model import FLOW, PR_LOOP, TASK_LOOP, Call, Graph, Node
 from gitloop.loops.team_hooks import HOOKS_FOLDER, Declared, Loaded, declared_hooks, load_hooks
 from gitloop.resources import shipped
-from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Boundary, Policy
+from gitloop.trust.policy import CONFIG_PATH, POLICY_DIR, Boundary, Layout, Policy
 
 if TYPE_CHECKING:
     from gitloop.loops.cycles.definitions import CycleDefinitions
@@ -39,7 +39,12 @@ class Catalog:
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*_shipped_names(), *self.team_files, *self._flows]))
+        return list(dict.fromkeys([*self._shipped, *self.team_files, *self._flows]))
+
+    @cached_property
+    def _shipped(self) -> list[str]:
+        of_other_layouts = [shipped_loop(layout) for layout in Layout if layout is not self.policy.layout]
+        return [name for name in _shipped_names() if name not in of_other_layouts]
 
     @cached_property
     def _flows(self) -> list[str]:
@@ -55,8 +60,8 @@ class Catalog:
         return CycleDefinitions(DefinitionFiles(self.files, self.policy.cycles_dir))
 
     def resolve(self, name: str) -> str:
-        """A loop's full name, from that or from the short one: `adhoc` is `pdlc-adhoc-loop`."""
-        for candidate in (name, f"pdlc-{name}-loop", FLOW + name):
+        """A loop's full name: `adhoc` is `pdlc-adhoc-loop`, unless the team has a graph or a flow of that name."""
+        for candidate in (name, FLOW + name, shipped_loop(name)):
             if candidate.partition("/")[0] in self.names and (candidate.startswith(FLOW) or "/" not in candidate):
                 return candidate
         if name.startswith(FLOW):
@@ -64,18 +69,37 @@ class Catalog:
             name = name.removeprefix(FLOW).partition("/")[0]
             hint = nearest(name, flows) if flows else "a flow counts once it has landed; `gitloop flow add` makes one"
             raise GitloopError("unknown-loop", f"the base has no flow `{name}`", hint=hint)
-        short = [known.removeprefix("pdlc-").removesuffix("-loop") for known in _shipped_names()]
+        for layout in Layout:
+            if name in (layout, shipped_loop(layout)):
+                raise GitloopError("unknown-loop", f"`{name}` is the loop of a layout", hint=_needs_layout(layout))
+        short = [known.removeprefix("pdlc-").removesuffix("-loop") for known in self._shipped]
         raise GitloopError("unknown-loop", f"there is no loop `{name}`", hint=nearest(name, [*short, *self.team_files]))
 
     @cached_property
     def default_loop(self) -> str:
+        return self._startable("defaultLoop", self.policy.default_loop)
+
+    @cached_property
+    def layout_loop(self) -> str | None:
+        """The loop of a folder in the policy's layout: the default, if that is made for it, else the shipped one."""
+        if self.policy.layout is None:
+            return None
+        return self.default_loop if self._compiled(self.default_loop).layout else shipped_loop(self.policy.layout)
+
+    @cached_property
+    def free_loops(self) -> list[str]:
+        """Those that anyone may start, with no signature."""
+        listed = [self._startable("freeLoops", name) for name in self.policy.free_loops]
+        return list(filter(None, [self.default_loop, self.layout_loop, *listed]))
+
+    def _startable(self, setting: str, written: str) -> str:
         try:
-            name = self.resolve(self.policy.default_loop)
+            name = self.resolve(written)
         except GitloopError as error:
-            message = f"`defaultLoop`: {error.finding.message}"
+            message = f"`{setting}`: {error.finding.message}"
             raise InputError("unknown-loop", message, path=CONFIG_PATH, hint=error.finding.hint) from None
         if hint := {PR_LOOP: "it takes --pr", TASK_LOOP: "only `gitloop batch start` starts it"}.get(name):
-            raise InputError("unknown-loop", f"`{name}` cannot be the default", path=CONFIG_PATH, hint=hint)
+            raise InputError("unknown-loop", f"`{setting}` cannot name `{name}`", path=CONFIG_PATH, hint=hint)
         return name
 
     def graph(self, name: str) -> Graph:
@@ -90,6 +114,9 @@ class Catalog:
     def declaration(self, name: str) -> Graph:
         """A graph with the policy's attachments, checked without importing any of the team's hooks."""
         graph = self._attached(self._compiled(name))
+        if graph.layout and graph.layout is not self.policy.layout:
+            message = f"{name} is for the layout {graph.layout}, which the policy does not have"
+            raise InputError("bad-graph", message, path=graph.path, hint=_needs_layout(graph.layout))
         for node in graph.nodes.values():
             for call in (*node.entry, *node.exit):
                 if call.is_teams and call.hook not in self.declared_hooks:
@@ -168,6 +195,14 @@ class Catalog:
             hint = "push the commit that adds the policy first, then the rest"
             raise InputError("bad-hook", message, path=HOOKS_FOLDER, hint=hint)
         return load_hooks(self.files)
+
+
+def shipped_loop(short_name: str) -> str:
+    return f"pdlc-{short_name}-loop"
+
+
+def _needs_layout(layout: Layout) -> str:
+    return f"set `layout: {layout}` in {CONFIG_PATH}"
 
 
 def _check_attachment(hook: str, boundary: Boundary, node: Node | None, name: str, graph: Graph) -> None:

@@ -15,12 +15,12 @@ from gitloop.loops.model import PASSED, PHASES, SKIPPED, Call, Graph, Node, alte
 from gitloop.loops.routes import check_routes, in_walking_order
 from gitloop.loops.terms import Actor
 from gitloop.trust.layout import is_artifact_name
-from gitloop.trust.policy import Boundary
+from gitloop.trust.policy import Boundary, Layout
 
 VERSION = 1
 NAME = re.compile(r"[a-z][a-z0-9-]*")
 _COMMAND = re.compile(r"[a-z0-9][a-z0-9-]*(:[a-z0-9][a-z0-9-]*)?")
-_GRAPH_KEYS = ("name", "description", "guest", "start", "mutableSections", "skipSets", "nodes", "edges")
+_GRAPH_KEYS = ("name", "description", "guest", "layout", "start", "mutableSections", "skipSets", "nodes", "edges")
 _FLAGS = ("optional", "required", "skippable", "optIn", "terminal")
 _NODE_KEYS = (
     *("id", "actor", "phase", "description", "produces", "entry", "exit", "maxAttempts", "command", "stage", "session"),
@@ -47,6 +47,7 @@ def compile_graph(data: bytes, path: str, name: str) -> Graph:
         mutable_sections=tuple(dict.fromkeys(("Review comments", *mutable))),
         guest="guest" in fields and fields["guest"].flag(),
         description=fields["description"].text() if "description" in fields else "",
+        layout=fields["layout"].choice(*Layout) if "layout" in fields else None,
     )
     check_routes(graph)
     return _with_last_gate_on(graph)

@@ -11,6 +11,7 @@ TEAM_PREFIX = "x-"
 # The hooks that a graph is asked about by name.
 VALIDATE_ARTIFACTS = "validate-artifacts"
 VERIFY_TESTS = "verify-tests"
+TESTS_FAIL_FIRST = "tests-fail-first"
 EXPLAINER_POSTDATES_SPEC = "explainer-postdates-spec"
 ANSWERS_BRIEF = "answers-brief"
 NO_CODE_CHANGE = "no-code-change"
@@ -65,6 +66,9 @@ _GATES = {
         cacheable=True,
     ),
     "lint-artifacts": HookSpec(params={"validates": Parameter.ARTIFACTS}, cacheable=True),
+    "written-out": HookSpec(
+        params={"validates": Parameter.ARTIFACTS, "lists": ("requirements", "tasks")}, cacheable=True
+    ),
     "enforces-boundaries-from": HookSpec(
         params={"upstream": Parameter.ARTIFACTS, "markers": Parameter.TEXTS},
         needs=("upstream", "markers"),
@@ -88,6 +92,7 @@ _GATES = {
         cacheable=True,
     ),
     VERIFY_TESTS: HookSpec(cacheable=True),
+    TESTS_FAIL_FIRST: HookSpec(cacheable=True),
     "await-inner-loops": HookSpec(cacheable=True),
     "classify-goal": HookSpec(verb=Verb.GOAL, outcomes=("defined",), cacheable=True),
     "classify-review-brief": HookSpec(verb=Verb.BRIEF, outcomes=("briefed",), cacheable=True),

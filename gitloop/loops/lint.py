@@ -45,7 +45,7 @@ def lint_policy(files: Snapshot) -> list[Finding]:
 def declared_graphs(catalog: Catalog) -> tuple[list[Graph], list[Finding]]:
     """The graphs that compile, with their attachments, and what is wrong with the rest."""
     graphs, findings = [], _shadowed(catalog)
-    for fact in ("default_loop", "declared_hooks"):
+    for fact in ("free_loops", "declared_hooks"):
         with _noted(findings):
             getattr(catalog, fact)
     for name in catalog.names:
@@ -84,9 +84,6 @@ def _shadowed(catalog: Catalog) -> list[Finding]:
     for name, path in catalog.team_files.items():
         if path.endswith(".yml") and f"{name}.yaml" in catalog.files.files(GRAPHS):
             findings.append(Finding("bad-graph", f"{name}.yaml has the same name", path, hint="keep one of the two"))
-        elif f"pdlc-{name}-loop" in catalog.names:
-            message = f"`{name}` is the short name of the shipped pdlc-{name}-loop"
-            findings.append(Finding("bad-graph", message, path, hint="give the file another name"))
     return findings
 
 

@@ -1,12 +1,14 @@
 """A compiled graph: nodes, the hooks at their boundaries, and edges on outcomes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitloop.loops.hook_specs import SHIPPED_HOOKS, TEAM_HOOK, TEAM_PREFIX, VALIDATE_ARTIFACTS, HookSpec
 from gitloop.loops.terms import Actor, Verb
+from gitloop.trust.policy import Layout
 
 if TYPE_CHECKING:
     from gitloop.loops.cycles.model import Cycle
@@ -106,6 +108,8 @@ class Graph:
     mutable_sections: tuple[str, ...]
     guest: bool = False
     description: str = ""
+    layout: Layout | None = None
+    """The tool in whose folders its documents are."""
     cycles: Mapping[str, "Cycle"] = field(default_factory=dict)
     """The definition of each cycle that a node names."""
     cycles_only: bool = False
@@ -151,6 +155,16 @@ class Graph:
     def position(self, node: str) -> int:
         return self._positions[node]
 
+    def approved_before(self, gate: str) -> list[str]:
+        """The artifacts that earlier gates approve."""
+        earlier = [self.nodes[node] for node in self.main_walk if self.position(node) < self.position(gate)]
+        return [slot for node in earlier if node.verb is Verb.APPROVE for slot in node.approves]
+
+    def task_lists(self) -> list[str]:
+        """The artifacts whose boxes must be ticked."""
+        calls = [(node, call) for node, call in self.calls(VALIDATE_ARTIFACTS) if "checkmarks" in call.params]
+        return list(dict.fromkeys(slot for node, call in calls for slot in node.judged_by(call.params)))
+
     def author_of(self, slot: str) -> Node | None:
         """The first node that writes an artifact."""
         names = set(alternatives(slot))
@@ -181,3 +195,19 @@ class Graph:
 def alternatives(slot: str) -> list[str]:
     """The names that an artifact may go by: `requirements.md|bugfix.md`."""
     return [name.strip() for name in slot.split("|")]
+
+
+def is_pattern(name: str) -> bool:
+    """Whether a name stands for any number of files, none included: `specs/*/spec.md`."""
+    return "*" in name
+
+
+def names_among(slot: str, files: Collection[str]) -> list[str]:
+    """Those of a folder's files that fill a slot. A `*` also matches `/`."""
+    found = []
+    for name in alternatives(slot):
+        if is_pattern(name):
+            found += sorted(file for file in files if fnmatchcase(file, name))
+        elif name in files:
+            found.append(name)
+    return found

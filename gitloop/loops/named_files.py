@@ -5,23 +5,25 @@ from collections.abc import Iterator
 
 from gitloop.errors import InputError
 from gitloop.loops.catalog import Catalog
-from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC
-from gitloop.loops.model import Graph, alternatives
+from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST
+from gitloop.loops.model import Graph, names_among
 from gitloop.trust.layout import RECEIPTS
 
 
 class NamedFiles:
     def __init__(self, catalog: Catalog) -> None:
-        self._names: set[str] = set()
+        self._slots: set[str] = set()
         self._unread = _graphs(catalog)
 
     def has(self, name: str) -> bool:
         """Loops are compiled only until one names the file."""
-        while name not in self._names:
+        while not any(names_among(slot, [name]) for slot in self._slots):
             graph = next(self._unread, None)
             if graph is None:
                 return False
-            self._names.update(_files_of(graph))
+            if not graph.layout:  # its documents are not in the item's folder
+                self._slots.update(_documents_of(graph))
+            self._slots.update(_receipts_of(graph))
         return True
 
 
@@ -31,9 +33,12 @@ def _graphs(catalog: Catalog) -> Iterator[Graph]:
             yield catalog.declaration(loop)
 
 
-def _files_of(graph: Graph) -> Iterator[str]:
+def _documents_of(graph: Graph) -> Iterator[str]:
     for node in graph.nodes.values():
-        for slot in (*node.produces, *node.parameter("validates", "artifacts", "into", "spec", "upstream")):
-            yield from alternatives(slot)
-        if node.calls(EXPLAINER_POSTDATES_SPEC):
-            yield f"{RECEIPTS}/{node.id}.yaml"
+        yield from node.produces
+        yield from node.parameter("validates", "artifacts", "into", "spec", "upstream")
+
+
+def _receipts_of(graph: Graph) -> Iterator[str]:
+    for hook in (EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST):
+        yield from (f"{RECEIPTS}/{node.id}.yaml" for node, _ in graph.calls(hook))

@@ -10,7 +10,7 @@ from gitloop.markdown.mermaid import lint
 from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible, words
 
-__all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker", "lint"]
+__all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker", "lint", "says_something"]
 
 _PLACEHOLDERS = re.compile("(?:todo|tbd|pending|notyetexecuted)*+")
 _WORD_GAP = r"[\s*_`\-\u2010\u2011\u2013]++"
@@ -106,11 +106,11 @@ def _either_number(noun: str) -> str:
 
 def _has_content(doc: Document, section: Section, template: Document | None) -> bool:
     return any(
-        _says_something(block, template) for block in doc.blocks[section.body] if block.kind is not BlockKind.HEADING
+        says_something(block, template) for block in doc.blocks[section.body] if block.kind is not BlockKind.HEADING
     )
 
 
-def _says_something(block: Block, template: Document | None) -> bool:
+def says_something(block: Block, template: Document | None) -> bool:
     lines = _authored_lines(visible(block), template)
     rows = lines[2:] if block.kind is BlockKind.TABLE else lines
     return not _PLACEHOLDERS.fullmatch(words("".join(rows)))

@@ -47,6 +47,8 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     rows = [*_node_rows(item, node), *briefing, *finding_rows(findings), *notice_rows(notices)]
     if not all(artifact.exists for artifact in node.artifacts):
         hint = f"hint: `gitloop draft {item.address.arguments}` writes the template"
+        if item.layout:
+            hint = f"hint: write it with {item.layout}, as usual"
         if node.status is Status.SKIP:
             hint += "; this step is optional, so to leave it out just go on"
         rows.append(hint)

@@ -34,7 +34,7 @@ def commit_rule(judge: Judge, own: list[Delta], branch: str | None) -> Ruling:
 
 
 def _notices_on_edited_items(judge: Judge, verdicts: Sequence[ItemVerdict], own: list[Delta]) -> list[Finding]:
-    touched = {judge.policy.item_of(delta.path) for delta in own}
+    touched = {judge.policy.any_item_of(delta.path) for delta in own}
     edited = [verdict for verdict in verdicts if verdict.address.item in touched]
     notices = [notice for verdict in edited for notice in verdict.notices]
     findings = [finding for verdict in edited for node in verdict.nodes for finding in node.findings]
@@ -45,6 +45,9 @@ def is_code(judge: Judge, delta: Delta) -> bool:
     """Whether an edit needs a work item. One to an item's own folder is a draft, until that item has landed."""
     owner = owner_of(judge.policy, delta.path)
     if owner is None:
+        item = judge.policy.layout_item_of(delta.path)
+        if item and judge.change.landed(Address(item)):
+            return not judge.policy.is_exempt(delta.path)
         return judge.policy.guards(delta.path)
     if delta.old and is_record_path(judge.policy, delta.path):
         return False  # an altered record, which nothing can approve
@@ -54,16 +57,16 @@ def is_code(judge: Judge, delta: Delta) -> bool:
 def verdicts_in_hand(judge: Judge, branch: str | None) -> list[ItemVerdict]:
     """Of the items that the change carries, after the one that the branch is named for."""
     addresses = judge.change.carried
-    named = branch_item(branch)
+    named = branch_item(judge.policy, branch)
     if named and Address(named) not in addresses and judge.change.exists(Address(named)):
         addresses = [Address(named), *addresses]
     return [judge.verdict_without_code(address) for address in addresses]
 
 
-def responsible(verdicts: Sequence[ItemVerdict], branch: str | None) -> list[ItemVerdict]:
-    """The items that could answer for code: the branch's own, else any that the change carries."""
+def responsible(verdicts: Sequence[ItemVerdict], own: str | None) -> list[ItemVerdict]:
+    """The items that could answer for code: the branch's `own`, else any that the change carries."""
     able = [one for one in verdicts if not (one.landed or one.guest or one.archived_unfinished or one.address.pr)]
-    named = [verdict for verdict in able if verdict.id == branch_item(branch)]
+    named = [verdict for verdict in able if verdict.id == own]
     return named or able
 
 
@@ -75,7 +78,7 @@ def set_up_notice(judge: Judge) -> list[Finding]:
 def code_findings(
     judge: Judge, paths: list[str], verdicts: Sequence[ItemVerdict], branch: str | None, *, forces: bool = True
 ) -> list[Finding]:
-    items = responsible(verdicts, branch)
+    items = responsible(verdicts, branch_item(judge.policy, branch))
     if not paths or any(item.opens_code(forces=forces) for item in items):
         return []
     cycling = [item for item in items if any(node.has_cycle for node in item.nodes)]

@@ -37,6 +37,7 @@ def lighter_process(one: Policy, other: Policy) -> list[str]:
     lighter = {
         "tests": not set(other.test_commands) <= set(one.test_commands),
         "protected": one.base != other.base or not _has_all(one.protected, other.protected),
+        "freeLoops": not set(one.free_loops) <= set(other.free_loops),
         "attach": any(attachment._replace(line=0) not in attached for attachment in other.attach),
     }
     return [name for name, is_lighter in lighter.items() if is_lighter]

@@ -100,7 +100,9 @@ def split_prompt(catalog: Catalog, goal: str) -> str:
 
 
 def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
-    return _from_template(item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.folder)
+    return _from_template(
+        item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.documents_folder
+    )
 
 
 def _from_template(catalog: Catalog, template: str, parts: Iterable[Part], **names: str) -> str:
@@ -123,6 +125,8 @@ def _artifact(item: Item, artifact: Artifact) -> Part:
     if artifact.exists:
         return f"Edit {artifact.path}", sections or "It is there already."
     name = alternatives(artifact.name)[0]
+    if item.is_the_tools(name):
+        return f"Write {artifact.path}", f"{sections}Write it as {item.graph.layout} does, from that tool's template."
     template = _template_text(template_for(item, artifact.name, name), name)
     start = f"Start from this template, and replace its own text:\n\n{_fenced(template)}"
     return f"Write {artifact.path}", sections + start

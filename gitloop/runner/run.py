@@ -16,14 +16,15 @@ from gitloop.agents.selector import AgentSelector
 from gitloop.errors import Finding, Refusal
 from gitloop.keys.identity import refuse_under_run
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
-from gitloop.loops.model import ESCALATED, RETURNING
+from gitloop.loops.hook_specs import TESTS_FAIL_FIRST, VERIFY_TESTS
+from gitloop.loops.model import ESCALATED, IMPLEMENTATION, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import Address, branch_to_start
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
@@ -123,7 +124,7 @@ def _require_runnable(workspace: Workspace, verdict: ItemVerdict, branch: str | 
         hint = f"run `gitloop start {verdict.address.arguments}`"
         raise Refusal("not-started", f"{verdict.id} has not been started", hint=hint)
     if commits and not verdict.guest and workspace.base.protects(branch):
-        hint = f"run `git switch -c {verdict.address.branch}`"
+        hint = f"run `git switch -c {branch_to_start(workspace.policy, verdict.address)}`"
         raise Refusal("protected-branch", "`run` commits unapproved work, which this branch does not take", hint=hint)
 
 
@@ -131,11 +132,17 @@ def _needs_change(item: Item, verdict: ItemVerdict, node: NodeVerdict) -> bool:
     """Whether an agent has work to do at a node even if its gates pass as they are."""
     if node.id != verdict.pointer or node.actor is not Actor.AGENT or node.cycle_paths:
         return False
-    assert item.state
-    transitions = item.state.transitions
+    transitions = [*(item.state.transitions if item.state else ()), *verdict.pending]
     was_sent_back = bool(transitions) and transitions[-1].outcome in RETURNING
     has_nothing_to_judge = not node.artifacts and node.status is not Status.SKIP
-    return was_sent_back or has_nothing_to_judge
+    return was_sent_back or has_nothing_to_judge or _has_no_task_to_tick(item, node)
+
+
+def _has_no_task_to_tick(item: Item, node: NodeVerdict) -> bool:
+    declared = item.graph.nodes[node.id]
+    if declared.phase != IMPLEMENTATION or not node.artifacts or node.status is Status.BLOCK:
+        return False
+    return not any(item.document(name).boxes for name in item.present(*declared.produces))
 
 
 class _Runner:
@@ -246,7 +253,7 @@ class _Runner:
             self._escalate(node, f"no agent can mend {node.id}", now.findings)
         if due is None:
             return
-        waits_for_another = due.status is Status.WAIT and due.hook != "verify-tests"
+        waits_for_another = due.status is Status.WAIT and due.hook not in (VERIFY_TESTS, TESTS_FAIL_FIRST)
         if actor is not Actor.AGENT or waits_for_another:
             raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
 

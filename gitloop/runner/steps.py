@@ -39,7 +39,7 @@ def work_on_node(
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 
     def allowed(path: str) -> bool:
-        if owner := policy.item_of(path):
+        if owner := policy.any_item_of(path):
             return owner == tracker.address.item and not is_managed(policy, path)
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
@@ -50,7 +50,7 @@ def work_on_node(
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
     hint = "do the work in the files, and not in words"
     if declared.phase == "implementation":
-        changed_code = any(not policy.item_of(delta.path) for delta in judge.change.deltas(changed))
+        changed_code = any(not policy.any_item_of(delta.path) for delta in judge.change.deltas(changed))
         if not changed_code:
             return [Finding("agent-idle", "the agent changed nothing outside the item's folder", hint=hint)]
     if needs_change and not changed and judge.snapshot.fingerprint(item.folder) == folder_before:

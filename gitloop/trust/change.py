@@ -8,8 +8,8 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.trust.base import Base
-from gitloop.trust.layout import Address, has_closing_record, inner_loops
-from gitloop.trust.policy import is_item_id
+from gitloop.trust.layout import RECORDS, STATE, Address, has_closing_record, inner_loops
+from gitloop.trust.policy import ARCHIVE, is_item_id
 
 
 class Change:
@@ -55,22 +55,31 @@ class Change:
     def touched_paths(self) -> list[str]:
         """The paths in items' folders that differ from the fork."""
         paths = [*(delta.path for delta in self.deltas()), *self.snapshot.untracked()]
-        return [path for path in paths if self.policy.item_of(path)]
+        return [path for path in paths if self.policy.any_item_of(path)]
 
     @property
     def touched_items(self) -> list[str]:
-        return sorted({self.policy.item_of(path) or "" for path in self.touched_paths})
+        return sorted({self.policy.any_item_of(path) or "" for path in self.touched_paths})
 
     def addresses(self) -> list[Address]:
-        """Every item, each followed by its inner loops."""
+        """Every item, each followed by its inner loops. A layout's folder is none until it is started or edited."""
         names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
+        if self.policy.layout:
+            names = sorted({*names, *self.touched_items})
         return [address for name in names for address in self.family(name) if self.exists(address)]
 
     def family(self, item: str) -> list[Address]:
         return [Address(item), *inner_loops(self.snapshot, self.policy, item)]
 
     def exists(self, address: Address) -> bool:
-        return bool(self.snapshot.files(address.folder(self.policy)))
+        files = self.snapshot.files(address.folder(self.policy))
+        if address.key == ARCHIVE:  # it may hold finished folders, and is an item only if it was started as one
+            return any(name == STATE or name.startswith(f"{RECORDS}/") for name in files)
+        return bool(files) or self.is_in_layout(address)
+
+    def is_in_layout(self, address: Address) -> bool:
+        folder = address.layout_folder(self.policy)
+        return folder is not None and bool(self.snapshot.files(folder))
 
     def has_item(self, word: str) -> bool:
         """For an argument that may be an item's id, or something else."""

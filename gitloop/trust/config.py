@@ -10,6 +10,7 @@ from gitloop.trust import team_settings
 from gitloop.trust.path_rules import Globs
 from gitloop.trust.policy import (
     CONFIG_PATH,
+    LAYOUT_DIRS,
     POLICY_DIR,
     AgentSetting,
     Attachment,
@@ -18,6 +19,7 @@ from gitloop.trust.policy import (
     CommandForTests,
     Enforce,
     GateRule,
+    Layout,
     Policy,
     Signatures,
     is_inside,
@@ -37,7 +39,21 @@ def parse_policy(data: bytes) -> Policy:
         if "cyclesDir" not in fields:
             raise fields["specDir"].error("`specDir` is part of the policy", "give it a folder of its own")
         raise fields["cyclesDir"].error("`cyclesDir` and `specDir` overlap", "give each a folder of its own")
-    return team_settings.with_teams_spelt_out(policy, fields)
+    return team_settings.with_teams_spelt_out(_with_layout_dir(policy, fields), fields)
+
+
+def _with_layout_dir(policy: Policy, fields: dict[str, Field]) -> Policy:
+    if policy.layout is None:
+        if policy.layout_dir:
+            raise fields["layoutDir"].error("`layoutDir` needs a `layout`", f"add `layout:` with {' or '.join(Layout)}")
+        return policy
+    folder = policy.layout_dir or LAYOUT_DIRS[policy.layout]
+    for name, other in (("specDir", policy.spec_dir), ("cyclesDir", policy.cycles_dir)):
+        outer, inner = sorted((f"{folder.lower()}/", f"{other.lower()}/"), key=len)
+        if inner.startswith(outer):
+            hint = f"give `{name}` a folder of its own: {policy.layout} would take gitloop's files for specs"
+            raise fields["layout"].error(f"`{name}` overlaps the layout's folder, {folder}", hint)
+    return policy._replace(layout_dir=folder)
 
 
 def setting_fields(root: Field) -> dict[str, Field]:
@@ -130,6 +146,9 @@ _SETTINGS: Settings = {
     "freeBranches": ("free_branches", team_settings.globs),
     "specDir": ("spec_dir", _folder),
     "defaultLoop": ("default_loop", Field.text),
+    "freeLoops": ("free_loops", Field.texts),
+    "layout": ("layout", lambda field: field.choice(*Layout)),
+    "layoutDir": ("layout_dir", _folder),
     "signatures": ("signatures", lambda field: field.choice(*Signatures)),
     "enforce": ("enforce", lambda field: field.choice(*Enforce)),
     "exempt": ("exempt", team_settings.globs),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitloop.errors import GitloopError, InputError
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import RECORD_BYTES
-from gitloop.trust.policy import MEMORY, Policy, is_document, is_inside, is_item_id
+from gitloop.trust.policy import ARCHIVE, MEMORY, Layout, Policy, is_document, is_inside, is_item_id
 
 STATE, RECORDS, RECEIPTS, INNER_LOOPS = "work-item-state.json", "records", "receipts", "pr-loops"
 WORK, FEEDBACK, HISTORY = "WORK.md", "WORK.feedback.yaml", "WORK.history.yaml"
@@ -45,11 +45,16 @@ class Address(NamedTuple):
 
     @property
     def branch(self) -> str:
-        """The branch that `start` makes for it."""
+        """The branch that is named for it in any repository."""
         return BRANCH_PREFIX + self.item + (f"-pr-{self.pr}" if self.pr else "")
 
     def folder(self, policy: Policy) -> str:
         return f"{policy.spec_dir}/{self.key}"
+
+    def layout_folder(self, policy: Policy) -> str | None:
+        """Where the layout's tool keeps its documents while it is open."""
+        has_one = policy.layout and not self.pr and self.item != ARCHIVE
+        return f"{policy.layout_dir}/{self.item}" if has_one else None
 
 
 def parse_address(item: str, pr: int | None = None, pr_repo: str | None = None) -> Address:
@@ -85,10 +90,22 @@ def inner_loops(snapshot: Snapshot, policy: Policy, item: str) -> list[Address]:
     return sorted(found)
 
 
-def branch_item(branch: str | None) -> str | None:
-    """The item that a `work/<id>` branch names."""
-    item = branch.removeprefix(BRANCH_PREFIX) if branch and branch.startswith(BRANCH_PREFIX) else ""
-    return item if is_item_id(item) else None
+def branch_item(policy: Policy, branch: str | None) -> str | None:
+    """The item that a `work/<id>` branch names, or one of spec-kit's, such as `004-login` or `alice/004-login`."""
+    if not branch:
+        return None
+    item = branch.rpartition("/")[2]
+    is_named = branch == BRANCH_PREFIX + item or _is_numbered_feature(policy, item)
+    return item if is_named and is_item_id(item) else None
+
+
+def branch_to_start(policy: Policy, address: Address) -> str:
+    """spec-kit's older scripts refuse a branch that does not begin with the feature's number."""
+    return address.item if _is_numbered_feature(policy, address.item) and not address.pr else address.branch
+
+
+def _is_numbered_feature(policy: Policy, name: str) -> bool:
+    return policy.layout is Layout.SPEC_KIT and re.match("[0-9]{3,}-", name) is not None
 
 
 def is_record_path(policy: Policy, path: str) -> bool:

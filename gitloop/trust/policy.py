@@ -15,6 +15,8 @@ SIGNERS_PATH = f"{POLICY_DIR}/allowed_signers"
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 DEFAULT_LOOP, ADHOC_LOOP = "pdlc-work-item-loop", "pdlc-adhoc-loop"
 MEMORY = "memory"
+ARCHIVE = "archive"
+"""Where OpenSpec keeps finished changes, beside the open ones."""
 
 _ITEM_ID = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9._-]{0,99}(?<!\.)(?<!\.lock)")
 _DOCUMENT_SUFFIXES = (".md", ".yaml", ".json", ".sig", ".png", ".jpg")
@@ -28,6 +30,17 @@ class Signatures(StrEnum):
 class Enforce(StrEnum):
     BLOCK = "block"
     WARN = "warn"
+
+
+class Layout(StrEnum):
+    """Another tool, in whose folders a team writes its specs."""
+
+    SPEC_KIT = "spec-kit"
+    OPENSPEC = "openspec"
+    KIRO = "kiro"
+
+
+LAYOUT_DIRS = {Layout.SPEC_KIT: "specs", Layout.OPENSPEC: "openspec/changes", Layout.KIRO: ".kiro/specs"}
 
 
 class CodeOwnersStyle(StrEnum):
@@ -99,6 +112,10 @@ class Policy(NamedTuple):
     free_branches: Globs = Globs()
     spec_dir: str = "docs/specs"
     default_loop: str = DEFAULT_LOOP
+    free_loops: tuple[str, ...] = ()
+    layout: Layout | None = None
+    layout_dir: str = ""
+    """Empty only if there is no layout."""
     signatures: Signatures = Signatures.REQUIRED
     enforce: Enforce = Enforce.BLOCK
     exempt: Globs = Globs()
@@ -133,6 +150,7 @@ class Policy(NamedTuple):
         return policy._replace(
             protected=Globs(*policy.protected),
             free_branches=Globs(*policy.free_branches),
+            layout=policy.layout and Layout(policy.layout),
             signatures=Signatures(policy.signatures),
             enforce=Enforce(policy.enforce),
             exempt=Globs(*policy.exempt),
@@ -162,14 +180,20 @@ class Policy(NamedTuple):
 
     def item_of(self, path: str) -> str | None:
         """The item whose folder holds a path."""
-        if not path.startswith(f"{self.spec_dir}/"):
-            return None
-        item, slash, _ = path[len(self.spec_dir) + 1 :].partition("/")
-        return item if slash and is_item_id(item) else None
+        return _item_under(self.spec_dir, path)
+
+    def layout_item_of(self, path: str) -> str | None:
+        """The item whose folder in the layout holds a path. To the merge rule such a file is like any other."""
+        item = _item_under(self.layout_dir, path) if self.layout else None
+        return None if item == ARCHIVE else item
+
+    def any_item_of(self, path: str) -> str | None:
+        """The item that has a path in either of its folders."""
+        return self.item_of(path) or self.layout_item_of(path)
 
     def guards(self, path: str) -> bool:
-        """Whether a file is code, which cannot be committed without a work item. An item's folder holds drafts."""
-        return self.is_policy(path) or not (self.item_of(path) or self.is_exempt(path))
+        """Whether a file is code, which cannot be committed without a work item. An item's folders hold drafts."""
+        return self.is_policy(path) or not (self.any_item_of(path) or self.is_exempt(path))
 
     def guarded(self, deltas: list[Delta]) -> list[Delta]:
         return [delta for delta in deltas if self.guards(delta.path)]
@@ -244,6 +268,13 @@ class Policy(NamedTuple):
 
 def is_item_id(name: str) -> bool:
     return _ITEM_ID.fullmatch(name) is not None
+
+
+def _item_under(folder: str, path: str) -> str | None:
+    if not path.startswith(f"{folder}/"):
+        return None
+    item, slash, _ = path[len(folder) + 1 :].partition("/")
+    return item if slash and is_item_id(item) else None
 
 
 def is_document(path: str, mode: str) -> bool:

@@ -6,6 +6,7 @@ from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.approvals import Delegations, Tally, standing_approvals, tally
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.item import Item
+from gitloop.verdict.record_data import Premises
 
 
 def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lambda record: True) -> Tally:
@@ -14,7 +15,7 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
     approvals = [
         record
         for record in standing_approvals(item.decisions(node, Kind.APPROVE, Kind.REJECT))
-        if record.closes == is_closing and record.binding.documents == item.binding(node) and fits_code(record)
+        if record.closes == is_closing and _fits_documents(item, record) and fits_code(record)
     ]
 
     def fitting_delegations() -> Delegations:
@@ -22,6 +23,13 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
         return Delegations(list(filter(fits_code, valid)), faults)
 
     return tally(item.policy, item.rule(node), approvals, fitting_delegations)
+
+
+def _fits_documents(item: Item, record: Record) -> bool:
+    rests_on = Premises.of(record).documents
+    if rests_on and rests_on != item.premises(record.node):
+        return False
+    return record.binding.documents == item.binding(record.node)
 
 
 def gate_delegations(item: Item, node: str) -> Delegations:

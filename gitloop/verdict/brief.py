@@ -46,9 +46,15 @@ def _comments_with_approvals(item: Item) -> list[BriefLine]:
     if not decided or decided[-1] not in item.graph.nodes:
         return []
     standing = unsuperseded(item.decisions(decided[-1], Kind.APPROVE, Kind.REJECT, Kind.ATTEST))
-    return [
-        BriefLine(Topic.COMMENT, f"{record.signer} at {comment}")
-        for record in standing
-        if record.kind is not Kind.REJECT
-        for comment in line_comments(record)
-    ]
+    gate = item.graph.nodes[decided[-1]]
+    is_told_nowhere_else = (
+        gate.id != item.graph.closing_gate and gate.verb is Verb.APPROVE and not gate.parameter("into")
+    )
+    lines = []
+    for record in standing:
+        if record.kind is Kind.REJECT:
+            continue
+        if record.comment and is_told_nowhere_else:
+            lines.append(BriefLine(Topic.COMMENT, f"{record.signer} at {gate.id}: {record.comment}"))
+        lines += [BriefLine(Topic.COMMENT, f"{record.signer} at {comment}") for comment in line_comments(record)]
+    return lines

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from gitloop.errors import Finding, GitloopError, InputError, nearest
 from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
-from gitloop.loops.model import CLEANUP, ESCALATED, PASSED, SKIPPED, Call, Node, alternatives
+from gitloop.loops.model import CLEANUP, ESCALATED, PASSED, SKIPPED, Call, Node, alternatives, is_pattern
 from gitloop.trust.layout import STATE, has_closing_record
 from gitloop.trust.records import Kind
 from gitloop.verdict.brief import brief_of
@@ -51,6 +51,7 @@ def evaluate(evaluation: Evaluation) -> ItemVerdict:
         notices=tuple(dict.fromkeys([*untrusted, *item.ignored_skips(), *evaluation.notices])),
         code_position=graph.position(graph.first_code_node),
         guest=graph.guest,
+        layout=graph.layout or "",
         closing_gate=graph.closing_gate or "",
         brief=brief_of(item, state),
         # A closing record binds the documents that git does not ignore, and the folder alone does not tell which.
@@ -191,7 +192,9 @@ def _artifacts(item: Item, node: Node) -> tuple[Artifact, ...]:
                 sections[slot] = (*sections.get(slot, ()), *call.params.get("sections", ()))
     artifacts = []
     for slot, wanted in sections.items():
-        if node.optional or not item.is_planned_absence(slot):
+        if is_pattern(slot):
+            artifacts += [Artifact(name, item.path(name), True, wanted) for name in item.present(slot)]
+        elif node.optional or not item.is_planned_absence(slot):
             present = item.present(slot)
             misnamed = not present and item.in_another_case(slot) is not None
             artifacts.append(

@@ -1,5 +1,6 @@
 """One work item as a snapshot has it: its files, its state, the records to believe, and its graph."""
 
+import contextlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,13 +9,14 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.loops.catalog import Catalog
-from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives
+from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives, names_among
 from gitloop.trust.item_folder import ItemFolder
-from gitloop.trust.layout import FEEDBACK, HISTORY, STATE, WORK, Address, is_bound_by_digest, is_litter
+from gitloop.trust.layout import STATE, WORK, Address, is_artifact_name, is_bound_by_digest, is_litter
 from gitloop.trust.path_rules import SignoffBounds
 from gitloop.trust.policy import ADHOC_LOOP, GateRule
 from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.verification import Verifier
+from gitloop.verdict.layout_folder import current_layout_folder
 from gitloop.verdict.record_data import Force, Selection
 from gitloop.verdict.selection import Skips, declared_skips, gate_rule, selections
 from gitloop.verdict.state import State, parse_state
@@ -53,7 +55,7 @@ class Item(ItemFolder):
 
     @cached_property
     def loop(self) -> str:
-        """Only a signature chooses a loop. Any record names one, so an item outlives a change of the default."""
+        """Any record names one, so an item outlives a change of the default."""
         if self._loop:
             return self._loop
         if self.address.pr:
@@ -62,7 +64,33 @@ class Item(ItemFolder):
         if len(named) > 1 or PR_LOOP in named:
             hint = f"a person chooses with `gitloop start {self.address.arguments} --loop NAME`"
             raise InputError("loop-ambiguous", f"its records name {' and '.join(named)}", path=self.folder, hint=hint)
-        return named[0] if named else self.catalog.default_loop
+        return named[0] if named else self._unsigned_loop()
+
+    def _unsigned_loop(self) -> str:
+        """Until someone signs, the state may choose, but only among the loops that the policy lets anyone start."""
+        started_on = None
+        with contextlib.suppress(InputError):  # the verdict reports it
+            started_on = self.state.loop if self.state else None
+        if started_on and started_on in self.catalog.free_loops:
+            return started_on
+        if self._layout_folder and self.snapshot.files(self._layout_folder) and self.catalog.layout_loop:
+            return self.catalog.layout_loop
+        return self.catalog.default_loop
+
+    @cached_property
+    def _layout_folder(self) -> str | None:
+        return current_layout_folder(self.address, self.policy, self.snapshot, self.base_tree)
+
+    @cached_property
+    def documents_folder(self) -> str:
+        """Where its spec is. A pull request shares its item's, and a layout's tool has a folder of its own."""
+        if self._layout_folder and self.graph.layout:
+            return self._layout_folder
+        return self.address.outer.folder(self.policy)
+
+    @cached_property
+    def _files_beside_spec(self) -> dict[str, str]:
+        return self.files if self.documents_folder == self.folder else self.snapshot.files(self.documents_folder)
 
     @cached_property
     def graph(self) -> Graph:
@@ -148,16 +176,17 @@ class Item(ItemFolder):
         return {node for node in self.graph.nodes if forces and all(bypasses(force, node) for force in forces)}
 
     def path(self, name: str) -> str:
-        """Where an artifact lives. A pull request shares its item's spec, and keeps its own evidence."""
-        folder = self.folder if self._is_own(name) else self.address.outer.folder(self.policy)
+        """Where an artifact lives. Evidence and gitloop's own files are never beside another folder's spec."""
+        folder = self.folder if self._is_own(name) else self.documents_folder
         return f"{folder}/{name}"
 
     def siblings(self, name: str) -> dict[str, str]:
         """The files of the folder in which an artifact would be."""
-        return self.files if self._is_own(name) else self.snapshot.files(self.address.outer.folder(self.policy))
+        return self.files if self._is_own(name) else self._files_beside_spec
 
     def present(self, *slots: str) -> list[str]:
-        return [name for slot in slots for name in alternatives(slot) if name in self.siblings(name)]
+        wanted = [name for slot in slots for name in alternatives(slot)]
+        return [found for name in wanted for found in names_among(name, self.siblings(name))]
 
     def in_another_case(self, slot: str) -> tuple[str, str] | None:
         """A file whose name is an artifact's but for letter case, and that artifact's name."""
@@ -186,7 +215,13 @@ class Item(ItemFolder):
             self._documents[name] = parse_markdown(self.read(name), self.path(name), self._verifier.cache)
         return self._documents[name]
 
+    def is_the_tools(self, name: str) -> bool:
+        """Whether an artifact is one that the layout's tool makes, from its own template."""
+        return bool(self.graph.layout) and not name.startswith(EVIDENCE)
+
     def template(self, name: str) -> "Document | None":
+        if self.is_the_tools(name):
+            return None
         return self.catalog.template_outline(name, self.address.item, self._verifier.cache)
 
     def document_binding(self, slots: Iterable[str]) -> dict[str, str]:
@@ -218,5 +253,10 @@ class Item(ItemFolder):
             return self.closing_binding
         return self.document_binding(self.graph.nodes[node].approves)
 
+    def premises(self, node: str) -> dict[str, str]:
+        """The documents that earlier gates approve, on which an approval of this one rests without binding them."""
+        earlier, bound = self.document_binding(self.graph.approved_before(node)), self.binding(node)
+        return {name: digest for name, digest in earlier.items() if name not in bound}
+
     def _is_own(self, name: str) -> bool:
-        return not self.address.pr or name.startswith(EVIDENCE) or name in (*self.files, WORK, FEEDBACK, HISTORY)
+        return not is_artifact_name(name) or name.startswith(EVIDENCE) or name == WORK or name in self.files

@@ -127,8 +127,9 @@ class Walk:
 
 
 def first_state(item: Item) -> State | None:
-    """An item with no state has begun if its change has been decided: a sign-off is a record and nothing else."""
-    if any(record.node == item.graph.closing_gate and record.kind in _DECISIONS for record in item.records):
+    """An item with no state has begun if a layout's tool made it, or its change has been decided, as a sign-off has."""
+    is_decided = any(record.node == item.graph.closing_gate and record.kind in _DECISIONS for record in item.records)
+    if is_decided or item.graph.layout:
         return State(item.address.key, item.loop, item.graph.start, item.graph.phase_at(item.graph.start))
     return None
 

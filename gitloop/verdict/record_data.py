@@ -67,6 +67,19 @@ class Seen(NamedTuple):
         return {"blobs": dict(self.blobs)} if self.blobs else {}
 
 
+class Premises(NamedTuple):
+    """Of `approve`: what earlier gates had approved when it was given. A record that names none rests on none."""
+
+    documents: Mapping[str, str]
+
+    @classmethod
+    def of(cls, record: Record) -> "Premises":
+        return cls(record.data.get("restsOn") or {})
+
+    def data(self) -> dict[str, Any]:
+        return {"restsOn": dict(self.documents)} if self.documents else {}
+
+
 class LineComment(NamedTuple):
     """A reviewer's remark on one line of a file, as they were shown it. Any record may hold some."""
 

@@ -120,6 +120,8 @@ class ItemVerdict(NamedTuple):
     """How many nodes come before code may be committed."""
     phase: str = ""
     guest: bool = False
+    layout: str = ""
+    """The tool that makes its documents."""
     closing_gate: str = ""
     closed: bool = False
     """Whether it has a closing record, good or not."""

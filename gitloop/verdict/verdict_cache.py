@@ -3,6 +3,7 @@
 from gitloop.cache import Cache
 from gitloop.trust.change import Change
 from gitloop.trust.layout import RECORDS, Address, is_rename
+from gitloop.verdict.layout_folder import current_layout_folder
 from gitloop.verdict.result import ItemVerdict
 
 Key = tuple[str | None, ...]
@@ -35,12 +36,16 @@ class VerdictCache:
             self._cache.put(verdict, *key)
 
     def before_reading(self, address: Address) -> None:
-        """Notes how an item's folder is before any of its files is read."""
+        """Notes how an item's folders are before any of their files is read."""
         if self._cache.enabled and address.item not in self._first_seen:
             self._fingerprint(address)
 
     def _fingerprint(self, address: Address) -> str | None:
-        found = self._change.snapshot.fingerprint(address.outer.folder(self._change.policy))
+        snapshot, base = self._change.snapshot, self._change.base
+        found = snapshot.fingerprint(address.outer.folder(base.policy))
+        in_layout = current_layout_folder(address.outer, base.policy, snapshot, base.tree)
+        if in_layout:
+            found = f"{found} {in_layout} {snapshot.fingerprint(in_layout)}"
         self._first_seen.setdefault(address.item, found)
         return found
 

@@ -48,5 +48,5 @@ def _path(change: Change, address: Address) -> Path:
 def _digest(change: Change) -> str:
     """Of the commands and of every file outside the items' folders. Committing the files does not alter it."""
     deltas = change.deltas(change.snapshot.untracked())
-    code = [delta for delta in deltas if not change.policy.item_of(delta.path)]
+    code = [delta for delta in deltas if not change.policy.any_item_of(delta.path)]
     return sha256(json.dumps([change.policy.tests, change.fork.oid, code]).encode()).hexdigest()

@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 from gitloop.actions.pointer.context import EffectContext
 from gitloop.actions.pointer.failed_tests import forget_failure, keep_failure
-from gitloop.actions.run_tests import run_tests
+from gitloop.actions.run_tests import first_failure, run_tests
 from gitloop.actions.workspace import Workspace
-from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, VERIFY_TESTS
+from gitloop.errors import Finding
+from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST, VERIFY_TESTS
 from gitloop.trust.layout import Address
 from gitloop.trust.records import dump_steps
 from gitloop.verdict.evaluation import run_hook
 from gitloop.verdict.gates.context import Evaluation
+from gitloop.verdict.gates.failing_tests import HOW_TO_SHOW_IT, SeenFailure, tests_fail_first
 from gitloop.verdict.gates.quiz import explainer_digests, is_outdated
 from gitloop.verdict.gates.receipts import dump_receipt, receipt_path
 from gitloop.verdict.gates.result import HookResult
@@ -70,7 +72,28 @@ def _rerun_tests(context: EffectContext) -> HookResult:
     return HookResult.ok(written=workspace.write(receipt_path(item, TESTS_RECEIPT), receipt))
 
 
+def _see_tests_fail(context: EffectContext) -> HookResult:
+    item, workspace = context.item, context.workspace
+    if not item.policy.tests or not tests_fail_first(context).objects:
+        return HookResult.ok()
+    tests = tests_due(context.evaluation.judge.change)
+    if tests:
+        workspace.before_running(tests)
+    failure = first_failure(item.policy, tests, workspace.repo.root, workspace.progress)
+    if failure is None:
+        hint = HOW_TO_SHOW_IT.format(complete=context.command("complete"))
+        return HookResult.block(Finding("no-failing-test", "the tests pass, so none shows the bug", hint=hint))
+    if not failure.ran_to_its_end:
+        hint = "a command that cannot run, or is cut short, shows no bug; mend that first"
+        return HookResult.block(Finding("no-failing-test", failure.message, hint=hint))
+    workspace.progress(failure.message)
+    judge = workspace.judge()
+    seen = SeenFailure(failure.command, judge.closings.bind(item.address, judge.snapshot.untracked()))
+    return HookResult.ok(written=workspace.write(receipt_path(item, context.node.id), seen.receipt()))
+
+
 _REFRESHERS: dict[str, Callable[[EffectContext], HookResult]] = {
     EXPLAINER_POSTDATES_SPEC: _note_explainer,
     VERIFY_TESTS: _rerun_tests,
+    TESTS_FAIL_FIRST: _see_tests_fail,
 }

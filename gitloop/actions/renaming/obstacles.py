@@ -34,6 +34,8 @@ def require_renamable(workspace: Workspace, judge: Judge, item: Item) -> None:
         raise _cannot(f"{name} has the pull request loop {loops[0].key}, whose records name it too", as_it_is)
     if item.graph.guest:
         raise _cannot(f"{name} is a guest's item, which git does not hold", "start it again under the new name")
+    if item.graph.layout:
+        raise _cannot(f"{name} has the name of its folder in {item.graph.layout}, and keeps it", as_it_is)
     _require_an_approval_to_ask_for(item)
     for file in item.files:
         require_on_disk(workspace.repo, item.path(file))

@@ -117,7 +117,7 @@ def _items_of(place: Place) -> Sequence[Address | None]:
 def _signoff_address(place: Place) -> Address:
     """Two people who review the same commit make the same item, and so count towards one quorum."""
     assert place.branch
-    name = branch_item(place.branch.name)
+    name = branch_item(place.here.policy, place.branch.name)
     if name and not place.judge_at_tip.change.landed(Address(name)):
         return Address(name)
     return address_for(place.branch.name, place.branch.commit[:6])

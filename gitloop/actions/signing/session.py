@@ -27,6 +27,9 @@ from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 
+_SETTINGS_OF_TOOLS = (".openspec.yaml", ".config.kiro")
+"""Hidden, and yet part of a spec."""
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -143,7 +146,7 @@ def open_session(
     item = judge.item(address, new_loop)
     identity = signing_identity(workspace.repo, workspace.base, guest=item.graph.guest)
     if staged and not (item.graph.guest or workspace.is_what_lands):
-        _stage_folder(workspace, item)
+        _stage_folders(workspace, item)
         workspace = IndexWorkspace(workspace)
     session = SigningSession(workspace, address, new_loop, item.graph, identity, workspace.judge())
     elsewhere = decisions_elsewhere(workspace, session.judge, session.item) if workspace.is_what_lands else []
@@ -189,16 +192,23 @@ def _adding(path: str) -> str:
     return as_command("git", "add", f":/{path}")
 
 
-def _stage_folder(workspace: Workspace, item: Item) -> None:
+def _stage_folders(workspace: Workspace, item: Item) -> None:
+    _stage_folder(workspace, item, item.folder)
+    if item.graph.layout:
+        _stage_folder(workspace, item, item.documents_folder)
+
+
+def _stage_folder(workspace: Workspace, item: Item, folder: str) -> None:
     """Everything but litter. A hidden file that belongs to the item is staged with `git add`, like any other."""
-    if not item.files:
+    files = item.snapshot.files(folder)
+    if not files:
         return
-    ignored = item.snapshot.ignored([f"{item.folder}/{name}" for name in item.files])
-    names = {path: path.removeprefix(f"{item.folder}/") for path in ignored}
+    ignored = item.snapshot.ignored([f"{folder}/{name}" for name in files])
+    names = {path: path.removeprefix(f"{folder}/") for path in ignored}
     if documents := sorted(path for path, name in names.items() if name.endswith(".md") and not is_litter(name)):
         hint = f"see which rule it is with {as_command('git', 'check-ignore', '-v', documents[0])}, and take it out"
         raise Refusal("ignored-artifact", f"git ignores {documents[0]}, so no one else could check it", hint=hint)
     with workspace.hold(item.address):
-        stage_folder(workspace.repo, item.folder, lambda name: not is_litter(name))
+        stage_folder(workspace.repo, folder, lambda name: name in _SETTINGS_OF_TOOLS or not is_litter(name))
     own = [path for path, name in names.items() if name.startswith(("records/", "receipts/", "work-item-"))]
     stage(workspace.repo, [path for path in own if not is_litter(names[path])], even_ignored=True)

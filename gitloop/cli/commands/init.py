@@ -13,19 +13,25 @@ from gitloop.cli.terminal import Reply, Terminal, command
 from gitloop.errors import GitloopError
 from gitloop.install.ci_recipes import CiHost
 from gitloop.install.first_key import Enrol, KeyRequest
-from gitloop.install.init import Request, SetUp, has_key_to_choose, set_up
+from gitloop.install.first_loops import FoundLayout
+from gitloop.install.init import Request, SetUp, has_key_to_choose, layouts_to_propose, set_up
 from gitloop.keys.own_key import signing_key
 from gitloop.report.installation import installation_json, installation_rows
 from gitloop.report.text import problem_rows
+from gitloop.trust.policy import Layout
 
 
-@command("init", "gitloop init --passkey --test 'pytest -q'")
+@command("init", "gitloop init --passkey --loop spec --test 'pytest -q'")
 @click.option("--passkey", is_flag=True, help="Sign with Touch ID, a phone or a security key, through your browser.")
 @click.option("--key", metavar="PATH", help="Your SSH key, if not the one that git signs with.")
 @click.option("--new-key", is_flag=True, help="Make a key in ~/.ssh.")
 @click.option("--unattended-key", is_flag=True, help="Accept a key that signs with no prompt, as any agent could.")
 @click.option("--unsigned", is_flag=True, help="No signatures: records name a person and prove nothing.")
 @click.option("--test", "tests", metavar="CMD", multiple=True, help="A command that must pass. May be repeated.")
+@click.option(
+    "--loop", "loops", metavar="NAME", multiple=True, help="The default loop. Repeat it to let anyone start more."
+)
+@click.option("--layout", type=click.Choice([tool.value for tool in Layout]), help="Gate that tool's specs in place.")
 @click.option("--base", metavar="BRANCH", help="The base branch, if not the repository's default one.")
 @click.option("--no-hooks", is_flag=True, help="Do not install the git hooks.")
 @click.option("--ci", type=click.Choice([host.value for host in CiHost]), help="Write a CI recipe for that host too.")
@@ -38,6 +44,8 @@ def init(
     unattended_key: bool,
     unsigned: bool,
     tests: tuple[str, ...],
+    loops: tuple[str, ...],
+    layout: str | None,
     base: str | None,
     no_hooks: bool,
     ci: str | None,
@@ -58,16 +66,29 @@ def init(
     enrol = partial(enrol_passkey, terminal)
     own_key = KeyRequest(key, new_key, unattended_key, sys.stdin.isatty(), enrol if passkey else None)
     request = Request(own_key, unsigned, tests, base, not no_hooks, CiHost(ci) if ci else None, ci_source)
+    request = request._replace(loops=loops, layout=Layout(layout) if layout else None)
+    found = layouts_to_propose(terminal.repo, request)
+    if own_key.ask and found:
+        request, found = request._replace(layout=_chosen_layout(terminal, found)), []
     if own_key.ask and has_key_to_choose(terminal.repo, request):
         request = request._replace(key=_chosen_key(terminal, own_key, enrol))
     with setting_up(terminal.repo):
         done = set_up(terminal.repo, request)
-    hooks, steps = done.installation, _next_steps(done)
+    hooks = done.installation._replace(notices=[*done.installation.notices, *(one.notice for one in found)])
+    steps = _next_steps(done, request.layout)
     rows = [f"wrote {path}" for path in done.written] or ["the policy is here already"]
     rows += [f"base branch: {done.base}", f"signing key: {done.key or 'none'}", *installation_rows(hooks)]
     rows += [*problem_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
     data = {"created": done.created, "base": done.base, "key": done.key, "written": done.written, "next": steps}
     return Reply({**data, **installation_json(hooks)}, rows, not hooks.findings)
+
+
+def _chosen_layout(terminal: Terminal, found: list[FoundLayout]) -> Layout | None:
+    for layout, folder in found:
+        answer = terminal.ask(f"{folder}/ looks like {layout}'s. Gate its specs where they are? [Y/n]", "--layout")
+        if not answer.lower().startswith("n"):
+            return layout
+    return None
 
 
 def _chosen_key(terminal: Terminal, request: KeyRequest, enrol: Enrol) -> KeyRequest:
@@ -85,11 +106,12 @@ def _chosen_key(terminal: Terminal, request: KeyRequest, enrol: Enrol) -> KeyReq
             return choices[by_number[answer]]
 
 
-def _next_steps(done: SetUp) -> list[str]:
+def _next_steps(done: SetUp, layout: Layout | None) -> list[str]:
     if not done.written:
         return ["gitloop doctor", "gitloop status"]
     prefix = "" if Path(done.written[0]).exists() else ":/"
     paths = " ".join(prefix + path for path in done.written)
     if not done.created:
         return [f'git add {paths} && gitloop signoff -m "Run gitloop in CI" && git commit -m "Run gitloop in CI"']
-    return [f'git add {paths} && git commit -m "Adopt gitloop"', "gitloop start ITEM"]
+    begin = f"on a branch, write a spec with {layout}; then: gitloop next" if layout else "gitloop start ITEM"
+    return [f'git add {paths} && git commit -m "Adopt gitloop"', begin]

@@ -13,7 +13,7 @@ from gitloop.loops.model import FLOW
 
 @command("start", 'gitloop start login --goal "Let users sign in"')
 @item_options
-@click.option("--loop", metavar="NAME", help="Another loop than the default; a person signs for it.")
+@click.option("--loop", metavar="NAME", help="Another loop than the default. Unless it is free, a person signs.")
 @click.option("--flow", metavar="ID", help="One of the policy's flows; a person signs for it.")
 @click.option("--cycle", metavar="ID", help="The flow's cycle to start at, if not the first.")
 @click.option("--goal", default="", metavar="TEXT", help="What the item is for.")

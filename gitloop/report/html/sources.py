@@ -8,7 +8,6 @@ from gitloop.actions.branch_items import Place
 from gitloop.git import changes
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import FILE, Tree
-from gitloop.loops.model import alternatives
 from gitloop.loops.named_files import NamedFiles
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.trust.change import Change
@@ -88,11 +87,12 @@ def sources_at_landing(item: Item, steps: Sequence[Step], start: Oid | None, end
 
 def _documents(item: Item, tip: Tree) -> list[FileChange]:
     """Those that a loop names are shown as they are judged, even from the disk. Others are shown as committed."""
-    produced = [name for node in item.graph.nodes.values() for slot in node.produces for name in alternatives(slot)]
+    produced = item.present(*(slot for node in item.graph.nodes.values() for slot in node.produces))
     names = [name for name in dict.fromkeys([*produced, *sorted(item.files)]) if _is_document(item, name)]
     from_disk: set[str] = set()
     if not isinstance(item.snapshot, Tree):
-        from_disk = {item.path(name) for name in filter(NamedFiles(item.catalog).has, names)}
+        named = NamedFiles(item.catalog)
+        from_disk = {item.path(name) for name in names if name in produced or named.has(name)}
         from_disk -= item.snapshot.ignored(from_disk)
     documents = []
     for name in names:
@@ -110,4 +110,5 @@ def _documents(item: Item, tip: Tree) -> list[FileChange]:
 def _is_document(item: Item, name: str) -> bool:
     """A batch's task has its charter for a spec."""
     is_prose = is_artifact_name(name) and name != WORK
-    return item.files.get(name) == FILE and (is_prose or name == CHARTER)
+    is_here = name in item.files or item.is_the_tools(name)
+    return is_here and item.siblings(name).get(name) == FILE and (is_prose or name == CHARTER)

@@ -7,11 +7,12 @@ from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.limits import RECORD_BYTES
 from gitloop.loops.model import STALE
+from gitloop.report.reading.coverage import coverage_results
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.report.reading.model import Objection, Reading
 from gitloop.report.reading.policy_changes import policy_warnings
-from gitloop.report.reading.results import review_results, test_result
-from gitloop.report.reading.since import has_digest, since_last_decision
+from gitloop.report.reading.results import failing_test_results, review_results, test_result
+from gitloop.report.reading.since import digests_of, has_digest, since_last_decision
 from gitloop.trust.layout import FEEDBACK, is_bound_by_digest, is_managed, owner_of
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.brief import brief_of
@@ -27,15 +28,16 @@ _JUDGEMENTS = (Kind.APPROVE, Kind.REJECT, Kind.ATTEST, Kind.CYCLE)
 def reading_of(proposal: Proposal) -> Reading:
     session, record = proposal.session, proposal.records[-1]
     judge, item, change = session.judge, session.item, record.binding.change
-    versions = {name: _bound_version(item, name, digest) for name, digest in sorted(record.binding.documents.items())}
-    bound = [FileChange(item.path(name), None, version) for name, version in versions.items()]
+    versions = {name: _bound_version(item, name, digest) for name, digest in digests_of(record).items()}
+    bound = [FileChange(item.path(name), None, versions[name]) for name in sorted(record.binding.documents)]
     documents = [file for file in bound if not is_managed(item.policy, file.path)]
     results = list(review_results(judge, item, record.node)) if record.kind in _JUDGEMENTS else []
     code = None
     if change is not None:
         code = list(map(FileChange.of, change))
     if change is not None and record.kind is not Kind.CYCLE:
-        results[:0] = test_result(judge, item)
+        results[:0] = [*failing_test_results(item, change), *test_result(judge, item)]
+        results += coverage_results(item, record.node, change)
     return Reading(
         brief=[line for line in brief_of(item, item.state) if line.topic not in (Topic.FEEDBACK, Topic.COMMENT)],
         since=since_last_decision(judge, item, record, versions),
@@ -87,7 +89,7 @@ def _exempt(session: SigningSession, record: Record) -> list[Finding]:
         return []
     notices = []
     for path, *_ in session.judge.change.deltas():
-        if not (policy.guards(path) or policy.item_of(path)):
+        if policy.is_exempt(path) and not (policy.is_policy(path) or policy.item_of(path)):
             why = "exempt" if policy.is_in_scope(path) else "outside `guard`"
             notices.append(Finding("exempt", f"{path} changes too: it is {why}, so not shown or signed", path))
     return notices

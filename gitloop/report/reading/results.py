@@ -1,13 +1,15 @@
 """What tests and agents have found, before a person reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from gitloop.actions.pointer.failed_tests import last_failure
-from gitloop.loops.hook_specs import VALIDATE_ARTIFACTS
+from gitloop.loops.hook_specs import TESTS_FAIL_FIRST, VALIDATE_ARTIFACTS
 from gitloop.report.reading.model import Result
 from gitloop.report.text import counted
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import FeedbackState
 from gitloop.verdict.cycles.status import all_feedback
+from gitloop.verdict.gates.failing_tests import seen_failure
 from gitloop.verdict.gates.tests import has_tests, tested_change, tests_due
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
@@ -26,6 +28,25 @@ def test_result(judge: Judge, item: Item) -> list[Result]:
         return [Result("tests", Status.WAIT, "not run on this code; `land` and CI run them")]
     commands = ", ".join(f"`{command}`" for command in tests)
     return [Result("tests", Status.PASS, f"{commands} passed, by an unsigned receipt; `land` and CI run them again")]
+
+
+def failing_test_results(item: Item, change: Sequence[Step]) -> Iterator[Result]:
+    """A failure says something only if the test has stayed as it was, and something else has changed."""
+    now = {step.path: step.new for step in change}
+    for node, _ in item.graph.calls(TESTS_FAIL_FIRST):
+        failure = seen_failure(item, node.id)
+        if failure is None:
+            continue
+        then = {step.path: step.new for step in failure.change}
+        changed = f"only {', '.join(then)}" if then else "nothing"
+        text = f"`{failure.command}` failed with {changed} changed, by an unsigned receipt"
+        edited = [path for path in then if now.get(path) != then[path]]
+        if edited:
+            yield Result("before the fix", Status.WAIT, f"{text}; edited since: {', '.join(edited)}")
+        elif now == then:
+            yield Result("before the fix", Status.WAIT, f"{text}; nothing has changed since")
+        else:
+            yield Result("before the fix", Status.PASS, text)
 
 
 def review_results(judge: Judge, item: Item, gate: str) -> Iterator[Result]:

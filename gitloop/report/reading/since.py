@@ -20,20 +20,24 @@ from gitloop.trust.records import Kind, Record
 from gitloop.trust.steps import Step
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
-from gitloop.verdict.record_data import Seen
+from gitloop.verdict.record_data import Premises, Seen
 
 _VERSIONS_TRIED = 50
 
 
 def since_last_decision(judge: Judge, item: Item, record: Record, documents: dict[str, Version]) -> Since | None:
-    """`documents` are those that the record binds, by name."""
+    """`documents` are those that the record binds or rests on, by name."""
     earlier = _last_decision(item, record)
     if earlier is None:
         return None
     files = list(_documents(judge, item, earlier, record, documents)) if earlier.node == record.node else []
     if earlier.binding.change is not None and record.binding.change is not None:
         files += _code(judge, earlier, record)
-    return Since(earlier, files)
+    return Since(earlier, list({file.path: file for file in files}.values()))  # a layout's spec is among the code too
+
+
+def digests_of(record: Record) -> dict[str, str]:
+    return {**Premises.of(record).documents, **record.binding.documents}
 
 
 def has_digest(item: Item, name: str, data: bytes, digest: str) -> bool:
@@ -62,13 +66,19 @@ def _last_decision(item: Item, record: Record) -> Record | None:
     if own:
         return own[-1]
     standing = standing_approvals(item.decisions(record.node, Kind.APPROVE, Kind.REJECT))
-    return next((other for other in reversed(standing) if other.binding != record.binding), None)
+    return next((other for other in reversed(standing) if _terms(other) != _terms(record)), None)
+
+
+def _terms(record: Record) -> tuple[object, ...]:
+    return record.binding, Premises.of(record)
 
 
 def _documents(
     judge: Judge, item: Item, earlier: Record, record: Record, documents: dict[str, Version]
 ) -> Iterator[FileChange]:
     then, now = earlier.binding.documents, record.binding.documents
+    if Premises.of(earlier).documents and Premises.of(record).documents:
+        then, now = digests_of(earlier), digests_of(record)
     for name in sorted({*then, *now}):
         path = item.path(name)
         if then.get(name) == now.get(name) or is_managed(item.policy, path):
@@ -85,7 +95,7 @@ def _version_seen(judge: Judge, item: Item, record: Record, name: str) -> Versio
     committed = [delta.new.oid for _, delta in changes.commit_deltas(repo, commits, path) if delta.new]
     for oid in filter(None, [*committed, Seen.of(record).blobs.get(name)]):
         data = _blob(repo, oid)
-        if data is not None and has_digest(item, name, data, record.binding.documents[name]):
+        if data is not None and has_digest(item, name, data, digests_of(record)[name]):
             return Version(FILE, oid)
     return None
 

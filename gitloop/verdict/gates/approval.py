@@ -1,6 +1,6 @@
 """Hooks that read people's decisions. They read records, never prose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Verb
@@ -11,7 +11,7 @@ from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
 from gitloop.verdict.missing_owners import MissingOwners, missing_owners, needs_others
-from gitloop.verdict.record_data import with_line_comments
+from gitloop.verdict.record_data import Premises, with_line_comments
 from gitloop.verdict.selection import selections
 
 
@@ -114,9 +114,21 @@ def _beyond_a_signoff(context: GateContext) -> list[Finding]:
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:
-    item, then = context.item, record.binding.documents
-    now = item.binding(context.node.id)
+    item, gate = context.item, context.node.id
     hint = f"a person reviews the edit with {context.command('approve')}"
+    changes, after = _edits(item, record.binding.documents, item.binding(gate)), "its approval"
+    if record.closes and not changes:
+        changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
+    rests_on = Premises.of(record).documents
+    if rests_on and not changes:
+        changes, after = _edits(item, rests_on, item.premises(gate)), f"{gate}, which rested on it"
+    return [
+        Finding("stale-approval", f"{path} was {how} after {after}", path, hint=hint) for path, how in changes.items()
+    ]
+
+
+def _edits(item: Item, then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
+    """What became of each document whose digest differs, by its path."""
     changes = {}
     for name in sorted({*then, *now}):
         if name not in then:
@@ -125,9 +137,4 @@ def _what_changed(context: GateContext, record: Record) -> list[Finding]:
             changes[item.path(name)] = "removed"
         elif then[name] != now[name]:
             changes[item.path(name)] = "edited"
-    if record.closes and not changes:
-        changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
-    return [
-        Finding("stale-approval", f"{path} was {how} after its approval", path, hint=hint)
-        for path, how in changes.items()
-    ]
+    return changes

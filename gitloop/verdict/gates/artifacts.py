@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from gitloop.errors import Finding, InputError
-from gitloop.loops.model import RETURNING, alternatives
-from gitloop.markdown import checks
+from gitloop.loops.model import RETURNING, alternatives, is_pattern
+from gitloop.markdown import checks, unfinished
 from gitloop.verdict.gates.approval import is_approved
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
@@ -47,6 +47,16 @@ def lint_artifacts(context: GateContext) -> HookResult:
     return HookResult.of(_each(names, lambda name: checks.lint(item.document(name))))
 
 
+def written_out(context: GateContext) -> HookResult:
+    """It asks for no heading, so it holds in any language."""
+    item, lists = context.item, context.params.get("lists")
+
+    def check(name: str) -> list[Finding]:
+        return unfinished.findings(item.document(name), item.template(name), lists)
+
+    return HookResult.of(_each(item.present(*context.node.judged_by(context.params)), check))
+
+
 def enforces_boundaries_from(context: GateContext) -> HookResult:
     """Whatever marker the upstream artifact raises, this node's artifact must answer."""
     item = context.item
@@ -86,12 +96,19 @@ def _each(names: Iterable[str], check: Callable[[str], list[Finding]]) -> list[F
 def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
     item, names = context.item, alternatives(slot)
     present = item.present(slot)
+    if strays := [name for name in present if item.is_the_tools(name) and name in item.files]:
+        message = f"this stands in for {item.documents_folder}/{strays[0]}, which is the one that counts"
+        return [Finding("artifact-ambiguous", message, item.path(strays[0]), hint="move it there, or delete it")]
+    if is_pattern(slot):
+        return []
     if len(present) > 1:
         message = f"{' and '.join(present)} are both here, and only one can be the source of truth"
         return [Finding("artifact-ambiguous", message, item.path(present[0]), hint="keep one of them")]
     if present:
         return []
     hint = f"write it: `gitloop draft {item.address.arguments} {names[0]}` gives the template"
+    if item.is_the_tools(names[0]):
+        hint = f"write it with {item.graph.layout}, as usual"
     twin = item.in_another_case(slot)
     if twin:
         hint = f"rename {twin[0]} to {twin[1]}: letter case matters in a file's name"

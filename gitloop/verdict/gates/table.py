@@ -8,11 +8,12 @@ from gitloop.loops.hook_specs import (
     CYCLE_DONE,
     EXPLAINER_POSTDATES_SPEC,
     NO_CODE_CHANGE,
+    TESTS_FAIL_FIRST,
     VALIDATE_ARTIFACTS,
     VERIFY_TESTS,
 )
 from gitloop.loops.model import Call
-from gitloop.verdict.gates import approval, artifacts, guest, pull_requests, quiz, tests
+from gitloop.verdict.gates import approval, artifacts, failing_tests, guest, pull_requests, quiz, tests
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.team import run_team_hook
@@ -29,6 +30,7 @@ def _cycle_done(context: GateContext) -> HookResult:
 GATES: dict[str, Gate] = {
     VALIDATE_ARTIFACTS: artifacts.validate_artifacts,
     "lint-artifacts": artifacts.lint_artifacts,
+    "written-out": artifacts.written_out,
     "enforces-boundaries-from": artifacts.enforces_boundaries_from,
     "classify-phase-selection": approval.classify_phase_selection,
     "classify-feedback": approval.classify_feedback,
@@ -36,6 +38,7 @@ GATES: dict[str, Gate] = {
     EXPLAINER_POSTDATES_SPEC: quiz.explainer_postdates_spec,
     "quiz-attested": quiz.quiz_attested,
     VERIFY_TESTS: tests.verify_tests,
+    TESTS_FAIL_FIRST: failing_tests.tests_fail_first,
     "await-inner-loops": pull_requests.await_inner_loops,
     "classify-goal": guest.classify_goal,
     "classify-review-brief": guest.classify_review_brief,
