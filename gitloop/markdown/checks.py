@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from gitloop.errors import Finding
-from gitloop.markdown.document import BOX, Document, Section
+from gitloop.markdown.boxes import BOX
+from gitloop.markdown.document import Document, Section
 from gitloop.markdown.headings import heading_key
 from gitloop.markdown.mermaid import lint
 from gitloop.markdown.parser import Block, BlockKind
@@ -14,8 +15,8 @@ __all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker",
 
 _PLACEHOLDERS = re.compile("(?:todo|tbd|pending|notyetexecuted)*+")
 _WORD_GAP = r"[\s*_`\-\u2010\u2011\u2013]++"
-_LEAD_IN = re.compile(r"\*\*[^*\n]{1,40}\*\*")
-_ONLY_A_TOPIC = re.compile(r" & |\.\*\*\s*\Z")
+_JOINED = r"[\s*_`]*+(?:[/&\uff0f]|and\b|or\b)[\s*_`]*+"
+_LABEL = re.compile(r"\*\*[^*\n]{1,40}\*\*")
 _SHOWN = 80
 
 
@@ -39,7 +40,7 @@ def check_sections(
 
 
 def check_boxes(doc: Document, need_one: bool) -> list[Finding]:
-    """Every task box is ticked, and with `need_one` there is at least one."""
+    """Every task box is ticked, but those marked optional, and with `need_one` there is at least one."""
     if need_one and not doc.boxes:
         hint = "list the work as `- [ ] task`, and tick each box when its task is done"
         return [Finding("task-open", "there is no task box", doc.path, None, hint)]
@@ -47,7 +48,7 @@ def check_boxes(doc: Document, need_one: bool) -> list[Finding]:
     return [
         Finding("task-open", f"open task: {_shortened(box.text) or '(no text)'}", doc.path, box.line, hint)
         for box in doc.boxes
-        if not box.done
+        if not (box.done or box.optional)
     ]
 
 
@@ -66,20 +67,28 @@ def check_front_matter(doc: Document, expected: Mapping[str, str]) -> list[Findi
     return findings
 
 
-def find_marker(doc: Document, marker: str, template: Document | None = None, *, upstream: bool = False) -> int | None:
+def find_marker(
+    doc: Document,
+    marker: str,
+    template: Document | None = None,
+    *,
+    upstream: bool = False,
+    beside: Collection[str] = (),
+) -> int | None:
     """The line where the author first mentions `marker`: singular, plural or hyphenated, wrapped or not.
 
-    In an `upstream` document a bold plural is no mention where it is paired with another topic
-    (`**Trust boundaries & data:**`) or is a caption with a paragraph to itself (`**Trust boundaries.**`). Those are
-    fields of the form that the spec was written on, and are there whatever the author raises. Any other lead-in
-    (`**Abuse cases:** a forged token`) is a mention.
+    Joined to one of the markers `beside` it, its last word is enough, as in `Boundary / abuse case`.
+    In an `upstream` document a caption is no mention.
     """
-    terms = re.sub(_WORD_GAP, " ", marker.lower()).split()
+    terms = _terms(marker)
     if not terms:
         return None
-    phrase = _WORD_GAP.join([*map(re.escape, terms[:-1]), _either_number(terms[-1])])
-    mention = re.compile(rf"(?<![^\W_]){phrase}(?![^\W_])", re.IGNORECASE)
-    clue = terms[0] if len(terms) > 1 else terms[0][:-3]
+    forms = [_phrase(terms)]
+    for other in filter(None, map(_terms, beside)):
+        if other != terms:
+            forms += [_phrase(terms[-1:]) + _JOINED + _phrase(other), _phrase(other) + _JOINED + _phrase(terms[-1:])]
+    mention = re.compile(rf"(?<![^\W_])(?:{'|'.join(forms)})(?![^\W_])", re.IGNORECASE)
+    clue = terms[-1][:-3]
     for block in doc.blocks:
         if clue not in block.text.lower():
             continue
@@ -87,13 +96,31 @@ def find_marker(doc: Document, marker: str, template: Document | None = None, *,
         if not mention.search(text):
             continue
         text = "\n".join(_authored_lines(text, template))
-        first_line = block.line + 1 if block.kind is BlockKind.FENCE else block.line
-        label = _LEAD_IN.match(text) if upstream and block.kind is BlockKind.PARAGRAPH else None
-        for found in mention.finditer(text):
-            in_label = label is not None and found.end() <= label.end() and found[0][-1] in "sS"
-            if not (in_label and _ONLY_A_TOPIC.match(text, found.end())):
-                return first_line + text.count("\n", 0, found.start())
+        start = _caption_end(text) if upstream and block.kind is BlockKind.PARAGRAPH else 0
+        if found := mention.search(text, start):
+            first_line = block.line + 1 if block.kind is BlockKind.FENCE else block.line
+            return first_line + text.count("\n", 0, found.start())
     return None
+
+
+def _caption_end(paragraph: str) -> int:
+    """A caption is a bold label that joins topics with `&`, or that stands alone with no colon.
+
+    It is a field of the form that the spec was written on, and is there whatever the author raises.
+    """
+    label = _LABEL.match(paragraph)
+    if label is None:
+        return 0
+    stands_alone = not paragraph[label.end() :].strip() and ":" not in label[0]
+    return label.end() if stands_alone or "&" in label[0] else 0
+
+
+def _terms(marker: str) -> list[str]:
+    return re.sub(_WORD_GAP, " ", marker.lower()).split()
+
+
+def _phrase(terms: Sequence[str]) -> str:
+    return _WORD_GAP.join([*map(re.escape, terms[:-1]), _either_number(terms[-1])])
 
 
 def _either_number(noun: str) -> str:

@@ -4,11 +4,13 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
-from gitloop.markdown.document import BOX, Document, Section
-from gitloop.markdown.headings import heading_key, rendered
+from gitloop.markdown.boxes import BOX, has_letter, leading_matches
+from gitloop.markdown.document import Document, Section, parse_strictly
+from gitloop.markdown.headings import heading_key, plain_key, rendered
 from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import TAG, PieceKind, pieces
 
@@ -16,6 +18,17 @@ REVIEW_COMMENTS = "Review comments"
 
 _APPROVAL_KEYS = ("status", "approvedby")
 _BARE_FRONT_MATTER = "---\n---\n"
+
+
+class _Reading(NamedTuple):
+    """Which headings name one section, and what a task box is."""
+
+    key: Callable[[str], str]
+    box: re.Pattern[str]
+
+
+_CURRENT = _Reading(heading_key, BOX)
+_FIRST_RELEASE = _Reading(plain_key, re.compile(r"(?P<brackets>\[(?:(?P<mark>[xX~-])| *)\])(?=\s|$)"))
 
 
 def document_digest(doc: Document, mutable: Collection[str], keep_ticks: bool = False) -> str:
@@ -28,11 +41,36 @@ def document_digest(doc: Document, mutable: Collection[str], keep_ticks: bool = 
     body: the other lines, with each task box as `[ ]` unless `keep_ticks`, less the bodies of the `mutable`
         sections. Their headings stay, so moving, renaming or re-levelling one shows. The exception is a last
         section headed exactly `## Review comments`, which an approval may create: it goes with its blank line.
+        A box that holds a letter other than `x` stays as it is, since that may be wording.
     reach: the source of each block in those bodies that acts outside its section. That is an unclosed fence,
         comment or HTML element, a style or script, a heading that repeats one in `body`, or the definition of a
         link label that `body` uses.
     """
-    sections = _mutable_sections(doc, mutable)
+    return _digest(*_parts(doc, mutable, keep_ticks, _CURRENT))
+
+
+def fits_digest(doc: Document, digest: str, mutable: Collection[str], keep_ticks: bool = False) -> bool:
+    """Whether a signed digest is of this document, also if release 0.1.0 took it, which knew fewer headings and boxes.
+
+    A document that had no front matter may since have got one from its approval, with a blank line after it.
+    """
+    for read, reading in ((doc, _CURRENT), (parse_strictly(doc), _FIRST_RELEASE)):
+        front, body, reach = _parts(read, mutable, keep_ticks, reading)
+        bodies = [body]
+        if doc.front.opening and not front:
+            bodies.append(body.removeprefix("\n"))
+        if any(_digest(front, one, reach) == digest for one in bodies):
+            return True
+    return False
+
+
+def _digest(front: str, body: str, reach: list[str]) -> str:
+    return hashlib.sha256(json.dumps([front, body, reach]).encode()).hexdigest()
+
+
+def _parts(doc: Document, mutable: Collection[str], keep_ticks: bool, reading: _Reading) -> tuple[str, str, list[str]]:
+    mutable_keys = set(map(reading.key, mutable))
+    sections = _outermost([section for section in doc.sections if reading.key(section.title) in mutable_keys])
     front = doc.front
     left_out = set(range(1, (front.opening + front.source + front.closing).count("\n") + 1))
     for section in sections:
@@ -46,25 +84,28 @@ def document_digest(doc: Document, mutable: Collection[str], keep_ticks: bool = 
 
     lines = list(doc.lines)
     if not keep_ticks:
-        for box in doc.boxes:
-            lines[box.line - 1] = BOX.sub("[ ]", lines[box.line - 1], count=1)
+        for block, box in leading_matches(doc.blocks, reading.box):
+            if not has_letter(box):
+                lines[block.line - 1] = lines[block.line - 1].replace(box["brackets"], "[ ]", 1)
     body = "".join(f"{text}\n" for line, text in enumerate(lines, 1) if line not in left_out)
 
     reach = []
     if sections:
-        headings = {heading_key(section.title) for section in doc.sections if section.line not in left_out}
-        headings -= {heading_key(name) for name in mutable}
+        headings = {reading.key(section.title) for section in doc.sections if section.line not in left_out}
+        headings -= mutable_keys
         labels = link_labels(body)
         for section in sections:
-            reach += [doc.source(b.line, b.end) for b in reaching(doc.blocks[section.body], headings, labels)]
-    return hashlib.sha256(json.dumps([_front(doc), body, reach]).encode()).hexdigest()
+            blocks = _reaching(doc.blocks[section.body], lambda title: reading.key(title) in headings, labels)
+            reach += [doc.source(block.line, block.end) for block in blocks]
+    return _front(doc), body, reach
 
 
-def _mutable_sections(doc: Document, names: Collection[str]) -> list[Section]:
-    """The outermost ones, in order. A heading in a quote or a list frees nothing."""
-    named = [section for name in names for section in doc.sections_named(name) if not section.heading.nested]
+def _outermost(sections: Sequence[Section]) -> list[Section]:
+    """A heading in a quote or a list frees nothing."""
     outermost: list[Section] = []
-    for section in sorted(named, key=lambda section: section.line):
+    for section in sections:
+        if section.heading.nested:
+            continue
         if not outermost or section.line >= outermost[-1].end:
             outermost.append(section)
     return outermost
@@ -107,8 +148,8 @@ def link_labels(text: str) -> frozenset[str]:
     return frozenset(_label(label) for label in _LABEL.findall(text))
 
 
-def reaching(blocks: Sequence[Block], headings: Collection[str], labels: Collection[str]) -> Iterator[Block]:
-    """Those of a section's `blocks` that reach out of it, given the heading keys and link labels found outside."""
+def _reaching(blocks: Sequence[Block], is_heading: Callable[[str], bool], labels: Collection[str]) -> Iterator[Block]:
+    """Those of a section's `blocks` that reach out of it, given the headings and link labels found outside."""
     tags = [list(_tags(block)) for block in blocks]
     depth: Counter[str] = Counter()
     unbalanced = set(_PAGE_WIDE)
@@ -125,7 +166,7 @@ def reaching(blocks: Sequence[Block], headings: Collection[str], labels: Collect
             (block.is_unclosed_fence and not block.nested)
             or (block.kind is BlockKind.HTML and _is_unfinished(block))
             or any(name in unbalanced for _, name in found)
-            or (block.kind is BlockKind.HEADING and heading_key(rendered(block.text)) in headings)
+            or (block.kind is BlockKind.HEADING and is_heading(rendered(block.text)))
             or (block.kind is BlockKind.DEFINITION and _label(block.text) in labels)
         ):
             yield block

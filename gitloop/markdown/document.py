@@ -5,7 +5,6 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
 
 from gitloop.cache import Cache
 from gitloop.formats.fields import Field
@@ -13,17 +12,18 @@ from gitloop.formats.front_matter import FrontMatter, split_front_matter
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error, may_hold_conflict
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown.boxes import BOX, Box, find_boxes
 from gitloop.markdown.headings import heading_key, rendered
 from gitloop.markdown.parser import Block, BlockKind, parse_blocks
 from gitloop.markdown.prose import visible, words
 
-BOX = re.compile(r"\[([xX~-]| *)\](?=\s|$)")
+__all__ = ["BOX", "Box", "Document", "Section", "parse_markdown", "parse_strictly"]
 
-
-class Box(NamedTuple):
-    line: int
-    done: bool
-    text: str
+# CommonMark takes only a space or a tab after `##` or a bullet. Some keyboards give another space there.
+_LEADING_MARKER = re.compile(
+    r"^(?:>|[^\S\n])*+(?:#{1,6}[^\S\n]++|(?:[-*+]|\d{1,9}[.)])[^\S\n]++(?=[\[\uff3b]))", re.MULTILINE
+)
+_OTHER_SPACE = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]")
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,7 @@ class Document:
 
     @cached_property
     def boxes(self) -> list[Box]:
-        boxes = []
-        for block in self.blocks:
-            box = BOX.match(block.text) if block.opens_item else None
-            if box and _may_hold_box(block):
-                boxes.append(Box(block.line, box[1] in ("x", "X"), " ".join(block.text[box.end() :].split())))
-        return boxes
+        return find_boxes(self.blocks)
 
     @cached_property
     def phrases(self) -> frozenset[str]:
@@ -147,12 +142,20 @@ def parse_markdown(data: bytes, path: str, cache: Cache | None = None) -> Docume
     rows = cache.get(*key) if cache else None
     if rows is not None:
         return Document(path, text, front, [Block(BlockKind(kind), *rest) for kind, *rest in rows])
-    blocks = parse_blocks(body, path, first_line=text.count("\n", 0, len(text) - len(body)) + 1)
+    blocks = parse_blocks(_with_plain_spaces(body), path, _first_line(text, body))
     if may_hold_conflict(text):
         _refuse_conflict(text, blocks, path)
     if cache:
         cache.put(blocks, *key)
     return Document(path, text, front, blocks)
+
+
+def parse_strictly(doc: Document) -> Document:
+    """The same file as CommonMark alone reads it, with no other space taken for a plain one."""
+    body = doc.text[len(doc.front.opening + doc.front.source + doc.front.closing) :]
+    if _with_plain_spaces(body) == body:
+        return doc
+    return Document(doc.path, doc.text, doc.front, parse_blocks(body, doc.path, _first_line(doc.text, body)))
 
 
 def _level(heading: Block) -> int:
@@ -164,11 +167,15 @@ def _rank(heading: Block) -> tuple[bool, str]:
     return heading.nested, heading.info
 
 
-def _may_hold_box(block: Block) -> bool:
-    # A task stays one when the line below turns its text into a heading or a table.
-    return block.kind in (BlockKind.PARAGRAPH, BlockKind.TABLE) or (
-        block.kind is BlockKind.HEADING and block.end - block.line > 1
-    )
+def _with_plain_spaces(body: str) -> str:
+    """Round the markers of headings and tasks."""
+    if not _OTHER_SPACE.search(body):
+        return body
+    return _LEADING_MARKER.sub(lambda marker: _OTHER_SPACE.sub(" ", marker[0]), body)
+
+
+def _first_line(text: str, body: str) -> int:
+    return text.count("\n", 0, len(text) - len(body)) + 1
 
 
 def _refuse_conflict(text: str, blocks: list[Block], path: str) -> None:

@@ -80,7 +80,8 @@ def _entry_edit(doc: Document, key: str, field: Field | None, value: str | list[
     """The span of `doc.text` to replace, and what with."""
     opening, source, _, fields = doc.front
     if not opening:
-        return 0, 0, f"---\n{dump_inline(key)}: {dump_inline(value)}\n---\n"
+        blank_line = "\n" if doc.lines and doc.lines[0] else ""
+        return 0, 0, f"---\n{dump_inline(key)}: {dump_inline(value)}\n---\n{blank_line}"
     if field is None:
         indent = " " * _column(source, next(iter(fields.values())).key_start) if fields else ""
         end = len(opening) + len(source)

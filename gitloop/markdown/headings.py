@@ -1,6 +1,7 @@
 """What a heading says once it is rendered, and when two headings name the same section."""
 
 import re
+import unicodedata
 from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
@@ -12,6 +13,12 @@ _LONGEST = 300
 _MARKUP = re.compile(r"[*_`\[<&\\]")
 _NUMBER = re.compile(r"\d+(?:\.\d+)*(?:[.):]\s*|\s+)(?:[-\u2013\u2014]\s+)?")
 _CLOSERS = {")": "(", "]": "["}
+
+# `{#id}`, an emoji's `:name:`, a permalink's `#`, and a number in a keycap or a circle.
+_DECORATION = re.compile(r"\{:?\s*[#.][^{}]*\}|(?<!\w):[a-z0-9_+-]+:|(?<!\S)#(?!\S)|[\d#*]\u20e3|[\u2460-\u24ff]")
+# The ideographic comma and full stop, and the lenticular brackets, have no plain form in Unicode's tables.
+_PLAIN_PUNCTUATION = str.maketrans("\u3001\u3002\u3010\u3011", "..[]")
+_SENTENCE_ENDS = ".,;:!?"
 
 
 def rendered(source: str) -> str:
@@ -26,11 +33,43 @@ def rendered(source: str) -> str:
 
 
 def heading_key(title: str) -> str:
-    """Equal for titles that differ in case, spacing, a leading number, a trailing colon or bracketed remarks."""
+    """Equal for titles that differ as `plain_key` allows, or in the emoji, anchors and punctuation round them."""
+    return title if len(title) > _LONGEST else _undecorated_key(title)
+
+
+def plain_key(title: str) -> str:
+    """Equal for titles that differ in case, spacing, a leading number, a trailing colon or bracketed remarks.
+
+    Signatures of release 0.1.0 rest on it, so it never changes.
+    """
     return title if len(title) > _LONGEST else _key(title)
 
 
 @lru_cache(maxsize=1024)
+def _undecorated_key(title: str) -> str:
+    bare = _trimmed(_DECORATION.sub(" ", INVISIBLE.sub("", title)))
+    key = _trimmed(_key(unicodedata.normalize("NFKC", bare).translate(_PLAIN_PUNCTUATION)))
+    while key.endswith(tuple(_CLOSERS)) and (remark := _remark_start(key)) >= 0:
+        is_all_in_brackets = remark == 0
+        key = _trimmed(key[1:-1] if is_all_in_brackets else key[:remark])
+    return key or _key(title)
+
+
+def _trimmed(title: str) -> str:
+    return title.strip("".join(filter(_is_ornament, set(title))))
+
+
+def _is_ornament(character: str) -> bool:
+    """No ASCII sign is one, so that `C`, `C++` and `C#` stay apart. Nor is a bracket, which may enclose a remark."""
+    if character.isspace() or character in _SENTENCE_ENDS:
+        return True
+    if character.isascii() or character in "\uff08\uff09\uff3b\uff3d\u3010\u3011":
+        return False
+    category = unicodedata.category(character)
+    # An emoji that is newer than Python's tables is unassigned. The information sign counts as a letter.
+    return category[0] in "SP" or category in ("Cf", "Cn") or character == "\u2139"
+
+
 def _key(title: str) -> str:
     title = INVISIBLE.sub("", title).casefold().strip()
     if number := _NUMBER.match(title):

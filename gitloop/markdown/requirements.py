@@ -25,6 +25,8 @@ _MENTION = re.compile(
     re.IGNORECASE,
 )
 
+_WHOLE_GROUP = re.compile(r"(?i)requirement\s([0-9]{1,3})(?![0-9]|\.[0-9])")
+
 
 class Requirement(NamedTuple):
     id: str
@@ -48,10 +50,12 @@ def has_requirement(doc: Document) -> bool:
 
 
 def unnamed(requirements: Sequence[Requirement], lines: Iterable[str]) -> list[Requirement]:
-    """Those that no line names, by itself or in a range such as `R1-R3`."""
+    """Those that no line names, by itself, in a range such as `R1-R3`, or with its whole `Requirement 2`."""
     places = {_key(requirement.id): place for place, requirement in enumerate(requirements)}
     reach = [-1] * len(requirements)
+    groups = set()
     for line in lines:
+        groups.update(_WHOLE_GROUP.findall(line))
         for first, last in _MENTION.findall(line):
             ends = [places[key] for key in (_key(first), _key(last)) if key in places]
             if ends:
@@ -59,7 +63,7 @@ def unnamed(requirements: Sequence[Requirement], lines: Iterable[str]) -> list[R
     left, named_up_to = [], -1
     for place, requirement in enumerate(requirements):
         named_up_to = max(named_up_to, reach[place])
-        if place > named_up_to:
+        if place > named_up_to and requirement.id.partition(".")[0] not in groups:
             left.append(requirement)
     return left
 

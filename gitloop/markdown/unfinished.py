@@ -10,13 +10,14 @@ from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible
 from gitloop.markdown.requirements import has_requirement
 
-_BLANKS_OF_A_TEMPLATE = 3
+_BLANKS_OF_A_TEMPLATE = 5
 """Fewer may be the author's own brackets."""
 
 _CODE_SPAN = re.compile(r"`[^`\n]*+`")
 _LABEL = re.compile(r"\*\*[^*\n]{1,60}\*\*|`<[^<>`\n]*+>`|^\W*+(?:\[.\])?[\d. ]++", re.MULTILINE)
 _BLANK = re.compile(r"(?:^|[:\uff1a]\**+)\s*+(\[[^\W\d_][^\[\]]{7,}+\])\s*+$")
-_QUESTION = re.compile(r"(\[?)\**NEEDS\sCLARIFICATION\**(\]?)")
+# spec-kit's early template shows how to write the mark, with "specific question" in the place of one.
+_QUESTION = re.compile(r"(\[?)\*{0,2}NEEDS\sCLARIFICATION(?!: specific question\])\*{0,2}(\]?)")
 _ASKS = re.compile(r"\s*+[:\uff1a(\-\u2013\u2014]")
 _GOES_ON = re.compile(r"\s*+\w")
 _LEADS_IN = re.compile(r"(?:^|[:\uff1a(|])[\s*_]*$")

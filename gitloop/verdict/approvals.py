@@ -26,10 +26,9 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
 
 
 def _fits_documents(item: Item, record: Record) -> bool:
-    rests_on = Premises.of(record).documents
-    if rests_on and rests_on != item.premises(record.node):
+    if item.edited_since(record.node, record.binding.documents):
         return False
-    return record.binding.documents == item.binding(record.node)
+    return not item.premises_edited_since(record.node, Premises.of(record).documents)
 
 
 def gate_delegations(item: Item, node: str) -> Delegations:
@@ -38,4 +37,4 @@ def gate_delegations(item: Item, node: str) -> Delegations:
         return Delegations()
     from gitloop.trust.delegation import read_delegations
 
-    return read_delegations(item, lambda record: record.binding.documents == item.closing_binding)
+    return read_delegations(item, lambda record: not item.edited_since(node, record.binding.documents))

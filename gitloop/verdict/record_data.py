@@ -68,7 +68,7 @@ class Seen(NamedTuple):
 
 
 class Premises(NamedTuple):
-    """Of `approve`: what earlier gates had approved when it was given. A record that names none rests on none."""
+    """Of `approve`: what earlier gates had approved when it was given."""
 
     documents: Mapping[str, str]
 

@@ -90,10 +90,31 @@ def test_markers(text, marker, line):
     assert find_marker(parse(text), marker, TEMPLATE) == line
 
 
+@pytest.mark.parametrize(
+    ("text", "answered"),
+    [
+        ("| Boundary / abuse case | Defence |\n|---|---|\n| a | b |", [True, True]),
+        ("## Abuse cases and boundaries", [True, True]),
+        ("Each trust boundary/case", [True, True]),
+        ("The abuse case at a word boundary", [False, True]),
+        ("| Trust boundary | Case |\n|---|---|", [True, False]),
+        ("| Boundary / case |\n|---|", [False, False]),
+    ],
+)
+def test_a_marker_that_is_joined_to_another_may_be_cut_short(text, answered):
+    markers = ["trust boundary", "abuse case"]
+    assert [bool(find_marker(parse(text), marker, beside=markers)) for marker in markers] == answered
+
+
+def test_an_optional_task_may_stay_open():
+    assert places(check_boxes(parse("- [ ]* a\n- [ ]\\* b\n- [-] c\n"), need_one=True)) == [("task-open", 3)]
+
+
 def test_a_forms_label_answers_a_marker_but_does_not_raise_one():
     form = parse("- **Trust boundaries & data:** none")
     assert (find_marker(form, "trust boundary"), find_marker(form, "trust boundary", upstream=True)) == (1, None)
-    assert find_marker(parse("**Trust boundaries.**\n\n- none"), "trust boundary", upstream=True) is None
+    for caption in ("**Trust boundaries.**\n\n- none", "**Trust boundary**", "**Data & trust boundary:** none"):
+        assert find_marker(parse(caption), "trust boundary", upstream=True) is None
     for raised in ("**Trust boundary:** the API", "**Trust boundaries:** two trust boundaries", "## Trust boundaries"):
         assert find_marker(parse(raised), "trust boundary", upstream=True) == 1
 

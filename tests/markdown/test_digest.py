@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitloop.errors import InputError
-from gitloop.markdown.digest import document_digest
+from gitloop.markdown.digest import document_digest, fits_digest
 from gitloop.markdown.document import parse_markdown
 
 MUTABLE = ["Review comments", "Verification results"]
@@ -39,6 +39,10 @@ def digest(text, **options):
     return document_digest(parse_markdown(text.encode(), "a.md"), MUTABLE, **options)
 
 
+def fits(text, signed):
+    return fits_digest(parse_markdown(text.encode(), "a.md"), signed, MUTABLE)
+
+
 def test_the_stored_format():
     text = "---\na: b\nstatus: x\n---\n- [x] é\n## Verification results\n<!-- open"
     stated = rb'["---\na: b\n---\n", "- [ ] \u00e9\n## Verification results\n", ["<!-- open\n"]]'
@@ -53,7 +57,7 @@ def test_the_stored_format():
         ("draft", "approved"),
         ("approvedBy: []", "ApprovedBy:\n  - a\n  - b"),
         ("approvedBy: []\n", ""),
-        ("[ ] follows", "[X] follows"),
+        *[("[ ] follows", f"[{mark}] follows") for mark in "X-?\u00a0"],
         ("RESULTS", "### Run 1\n\n- [x] ran <id>\n\n> ## quoted\n\n```\n## x <div>\n```\n\n[log]: /a"),
         ("RESULTS", "<details><summary>Log</summary>\n\nok `<div>`\n\n</details>"),
         ("Logs.\n", "Logs.\n\n## Review comments\n\nFine.\n"),
@@ -68,6 +72,7 @@ def test_what_may_change(old, new):
     ("old", "new"),
     [
         ("or approved", "or not"),
+        *[("[ ] follows", f"{box} follows") for box in ("[P]", "[1]", "[ ]*")],
         ("[ ] sample", "[x] sample"),
         ("## Evidence", "### Evidence"),
         ("## Verification", "# Verification"),
@@ -78,7 +83,40 @@ def test_what_may_change(old, new):
     ],
 )
 def test_what_may_not(old, new):
-    assert digest(PLAN.replace(old, new)) != digest(PLAN)
+    assert not fits(PLAN.replace(old, new), digest(PLAN))
+
+
+def test_an_optional_task_may_be_ticked_and_a_decorated_section_filled_in():
+    plan = PLAN.replace("[ ] follows", "[ ]* follows").replace("## Verification", "## ✅ Verification")
+    assert fits(plan.replace("[ ]*", "[x]*").replace("RESULTS", "All passed."), digest(plan))
+
+
+@pytest.mark.parametrize(
+    ("text", "signed"),
+    [
+        (
+            "## \u2705 Verification results\n\nNone.\n",
+            "85d46117dbb096a417af04e0e922672cb47ff8655cbe97dbc1475636161f0b29",
+        ),
+        (
+            "- [x]* a\n- [?] b\n- [\xa0] c\n- [x] d\n",
+            "ef153db5c57c063f8ff0d4be294670fcbfc3333de585d2e1513ccfea9b983525",
+        ),
+        (
+            "## Verification results\n\na\n\n##\xa0Plan\n\n-\xa0[x] b\n",
+            "43d4078c05380d9f15a0eccdbdf10ecf60d6c45c27839f74135f3b647727b875",
+        ),
+    ],
+)
+def test_a_digest_that_the_first_release_signed_still_fits(text, signed):
+    assert digest(text) != signed
+    assert fits(text, signed)
+    assert not fits(f"More.\n\n{text}", signed)
+
+
+def test_only_the_blank_line_after_an_approvals_front_matter_is_free():
+    assert fits("---\nstatus: approved\n---\n\n# T\n", digest("# T\n"))
+    assert not fits("---\nstatus: approved\nscope: all\n---\n\n# T\n", digest("# T\n"))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +147,7 @@ BOUND = sorted(set(range(len(PLAN) - 1)) - spans("status: draft ", "approvedBy: 
 def test_any_other_byte_changes_the_digest(index, new, insert):
     edited = PLAN[:index] + new + PLAN[index + (not insert) :]
     try:
-        same = digest(edited) == digest(PLAN)
+        same = fits(edited, digest(PLAN))
     except InputError:
         same = False
     # A line end put next to a mutable body becomes part of that body.

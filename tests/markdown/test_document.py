@@ -21,7 +21,7 @@ def test_the_outline(convert):
     ]
     assert doc.section_text("one") == "text\n\n### Sub\n\n> ## Quoted"
     assert doc.section_text("absent") == ""
-    assert doc.boxes == [(16, True, "a")]
+    assert doc.boxes == [(16, True, "a", False)]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,18 @@ def test_the_outline(convert):
         "## Test&nbsp;plan\u200b <!-- c -->",
         "Test\nplan\n---",
         "# Title\n# Test plan",
+        *["## 🧪 Test plan", "## 👩🏽‍🔬Test plan ⚠️", "## 2. ✅ Test plan", "## ℹ️ 2. Test plan (draft) 🚧"],
+        *["## 1️⃣ Test plan", "## ② Test plan", "## :test_tube: Test plan", "## 🇯🇵 **Test plan:** 🧪"],
+        *["## Test plan {#tests}", "## Test plan {: #tests .wide }", '## <a id="t"></a>Test plan [¶](#t)'],
+        *["## [#](#t) Test plan", "## Test plan [🔗](#t)", "## Test plan\uff1a", "## Test plan\uff08草案\uff09"],
+        *[
+            "## 【Test plan】",
+            "## 「Test plan」",
+            "## \uff12\uff0eTest plan。",
+            "## 2、Test plan",
+            "## Test plan【必須】",
+        ],
+        *["##\u00a0Test\u202fplan", "##\u3000Test\u3000plan\u3000"],
     ],
 )
 def test_headings_that_name_the_section(heading):
@@ -57,6 +69,40 @@ def test_boxes_under_any_marker():
         *[(1, True), (2, False), (4, True), (5, False)],
         *[(7, False), (10, False), (11, False)],
     ]
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        *["[?] b", "[/] b", "[!] b", "[✓] b", "[✔️] b", "[o] b", "[\u0445] b", "[ ]b", "[ ]**b**"],
+        *["[\u00a0] b", "[\u3000] b", "[\t] b", "[\u200b] b", "[ ]\u00a0b", "\u00a0[ ] b", "\uff3b \uff3d b"],
+    ],
+)
+def test_a_box_with_any_mark_but_x_is_open(box):
+    assert [(one.done, one.optional) for one in parse(f"- [ x] a\n- {box}\n").boxes] == [(True, False), (False, False)]
+
+
+def test_any_space_may_follow_a_bullet():
+    assert [box.line for box in parse("-\u00a0[ ] a\n\u00a0\u00a0-\u2009[ ] b\n1.\u3000[ ] c\n").boxes] == [1, 2, 3]
+
+
+def test_a_star_makes_a_task_optional():
+    assert parse("- [ ]* a\n- [x]\\* b\n").boxes == [(1, False, "a", True), (2, True, "b", True)]
+
+
+@pytest.mark.parametrize("item", ["[a](url)", "[a][b] c", "[1] Knuth", "[]byte", "[ ](url)", "[US1] a", "[a]s"])
+def test_what_is_no_box_even_among_boxes(item):
+    assert len(parse(f"- [x] a\n- {item}\n").boxes) == 1
+
+
+def test_a_letter_is_a_label_in_a_list_without_boxes():
+    assert len(parse("- [x] a\n\n## Notes\n\n- [P] tasks may run at once\n- Commit often\n").boxes) == 1
+
+
+def test_headings_that_differ_in_more_than_ornament_stay_apart():
+    titles = ["C", "C++", "C#", "🧪", "📋", "A → B", "A ← B", "कि", "की"]
+    doc = parse("".join(f"## {title}\n" for title in titles))
+    assert [[section.title for section in doc.sections_named(title)] for title in titles] == [[one] for one in titles]
 
 
 @pytest.mark.parametrize(

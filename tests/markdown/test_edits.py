@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from gitloop.errors import InputError
 from gitloop.markdown.checks import lint
-from gitloop.markdown.digest import document_digest
+from gitloop.markdown.digest import document_digest, fits_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.edits import append_comment, set_front_matter
 
@@ -17,15 +17,16 @@ def windows(text):
     return ("\ufeff" + text.replace("\n", "\r\n")).encode()
 
 
-def digest(data):
-    return document_digest(parse_markdown(data, "a.md"), MUTABLE)
+def keeps_its_approval(before, after):
+    signed = document_digest(parse_markdown(before, "a.md"), MUTABLE)
+    return fits_digest(parse_markdown(after, "a.md"), signed, MUTABLE)
 
 
 @pytest.mark.parametrize("encode", [str.encode, windows])
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("# T\n", f"---\n{SET}---\n# T\n"),
+        ("# T\n", f"---\n{SET}---\n\n# T\n"),
         ("---\n# c\n---\n", f"---\n# c\n{SET}---\n"),
         ("---\n  v: 1.10\n...\n", "---\n  v: 1.10\n  status: approved\n  approvedBy: [ana, bo]\n...\n"),
         (
@@ -42,7 +43,7 @@ def digest(data):
 )
 def test_front_matter_is_spliced(before, after, encode):
     assert set_front_matter(encode(before), "a.md", APPROVAL) == encode(after)
-    assert digest(encode(before)) == digest(encode(after))
+    assert keeps_its_approval(encode(before), encode(after))
 
 
 def test_mixed_line_ends_stay_as_they_are():
@@ -106,7 +107,7 @@ def test_an_approval_changes_nothing_that_gates_read(text, encode, author, body)
     edited = append_comment(edited, "a.md", author, body)
     before, after = parse_markdown(data, "a.md"), parse_markdown(edited, "a.md")
 
-    assert digest(edited) == digest(data)
+    assert keeps_its_approval(data, edited)
     assert after.front_matter["approvedBy"].texts() == (author,)
     assert {s.title for s in after.sections} == {s.title for s in before.sections} | {"Review comments"}
     assert [box.text for box in after.boxes] == [box.text for box in before.boxes]

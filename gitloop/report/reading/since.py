@@ -10,7 +10,7 @@ from gitloop.git.file_merges import file_merger
 from gitloop.git.repository import Oid, Repository, literal
 from gitloop.git.snapshot import FILE, TreeEntry
 from gitloop.limits import ARTIFACT_BYTES
-from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
+from gitloop.markdown.digest import REVIEW_COMMENTS, fits_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.report.reading.model import Since
@@ -46,8 +46,8 @@ def has_digest(item: Item, name: str, data: bytes, digest: str) -> bool:
         return True
     with contextlib.suppress(InputError):
         document = parse_markdown(data, name)
-        at_the_last_gate = document_digest(document, [REVIEW_COMMENTS], keep_ticks=True)
-        return digest in (at_the_last_gate, document_digest(document, item.graph.mutable_sections))
+        at_the_last_gate = fits_digest(document, digest, [REVIEW_COMMENTS], keep_ticks=True)
+        return at_the_last_gate or fits_digest(document, digest, item.graph.mutable_sections)
     return False
 
 

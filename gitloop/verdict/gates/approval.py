@@ -1,6 +1,6 @@
 """Hooks that read people's decisions. They read records, never prose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Verb
@@ -114,27 +114,27 @@ def _beyond_a_signoff(context: GateContext) -> list[Finding]:
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:
-    item, gate = context.item, context.node.id
+    item, gate, bound = context.item, context.node.id, record.binding.documents
     hint = f"a person reviews the edit with {context.command('approve')}"
-    changes, after = _edits(item, record.binding.documents, item.binding(gate)), "its approval"
+    changes, after = _how(item, item.edited_since(gate, bound), bound, item.binding(gate)), "its approval"
     if record.closes and not changes:
         changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
-    rests_on = Premises.of(record).documents
-    if rests_on and not changes:
-        changes, after = _edits(item, rests_on, item.premises(gate)), f"{gate}, which rested on it"
+    if not changes:
+        premises, after = Premises.of(record).documents, f"{gate}, which rested on it"
+        changes = _how(item, item.premises_edited_since(gate, premises), premises, item.premises(gate))
     return [
         Finding("stale-approval", f"{path} was {how} after {after}", path, hint=hint) for path, how in changes.items()
     ]
 
 
-def _edits(item: Item, then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str]:
-    """What became of each document whose digest differs, by its path."""
+def _how(item: Item, names: Sequence[str], then: Collection[str], now: Collection[str]) -> dict[str, str]:
+    """What became of each of some documents, by its path."""
     changes = {}
-    for name in sorted({*then, *now}):
+    for name in names:
         if name not in then:
             changes[item.path(name)] = "added"
         elif name not in now:
             changes[item.path(name)] = "removed"
-        elif then[name] != now[name]:
+        else:
             changes[item.path(name)] = "edited"
     return changes

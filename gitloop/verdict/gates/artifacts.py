@@ -1,6 +1,6 @@
 """Hooks that judge an item's Markdown."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from gitloop.errors import Finding, InputError
 from gitloop.loops.model import RETURNING, alternatives, is_pattern
@@ -65,19 +65,22 @@ def enforces_boundaries_from(context: GateContext) -> HookResult:
     if not upstream or (context.node.produces and not own):
         return HookResult.skip("there is nothing to compare")
     findings = []
-    for marker in context.params["markers"]:
+    markers = context.params["markers"]
+    for marker in markers:
         raised = _mention(item, upstream, marker, upstream=True)
-        if raised and not _mention(item, own, marker):
+        if raised and not _mention(item, own, marker, beside=markers):
             message = f"{raised} raises `{marker}`, and this document does not answer it"
             hint = f"say how each {marker} is handled, in those words"
             findings.append(Finding("boundary-unanswered", message, item.path(own[0]) if own else None, hint=hint))
     return HookResult.of(findings)
 
 
-def _mention(item: Item, names: Iterable[str], marker: str, *, upstream: bool = False) -> str | None:
+def _mention(
+    item: Item, names: Iterable[str], marker: str, *, upstream: bool = False, beside: Sequence[str] = ()
+) -> str | None:
     for name in names:
         template = item.template(name)
-        if line := checks.find_marker(item.document(name), marker, template, upstream=upstream):
+        if line := checks.find_marker(item.document(name), marker, template, upstream=upstream, beside=beside):
             return f"{name}:{line}"
     return None
 

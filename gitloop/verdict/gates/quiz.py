@@ -41,7 +41,7 @@ def current_attestations(context: GateContext) -> list[Record]:
 
 
 def _holds(context: GateContext, record: Record) -> bool:
-    if record.binding.documents != context.item.binding(context.node.id):
+    if context.item.edited_since(context.node.id, record.binding.documents):
         return False
     if not context.params.get("change"):
         return True
@@ -62,4 +62,8 @@ def is_outdated(context: GateContext) -> bool:
     if receipt is None:
         return False
     now = explainer_digests(context)
-    return bool(receipt["spec"].plain() != now["spec"] and receipt["explainer"].plain() == now["explainer"])
+    if receipt["explainer"].plain() != now["explainer"]:
+        return False
+    then = receipt["spec"].plain()
+    has_the_same_files = isinstance(then, dict) and then.keys() == now["spec"].keys()
+    return not (has_the_same_files and all(context.item.fits_digest(name, then[name]) for name in then))
