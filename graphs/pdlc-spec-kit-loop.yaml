@@ -36,6 +36,7 @@ nodes:
     produces: [tasks.md]
     exit:
       - {hook: validate-artifacts, with: {checkmarks: complete}}
+      - ticked-files-exist
       - await-inner-loops
       - verify-tests
 

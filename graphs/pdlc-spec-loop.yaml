@@ -24,6 +24,7 @@ nodes:
     produces: [spec.md]
     exit:
       - {hook: validate-artifacts, with: {checkmarks: none-open}}
+      - ticked-files-exist
       - verify-tests
 
   - id: human-approval

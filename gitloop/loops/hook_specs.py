@@ -11,6 +11,7 @@ TEAM_PREFIX = "x-"
 # The hooks that a graph is asked about by name.
 VALIDATE_ARTIFACTS = "validate-artifacts"
 VERIFY_TESTS = "verify-tests"
+TICKED_FILES_EXIST = "ticked-files-exist"
 TESTS_FAIL_FIRST = "tests-fail-first"
 EXPLAINER_POSTDATES_SPEC = "explainer-postdates-spec"
 ANSWERS_BRIEF = "answers-brief"
@@ -69,6 +70,7 @@ _GATES = {
     "written-out": HookSpec(
         params={"validates": Parameter.ARTIFACTS, "lists": ("requirements", "tasks")}, cacheable=True
     ),
+    TICKED_FILES_EXIST: HookSpec(params={"validates": Parameter.ARTIFACTS}, cacheable=True),
     "enforces-boundaries-from": HookSpec(
         params={"upstream": Parameter.ARTIFACTS, "markers": Parameter.TEXTS},
         needs=("upstream", "markers"),

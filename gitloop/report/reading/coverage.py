@@ -1,4 +1,4 @@
-"""Which of a spec's numbered requirements no task and no test names. It informs the approver, and blocks nothing."""
+"""How far a change bears out its spec and its ticks. It informs the approver, and blocks nothing."""
 
 import contextlib
 import re
@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from gitloop.errors import InputError
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.loops.hook_specs import TICKED_FILES_EXIST
 from gitloop.markdown.requirements import numbered_requirements, unnamed
 from gitloop.markdown.tasks import tasks_of
 from gitloop.report.reading.model import Result
+from gitloop.trust.change import Change
 from gitloop.trust.steps import Step
+from gitloop.verdict.gates.ticks import absent_files
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import Status
 
@@ -18,6 +21,19 @@ _CITES = re.compile(r"(?i)req")
 _BARE_NUMBER = re.compile(r"(?<![\w.-])[0-9]+\.[0-9]+")
 _OWN_NUMBER = re.compile(r"\A\W*[0-9.]+")
 _SHOWN = 20
+
+
+def absent_file_results(change: Change, item: Item) -> Iterator[Result]:
+    """Those that the gate lets pass, as it cannot be sure of them, and those that were forced past it."""
+    slots = [slot for node, call in item.graph.calls(TICKED_FILES_EXIST) for slot in node.judged_by(call.params)]
+    with contextlib.suppress(InputError):
+        absent = [one.path for one in absent_files(change, item, item.present(*slots))]
+        if absent:
+            yield Result("ticks", Status.WAIT, f"ticked tasks name files that are not here: {_listed(absent)}")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_SHOWN]) + (", …" if len(names) > _SHOWN else "")
 
 
 def coverage_results(item: Item, gate: str, change: Sequence[Step]) -> Iterator[Result]:
@@ -29,8 +45,7 @@ def coverage_results(item: Item, gate: str, change: Sequence[Step]) -> Iterator[
                 continue
             left = [one.id for one in unnamed(requirements, [*_task_texts(item), *_test_lines(item, change)])]
             if left:
-                listed = ", ".join(left[:_SHOWN]) + (", …" if len(left) > _SHOWN else "")
-                text = f"no task or test names {listed} ({len(left)} of the {len(requirements)} in {name})"
+                text = f"no task or test names {_listed(left)} ({len(left)} of the {len(requirements)} in {name})"
                 yield Result("requirements", Status.WAIT, text)
             else:
                 yield Result("requirements", Status.PASS, f"a task or a test names each one in {name}")

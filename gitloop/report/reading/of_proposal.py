@@ -7,7 +7,7 @@ from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.limits import RECORD_BYTES
 from gitloop.loops.model import STALE
-from gitloop.report.reading.coverage import coverage_results
+from gitloop.report.reading.coverage import absent_file_results, coverage_results
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.report.reading.model import Objection, Reading
 from gitloop.report.reading.policy_changes import policy_warnings
@@ -37,7 +37,7 @@ def reading_of(proposal: Proposal) -> Reading:
         code = list(map(FileChange.of, change))
     if change is not None and record.kind is not Kind.CYCLE:
         results[:0] = [*failing_test_results(item, change), *test_result(judge, item)]
-        results += coverage_results(item, record.node, change)
+        results += [*coverage_results(item, record.node, change), *absent_file_results(judge.change, item)]
     return Reading(
         brief=[line for line in brief_of(item, item.state) if line.topic not in (Topic.FEEDBACK, Topic.COMMENT)],
         since=since_last_decision(judge, item, record, versions),

@@ -9,6 +9,7 @@ from gitloop.loops.hook_specs import (
     EXPLAINER_POSTDATES_SPEC,
     NO_CODE_CHANGE,
     TESTS_FAIL_FIRST,
+    TICKED_FILES_EXIST,
     VALIDATE_ARTIFACTS,
     VERIFY_TESTS,
 )
@@ -27,10 +28,19 @@ def _cycle_done(context: GateContext) -> HookResult:
     return cycle_done(context)
 
 
+def _ticked_files_exist(context: GateContext) -> HookResult:
+    if context.code() is None:  # the commit hook should not wait for the reader of paths
+        return HookResult.ok()
+    from gitloop.verdict.gates.ticks import ticked_files_exist
+
+    return ticked_files_exist(context)
+
+
 GATES: dict[str, Gate] = {
     VALIDATE_ARTIFACTS: artifacts.validate_artifacts,
     "lint-artifacts": artifacts.lint_artifacts,
     "written-out": artifacts.written_out,
+    TICKED_FILES_EXIST: _ticked_files_exist,
     "enforces-boundaries-from": artifacts.enforces_boundaries_from,
     "classify-phase-selection": approval.classify_phase_selection,
     "classify-feedback": approval.classify_feedback,

@@ -1,0 +1,87 @@
+"""The gate that a ticked task's files are there. No verb is read: a file that neither side has was to be created."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gitloop.errors import Finding
+from gitloop.git.changes import all_paths
+from gitloop.git.working_tree import WorkingTree
+from gitloop.markdown.named_paths import Mention, PathKind, named_paths
+from gitloop.markdown.path_resolver import PathResolver
+from gitloop.markdown.tasks import tasks_of
+from gitloop.trust.change import Change
+from gitloop.trust.policy import is_inside
+from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.gates.context import GateContext
+from gitloop.verdict.gates.result import HookResult
+from gitloop.verdict.item import Item
+
+_DATA_SUFFIXES = (
+    *(".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".html"),
+    *(".md", ".txt", ".csv", ".tsv", ".log", ".lock", ".db", ".sqlite", ".pdf", ".png", ".jpg", ".zip"),
+)
+
+
+class AbsentFile(NamedTuple):
+    path: str
+    document: str
+    line: int
+
+    @property
+    def is_certain(self) -> bool:
+        """A bare `config.json` or `.env` is as often a file that the program reads or writes when it runs."""
+        return "/" in self.path or not (self.path.startswith(".") or self.path.lower().endswith(_DATA_SUFFIXES))
+
+
+def ticked_files_exist(context: GateContext) -> HookResult:
+    item = context.item
+    names = item.present(*context.node.judged_by(context.params))
+    change = context.code()
+    if change is None or _is_decided(context):
+        return HookResult.ok()
+    hint = "write the file and stage it; or, if the work went another way, correct the task"
+    return HookResult.of(
+        Finding("ticked-file-absent", f"this task is ticked, but there is no {one.path}", one.document, one.line, hint)
+        for one in absent_files(change, item, names)
+        if one.is_certain
+    )
+
+
+def _is_decided(context: GateContext) -> bool:
+    """The gate reads prose, so it does not overrule a person's last word, and no landing's verdict rests on it."""
+    item, gate = context.item, context.item.graph.closing_gate
+    if gate is None:
+        return False
+    tally = gate_tally(item, gate, lambda record: not context.paths_changed_since(record.steps))
+    return gate in item.skips or bool(tally.approvals)
+
+
+def absent_files(change: Change, item: Item, documents: Sequence[str]) -> list[AbsentFile]:
+    """Each once. A file of the same name that the change has in another folder will do, and so will an ignored one."""
+    tip, untracked = change.snapshot.code(), change.snapshot.untracked()
+    changed = [*(delta.path for delta in change.deltas()), *untracked]
+    changed_names = {path.rpartition("/")[2] for path in changed}
+    absent: dict[str, AbsentFile] = {}
+    for name in documents:
+        named = _files_of_ticked_tasks(item, name)
+        doubtful = [
+            one for one in named if one.path.rpartition("/")[2] not in changed_names and not tip.entry(one.path)
+        ]
+        if not doubtful:
+            continue
+        resolver = PathResolver([*all_paths(tip), *all_paths(change.base.tree), *changed], item.path(name))
+        for one in doubtful:
+            if not resolver.existing(one.path):
+                absent.setdefault(resolver.placed(one.path), one)
+    ignored = set() if change.repo.bare else WorkingTree(change.repo).ignored(absent)
+    return [one for path, one in absent.items() if path not in ignored]
+
+
+def _files_of_ticked_tasks(item: Item, name: str) -> list[AbsentFile]:
+    return [
+        AbsentFile(named.path, item.path(name), task.line)
+        for task in tasks_of(item.document(name))
+        if task.done
+        for named in named_paths(task.text)
+        if named.kind is PathKind.FILE and named.mention is Mention.PLAIN and is_inside(named.path)
+    ]
