@@ -78,6 +78,11 @@ def test_a_guest_contributes_and_reviews(sandbox):
     follow(guide("other-repositories.md").partition("## Work as a guest")[2], ungoverned(sandbox))
 
 
+def test_an_openspec_change_is_gated(sandbox):
+    config = "layout: openspec\nspecDir: docs/gitloop\ntests: [python -B -m doctest src/app.py]"
+    assert "landed add-lockout" in follow(guide("existing-specs.md"), sandbox.governed("shop", config=config))
+
+
 def test_the_starter_flow_is_added(sandbox):
     follow(guide("review-cycles.md").partition("## Write a flow of your own")[0], shop(sandbox))
 

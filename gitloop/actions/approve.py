@@ -31,7 +31,14 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     record = approval_record(session, gate, comment)
     require_within_bounds(session, record)
-    return Proposal(f"approve {gate} of {address.key}", session, (record,), notices=notices)
+    details = _unsigned_choice(session.item)
+    return Proposal(f"approve {gate} of {address.key}", session, (record,), details=details, notices=notices)
+
+
+def _unsigned_choice(item: Item) -> tuple[str, ...]:
+    """Whoever started it chose among the free loops, and the first record fixes that choice."""
+    is_usual = item.loop in (item.catalog.default_loop, item.catalog.layout_loop)
+    return () if item.trusted or is_usual else (f"it is on {item.loop}, and not on the default loop",)
 
 
 def _has_unnoted_approvals(session: SigningSession) -> bool:

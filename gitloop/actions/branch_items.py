@@ -88,7 +88,7 @@ class Place:
         """The items in flight that it carries or is named for, and a worktree's own, which git may not know."""
         change, specs = judge.change, self.here.policy.spec_dir
         named = branch_item(change.policy, self.branch_name)
-        others = [Address(named)] if named else []
+        others = [Address(named)] if named and not change.was_never_started(Address(named)) else []
         if isinstance(change.snapshot, WorkingTree) and self.is_here:
             others = change.addresses()
         elif isinstance(change.snapshot, WorkingTree):

@@ -75,7 +75,9 @@ def _first_approval(workspace: Workspace, address: Address, message: str) -> Pro
 def _has_begun(judge: Judge, address: Address) -> bool:
     """A sign-off that was cut short before its record leaves at most a signature."""
     files = judge.snapshot.files(address.folder(judge.policy))
-    return not all(name.endswith(".sig") for name in files) or judge.change.is_in_layout(address)
+    if not files:
+        return judge.change.exists(address) and not judge.change.was_never_started(address)
+    return not all(name.endswith(".sig") for name in files)
 
 
 def _signoff_item(workspace: Workspace, message: str) -> Address:

@@ -29,7 +29,7 @@ def blocks_stopping(verdict: ItemVerdict) -> bool:
         return False
     unmet = verdict.unmet(verdict.position + 1)
     is_first_unmet = bool(unmet) and unmet[0] == node
-    return is_first_unmet and node.status is Status.BLOCK and node.retriable
+    return is_first_unmet and node.status is Status.BLOCK and node.retriable and not node.has_only_questions
 
 
 def count_block(cache: Cache, session: str, *, first: bool) -> bool:

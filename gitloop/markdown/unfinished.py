@@ -14,19 +14,26 @@ _BLANKS_OF_A_TEMPLATE = 5
 """Fewer may be the author's own brackets."""
 
 _CODE_SPAN = re.compile(r"`[^`\n]*+`")
-_LABEL = re.compile(r"\*\*[^*\n]{1,60}\*\*|`<[^<>`\n]*+>`|^\W*+(?:\[.\])?[\d. ]++", re.MULTILINE)
+_LABEL = re.compile(r"\*\*[^*\n.\u3002]{1,30}\*\*|`<[^<>`\n]*+>`|^\W*+(?:\[.\])?[\d. ]++", re.MULTILINE)
 _BLANK = re.compile(r"(?:^|[:\uff1a]\**+)\s*+(\[[^\W\d_][^\[\]]{7,}+\])\s*+$")
-# spec-kit's early template shows how to write the mark, with "specific question" in the place of one.
-_QUESTION = re.compile(r"(\[?)\*{0,2}NEEDS\sCLARIFICATION(?!: specific question\])\*{0,2}(\]?)")
-_ASKS = re.compile(r"\s*+[:\uff1a(\-\u2013\u2014]")
-_GOES_ON = re.compile(r"\s*+\w")
-_LEADS_IN = re.compile(r"(?:^|[:\uff1a(|])[\s*_]*$")
+_MARK = r"NEEDS\sCLARIFICATION"
+_QUESTION = re.compile(
+    rf"""
+    # spec-kit's early template shows how to write one, with "specific question" in the place of the question.
+      [\[\u3010\uff3b] \**+ (?i: {_MARK} ) (?! :\ specific\ question\] | \] \s (?i: mark|items|tags|remain ) )
+    | {_MARK} \**+ \s*+ [:\uff1a(\u2013\u2014-] (?! \ specific\ question\] )
+    | (?: ^ | [:\uff1a(|] ) [ *_]{{0,9}}+ {_MARK} (?! \**+ \ *+ \w )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+"""In brackets, before its question, or standing for a value. A sentence about such marks has none of these forms."""
 
 
 def findings(doc: Document, template: Document | None, lists: str | None) -> list[Finding]:
     """`lists` is what it must have at least one of: `requirements` or `tasks`."""
-    lines = list(_lines_outside_code(doc))
-    blanks = [(line, found[1]) for line, text in lines if (found := _BLANK.search(text)) and not _asks(text)]
+    texts = list(_texts_outside_code(doc))
+    lines = [numbered for first, text in texts for numbered in enumerate(text.split("\n"), first)]
+    blanks = [(line, found[1]) for line, text in lines if (found := _BLANK.search(text)) and not _QUESTION.search(text)]
     if len(blanks) >= _BLANKS_OF_A_TEMPLATE:
         line, blank = blanks[0]
         message = f"this is still the template: `{blank[:60]}` and {len(blanks) - 1} more blanks are not filled in"
@@ -35,9 +42,8 @@ def findings(doc: Document, template: Document | None, lists: str | None) -> lis
         hint = "write its content; headings, comments, labels and the template's text do not count"
         return [Finding("template-untouched", "nothing is written here yet", doc.path, None, hint)]
     hint = "answer it, and delete the mark; to speak of the mark, put it in backticks"
-    ticked = {box.line for box in doc.boxes if box.done}
-    questions = [(line, text) for line, text in lines if line not in ticked and _asks(text)]
-    found_open = [Finding("needs-clarification", "a question is open", doc.path, line, hint) for line, _ in questions]
+    asking = dict.fromkeys(line for first, text in texts for line in _question_lines(text, first))
+    found_open = [Finding("needs-clarification", "a question is open", doc.path, line, hint) for line in asking]
     return [*found_open, *_lacking(doc, lists)]
 
 
@@ -50,10 +56,11 @@ def _lacking(doc: Document, lists: str | None) -> list[Finding]:
     return []
 
 
-def _lines_outside_code(doc: Document) -> Iterator[tuple[int, str]]:
+def _texts_outside_code(doc: Document) -> Iterator[tuple[int, str]]:
+    """Each block's first line and its text."""
     for block in doc.blocks:
         if block.kind not in (BlockKind.FENCE, BlockKind.CODE):
-            yield from enumerate(_CODE_SPAN.sub("code", visible(block)).split("\n"), block.line)
+            yield block.line, _CODE_SPAN.sub("code", visible(block))
 
 
 def _is_the_authors(block: Block, template: Document | None) -> bool:
@@ -62,12 +69,9 @@ def _is_the_authors(block: Block, template: Document | None) -> bool:
     return says_something(block._replace(text=_LABEL.sub("", block.text)), None)
 
 
-def _asks(text: str) -> bool:
-    """`[NEEDS CLARIFICATION: which?]` and `Storage: NEEDS CLARIFICATION` do. A sentence about such marks does not."""
-    for mark in _QUESTION.finditer(text):
-        if _ASKS.match(text, mark.end()) and not mark[2]:
-            return True
-        stands_alone = mark[1] or _LEADS_IN.search(text[max(mark.start() - 9, 0) : mark.start()])
-        if stands_alone and not _GOES_ON.match(text, mark.end()):
-            return True
-    return False
+def _question_lines(text: str, line: int) -> Iterator[int]:
+    counted_to = 0
+    for question in _QUESTION.finditer(text):
+        line += text.count("\n", counted_to, question.start())
+        counted_to = question.start()
+        yield line

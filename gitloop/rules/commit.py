@@ -7,6 +7,7 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE
+from gitloop.trust.change import Change
 from gitloop.trust.layout import Address, branch_item, is_append_only, is_record_path, owner_of
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.verdict.judge import Judge
@@ -45,13 +46,15 @@ def is_code(judge: Judge, delta: Delta) -> bool:
     """Whether an edit needs a work item. One to an item's own folder is a draft, until that item has landed."""
     owner = owner_of(judge.policy, delta.path)
     if owner is None:
-        item = judge.policy.layout_item_of(delta.path)
-        if item and judge.change.landed(Address(item)):
-            return not judge.policy.is_exempt(delta.path)
-        return judge.policy.guards(delta.path)
+        return judge.policy.guards(delta.path) and not _is_draft_in_layout(judge.change, delta.path)
     if delta.old and is_record_path(judge.policy, delta.path):
         return False  # an altered record, which nothing can approve
     return judge.change.has_landed_over(owner[0]) and delta.new != judge.base.tree.entry(delta.path)
+
+
+def _is_draft_in_layout(change: Change, path: str) -> bool:
+    item = change.policy.layout_item_of(path)
+    return item is not None and not (change.landed(Address(item)) or change.was_never_started(Address(item)))
 
 
 def verdicts_in_hand(judge: Judge, branch: str | None) -> list[ItemVerdict]:

@@ -254,7 +254,7 @@ class _Runner:
         if due is None:
             return
         waits_for_another = due.status is Status.WAIT and due.hook not in (VERIFY_TESTS, TESTS_FAIL_FIRST)
-        if actor is not Actor.AGENT or waits_for_another:
+        if actor is not Actor.AGENT or waits_for_another or due.has_only_questions:
             raise Refusal("needs-person", f"{due.id} waits for something that no agent can give", causes=due.findings)
 
     def _store_attempts(self, node: str, attempts: int) -> None:

@@ -39,8 +39,10 @@ def work_on_node(
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 
     def allowed(path: str) -> bool:
-        if owner := policy.any_item_of(path):
+        if owner := policy.item_of(path):
             return owner == tracker.address.item and not is_managed(policy, path)
+        if policy.layout_item_of(path) == tracker.address.item:
+            return True
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]

@@ -59,10 +59,17 @@ class Change:
 
     @property
     def touched_items(self) -> list[str]:
-        return sorted({self.policy.any_item_of(path) or "" for path in self.touched_paths})
+        items = {self.policy.any_item_of(path) or "" for path in self.touched_paths}
+        return sorted(item for item in items if not self.was_never_started(Address(item)))
+
+    def was_never_started(self, address: Address) -> bool:
+        """Of a layout's folder that the change did not make, such as one from before gitloop. It is mere files."""
+        folder = address.layout_folder(self.policy)
+        is_older = folder is not None and bool(self.fork.files(folder))
+        return is_older and not any(one.files(address.folder(self.policy)) for one in (self.snapshot, self.fork))
 
     def addresses(self) -> list[Address]:
-        """Every item, each followed by its inner loops. A layout's folder is none until it is started or edited."""
+        """Every item, each followed by its inner loops. A layout's folder counts if it is new or started."""
         names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
         if self.policy.layout:
             names = sorted({*names, *self.touched_items})
@@ -75,11 +82,8 @@ class Change:
         files = self.snapshot.files(address.folder(self.policy))
         if address.key == ARCHIVE:  # it may hold finished folders, and is an item only if it was started as one
             return any(name == STATE or name.startswith(f"{RECORDS}/") for name in files)
-        return bool(files) or self.is_in_layout(address)
-
-    def is_in_layout(self, address: Address) -> bool:
-        folder = address.layout_folder(self.policy)
-        return folder is not None and bool(self.snapshot.files(folder))
+        in_layout = address.layout_folder(self.policy)
+        return bool(files or (in_layout and self.snapshot.files(in_layout)))
 
     def has_item(self, word: str) -> bool:
         """For an argument that may be an item's id, or something else."""

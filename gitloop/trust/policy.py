@@ -192,8 +192,8 @@ class Policy(NamedTuple):
         return self.item_of(path) or self.layout_item_of(path)
 
     def guards(self, path: str) -> bool:
-        """Whether a file is code, which cannot be committed without a work item. An item's folders hold drafts."""
-        return self.is_policy(path) or not (self.any_item_of(path) or self.is_exempt(path))
+        """Whether a file is code, which cannot be committed without a work item. An item's folder holds drafts."""
+        return self.is_policy(path) or not (self.item_of(path) or self.is_exempt(path))
 
     def guarded(self, deltas: list[Delta]) -> list[Delta]:
         return [delta for delta in deltas if self.guards(delta.path)]

@@ -99,6 +99,11 @@ class NodeVerdict(NamedTuple):
         return bool(self.cycle_paths)
 
     @property
+    def has_only_questions(self) -> bool:
+        """All that blocks it is what its author has asked a person. An agent that went on would make up the answers."""
+        return bool(self.findings) and all(finding.rule == "needs-clarification" for finding in self.findings)
+
+    @property
     def met(self) -> bool:
         return self.status in (Status.PASS, Status.SKIP)
 

@@ -1,4 +1,4 @@
-"""What the five shipped loops declare."""
+"""What the shipped loops declare."""
 
 import pytest
 
@@ -66,4 +66,5 @@ def test_cleanup_is_off_the_walk_and_every_gate_has_a_subject_with_a_template(lo
         for call in (call for call in node.exit if call.hook == "validate-artifacts"):
             names = [name for slot in call.params.get("validates") or node.produces for name in alternatives(slot)]
             assert names and "locked" not in call.params
-            assert [name for name in names if not (shipped("templates") / name).is_file()] == []
+            if not graph.layout:  # its tool has the templates
+                assert [name for name in names if not (shipped("templates") / name).is_file()] == []

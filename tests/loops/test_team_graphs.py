@@ -72,7 +72,6 @@ def test_lint_names_what_does_not_load_and_what_is_not_read(repo):
         "pdlc-adhoc-loop.yaml": (good, "is kept for the shipped loops"),
         "pdlc-mine.yaml": (good, "is kept for the shipped loops"),
         "Mine.yaml": (good, "lower-case"),
-        "adhoc.yaml": (good, "short name of the shipped"),
         "hotfix.yml": (good, "same name"),
         "named.yaml": (f"{good}name: other\n", "must be `named`"),
         "phased.yaml": (good.replace("phase: implementation", "phase: coding"), "is not a phase"),

@@ -49,7 +49,9 @@ class PointerMove:
         if self._found is None:
             with self._told_once(Transition("", self.graph.start, "", "")):
                 self.log("graph.started", node=self.graph.start)
-                self.enter(self.graph.start, "started")
+                # A layout's item may have been decided on before anything wrote its state.
+                decided = [record.time for record in self.item.records] if self.graph.layout else []
+                self.enter(self.graph.start, "started", time=min(decided, default=""))
         elif self._saves:
             self._note_new_approvals()
         walk = self._walk()

@@ -11,7 +11,7 @@ from gitloop.report.reading.coverage import absent_file_results, coverage_result
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.report.reading.model import Objection, Reading
 from gitloop.report.reading.policy_changes import policy_warnings
-from gitloop.report.reading.results import failing_test_results, review_results, test_result
+from gitloop.report.reading.results import approved_spec_results, failing_test_results, review_results, test_result
 from gitloop.report.reading.since import digests_of, has_digest, since_last_decision
 from gitloop.trust.layout import FEEDBACK, is_bound_by_digest, is_managed, owner_of
 from gitloop.trust.records import Kind, Record
@@ -37,6 +37,7 @@ def reading_of(proposal: Proposal) -> Reading:
         code = list(map(FileChange.of, change))
     if change is not None and record.kind is not Kind.CYCLE:
         results[:0] = [*failing_test_results(item, change), *test_result(judge, item)]
+        results += approved_spec_results(judge, item, record)
         results += [*coverage_results(item, record.node, change), *absent_file_results(judge.change, item)]
     return Reading(
         brief=[line for line in brief_of(item, item.state) if line.topic not in (Topic.FEEDBACK, Topic.COMMENT)],
@@ -89,7 +90,7 @@ def _exempt(session: SigningSession, record: Record) -> list[Finding]:
         return []
     notices = []
     for path, *_ in session.judge.change.deltas():
-        if policy.is_exempt(path) and not (policy.is_policy(path) or policy.item_of(path)):
+        if not (policy.guards(path) or policy.item_of(path)):
             why = "exempt" if policy.is_in_scope(path) else "outside `guard`"
             notices.append(Finding("exempt", f"{path} changes too: it is {why}, so not shown or signed", path))
     return notices

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from gitloop.actions.pointer.failed_tests import last_failure
 from gitloop.loops.hook_specs import TESTS_FAIL_FIRST, VALIDATE_ARTIFACTS
+from gitloop.loops.terms import Verb
 from gitloop.report.reading.model import Result
 from gitloop.report.text import counted
+from gitloop.trust.records import Record
 from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.feedback import FeedbackState
 from gitloop.verdict.cycles.status import all_feedback
@@ -47,6 +49,16 @@ def failing_test_results(item: Item, change: Sequence[Step]) -> Iterator[Result]
             yield Result("before the fix", Status.WAIT, f"{text}; nothing has changed since")
         else:
             yield Result("before the fix", Status.PASS, text)
+
+
+def approved_spec_results(judge: Judge, item: Item, record: Record) -> Iterator[Result]:
+    """A layout's spec is among the code at the last gate. This spares a person from reading it twice."""
+    if not (record.closes and item.graph.layout):
+        return
+    for verdict in judge.verdict(item.address).nodes[: item.graph.position(record.node)]:
+        names = item.present(*item.graph.nodes[verdict.id].approves)
+        if verdict.verb is Verb.APPROVE and verdict.status is Status.PASS and names:
+            yield Result(verdict.id, Status.PASS, f"{verdict.note}, and unchanged since: {', '.join(names)}")
 
 
 def review_results(judge: Judge, item: Item, gate: str) -> Iterator[Result]:
