@@ -102,7 +102,7 @@ def test_every_command_of_getting_started_runs(sandbox):
     output = Repo(sandbox, sandbox.root).run("sh", "-ec", "".join(blocks).replace(" && ", "\n"))
     assert "[code-before-gate]" in output.text
     items = Repo(sandbox, sandbox.root / "hello").json("status")["items"]
-    assert [item["landed"] for item in items] == [True] * 4
+    assert [item["landed"] for item in items] == [True] * 5
 
 
 def test_every_file_that_the_architecture_page_names_exists():

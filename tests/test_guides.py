@@ -78,6 +78,13 @@ def test_a_guest_contributes_and_reviews(sandbox):
     follow(guide("other-repositories.md").partition("## Work as a guest")[2], ungoverned(sandbox))
 
 
+def test_an_item_walks_the_full_process(sandbox):
+    repo = sandbox.empty()
+    repo.gitloop("init", "--key", sandbox.key("alice"), "--unattended-key", "--test", "sh hello.sh | grep -q Hello")
+    repo.commit()
+    assert "landed\n  greeting" in follow(guide("work-item-loop.md"), repo)
+
+
 def test_an_openspec_change_is_gated(sandbox):
     config = "layout: openspec\nspecDir: docs/gitloop\ntests: [python -B -m doctest src/app.py]"
     assert "landed add-lockout" in follow(guide("existing-specs.md"), sandbox.governed("shop", config=config))

@@ -50,7 +50,8 @@ def start(workspace: Workspace, address: Address, loop: str | None, goal: str) -
 
     if _needs_no_signature(item):
         prepare()
-        with moving_pointer(workspace, address) as move:
+        is_known = judge.item(address).loop == name
+        with moving_pointer(workspace, address, loop=None if is_known else name) as move:
             follow(move)
         return move
     session = open_session(workspace, address, name)

@@ -101,7 +101,7 @@ def split_prompt(catalog: Catalog, goal: str) -> str:
 
 def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
     return _from_template(
-        item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.documents_folder
+        item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.work_folder
     )
 
 

@@ -86,12 +86,7 @@ class StepTracker:
         self, agent: Agent, prompt: str, name: str, facts: Mapping[str, str], cancel: Event | None = None
     ) -> Answer:
         log = log_path(self.workspace.repo, self.address.key, name)
-        item = self.workspace.judge().item(self.address)
-        told = {
-            "item": self.address.item,
-            "folder": item.documents_folder if item.graph.layout else item.folder,
-            **facts,
-        }
+        told = {"item": self.address.item, "folder": self.address.folder(self.workspace.policy), **facts}
         answer = call_agent(agent, self.workspace.repo, prompt, log, told, cancel)
         self.answers.append(answer)
         return answer

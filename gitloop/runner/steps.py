@@ -34,7 +34,8 @@ def work_on_node(
     agent = tracker.selector.agent(declared.model_label or node.id, [item.selection.model])
     folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
     with tracker.guard.watching("") as undone:
-        answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, {"node": node.id})
+        facts = {"node": node.id, "folder": item.work_folder}
+        answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, facts)
     judge = workspace.judge()
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 

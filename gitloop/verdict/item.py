@@ -88,6 +88,11 @@ class Item(ItemFolder):
             return self._layout_folder
         return self.address.outer.folder(self.policy)
 
+    @property
+    def work_folder(self) -> str:
+        """Where its author writes."""
+        return self.documents_folder if self.graph.layout else self.folder
+
     @cached_property
     def _files_beside_spec(self) -> dict[str, str]:
         return self.files if self.documents_folder == self.folder else self.snapshot.files(self.documents_folder)

@@ -257,3 +257,8 @@ COMMANDS = (
     "f() { echo $'a\\n' | xargs rm -f 2>&1 >>out; }; ((1 + (2))); find . -exec sh -c 'mv {} b' \\; -delete # c",
     "export SKIP=gitloop; eval python3 -m gitloop approve; cp -t d a <(sed -i s b) <<< x; git config set a.b c",
 )
+
+SPECS = (
+    "# Door: [the name here]\n\n- **FR-001**: It MUST open [NEEDS CLARIFICATION: how?]\n\n- [x] FR-001-FR-002 `a.py`\n",
+    "### Requirement 1\n\n1. It opens.\n\n1.2 It shuts.\n\n- [ ] 1.1 Hang it\n  - _Requirements: 1.1, 1.2_\n",
+)

@@ -23,10 +23,12 @@ from gitloop.loops.cycles.definitions import CycleDefinitions
 from gitloop.loops.cycles.laws import parse_laws
 from gitloop.loops.cycles.model import Validator
 from gitloop.loops.task_files import covering
-from gitloop.markdown import mermaid
+from gitloop.markdown import mermaid, unfinished
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.edits import append_comment, set_front_matter
+from gitloop.markdown.requirements import numbered_requirements, unnamed
+from gitloop.markdown.tasks import tasks_of
 from gitloop.resources import shipped
 from gitloop.rules.push_input import parse_updates
 from gitloop.runner.answers import appraisal
@@ -95,6 +97,13 @@ def artifact(data):
     commented = append_comment(data, PATH, "alice", "Good.")
     assert document_digest(parse_markdown(commented, PATH), [REVIEW_COMMENTS]) == digest
     set_front_matter(data, PATH, {"status": "approved", "approvedBy": ["alice", "bob"]})
+
+
+def spec(data):
+    doc = parse_markdown(data, PATH)
+    assert all(1 <= (one.line or 1) <= len(doc.lines) + 1 for one in unfinished.findings(doc, None, "requirements"))
+    requirements = numbered_requirements(doc)
+    assert set(unnamed(requirements, [task.text for task in tasks_of(doc)])) <= set(requirements)
 
 
 def diagram(data):
@@ -169,6 +178,7 @@ def _graph(name):
 TARGETS = {
     "plan": _target(plan, *seeds.PLANS),
     "artifact": _target(artifact, seeds.ARTIFACT),
+    "spec": _target(spec, *seeds.SPECS),
     "mermaid": _target(diagram, *seeds.DIAGRAMS),
     "laws": _target(lambda data: parse_laws(decode(data, PATH, ARTIFACT_BYTES), PATH), seeds.LAWS),
     **{

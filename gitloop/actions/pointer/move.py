@@ -18,7 +18,7 @@ from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Boundary
 from gitloop.trust.records import Kind
 from gitloop.verdict.cycles.scope import BASELINE
-from gitloop.verdict.evaluation import resting_place, run_gate, run_hook
+from gitloop.verdict.evaluation import evaluate, resting_place, run_gate, run_hook
 from gitloop.verdict.gates.context import Evaluation
 from gitloop.verdict.pointer import Walk
 from gitloop.verdict.result import COMPLETED, ItemVerdict, NodeVerdict, Status, Transition
@@ -26,13 +26,13 @@ from gitloop.verdict.state import Completion, State, dump_state, parse_state
 
 
 class PointerMove:
-    """Without `saves` the move is only told of: it writes no file of the item."""
+    """Without `saves` the move is only told of: it writes no file of the item. `loop` is for an item that begins."""
 
-    def __init__(self, workspace: Workspace, address: Address, *, saves: bool = True) -> None:
+    def __init__(self, workspace: Workspace, address: Address, *, saves: bool = True, loop: str | None = None) -> None:
         self.workspace, self.judge = workspace, workspace.judge()
-        self.item = self.judge.item(address)
+        self.item = self.judge.item(address, loop)
         self.graph = self.item.graph
-        self.verdict = self.judge.verdict(address)
+        self.verdict = evaluate(Evaluation(self.judge, self.item)) if loop else self.judge.verdict(address)
         self.warnings: list[Finding] = []
         self._saves, self._tells = saves, workspace.tells_people
         self._path = f"{self.item.folder}/{STATE}"
@@ -229,12 +229,17 @@ class PointerMove:
 
 @contextlib.contextmanager
 def moving_pointer(
-    workspace: Workspace, address: Address, first: Callable[[], None] = lambda: None, *, saves: bool = True
+    workspace: Workspace,
+    address: Address,
+    first: Callable[[], None] = lambda: None,
+    *,
+    saves: bool = True,
+    loop: str | None = None,
 ) -> Iterator[PointerMove]:
     """`first` writes what the walk should see. People are told last, once the state is safe and the lock is free."""
     with workspace.lock(address):
         first()
-        move = PointerMove(workspace, address, saves=saves)
+        move = PointerMove(workspace, address, saves=saves, loop=loop)
         if saves:
             move.catch_up()
         yield move
