@@ -109,7 +109,7 @@ def test_graphs_and_templates_come_from_the_base(sandbox):
     files = {GRAPH: graph, ".gitloop/templates/design.md": "# Ours, for {{item}}\n"}
     repo = sandbox.governed(config="defaultLoop: hotfix", files=files, hooks=False)
     listed = {loop["name"]: loop for loop in repo.json("graph", "list", code=0)["loops"]}
-    assert (len(listed), listed["hotfix"]["default"], listed["hotfix"]["source"]) == (7, True, GRAPH)
+    assert (len(listed), listed["hotfix"]["default"], listed["hotfix"]["source"]) == (9, True, GRAPH)
     repo.be("alice", key=False).gitloop("start", "outage")
     repo.replace(GRAPH, "[Impact, Cause]", "[]")
     repo.write(".gitloop/templates/incident.md", "# From the change\n")
