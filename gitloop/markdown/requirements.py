@@ -15,7 +15,7 @@ _END = r"(?![0-9A-Za-z]|\.[0-9])"
 _LINE_START = r"[\s*_|\[(]{0,9}(?:[ xX]\]\s[*_]{0,2})?"
 _LABELLED = re.compile(rf"{_LINE_START}({_LABEL}){_END}")
 _NUMBERED = re.compile(rf"{_LINE_START}({_DOTTED}){_END}")
-_LIST_NUMBER = re.compile(r" {0,2}([0-9]{1,3})[.)]\s")
+_LIST_NUMBER = re.compile(r"\s{0,2}([0-9]{1,3})(?:[.)]\s|[\u3001\uff09\uff0e])")
 _HEADING_NUMBER = re.compile(r"[^0-9]{0,30}([0-9]{1,3})(?![0-9]|\.[0-9])")
 _NAMED = re.compile(r"(?i)requirement[:\uff1a]\W*+\w")
 _BINDING_WORD = re.compile(r"(?<![A-Z])(?:SHALL|MUST)(?![A-Z])")
@@ -94,8 +94,9 @@ def _under_numbered_headings(doc: Document) -> Iterator[Requirement]:
             if found or block.info <= level:
                 number, level = (found[1], block.info) if found else ("", "")
         elif block.kind is BlockKind.PARAGRAPH and number:
-            if block.opens_item and (item := _LIST_NUMBER.match(doc.lines[block.line - 1])):
-                yield Requirement(f"{number}.{item[1]}", block.line)
             for line, part in enumerate(text.split("\n"), block.line):
-                if (found := _NUMBERED.match(part)) and found[1].startswith(f"{number}."):
+                # From the source: the parser takes a list's numbers off, and knows no list with another kind of space.
+                if item := _LIST_NUMBER.match(doc.lines[line - 1]):
+                    yield Requirement(f"{number}.{item[1]}", line)
+                elif (found := _NUMBERED.match(part)) and found[1].startswith(f"{number}."):
                     yield Requirement(found[1], line)

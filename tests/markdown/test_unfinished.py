@@ -82,6 +82,7 @@ def test_a_template_is_known_by_its_blanks(text, is_template):
         ("- **FR-001**: a\n- **FR-001a**: b\n\n| Id | Text |\n|---|---|\n| NFR-2 | c |\n", "FR-001 FR-001a NFR-2"),
         ("# 3 doors\n1. a\n### 需求 1\n#### 验收标准\n1. a\n   1. b\n2. c\n## 其他\n1. d\n", "1.1 1.2"),
         ("### Requisito 2: Puerta\n2.1 a\n\n2.2 b\n\n3.5 inches wide\n", "2.1 2.2"),
+        ("### 要件\u00a01\n1.\u00a0a\n2\uff0eb\n3、c\n", "1.1 1.2 1.3"),
         ("```\nR1. a\n```\n<!--\nR2. b\n-->\n", ""),
     ],
 )
