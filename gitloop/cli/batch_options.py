@@ -24,7 +24,7 @@ def planning_options(function: Function) -> Function:
             several("--label", "labels", "NAME", "The items with this label."),
             several("--milestone", "milestones", "NAME", "The items of this milestone."),
             several("--epic", "epics", "NAME", "The items of this epic."),
-            several("--plan", "plans", "PATH|GLOB", "The tasks of a written plan."),
+            several("--plan", "plans", "PATH|GLOB", "A plan: Markdown, tasks.json or issues.jsonl."),
             several("--tasks", "task_files", "FILE", "The tasks of a YAML task file."),
             several("--goal", "goals", "TEXT", "A goal for an agent to split into tasks."),
             click.option("--max", "width", type=click.IntRange(1, 64), default=4, help="Tasks at once (4)."),

@@ -16,7 +16,7 @@ _WHOLE_NAMES = re.compile(
     r"|\.(?:git(?:attributes|modules|keep)|editorconfig|env(?:\.[\w.]+)?|[a-z]{3,}(?:rc|ignore)|[a-z]+-versions?)"
 )
 # `.test.ts` is how the names of many files end.
-_ENDINGS = re.compile(r"\.(?:d|test|spec|stories|module|config|min|e2e)\.\w+")
+_ENDINGS = re.compile(rf"\.(?:d|test|spec|stories|module|config|min|e2e|{_EXTENSIONS.pattern})\.\w+")
 _PRODUCTS = re.compile(
     r"(?:node|next|nuxt|nest|vue|react|angular|ember|solid|alpine|express|three|d3|p5|chart|moment|day|pdf|ethers|web3"
     r"|discord|highlight|passport|anime|video|hls|fabric|plotly|leaflet|mermaid|tensorflow|transformers|nextauth)\.js"

@@ -49,7 +49,7 @@ class NamedPath(NamedTuple):
 
 _LONGEST = 400
 _NEARBY = 40
-_DOCUMENTS = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE")
+USUAL_DOCUMENTS = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE")
 # Thai, Chinese, Japanese and Korean put no space between a path and the next word.
 _UNSPACED = "\u0e00-\u0e7f\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff10-\uff9f"
 _TOKEN = re.compile(
@@ -114,6 +114,10 @@ def possible_paths(text: str) -> list[NamedPath]:
     return _with_folders_joined(text, list(_with_mentions(text, list(_paths(text)))))
 
 
+def has_placeholder(path: str) -> bool:
+    return bool(_PLACEHOLDER.search(path))
+
+
 def _paths(text: str) -> Iterator[NamedPath]:
     last_end = -1
     for token in _TOKEN.finditer(text):
@@ -153,7 +157,7 @@ def _without_punctuation(word: str) -> str:
 def _choices(word: str) -> list[str]:
     """`setup.cfg/pyproject.toml` is two names, not a path."""
     parts = word.split("/")
-    starts_with_a_file = is_file_name(parts[0]) or parts[0] in _DOCUMENTS
+    starts_with_a_file = is_file_name(parts[0]) or parts[0] in USUAL_DOCUMENTS
     return parts if starts_with_a_file and not word.endswith("/") else [word]
 
 
@@ -170,10 +174,11 @@ def _kind(word: str, is_code: bool, following: str) -> PathKind | None:
     parts = re.split(r"[/{},]", word.casefold())
     if word[0] in "/~$" or ":" in word or ".." in parts or ".git" in parts:
         is_route = word[0] == "/" and not is_file_name(parts[-1]) and not _USUAL_FOLDER.match(word, 1)
-        return None if is_route or kind is PathKind.UNSURE else PathKind.OUTSIDE
+        is_a_word = kind is PathKind.UNSURE and not (is_code and ".git" in parts[1:])
+        return None if is_route or is_a_word else PathKind.OUTSIDE
     if kind is PathKind.UNSURE:
         return kind
-    if _PLACEHOLDER.search(word):
+    if has_placeholder(word):
         return PathKind.PLACEHOLDER
     return PathKind.GLOB if re.search(r"[*?{]", word) else kind
 
@@ -184,7 +189,7 @@ def _kind_of_name(name: str, is_code: bool, following: str) -> PathKind | None:
         return None
     if is_file_name(name):
         return PathKind.FILE
-    if is_code or "." in name or name in _DOCUMENTS:
+    if is_code or "." in name or name in USUAL_DOCUMENTS:
         return PathKind.UNSURE
     return None
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cache
 
 # Each of these tools keeps its plans in a folder at the top of its project.
@@ -21,17 +22,31 @@ class PathResolver:
 
     def __init__(self, paths: Iterable[str], document: str) -> None:
         self._known: set[str] = set()
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_ending: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             for part in (path, *folders_of(path)):
                 if part in self._known:
                     break
                 self._known.add(part)
-                self._by_name[_name(part)].append(part)
+                for ending in {_name(part), _last_two(part)}:
+                    self._by_ending[ending].append(part)
+        self._read_from(document)
+
+    def for_document(self, document: str) -> "PathResolver":
+        """The same repository as another document sees it, without a second pass over the paths."""
+        other = copy(self)
+        other._read_from(document)
+        return other
+
+    def _read_from(self, document: str) -> None:
         self._beside = next(folders_of(document), "")
         self.project = self._project_of(document)
         """The folder of the monorepo's project that holds the document. It is empty for the root."""
         self._ending_in = cache(self._search)
+
+    def has(self, path: str) -> bool:
+        """Whether a path from the root is there."""
+        return path in self._known
 
     def existing(self, path: str) -> list[str]:
         """What the path may mean, of what is there. It is tried from the project, from the root and from the
@@ -55,6 +70,8 @@ class PathResolver:
             found = self._ending_in(part) if "/" in part.rstrip("/") else []
             if len(found) == 1:
                 return found[0] + path.removeprefix(part)
+        if self._depth(f"{self.project}src/", path):
+            return f"{self.project}src/{path}"
         return self.project + path
 
     def _depth(self, start: str, path: str) -> int:
@@ -63,7 +80,7 @@ class PathResolver:
 
     def _search(self, path: str) -> list[str]:
         """Those in the project hide the others."""
-        found = sorted(known for known in self._by_name.get(_name(path), ()) if known.endswith(f"/{path}"))
+        found = sorted(known for known in self._by_ending.get(_last_two(path), ()) if known.endswith(f"/{path}"))
         return [known for known in found if known.startswith(self.project)] or found
 
     def _project_of(self, document: str) -> str:
@@ -88,3 +105,9 @@ def folders_of(path: str) -> Iterator[str]:
 
 def _name(path: str) -> str:
     return path[path.rfind("/", 0, -1) + 1 :]
+
+
+def _last_two(path: str) -> str:
+    """A name with the folder that holds it, since thousands of files may be called `index.ts`."""
+    name = _name(path)
+    return _name(path.removesuffix(name)) + name

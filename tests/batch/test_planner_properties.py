@@ -11,7 +11,7 @@ from gitloop.loops.task_files import covering
 from tests.support.planning import plan, task
 
 PATHS = ("a.py", "b.md", "src/a.py", "src/b.py", "src/c.md", "src/deep/a.py", "lib/a.py", "lib/b.md", "lib/c.md")
-ENTRIES = (*PATHS * 3, "src/", "src/deep", "src/*.py", "**/*.md", "{src,lib}/a.*")
+ENTRIES = (*PATHS * 3, "src/", "src/deep", "src/*.py", "**/*.md", "{src,lib}/a.*", "**/a.py", "src/**/b.py")
 COVERED = {entry: set(filter(covering([entry]).match, PATHS)) for entry in ENTRIES}
 GRADES = ("high", "medium", "low", "low", "")
 

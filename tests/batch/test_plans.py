@@ -1,13 +1,14 @@
-"""Plan files in the four dialects."""
+"""Plans in Markdown."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from gitloop.batch.sources.plan_files.slices import parse_plan
+from gitloop.batch.sources.plan_files import slices as markdown_plans
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
+from gitloop.markdown.path_resolver import PathResolver
 
 CORPUS = Path(__file__).parents[3] / "shared/data/plans"
 PLAN = """\
@@ -59,8 +60,12 @@ make links
 """
 
 
-def slices(text, path="tasks.md"):
-    return parse_plan(text.encode(), path).slices
+def parse_plan(data, path, tree=()):
+    return markdown_plans.parse_plan(data, path, PathResolver(tree, path))
+
+
+def slices(text, path="tasks.md", tree=()):
+    return parse_plan(text.encode(), path, tree).slices
 
 
 def task(body):
@@ -76,10 +81,10 @@ def test_a_superpowers_plan():
     first, second = plan.slices
     assert (plan.dialect, plan.base, plan.notes) == ("superpowers", "0a1b2c3d", ())
     assert (first.key, first.slug, first.line, first.done) == ("1", "task-1-count-failures", 7, True)
-    assert (first.files, first.creates, first.vague) == (("src/count.py", "src/login.py"), ("src/count.py",), "")
+    assert (first.files, first.vague) == (("src/count.py", "src/login.py"), "")
     assert (first.goal, first.symbols, first.blast_radius) == (("pytest -k count",), ("count_failures",), "high")
     assert (second.key, second.done, second.depends_on, second.follows) == ("2b", False, ("1",), ("1",))
-    assert (second.goal, second.creates) == (("make docs && make links",), ("docs/lockout.md",))
+    assert (second.goal, second.files) == (("make docs && make links",), ("docs/lockout.md",))
     assert (second.kind, second.difficulty, second.blast_radius) == ("docs", "low", "low")
     assert "Keep the store in memory." in second.text
     assert "Count failures" not in second.text
@@ -91,7 +96,7 @@ def test_a_byte_order_mark_line_ends_and_letter_case_change_nothing():
     shouted = PLAN
     for word in ("Task", "Files", "Create", "Read", "Run", "Expected", "Consumes", "[x]"):
         shouted = shouted.replace(word, word.upper())
-    facts = [[(s.key, s.done, s.files, s.creates, s.goal, s.depends_on) for s in slices(t)] for t in (PLAN, shouted)]
+    facts = [[(s.key, s.done, s.files, s.goal, s.depends_on) for s in slices(t)] for t in (PLAN, shouted)]
     assert facts[0] == facts[1]
 
 
@@ -104,13 +109,18 @@ def test_a_byte_order_mark_line_ends_and_letter_case_change_nothing():
         ("Modify: `README.md`", "README.md", ""),
         ("Изменить: a/b.py", "a/b.py", ""),
         ("Modify: `package.json`\n- Read: `web/package.json`", "package.json", ""),
-        ("Create: `a/View.xaml(+.cs)`", "", "placeholder"),
+        ("Create: `a/View.xaml(+.cs)`", "a/View.*", ""),
         ("Verify unchanged: `a/b.py`", "", ""),
-        ("Modify: `a/b.py`, `c.py`", "a/b.py", "without its folder"),
+        ("Modify: `a/b.py`, `c.py`", "a/b.py **/c.py", ""),
+        ("Create: `tax.py`", "tax.py", ""),
+        ("Modify: `a/View.xaml` + `.xaml.cs`", "a/View.*", ""),
+        ("Modify: `a/View.xaml` (+ .cs)", "a/View.*", ""),
+        ("Modify: `a/b.py` + `.gitignore`", "a/b.py **/.gitignore", ""),
         ("Modify: `a/b.py` and all callers", "a/b.py", "open-ended"),
         ("Modify: various files", "", "names no path"),
         ("Create: `a/<name>.py`", "", "placeholder"),
-        ("Modify: `a/b.py`\n\n```sh\ngit add a/b.py a/c.py\n```", "a/b.py", "`a/c.py`, which is not in"),
+        ("Modify: `a/b.py`\n\n```sh\ngit add a/b.py a/c.py\n```", "a/b.py a/c.py", ""),
+        ("Modify: `a/b.py`, `c.py`\n\n```sh\ngit add a/b.py d/c.py\n```", "a/b.py d/c.py", ""),
         *[
             (f"Modify: `{path}`", "", "outside")
             for path in ("/etc/a.ini", "~/a.md", "a/../../b.py", "C:\\a\\b.py", "a/.GIT/config", "{..,a}/b.py")
@@ -121,6 +131,60 @@ def test_file_entries(entry, files, vague):
     one = task(f"**Files:**\n- {entry}")
     assert (" ".join(one.files), bool(one.vague)) == (files, bool(vague))
     assert vague in one.vague
+
+
+TREE = ("README.md", "package.json", "src/door.py", "src/ui/index.ts", "src/api/index.ts", "specs/1/contracts/a.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "files", "vague"),
+    [
+        ("Test the hinge in tests/test_hinge.py", "tests/test_hinge.py", ""),
+        ("蝶番\n  - `src/hinge.py`を作成し、door.pyから呼ぶ", "src/hinge.py src/door.py", ""),
+        ("Crear fechas.py en src/util/", "src/util/fechas.py", ""),
+        ("Write `hinge.py`", "**/hinge.py", ""),
+        ("Export it from index.ts", "**/index.ts", ""),
+        ("Add src/ui/door.ts, and export it from index.ts", "src/ui/door.ts src/ui/index.ts", ""),
+        ("Update the README and/or src/ui", "README.md src/ui/", ""),
+        ("Mend /src/door.py, which serves /face.png from ~/.cache/a.json", "src/door.py", ""),
+        ("Put the rules of data-model.md and contracts/a.md into src/door.py", "src/door.py", ""),
+        ("Mend src/door.py like src/ui/index.ts, to read a file (e.g. in.csv)", "src/door.py", ""),
+        ("Verify the swing in tests/test_door.py", "tests/test_door.py", ""),
+        ("Follow quickstart.md", "", ""),
+        ("Run the linter on src/", "src/", "checks its paths"),
+        ("Mend src/door.py and all callers", "src/door.py", "open-ended"),
+        ("Add src/door.py and src/<name>.py", "src/door.py", "placeholder"),
+        ("Write `scripts()`, which reads package.json", "package.json", "names a function"),
+        ("Build the server\n  - Add express to package.json", "package.json", "in passing"),
+        ("Add express to package.json", "package.json", ""),
+    ],
+)
+def test_the_files_of_a_task_in_prose(text, files, vague):
+    [one] = slices(f"- [ ] T001 {text}\n", "specs/1/tasks.md", TREE)
+    assert (" ".join(one.files), bool(one.vague)) == (files, bool(vague))
+    assert vague in one.vague
+
+
+def test_a_bare_name_is_the_file_that_another_task_places():
+    found = slices("- [ ] T001 Add a test to hinge.py\n- [ ] T002 Write src/parts/hinge.py\n", tree=TREE)
+    assert [one.files for one in found] == [("src/parts/hinge.py",)] * 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "-[ ] T002 Paint",
+        "[ ] T002 Paint",
+        "- T002 Paint",
+        "| T002 | Paint |",
+        "- Task 2: Paint",
+        "    - [ ] T002 Paint",
+    ],
+)
+def test_what_looks_like_a_task_and_is_none_is_named(line):
+    text = f"- [ ] T001 Hang\n\n## More\n\n{line}\n\n## Order\n\n- T001 comes first\n\n```\n[ ] T009 No\n```\n"
+    [note] = parse_plan(text.encode(), "tasks.md").notes
+    assert note.startswith("tasks.md, line 5: not read as a task")
 
 
 def test_a_task_without_a_list_has_its_groups():
@@ -184,7 +248,7 @@ def test_a_spec_kit_list():
 
 ## Phase 2
 
-- [ ] T004 [P] Wire up LockoutService and/or main.py (depends on T002)
+- [ ] T004 [P] Wire up LockoutService and/or Node.js (depends on T002)
 - [ ] T-005b Check it
   - **Files**: `tests/test_it.py` (create)
   - **Depends on**: T001, T003
@@ -200,13 +264,13 @@ def test_a_spec_kit_list():
     ]
     assert follows(text) == {"T001": "", "T002": "", "T003": "T001", "T004": "T001 T002 T003", "T-005b": "T004"}
     unknown = plan.slices[3]
-    assert (unknown.names, unknown.difficulty, unknown.blast_radius) == (("main.py", "LockoutService"), "", "")
+    assert (unknown.symbols, unknown.difficulty, unknown.blast_radius) == (("LockoutService",), "", "")
 
 
 def test_two_wide_phases_keep_their_barrier_with_few_edges():
     text = "".join(f"## Phase {p}\n" + "".join(f"- [ ] T{p}{n:03} [P] x\n" for n in range(100)) for p in (1, 2))
     found = slices(text)
-    assert sum(len(one.follows) for one in found) < 1000
+    assert sum(len(one.follows) for one in found) < 4000
     assert len(found[100].follows) == 100
     assert {one.follows for one in found[100:]} == {found[100].follows, ("T2000",)}
 
@@ -266,7 +330,7 @@ def test_real_plans_are_cut_at_their_task_lines(dialect, task_line, share_with_f
         assert [one.line for one in plan.slices] == lines_outside_fences(text, task_line), path
         earlier = set()
         for one in plan.slices:
-            assert all(file in text for file in one.files), (path, one.key)
+            assert all(Path(file).stem in text for file in one.files), (path, one.key)
             assert earlier.issuperset(one.follows), (path, one.key)
             earlier.add(one.key)
         every_slice += plan.slices

@@ -198,11 +198,15 @@ def test_a_fresh_plan_needs_no_scout(project):
 
 
 def test_only_the_task_whose_path_is_gone_is_stale_and_scouted(project):
-    project.write(PLAN, plan(step("Old", "Modify: `src/gone.py`"), LIB))
+    project.write(PLAN, plan(step("Old", "Modify: `src/lib.py`"), step("New", "Modify: `src/never.py`")))
+    project.commit()
+    gone = f"src/lib.py has gone since {project.head()[:12]}"
+    project.git("rm", "-q", "src/lib.py")
+    project.commit()
     stale, fresh = project.gather(plans=[PLAN], scout=True).values()
-    assert (stale.stale, stale.route, stale.files) == ("src/gone.py is not on main", "scout", ("src/found.py",))
-    assert (fresh.route, fresh.notes) == ("plan", ("freshness unverified: plan not yet committed",))
-    assert project.calls == ["scout:T1"] and "src/gone.py is not on main" in (project.home / "prompt-T1").read_text()
+    assert (stale.stale, stale.route, stale.files) == (gone, "scout", ("src/found.py",))
+    assert (fresh.route, fresh.files, fresh.notes) == ("plan", ("src/never.py",), ("new: src/never.py",))
+    assert project.calls == ["scout:T1"] and gone in (project.home / "prompt-T1").read_text()
 
 
 @pytest.mark.parametrize("stamp", ["stated", "committed", "unknown"])
@@ -223,8 +227,9 @@ def test_each_gap_in_a_slice_degrades_in_its_own_way(project):
     vague = step("Wide", "Modify: `src/app.py`", "Modify: various files as needed")
     project.write(PLAN, plan(searched, unfound, vague, ("No goal", "**Files:**\n- Modify: `src/app.py`\n")))
     tasks = project.gather(plans=[PLAN], scout=True)
-    assert (tasks["T1"].route, tasks["T1"].files) == ("plan", ("src/lib.py",))
-    assert project.calls == ["scout:T2", "scout:T3"]
+    assert (tasks["T1"].route, tasks["T1"].files) == ("scout", ("src/found.py",))
+    assert project.calls == ["scout:T1", "scout:T2", "scout:T3"]
+    assert ["src/lib.py" in (project.home / f"prompt-T{n}").read_text() for n in (1, 2)] == [True, False]
     assert (tasks["T4"].route, tasks["T4"].goal) == ("plan", ())
 
 
@@ -342,6 +347,47 @@ def test_a_scout_that_goes_wrong_stops_the_batch(project, first, found, rule, ca
 
 
 def test_the_battle_plan_takes_a_plan_from_a_subfolder(project):
-    project.write(PLAN, plan(APP, step("Old", "Modify: `src/gone.py`")))
+    project.write(PLAN, plan(APP, step("Unknown")))
     first, second = project.json("batch", "plan", "--plan", f"../{PLAN}", cwd="src", code=0)["tasks"]
     assert (first["id"], first["files"]) == ("T1", ["src/app.py"]) and NEEDS_SCOUT in second["notes"]
+
+
+def test_a_plan_in_a_monorepos_project_starts_its_paths_there(project):
+    project.write("apps/web/package.json", "{}")
+    project.write("apps/web/src/app.py", "")
+    project.commit()
+    project.write("apps/web/specs/1/tasks.md", "- [ ] T001 Edit src/app.py, src/new.py, src/lib.py and package.json\n")
+    [task] = project.gather(plans=["apps/web/specs/1/tasks.md"]).values()
+    assert task.files == ("apps/web/src/app.py", "apps/web/src/new.py", "src/lib.py", "apps/web/package.json")
+
+
+def test_a_task_master_file_plans_one_tag_and_names_the_rest(project):
+    main = [
+        {"id": 1, "title": "Frame", "status": "done"},
+        {"id": 2, "title": "Latch", "dependencies": [1, 3, 4], "details": "Edit src/lib.py"},
+        {"id": 3, "title": "Door", "status": "in-progress"},
+        {"id": 4, "title": "Paint", "status": "deferred"},
+    ]
+    path = ".taskmaster/tasks/tasks.json"
+    project.write(path, json.dumps({"master": {"tasks": main}, "next": {"tasks": [{"id": 1, "title": "Roof"}]}}))
+    latch, door = project.gather(plans=[path]).values()
+    assert (latch.files, latch.blockers, latch.follows) == (("src/lib.py",), (door.id,), ())
+    assert f"comes after {path}#4, which is not in this run" in latch.notes
+    assert "its status is in-progress" in door.notes
+    for words in (f"closed in {path}: 1", f"deferred in {path}: 4", f"--plan {path}#next"):
+        assert words in project.notes
+    assert [task.title for task in project.gather(plans=[f"{path}#next"]).values()] == ["Roof"]
+    assert project.refusal(task_files=[path]).hint == f"give it as `--plan {path}`"
+
+
+def test_closed_issues_do_not_count_towards_a_batchs_limit(project):
+    rows = [{"id": f"a-{n}", "title": "x", "status": "closed" if n else "open"} for n in range(BATCH_TASKS + 2)]
+    project.write(".beads/issues.jsonl", "\n".join(map(json.dumps, rows)))
+    assert [*project.gather(plans=[".beads/issues.jsonl"])] == ["T1"]
+    assert project.notes.endswith(f"a-20 and {BATCH_TASKS + 1 - 20} more")
+
+
+def test_a_glob_past_a_limit_sends_its_task_to_a_scout(project):
+    project.write("tasks.md", f"\n- [ ] T001 Edit src/{'{a,b}' * 11}.py\n")
+    [task] = project.gather(plans=["tasks.md"]).values()
+    assert not task.files and "line 2: `src/{a,b}" in task.notes[1] and "past the limit" in task.notes[1]

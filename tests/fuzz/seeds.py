@@ -49,6 +49,30 @@ Consumes: `ParseIt` from task 1. Done when `make all` passes.
     "  - see tests/a.py\n- [x] T002 Run checks in `src/` (depends on T001)\n",
     "## 1. Work\n\n- [ ] 1.1 Add a new `src/a.ts`\n- [ ] 1.2 Update b.ts after 1.1\n- [ ] Loose\n",
 )
+KIRO = """- [ ] 1. Door in `src/door/`
+  - [ ] 1.1 (P) Write hinge.py
+    - _Requirements: 1.1_
+  - [ ]* 1.2 Test `src/a.py`
+- [x] 2. Checkpoint
+- [ ] 2.1 Latch (depends on 1)
+
+## Task Dependency Graph
+
+```json
+{"waves": [{"id": 0, "tasks": ["1.1", 2.1]}, ["1.2"]]}
+```
+"""
+TASK_MASTER = """{"master": {"tasks": [
+ {"id": 1, "title": "Frame", "status": "done", "dependencies": [], "details": null},
+ {"id": "2", "title": "Door \\u00e9", "dependencies": [1], "details": "Edit src/a.py\\n\\n- and b.py",
+  "subtasks": [{"id": 1, "title": "Hinge", "status": "pending", "dependencies": ["1.1"]}]}
+]}, "next": [{"id": 1, "title": "Roof"}]}
+"""
+BEADS = """{"id":"d-1","title":"Door","status":"open","issue_type":"epic","dependencies":[{"depends_on_id":"d-3"}]}
+{"id":"d-2","title":"Latch in src/a.py","dependencies":[{"depends_on_id":"d-1","type":"parent-child"}]}
+{"id":"d-3","title":"Frame","description":"Files: `b.py`","status":"in_progress"}
+"""
+PATHS = "Put a.py, **b.py** in `src/x/` (see [c](docs/c.md#d)), app/(a)/[id]/e.tsx:12, src/{f,g}.py、docs/設計.mdを"
 ARTIFACT = """---
 status: draft
 approvedBy:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from gitloop.actions.cycles import validators
 from gitloop.agent_hooks.tool_gate import command_intent
 from gitloop.batch.ledger import dump_ledger, parse_ledger
+from gitloop.batch.sources.plan_files.beads import parse_beads
 from gitloop.batch.sources.plan_files.slices import parse_plan
+from gitloop.batch.sources.plan_files.task_master import parse_task_master
 from gitloop.batch.sources.task_file import read_task, task_rows
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml
@@ -27,6 +29,8 @@ from gitloop.markdown import mermaid, unfinished
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.edits import append_comment, set_front_matter
+from gitloop.markdown.named_paths import possible_paths
+from gitloop.markdown.path_resolver import PathResolver
 from gitloop.markdown.requirements import numbered_requirements, unnamed
 from gitloop.markdown.tasks import tasks_of
 from gitloop.resources import shipped
@@ -83,11 +87,17 @@ def work(data):
     work_files.parse_failure(data, PATH)
 
 
-def plan(data):
-    slices = parse_plan(data, PATH).slices
+def plan(parse, data):
+    slices = parse(data, PATH, PathResolver(["README.md", "src/a.py", "some/spec.md"], PATH)).slices
+    assert all((piece.title + piece.text + "".join(piece.files)).encode() for piece in slices[:50] if piece.title)
     keys = {piece.key for piece in slices}
     assert len(keys) == len(slices)
     assert all(keys - {piece.key} >= {*piece.depends_on, *piece.follows} for piece in slices[:50])
+
+
+def paths(data):
+    text = data.decode(errors="replace")
+    assert all(named.path and 0 <= named.start < named.end <= len(text) for named in possible_paths(text))
 
 
 def artifact(data):
@@ -176,7 +186,11 @@ def _graph(name):
 
 
 TARGETS = {
-    "plan": _target(plan, *seeds.PLANS),
+    "plan": _target(partial(plan, parse_plan), *seeds.PLANS),
+    "kiro": _target(partial(plan, parse_plan), seeds.KIRO),
+    "task-master": _target(partial(plan, parse_task_master), seeds.TASK_MASTER),
+    "beads": _target(partial(plan, parse_beads), seeds.BEADS),
+    "named-paths": _target(paths, seeds.PATHS),
     "artifact": _target(artifact, seeds.ARTIFACT),
     "spec": _target(spec, *seeds.SPECS),
     "mermaid": _target(diagram, *seeds.DIAGRAMS),

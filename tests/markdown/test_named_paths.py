@@ -52,7 +52,7 @@ def test_what_is_a_path(text, expected):
         "Need 1.2.3, v2.0, 3.x, 1/2 and Python 3.11/3.12",
         "Read and/or write, I/O, CI/CD, enable/disable/reload, `application/json` and `origin/main`",
         "Install @scope/pkg, `@/lib/a.ts` and shadcn/ui",
-        "Delete `.pyc` and .d.ts files",
+        "Delete `.pyc`, `.xaml.cs` and .d.ts files",
         "Run `pytest tests/test_a.py -q`",
         "GET/POST/削除とCSV/エクスポート",
     ],
@@ -161,3 +161,10 @@ def test_a_path_may_leave_out_the_folders_above_it():
     assert resolver.existing("ices/old.ts") == []
     assert resolver.placed("src/services/new.ts") == "tools/cli/src/services/new.ts"
     assert resolver.placed("src/new.ts") == "src/new.ts"
+    assert PathResolver(["src/ui/a.ts"], "tasks.md").placed("ui/new/b.ts") == "src/ui/new/b.ts"
+
+
+def test_one_resolver_serves_several_documents():
+    at_the_root = PathResolver(TREE, "tasks.md")
+    in_a_project = at_the_root.for_document("apps/web/specs/001-a/tasks.md")
+    assert [len(one.existing("index.ts")) for one in (in_a_project, at_the_root)] == [1, 2]

@@ -90,6 +90,9 @@ def test_files_that_are_larger_than_memory(bare):
     capped(bare, "gitloop", "check", "login", code=1, said=("work-item-state.json", "4 MiB"))
     enlarge(bare, "tasks.yaml")
     capped(bare, "gitloop", "batch", "plan", "--tasks", "tasks.yaml", said=("tasks.yaml", "4 MiB"))
+    for name in ("tasks.json", "issues.jsonl"):
+        enlarge(bare, name)
+        capped(bare, "gitloop", "batch", "plan", "--plan", name, said=(name, "4 MiB"))
 
 
 def test_the_commit_hook_and_the_push_hook(repo):
@@ -208,6 +211,7 @@ STATED = {
     "SHELL_CHARACTERS": ("An agent's shell command", "{} characters"),
     "GRAPH_NODES": ("A graph or a flow", "{} nodes"),
     "BATCH_TASKS": ("A batch", "{} tasks"),
+    "PLAN_DEPENDENCIES": ("Dependencies in a beads file", "{}"),
     "APPRAISER_SEATS": ("Appraisers for a type", "{}"),
     "FEEDBACK_CHARACTERS": ("A feedback item's text", "{} characters"),
     "SHOWN_FILE_BYTES": ("What a signer is shown", "{} MiB a file"),

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from gitloop.batch.model import Task
@@ -23,18 +23,35 @@ def overlapping_sets(tasks: Sequence[Task]) -> Iterator[tuple[str, list[int]]]:
             spelling.setdefault(key, entry)
     roots = {key: _roots(key) for key in sorted(holders)}
     folders: dict[str, list[str]] = defaultdict(list)
-    globs: dict[str, list[str]] = defaultdict(list)
+    globs: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for key, chain in roots.items():
-        index = folders if is_literal(key.removesuffix("/")) else globs
-        index[chain[-1]].append(key)
+        if is_literal(key.removesuffix("/")):
+            folders[chain[-1]].append(key)
+        else:
+            globs[chain[-1]][_file_name(key)].append(key)
     for key, chain in roots.items():
         whole = [key, *(other for root in chain for other in folders.get(root, ()))]
-        partial = [other for root in chain for other in globs.get(root, ()) if other != key and _may_meet(key, other)]
+        nearby = (other for root in chain for other in _ending_alike(key, globs.get(root, {})))
+        partial = [other for other in nearby if other != key and _may_meet(key, other)]
         # Two globs that each meet a third entry need not meet each other, so each has a set of its own.
         for keys in [whole, *([key, other] for other in partial)]:
             sharers = {position for one in set(keys) for position in holders[one]}
             if len(sharers) > 1:
                 yield spelling[key], sorted(sharers)
+
+
+def _file_name(entry: str) -> str:
+    """The one name that all its files have, as those of `**/a.py` do. Otherwise it is empty."""
+    name = _names(entry)[-1]
+    return name if "." in name and is_literal(name) else ""
+
+
+def _ending_alike(entry: str, globs: Mapping[str, list[str]]) -> list[str]:
+    """Of some globs, by their file names, all but those that end in another name than the entry."""
+    name = _file_name(entry)
+    if name:
+        return [*globs.get(name, ()), *globs.get("", ())]
+    return [glob for same_name in globs.values() for glob in same_name]
 
 
 def _roots(entry: str) -> list[str]:

@@ -1,13 +1,17 @@
 """Whether a plan still describes the base, on which its tasks will run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from itertools import chain
+from posixpath import basename
 
 from gitloop.actions.workspace import Workspace
 from gitloop.git import branches
 from gitloop.git.changes import diff
 from gitloop.git.searching import last_commit
 from gitloop.git.snapshot import Tree
-from gitloop.loops.task_files import covering
+from gitloop.loops.task_files import EVERYTHING, covering
+from gitloop.markdown.path_resolver import folders_of
 from gitloop.trust.charter import is_literal
 from gitloop.trust.policy import is_inside
 
@@ -15,9 +19,9 @@ UNVERIFIED = "freshness unverified: plan not yet committed"
 
 
 class Freshness:
-    """Is told of a plan's tasks in their order. `stated` is the commit that the plan says it was written for."""
+    """`stated` is the commit that the plan says it was written for. `finished` has the files of its finished tasks."""
 
-    def __init__(self, workspace: Workspace, path: str, stated: str | None) -> None:
+    def __init__(self, workspace: Workspace, path: str, stated: str | None, finished: Collection[str]) -> None:
         repo, self._base = workspace.repo, workspace.base
         self.notes: list[str] = []
         stamp = branches.resolve(repo, stated) if stated else None
@@ -30,35 +34,29 @@ class Freshness:
         if not stamp:
             self.notes.append(UNVERIFIED)
         self._stamp = (stamp or "")[:12]
-        self._changed = [d.path for d in diff(Tree.of(repo, stamp), self._base.tree) if d.path != path] if stamp else []
-        self._changed_within = {part for path in self._changed for part in _with_folders(path)}
-        self._created: set[str] = set()
-        self._created_within: set[str] = set()
-
-    def will_create(self, entries: Iterable[str]) -> None:
-        for entry in entries:
-            self._created.add(entry.removesuffix("/"))
-            self._created_within.update(_with_folders(entry))
+        changed = [delta.path for delta in diff(Tree.of(repo, stamp), self._base.tree)] if stamp else []
+        # What the plan's own tasks did is no surprise to it.
+        expected = {path, *finished}
+        self._changed: dict[str, list[str]] = defaultdict(list)
+        """By name, as most globs in a plan end in one."""
+        self._changed_within: set[str] = set()
+        for one in changed:
+            anywhere = (f"{folder}{EVERYTHING}/{basename(one)}" for folder in ("", *folders_of(one)))
+            if one not in expected and expected.isdisjoint(anywhere):
+                self._changed[basename(one)].append(one)
+                self._changed_within.update((one, *(folder.removesuffix("/") for folder in folders_of(one))))
 
     def divergence(self, entries: Sequence[str]) -> str:
-        """Empty if the entries are as the plan found them."""
+        """Empty if the entries are as the plan found them. One that was never there is a new file."""
         return "; ".join(f"{entry} {how}" for entry in entries if (how := self._diverged(entry)))
 
     def _diverged(self, entry: str) -> str:
-        path, tree, changed = entry.removesuffix("/"), self._base.tree, f"has changed since {self._stamp}"
-        if path in self._created:
-            return ""
+        path, tree = entry.removesuffix("/"), self._base.tree
         if not is_literal(path):
-            return changed if any(map(covering([entry]).match, self._changed)) else ""
-        if tree.entry(path) or tree.fingerprint(path):
-            return changed if path in self._changed_within else ""
-        to_come = path in self._created_within or not self._created.isdisjoint(_with_folders(path))
-        return "" if to_come else f"is not on {self._base.name}"
-
-
-def _with_folders(path: str) -> Iterator[str]:
-    """A path, and each folder that holds it."""
-    path = path.removesuffix("/")
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
+            name = basename(path)
+            candidates = self._changed.get(name, []) if is_literal(name) else chain(*self._changed.values())
+            return f"has changed since {self._stamp}" if any(map(covering([entry]).match, candidates)) else ""
+        if path not in self._changed_within:
+            return ""
+        is_there = tree.entry(path) or tree.fingerprint(path)
+        return f"has changed since {self._stamp}" if is_there else f"has gone since {self._stamp}"

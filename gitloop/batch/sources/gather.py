@@ -39,7 +39,8 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
     goals = tuple(dict.fromkeys(goal.strip() for goal in sources.goals))
     if "" in goals:
         raise _nothing("an empty --goal", "say what is to be done")
-    _within_limit(len(refs | listed) + sum(map(len, plan_files.chosen.values())) + len(goals))
+    planned = sum(len(file.to_do(keys)) for file, keys in plan_files.chosen.items())
+    _within_limit(len(refs | listed) + planned + len(goals))
 
     detector, tasks = Detector(plan_files, options.automode, notes), []
     for name in refs | listed:

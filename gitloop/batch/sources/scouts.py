@@ -17,6 +17,7 @@ from gitloop.formats.fields import Field
 from gitloop.formats.yaml_writing import dump_yaml
 from gitloop.git.changes import diff
 from gitloop.git.index import staged_tree
+from gitloop.git.searching import files_naming
 from gitloop.git.snapshot import Tree
 from gitloop.git.working_tree import WorkingTree
 from gitloop.runner.answers import yaml_answer
@@ -24,6 +25,7 @@ from gitloop.runner.prompts import scout_prompt, split_prompt
 
 SPLITTING, SCOUTING = "split", "scout"
 _LOGS = "_scouts"  # no item's id starts so
+_MOST_LEADS = 12
 Found = TypeVar("Found")
 
 
@@ -59,12 +61,27 @@ class Scouts:
             _Request(
                 task.id,
                 task.id if task.title == task.id else f"{task.id} ({task.title})",
-                scout_prompt(catalog, task.id, f"{task.title}\n\n{task.prompt}", _known(task), others),
+                scout_prompt(
+                    catalog, task.id, f"{task.title}\n\n{task.prompt}{self._leads(task)}", _known(task), others
+                ),
             )
             for task in wanted
         ]
         found = self._send(SCOUTING, requests, _proposal)
         return {task.id: _with_findings(task, proposal) for task, proposal in zip(wanted, found, strict=True)}
+
+    def _leads(self, task: Task) -> str:
+        """The files that hold the task's identifiers. A word can be anywhere, so they are only a place to start."""
+        if task.files:
+            return ""
+        policy, holders = self._workspace.policy, files_naming(self._workspace.base.tree, task.symbols)
+        code = [path for path in holders if not (path.lower().endswith(".md") or policy.is_policy(path))]
+        leads = [path for path in code if not policy.item_of(path)]
+        if not leads or len(leads) > _MOST_LEADS:
+            return ""
+        return (
+            f"\n\nA search for the task's words finds these, which may have nothing to do with it: {', '.join(leads)}"
+        )
 
     def _send(self, stage: str, requests: Sequence[_Request], read: Callable[[list[Field]], Found]) -> list[Found]:
         """The first that goes wrong stops the rest. Nothing is put back: the change might be a person's."""

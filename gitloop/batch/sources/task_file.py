@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 
 from gitloop.batch.model import Question, Task
-from gitloop.errors import InputError
+from gitloop.errors import InputError, as_command
 from gitloop.formats.fields import Field
 from gitloop.formats.globs import GlobTooLarge
 from gitloop.formats.yaml import load_yaml
@@ -36,6 +36,9 @@ def read_task_files(paths: tuple[str, ...]) -> dict[str, list[Task]]:
     seen: dict[str, Field] = {}
     found: dict[str, list[Task]] = {}
     for path in {os.path.realpath(path): path for path in paths}.values():
+        if os.path.realpath(path).endswith(("issues.jsonl", "/.taskmaster/tasks/tasks.json")):
+            hint = f"give it as {as_command('--plan', path)}"
+            raise InputError("usage", "this is another tool's plan, not a task file", path=path, hint=hint)
         found[path] = []
         for row in task_rows(load_yaml(read_named(path, DATA_BYTES), path)):
             task = read_task(row)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,17 +11,23 @@ from wcmatch import glob
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.model import Source, Task
 from gitloop.batch.sources.freshness import Freshness
+from gitloop.batch.sources.landed_slices import landed_slices, mark
+from gitloop.batch.sources.plan_files.beads import parse_beads
 from gitloop.batch.sources.plan_files.slices import Slice, parse_plan
+from gitloop.batch.sources.plan_files.task_master import parse_task_master
 from gitloop.batch.sources.task_file import read_named
 from gitloop.errors import GitloopError, nearest
-from gitloop.formats.globs import translate
+from gitloop.formats.globs import GlobTooLarge, translate
 from gitloop.formats.text import decode, normalise
 from gitloop.git.changes import all_paths
-from gitloop.git.searching import files_naming
-from gitloop.limits import ARTIFACT_BYTES
+from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
+from gitloop.loops.task_files import covering
+from gitloop.markdown.path_resolver import PathResolver
+from gitloop.trust.charter import WILDCARD
 from gitloop.trust.policy import is_inside
 
-_MOST_FILES_FROM_SEARCH = 12
+_PARSERS = {".json": parse_task_master, ".jsonl": parse_beads}
+_CLOSED_SHOWN = 20
 _CONTEXT_CHARACTERS = 30_000
 _COMPANIONS = ("spec.md", "proposal.md", "requirements.md", "bugfix.md", "plan.md", "design.md")
 
@@ -41,29 +47,35 @@ def matching(pattern: str, folder: str) -> list[str]:
 class PlanFile:
     """`path` is from the repository's root, unless the plan lies outside. A task's id is `path#key`."""
 
-    def __init__(self, workspace: Workspace, full: str) -> None:
+    def __init__(self, workspace: Workspace, full: str, resolver: PathResolver) -> None:
         self._workspace, self._full = workspace, full
         self.path = shown_path(workspace, full)
-        self.plan = parse_plan(read_named(full, ARTIFACT_BYTES), self.path)
+        self._resolver = resolver.for_document(self.path)
+        parse = _PARSERS.get(os.path.splitext(full)[1].lower(), parse_plan)
+        self._is_markdown = parse is parse_plan
+        data = read_named(full, ARTIFACT_BYTES if self._is_markdown else DATA_BYTES)
+        self.plan = parse(data, self.path, self._resolver)
 
     def origin(self, piece: Slice) -> str:
         return f"{self.path}#{piece.slug}"
 
     def tasks(self, keys: Collection[str]) -> list[Task]:
-        """Those of the slices that are not ticked. The plan's order holds across a slice that is left out."""
-        freshness = Freshness(self._workspace, self.path, self.plan.base)
+        """Those of the slices that are still to do. The plan's order holds across a slice that is left out."""
         slices = {piece.key: piece for piece in self.plan.slices}
-        ids = {key: f"{self.path}#{key}" for key, piece in slices.items() if key in keys and not piece.done}
+        finished = {key for key, piece in slices.items() if piece.done or key in self._landed}
+        their_files = {path for key in finished for path in slices[key].files}
+        freshness = Freshness(self._workspace, self.path, self.plan.base, their_files)
+        ids = {key: f"{self.path}#{key}" for key in self.to_do(keys)}
+        named_before: set[str] = set()
         before: dict[str, tuple[str, ...]] = {}
         tasks = []
         for key, piece in slices.items():
-            freshness.will_create(piece.creates)
             earlier = (name for one in piece.follows for name in ([ids[one]] if one in ids else before.get(one, ())))
             before[key] = tuple(dict.fromkeys(earlier))
             if key not in ids:
                 continue
             needed = [one for one in dict.fromkeys([*piece.depends_on, *piece.follows]) if one in slices]
-            absent = [self.origin(slices[one]) for one in needed if one not in ids and not slices[one].done]
+            absent = [self.origin(slices[one]) for one in needed if one not in ids and one not in finished]
             task = Task(
                 ids[key],
                 piece.title,
@@ -78,11 +90,44 @@ class PlanFile:
                 blast_radius=piece.blast_radius,
                 goal=tuple(piece.goal),
                 imported_goal=bool(piece.goal),
-                prompt=piece.text.strip() or piece.title,
-                notes=(*freshness.notes, *(f"comes after {name}, which is not in this run" for name in absent)),
+                prompt=f"{piece.text.strip() or piece.title}\n\n{mark(self.path, piece)}",
+                notes=(*piece.notes, *freshness.notes),
             )
-            tasks.append(self._scoped(task, piece, freshness))
+            task = noted(task, *(f"comes after {name}, which is not in this run" for name in absent))
+            task = _scoped(task, piece, freshness)
+            new = [path for path in task.files if path not in named_before and self._is_new(path)]
+            named_before.update(new)
+            tasks.append(noted(task, f"new: {', '.join(new)}") if new else task)
         return tasks
+
+    def to_do(self, keys: Collection[str]) -> list[str]:
+        asked = (piece for piece in self.plan.slices if piece.key in keys)
+        return [piece.key for piece in asked if not (piece.done or piece.left_out or piece.key in self._landed)]
+
+    def left_out(self, keys: Collection[str]) -> Iterator[str]:
+        """A note on each of the slices that is no task."""
+        closed, set_aside = [], defaultdict(list)
+        for piece in (piece for piece in self.plan.slices if piece.key in keys):
+            if piece.done:
+                closed.append(piece.slug)
+            elif piece.key in self._landed:
+                base, item = self._workspace.base.name, self._landed[piece.key]
+                yield f"{self.origin(piece)} is left out: it has landed on {base}, as {item}"
+            elif piece.left_out:
+                set_aside[piece.left_out].append(piece.slug)
+        if closed:
+            more = f" and {len(closed) - _CLOSED_SHOWN} more" if closed[_CLOSED_SHOWN:] else ""
+            state = "ticked" if self._is_markdown else "closed"
+            yield f"left out, as they are {state} in {self.path}: {', '.join(closed[:_CLOSED_SHOWN])}{more}"
+        for state, slugs in set_aside.items():
+            yield f"left out, as they are {state} in {self.path}: {', '.join(slugs)}"
+
+    @cached_property
+    def _landed(self) -> dict[str, str]:
+        return landed_slices(self._workspace, self.path, self.plan.slices)
+
+    def _is_new(self, path: str) -> bool:
+        return not (WILDCARD.search(path) or self._resolver.has(path) or self._resolver.has(f"{path}/"))
 
     @cached_property
     def context(self) -> str:
@@ -102,32 +147,20 @@ class PlanFile:
             text = f"{text[:_CONTEXT_CHARACTERS]}\n\nThe rest is left out here: read the files beside {self._full}."
         return text and f"\n\n## Beside {self.path}, as context and not as more to do\n\n{text}"
 
-    def _scoped(self, task: Task, piece: Slice, freshness: Freshness) -> Task:
-        files = piece.files
-        if stray := next((path for path in files if not is_inside(path.removesuffix("/"))), None):
-            return noted(task, f"its plan names {stray}, which is not a path inside the repository")
-        if stale := freshness.divergence(files):
-            task = replace(task, stale=stale)
-        if piece.vague:
-            return noted(task, f"its scope is ambiguous: {piece.vague}")
-        if files:
-            return task if stale else replace(task, files=files)
-        named = [path for name in piece.names for path in self._by_name.get(name, ())]
-        held = [
-            path for path in files_naming(self._workspace.base.tree, piece.names) if not path.lower().endswith(".md")
-        ]
-        policy = self._workspace.policy
-        found = sorted(path for path in {*named, *held} if not (policy.is_policy(path) or policy.item_of(path)))
-        if not found or found[_MOST_FILES_FROM_SEARCH:] or not all(map(is_inside, found)):
-            return noted(task, "its plan names no file" + (f", and a search finds {len(found)}" if found else ""))
-        return noted(replace(task, files=tuple(found)), f"its files come from a search for {', '.join(piece.names)}")
 
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in all_paths(self._workspace.base.tree):
-            paths[path.rpartition("/")[2]].append(path)
-        return paths
+def _scoped(task: Task, piece: Slice, freshness: Freshness) -> Task:
+    if stray := next((path for path in piece.files if not is_inside(path.removesuffix("/"))), None):
+        return noted(task, f"its plan names {stray}, which is not a path inside the repository")
+    try:
+        covering([path for path in piece.files if "{" in path])
+    except GlobTooLarge as error:
+        return noted(task, f"its scope is ambiguous: line {piece.line}: {error.finding.message}")
+    task = replace(task, stale=freshness.divergence(piece.files))
+    if piece.vague:
+        return noted(task, f"its scope is ambiguous: {piece.vague}")
+    if not piece.files:
+        return noted(task, "its plan names no file")
+    return task if task.stale else replace(task, files=piece.files)
 
 
 class PlanFiles:
@@ -140,8 +173,12 @@ class PlanFiles:
 
     def open(self, full: str) -> PlanFile:
         if full not in self._read:
-            self._read[full] = PlanFile(self.workspace, full)
+            self._read[full] = PlanFile(self.workspace, full, self._resolver)
         return self._read[full]
+
+    @cached_property
+    def _resolver(self) -> PathResolver:
+        return PathResolver(all_paths(self.workspace.base.tree), "")
 
     def choose(self, argument: str) -> bool:
         """Takes `PATH|GLOB[#slug]`, and says whether it names any task."""
@@ -151,10 +188,10 @@ class PlanFiles:
         files = [self.open(full) for full in matching(pattern, os.curdir)] if pattern else []
         wanted = {}
         for file in files:
-            if keys := {piece.key for piece in file.plan.slices if slug.casefold() in ("", piece.slug.casefold())}:
+            if keys := {piece.key for piece in file.plan.slices if _is_chosen(piece, slug.casefold())}:
                 wanted[file] = keys
         if slug and files and not wanted:
-            hint = nearest(slug, [piece.slug for file in files for piece in file.plan.slices])
+            hint = nearest(slug, [*dict.fromkeys(one.tag or one.slug for file in files for one in file.plan.slices)])
             raise GitloopError("empty-source", f"--plan {argument} gives no task: none has that slug", hint=hint)
         for file, keys in wanted.items():
             self.chosen.setdefault(file, set()).update(keys)
@@ -163,11 +200,14 @@ class PlanFiles:
     def tasks(self, notes: list[str]) -> list[Task]:
         tasks = []
         for file, keys in self.chosen.items():
-            notes += file.plan.notes
-            if ticked := [piece.slug for piece in file.plan.slices if piece.done and piece.key in keys]:
-                notes.append(f"left out, as they are ticked in {file.path}: {', '.join(ticked)}")
+            notes += [*file.plan.notes, *file.left_out(keys)]
             tasks += [replace(task, prompt=task.prompt + file.context) for task in file.tasks(keys)]
         return tasks
+
+
+def _is_chosen(piece: Slice, slug: str) -> bool:
+    """With no slug, it is all of the plan but the parts that have a tag."""
+    return slug in (piece.tag.casefold(), piece.slug.casefold())
 
 
 def shown_path(workspace: Workspace, full: str) -> str:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.entries import plain
+from gitloop.markdown.document import BOX
 from gitloop.markdown.parser import Block, BlockKind
 
 SPAN = re.compile(r"`([^`\n]+)`")
@@ -58,7 +59,7 @@ def statements(blocks: Sequence[Block]) -> Iterator[Statement]:
         if block.kind is BlockKind.FENCE:
             shell = block.info.strip().casefold() in ("", "bash", "sh", "shell", "zsh", "console")
             yield Statement(Label.FENCE, block.text if shell else "", block.line, False)
-        elif block.kind in (BlockKind.PARAGRAPH, BlockKind.HEADING):
+        elif block.kind in (BlockKind.PARAGRAPH, BlockKind.HEADING, BlockKind.TABLE):
             parts: list[tuple[Label, int, list[str]]] = []
             for line, text in enumerate(map(str.strip, plain(block).split("\n")), block.line):
                 if found := _LABEL.match(text):
@@ -67,7 +68,7 @@ def statements(blocks: Sequence[Block]) -> Iterator[Statement]:
                     parts[-1][2].append(text)
                 else:
                     parts.append((Label.NONE, line, [text]))
-            listed = block.opens_item and not re.match(r"\[.?\]", block.text)
+            listed = block.opens_item and not BOX.match(block.text)
             for label, line, texts in parts:
                 yield Statement(label, " ".join(texts).strip(), line, listed)
 

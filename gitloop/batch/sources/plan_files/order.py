@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gitloop.batch.sources.plan_files.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
 from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement
 
-_WIDEST_JOIN = 8
+_WIDEST_JOIN = 32
 _LONGEST_RANGE = 50
 _ID = rf"(?:{T_NUMBER}|{NUMBER})(?![a-z0-9_])"
 _MORE = rf"(?: ?(?:[,/&+、\u2013—-]|,? ?and|through|to) ?{_ID})*"
@@ -25,6 +25,9 @@ _INDEPENDENT = re.compile(
 class PlanPosition(NamedTuple):
     entry: PlanEntry
     files: tuple[str, ...]
+    group: int
+    """Tasks of different groups are never in one stage."""
+    parallel: bool
     independent: bool
     """The plan says that it needs no other task."""
     detached: bool
@@ -34,7 +37,9 @@ class PlanPosition(NamedTuple):
 class Numbering:
     def __init__(self, entries: Sequence[PlanEntry]) -> None:
         self.keys = [entry.key for entry in entries]
-        self.index = {_plain_key(key): at for at, key in enumerate(self.keys)}
+        # A group is over when its last task is.
+        self.index = {parent.key.casefold(): at for at, entry in enumerate(entries) for parent in entry.parents}
+        self.index |= {_plain_key(key): at for at, key in enumerate(self.keys)}
         self.index |= {key.casefold(): at for at, key in enumerate(self.keys)}
 
     def find(self, key: str) -> int | None:
@@ -93,11 +98,11 @@ def plan_order(places: Sequence[PlanPosition]) -> dict[str, tuple[str, ...]]:
     writer: dict[str, str] = {}
     parallel = detached = False
     group = -1
-    for entry, files, independent, is_detached in places:
+    for entry, files, its_group, is_parallel, independent, is_detached in places:
         shared = tuple(dict.fromkeys(writer[path] for path in files if path in writer))
-        same_group = entry.group_line == group
+        same_group = its_group == group
         free = independent and (same_group or not entry.is_box)
-        joins = free or (same_group and ((parallel and entry.parallel) or (detached and is_detached and not shared)))
+        joins = free or (same_group and ((parallel and is_parallel) or (detached and is_detached and not shared)))
         if not joins:
             before, stage, writer, shared, parallel, detached = tuple(stage), [], {}, (), True, True
         elif len(before) > _WIDEST_JOIN and len(stage) >= _WIDEST_JOIN and (entry.is_box or not free):
@@ -106,5 +111,5 @@ def plan_order(places: Sequence[PlanPosition]) -> dict[str, tuple[str, ...]]:
         follows[entry.key] = shared if free and not entry.is_box else tuple(dict.fromkeys(before + shared))
         stage.append(entry.key)
         writer |= dict.fromkeys(files, entry.key)
-        parallel, detached, group = parallel and entry.parallel, detached and is_detached, entry.group_line
+        parallel, detached, group = parallel and is_parallel, detached and is_detached, its_group
     return follows

@@ -2,22 +2,30 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from posixpath import basename, splitext
+from textwrap import dedent
 
 from gitloop.batch.sources.plan_files.entries import Dialect, PlanEntry, find_entries
 from gitloop.batch.sources.plan_files.goals import read_goal
 from gitloop.batch.sources.plan_files.grading import grade
 from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, statements
+from gitloop.batch.sources.plan_files.layout import Layout
 from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_independent, plan_order, stated
-from gitloop.batch.sources.plan_files.paths import PathIndex, is_file_name, listed_scope, read_scope
+from gitloop.batch.sources.plan_files.paths import Scope, TaskText, listed_scope, paths_in, read_scope
+from gitloop.batch.sources.plan_files.strays import stray_notes
+from gitloop.batch.sources.plan_files.waves import read_waves, stages
 from gitloop.markdown.document import Document, parse_markdown
+from gitloop.markdown.file_names import is_file_name
 from gitloop.markdown.parser import Block, BlockKind
+from gitloop.markdown.path_resolver import PathResolver
 
 # Every slice repeats the text above the first task, and that under its own group's heading.
 _CONTEXT_CHARS = 12_000
 _GROUP_CHARS = 4_000
+_MOST_FILES_SHARED = 32
+_OPTIONAL = "optional in its plan: --drop leaves it out"
 _BASE = re.compile(
     r"^[ >*-]{0,8}base(?: sha| commit)?[* ]{0,3}:[*` ]{0,6}(?:\S{1,80} ?@ ?`?)?([0-9a-f]{7,64})\b", re.I | re.M
 )
@@ -47,8 +55,6 @@ class Slice:
     kind: str = ""
     files: tuple[str, ...] = ()
     """All that it may write."""
-    creates: tuple[str, ...] = ()
-    """Those of `files` that it makes."""
     symbols: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
     """The keys that it names."""
@@ -59,8 +65,11 @@ class Slice:
     blast_radius: str = ""
     vague: str = ""
     """Why its scope boundary is ambiguous."""
-    names: tuple[str, ...] = ()
-    """Identifiers and bare file names to search for, when it has no file list."""
+    left_out: str = ""
+    """What it is, if that makes it no task to run though it is not done: `deferred`."""
+    tag: str = ""
+    """The part of the file that it is in, if that is planned only when asked for."""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -69,68 +78,138 @@ class WrittenPlan:
     base: str
     """The base commit that the plan states, if any."""
     slices: tuple[Slice, ...]
+    """Each after all that it `follows`."""
     notes: tuple[str, ...] = ()
 
 
-def parse_plan(data: bytes, path: str) -> WrittenPlan:
+def parse_plan(data: bytes, path: str, resolver: PathResolver) -> WrittenPlan:
+    """A plan in Markdown."""
     document = parse_markdown(data, path)
     dialect, entries = find_entries(document)
-    said = [
-        list(statements(entry.blocks)) or [Statement(Label.NONE, entry.title, entry.line, False)] for entry in entries
-    ]
-    layout, numbering = PathIndex([one for its in said for one in its]), Numbering(entries)
-    above = [block for block in document.blocks if block.line < entries[0].line]
+    with_groups = {one.key: one for entry in entries for one in (*entry.parents, entry)}
+    texts = {key: _task_text(one) for key, one in with_groups.items()}
+    layout = Layout(resolver, path, (named for text in texts.values() for named in paths_in(text.said)))
+    numbering = Numbering(entries)
+    first_line = (*entries[0].parents, entries[0])[0].line
+    above = [block for block in document.blocks if block.line < first_line]
     head = "\n".join(block.text for block in above if block.kind is BlockKind.PARAGRAPH)
-    context = _shown(document, _excerpt(document, above, _CONTEXT_CHARS), above)
-    standalone = _standalone_files(document)
+    standalone = {layout.placed(file) for file in _standalone_files(document)}
     all_independent = bool(_ALL_INDEPENDENT.search(head))
+    scopes = _scopes(document, entries, texts, layout)
+    prompts = _prompts(document, entries, above, first_line)
 
     slices, places, notes = [], [], []
-    slugs: Counter[str] = Counter()
-    for at, (entry, its) in enumerate(zip(entries, said, strict=True)):
-        if not at or entry.group is not entries[at - 1].group:
-            shared = _excerpt(document, entry.group, _GROUP_CHARS)
-            of_group = listed_scope(list(statements(shared)), layout) if shared == entry.group else None
-            heading = _shown(document, shared, entry.group) if entry.group_line > entries[0].line else ""
-        scope = read_scope(entry, its, layout, of_group)
-        files, symbols = tuple(scope.files), _symbols(entry, its)
-        depends_on, unknown = stated(at, its, numbering)
-        kind, difficulty, blast_radius = grade(entry.title, files, its)
-        slug = _slug(f"{entry.key} {entry.title}"[:60] if entry.is_box else entry.blocks[0].text)
-        slugs[slug] += 1
-        slices.append(
-            Slice(
-                key=entry.key,
-                slug=slug if slugs[slug] == 1 else f"{slug}-{slugs[slug] - 1}",
-                line=entry.line,
-                title=entry.title,
-                text=context + heading + document.source(entry.line, entry.blocks[-1].end),
-                done=bool(entry.ticks) and all(entry.ticks),
-                kind=kind,
-                files=files,
-                creates=tuple(file for file in files if scope.files[file]),
-                symbols=symbols,
-                depends_on=depends_on,
-                goal=read_goal(its),
-                difficulty=difficulty,
-                blast_radius=blast_radius,
-                vague=scope.untrusted[0] if scope.untrusted else "",
-                names=() if files else tuple(dict.fromkeys([*scope.names, *symbols])),
-            )
+    for at, (entry, slug, prompt, scope) in enumerate(zip(entries, _slugs(entries), prompts, scopes, strict=True)):
+        said = texts[entry.key].said
+        depends_on, unknown = stated(at, said, numbering)
+        piece = Slice(
+            key=entry.key,
+            slug=slug,
+            line=entry.line,
+            title=entry.title,
+            text=prompt,
+            done=bool(entry.ticks) and all(entry.ticks),
+            depends_on=depends_on,
+            notes=(_OPTIONAL,) if any(one.optional for one in (entry, *entry.parents)) else (),
         )
-        consumes = any(one.label is Label.CONSUMES for one in its)
+        slices.append(described(piece, texts[entry.key], scope))
+        files = tuple(scope.files)
+        consumes = any(one.label is Label.CONSUMES for one in said)
         detached = bool(files) and standalone.issuperset(files) and not (scope.untrusted or consumes or depends_on)
-        places.append(PlanPosition(entry, files, all_independent or is_independent(its), detached))
-        notes += [f"{path}, {note}" for note in unknown]
+        group = entry.parents[-1].line if entry.parents else entry.group_line
+        independent = all_independent or is_independent(said)
+        places.append(PlanPosition(entry, files, group, entry.parallel, independent, detached))
+        notes += unknown
 
-    owned = {block.line for entry in entries for block in entry.blocks}
-    if loose := [box.line for box in document.boxes if not box.done and box.line not in owned]:
-        notes.append(f"{path}, line {loose[0]}: open boxes outside every numbered task are left out ({len(loose)})")
+    waves = read_waves(document, entries) if dialect in (Dialect.KIRO, Dialect.OPENSPEC) else []
+    if waves:
+        together, unknown = stages(entries, waves)
+        notes += unknown
+        slices = [slices[at] for stage in together for at in stage]
+        places = [
+            PlanPosition(entries[at], places[at].files, number, parallel=True, independent=False, detached=False)
+            for number, stage in enumerate(together)
+            for at in stage
+        ]
     follows = plan_order(places)
     field = document.value("base")
     base = _BASE.search(f"{document.lines[field.line - 1] if field else ''}\n{head}")
-    ordered = tuple(replace(one, follows=follows[one.key]) for one in slices)
-    return WrittenPlan(dialect, base[1].lower() if base else "", ordered, tuple(notes))
+    return WrittenPlan(
+        dialect,
+        base[1].lower() if base else "",
+        tuple(replace(one, follows=follows[one.key]) for one in slices),
+        (*(f"{path}, {note}" for note in notes), *stray_notes(document, entries, numbering)),
+    )
+
+
+def described(piece: Slice, task: TaskText, scope: Scope) -> Slice:
+    """With all that the task's own text says of it."""
+    files = tuple(scope.files)
+    kind, difficulty, blast_radius = grade(task.title, files, task.said)
+    return replace(
+        piece,
+        kind=kind,
+        files=files,
+        symbols=_symbols(task),
+        goal=read_goal(task.said),
+        difficulty=difficulty,
+        blast_radius=blast_radius,
+        vague=scope.untrusted[0] if scope.untrusted else "",
+    )
+
+
+def _task_text(entry: PlanEntry) -> TaskText:
+    said = list(statements(entry.blocks)) or [Statement(Label.NONE, entry.title, entry.line, False)]
+    return TaskText(entry.title, said, entry.is_box)
+
+
+def _scopes(document: Document, entries: list[PlanEntry], texts: dict[str, TaskText], layout: Layout) -> list[Scope]:
+    scopes = []
+    under: dict[str, list[Scope]] = {}
+    for at, entry in enumerate(entries):
+        if not at or entry.group is not entries[at - 1].group:
+            is_short = _excerpt(document, entry.group, _GROUP_CHARS) == entry.group
+            of_group = listed_scope(list(statements(entry.group)), layout) if is_short else None
+        scopes.append(read_scope(texts[entry.key], layout, of_group))
+        for parent in reversed(entry.parents):
+            under.setdefault(parent.key, []).append(scopes[-1])
+    for key in sorted(under, key=len, reverse=True):
+        _share_out(read_scope(texts[key], layout), under[key])
+    return scopes
+
+
+def _share_out(of_parent: Scope, children: list[Scope]) -> None:
+    """A group's files go to its tasks that name none. Any that are still no task's go to the last."""
+    if of_parent.untrusted:
+        return
+    if len(of_parent.files) <= _MOST_FILES_SHARED:
+        for child in children:
+            child.files = child.files or dict(of_parent.files)
+    taken = {path for child in children for path in child.files}
+    children[-1].files |= {path: None for path in of_parent.files if path not in taken}
+
+
+def _prompts(document: Document, entries: list[PlanEntry], above: list[Block], first_line: int) -> Iterator[str]:
+    context = _shown(document, above, _CONTEXT_CHARS)
+    groups: dict[str, str] = {}
+    for at, entry in enumerate(entries):
+        if not at or entry.group is not entries[at - 1].group:
+            heading = _shown(document, entry.group, _GROUP_CHARS) if entry.group_line > first_line else ""
+        for parent in entry.parents:
+            if parent.key not in groups:
+                own = (document.source(block.line, block.end) for block in parent.blocks)
+                groups[parent.key] = f"It is a part of this, whose other parts are not yours:\n\n{''.join(own)}\n"
+        part_of = "".join(groups[parent.key][:_GROUP_CHARS] for parent in entry.parents)
+        own_text = document.source(entry.line, entry.blocks[-1].end)
+        yield context + heading + (f"{dedent(own_text)}\n{part_of}" if part_of else own_text)
+
+
+def _slugs(entries: list[PlanEntry]) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        slug = _slug(f"{entry.key} {entry.title}"[:60] if entry.is_box else entry.blocks[0].text)
+        seen[slug] += 1
+        yield slug if seen[slug] == 1 else f"{slug}-{seen[slug] - 1}"
 
 
 def _slug(heading: str) -> str:
@@ -146,7 +225,8 @@ def _excerpt(document: Document, blocks: list[Block], size: int) -> list[Block]:
     return blocks
 
 
-def _shown(document: Document, excerpt: list[Block], blocks: list[Block]) -> str:
+def _shown(document: Document, blocks: list[Block], size: int) -> str:
+    excerpt = _excerpt(document, blocks, size)
     text = f"{document.source(excerpt[0].line, excerpt[-1].end)}\n" if excerpt else ""
     rest = blocks[len(excerpt) :]
     return f"{text}(Read on in {document.path}, line {rest[0].line}.)\n\n" if rest else text
@@ -162,11 +242,11 @@ def _standalone_files(document: Document) -> set[str]:
     return set() if named or _INTERFACE.search(remarks) else files
 
 
-def _symbols(entry: PlanEntry, said: Sequence[Statement]) -> tuple[str, ...]:
+def _symbols(task: TaskText) -> tuple[str, ...]:
     """The identifiers in the task's title, and in its prose those that are set as code."""
-    spans = [span for one in said if one.label is not Label.FENCE for span in SPAN.findall(one.text)]
+    spans = [span for one in task.said if one.label is not Label.FENCE for span in SPAN.findall(one.text)]
     names = filter(None, map(_IDENTIFIER.match, spans))
     found = [name[0] for name in names if not is_file_name(name[0])]
-    words = (word for word in entry.title.split() if "/" not in word and len(word) < 100)
+    words = (word for word in task.title.split() if "/" not in word and len(word) < 100)
     found += [name for word in words if not is_file_name(word.strip("`.,")) for name in _CODE_WORD.findall(word)]
     return tuple(dict.fromkeys(found))

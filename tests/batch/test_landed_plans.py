@@ -1,0 +1,36 @@
+"""A plan is planned again after a batch has landed some of it."""
+
+from tests.support.batches import PHRASE, BatchRepo
+from tests.support.sandbox import Repo
+
+PLAN = """\
+- [ ] Add a line to `notes.txt`
+- [ ] Sign `notes.txt`
+- [ ] Sign `notes.txt`
+"""
+
+
+def test_every_clone_leaves_out_what_has_landed_and_only_that(sandbox):
+    files = {"tasks.md": PLAN, "other/tasks.md": PLAN, "notes.txt": "first\n"}
+    project = BatchRepo.of(sandbox, config="tests: ['true']", files=files)
+    for name in ("T1", "T2"):
+        project.script(name, f"echo {name} >> notes.txt")
+    project.batch("start", "--plan", "tasks.md", "--drop", "T3", "--split", "--confirm", PHRASE)
+
+    def planned(repo, path="tasks.md"):
+        reply = repo.json("batch", "plan", "--plan", path, code=0)
+        return [(task["title"].split()[0], task["files"]) for task in reply["tasks"]], "\n".join(reply["notes"])
+
+    assert len(planned(project)[0]) == 3, "a task that only waits for approval has not landed"
+    project.land("T1", "--squash")
+    project.batch("resume")
+    project.land("T2")
+    project.git("clone", "-q", ".", sandbox.root / "clone")
+    clone = Repo(sandbox, sandbox.root / "clone")
+    tasks, notes = planned(clone)
+    assert tasks == [("Sign", ["notes.txt"])], "and the plan's own changes do not make it stale"
+    assert notes.count("is left out: it has landed on") == 2 and project.tasks["T1"]["item"] in notes
+    assert len(planned(clone, "other/tasks.md")[0]) == 3
+
+    clone.write("tasks.md", "- [ ] Write `new.txt`\n- [ ] Add a line to `notes.txt`\n")
+    assert planned(clone)[0] == [("Write", ["**/new.txt"])]
