@@ -132,9 +132,7 @@ def new_round(session: SigningSession) -> ReviewRound:
 def _reach(session: SigningSession, gate: str, *, binds_change: bool) -> tuple[Finding, ...]:
     """Refuses unless every gate before this one is met, after rerunning the tests if their receipt is stale."""
     session.require_admitted(gate)
-    notices = []
-    if binds_change and not session.address.pr_repo:
-        notices = session.require_staged_code()
+    notices = session.settle_staged(with_code=binds_change and not session.address.pr_repo)
     position = session.graph.position(gate)
     judge, verdict = refresh(session.workspace, session.address, position, session.judge)
     session.reload(judge)

@@ -60,7 +60,7 @@ def _without(record: Record, paths: set[str]) -> Record:
 
 def _first_approval(workspace: Workspace, address: Address, message: str) -> Proposal:
     session = open_session(workspace, address, ADHOC_LOOP)
-    notices = session.require_staged_code()
+    notices = session.settle_staged(with_code=True)
     gate = session.graph.closing_gate
     assert gate
     session.require_admitted(gate)

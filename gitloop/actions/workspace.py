@@ -48,12 +48,15 @@ class Workspace:
         recompute: bool = False,
         progress: Callable[[str], None] = lambda message: None,
         before_running: Callable[[Sequence[str]], None] = lambda commands: None,
+        may_run_commit_hooks: Callable[[Sequence[str]], bool] = lambda hooks: False,
     ) -> None:
         if repo.bare:
             raise GitloopError("bare-repository", "this command needs a working tree", hint="run it in a clone")
         self.repo, self.progress = repo, progress
         self.before_running = before_running
         """Told of commands that are about to run the change's code. In a signing command, it asks the person."""
+        self.may_run_commit_hooks = may_run_commit_hooks
+        """Asked before a signing command runs the repository's own commit hooks. With a no, it goes on without."""
         self.cache = Cache(None if recompute else repo.common_dir)
         self._revision = base
 
@@ -182,6 +185,7 @@ class IndexWorkspace(Workspace):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace.repo, progress=workspace.progress, before_running=workspace.before_running)
+        self.may_run_commit_hooks = workspace.may_run_commit_hooks
         self.base, self.cache, self.catalog = workspace.base, workspace.cache, workspace.catalog
         self._unstaged: list[str] = []
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from gitloop.cli import GitEvent
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
+from gitloop.system import BEFORE_SIGNING
 
 if TYPE_CHECKING:
     from gitloop.rules.ruling import Ruling
@@ -17,6 +18,8 @@ _COMMITS = (GitEvent.PRE_COMMIT, GitEvent.PRE_MERGE_COMMIT)
 
 def run_git_hook(event: GitEvent, arguments: Sequence[str]) -> int:
     """The rules are imported only once git is at work, and the wording only if there is something to say."""
+    if event is GitEvent.PRE_COMMIT and _is_run_before_signing():
+        return 0
     try:
         with Repository.discover() as repo:
             if event in _COMMITS:
@@ -36,6 +39,11 @@ def run_git_hook(event: GitEvent, arguments: Sequence[str]) -> int:
 
         show(hook_rows(rulings), error=True)
     return 0 if all(ruling.ok for _, ruling in rulings) else 1
+
+
+def _is_run_before_signing() -> bool:
+    """git names the index to the hook of a real commit, so the variable cannot get a commit past gitloop."""
+    return BEFORE_SIGNING in os.environ and "GIT_INDEX_FILE" not in os.environ
 
 
 def judge_event(repo: Repository, event: GitEvent, arguments: Sequence[str]) -> "list[tuple[str, Ruling]]":

@@ -56,7 +56,20 @@ class Terminal:
                 self.confirm([*rows, *(f"  {command}" for command in commands)], "Run it?", yes)
                 agreed.update(commands)
 
-        return Workspace(self.repo, base, progress=self.progress, before_running=before_running)
+        def may_run_commit_hooks(hooks: Sequence[str]) -> bool:
+            if yes:
+                return True
+            rows = ["your commit hook may format what is staged; it runs the change's code, with your rights:"]
+            show([*rows, *(f"  {hook}" for hook in hooks)], error=True)
+            return self.ask("Run it first? [Y/n]").lower() in ("", "y", "yes")
+
+        return Workspace(
+            self.repo,
+            base,
+            progress=self.progress,
+            before_running=before_running,
+            may_run_commit_hooks=may_run_commit_hooks,
+        )
 
     def progress(self, message: str) -> None:
         show([f"gitloop: {message}"], error=True)

@@ -6,14 +6,14 @@ from typing import Any
 import frontmatter
 from frontmatter.default_handlers import YAMLHandler
 
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_formatted
 
 
 class _StrictYaml(YAMLHandler):
     """The library's own would sort the keys, and may write aliases, which gitloop does not read."""
 
     def export(self, metadata: dict[str, object], **options: object) -> str:
-        return dump_yaml(metadata).removesuffix("\n")
+        return dump_formatted(metadata).removesuffix("\n")
 
 
 def new_document(fields: Mapping[str, Any], body: str) -> str:

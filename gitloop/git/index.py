@@ -52,6 +52,11 @@ def conflicts(repo: Repository) -> list[str]:
     return list(dict.fromkeys(repo.fields("diff", "--name-only", "--diff-filter=U", "-z")))
 
 
+def staged_files(repo: Repository) -> list[str]:
+    """Those that the next commit would add or change."""
+    return repo.fields("diff", "--cached", "--name-only", "--no-renames", "--no-ext-diff", "--diff-filter=AMT", "-z")
+
+
 def unstaged(repo: Repository) -> list[str]:
     """Tracked files whose working copy differs from the staged one."""
     return repo.fields("diff", "--name-only", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty", "-z")

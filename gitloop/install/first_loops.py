@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gitloop.errors import Finding, GitloopError
-from gitloop.formats.yaml_writing import dump_inline
+from gitloop.formats.yaml_writing import dump_entry, dump_inline
 from gitloop.git.snapshot import Snapshot
 from gitloop.loops.catalog import Catalog, shipped_loop
 from gitloop.trust.policy import CONFIG_PATH, DEFAULT_LOOP, LAYOUT_DIRS, Layout, Policy
@@ -60,7 +60,7 @@ def loop_settings(files: Snapshot, loops: tuple[str, ...], layout: Layout | None
     return {
         "specDir": _BESIDE_A_LAYOUT if layout else Policy().spec_dir,
         "defaultLoop": dump_inline(default),
-        "freeLoops": dump_inline(others),
+        "freeLoops": dump_entry("freeLoops", others),
         "layout": _layout_lines(files, layout) if layout else "",
     }
 

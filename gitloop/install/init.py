@@ -9,7 +9,7 @@ from ulid import ULID
 
 from gitloop.errors import Finding, GitloopError
 from gitloop.formats.placeholders import fill
-from gitloop.formats.yaml_writing import dump_inline
+from gitloop.formats.yaml_writing import dump_entry, dump_inline
 from gitloop.git import branches
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Snapshot
@@ -62,7 +62,7 @@ specDir: {{specDir}}
 # The loop that `gitloop start` uses; `gitloop graph list` shows the others.
 defaultLoop: {{defaultLoop}}
 # More loops that anyone may start, such as [bugfix]. For any other, a person signs.
-freeLoops: {{freeLoops}}
+{{freeLoops}}
 # required, or "off": records then name a person and prove nothing.
 signatures: {{signatures}}
 # block, or warn while the team tries it out.
@@ -70,12 +70,12 @@ enforce: block
 # Paths that need no work item, as globs.
 exempt: []
 # Shell commands that must pass, such as [pytest -q].
-tests: {{tests}}
+{{tests}}
 # Whether a batch may delegate approvals.
 afk: false
 # The last human gate of every loop. With no signers, anyone in allowed_signers may approve.
 # Git's author field proves nothing, so a second pair of eyes is `quorum: 2`.
-approval: {quorum: 1, signers: [], required: true}
+approval: { quorum: 1, signers: [], required: true }
 # The same three settings for any other human node, by its id.
 gates: {}
 """
@@ -174,7 +174,7 @@ def _first_config(request: Request, tree: WorkingTree, base: str) -> bytes:
         "id": dump_inline(str(ULID())),
         "base": dump_inline(base),
         "signatures": '"off"' if request.unsigned else "required",
-        "tests": dump_inline(list(request.tests)),
+        "tests": dump_entry("tests", list(request.tests)),
         **loop_settings(tree, request.loops, request.layout),
     }
     config = fill(_CONFIG, values).encode(errors="replace")

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Sequence
 
 from gitloop.errors import GitloopError
+from gitloop.git.commit_hook import kept_folder
 from gitloop.git.repository import Repository
 from gitloop.install import shims
 from gitloop.install.git_hooks import own_folder
@@ -27,5 +28,5 @@ def upload_objects(repo: Repository, arguments: Sequence[str], refs: bytes) -> N
 
 def _has_own_hook(repo: Repository) -> bool:
     """One that was there before gitloop's, and has run by now."""
-    kept = shims.kept_folder(own_folder(repo)) / "pre-push"
+    kept = kept_folder(own_folder(repo)) / "pre-push"
     return os.access(kept, os.X_OK) and re.search(rb"git[ -]lfs pre-push", shims.read_script(kept)) is not None

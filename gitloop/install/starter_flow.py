@@ -5,6 +5,7 @@ import os
 from gitloop.actions.workspace import Workspace
 from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.formats.placeholders import fill
+from gitloop.formats.text import fence_for
 from gitloop.git.sparse import is_left_out
 from gitloop.git.working_tree import WorkingTree
 from gitloop.limits import DATA_BYTES
@@ -53,13 +54,15 @@ def add_flow(
 
 
 def _validators(name: str, commands: tuple[str, ...], meaning: str) -> str:
+    """In a fence, or a Markdown formatter would take a command's `*` and `_` for emphasis and rewrite them."""
     if not commands:
         return ""
     text = "validators:\n"
     for number, command in enumerate(commands, start=1):
         validator = f"{name}-{number}" if len(commands) > 1 else name
         text += f"  - id: {validator}\n    command: {command.strip()}\n    failure-means: {meaning}\n    output: text\n"
-    return text
+    fence = fence_for(text)
+    return f"\n{fence}text\n{text}{fence}\n"
 
 
 def _usual_linters(tree: WorkingTree) -> tuple[str, ...]:

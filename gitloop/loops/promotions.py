@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_file
 from gitloop.trust.charter import CharterTask, Depth, Tier
 from gitloop.trust.layout import RECEIPTS
 
@@ -26,7 +26,7 @@ class Promotion(NamedTuple):
 
 
 def dump_promotions(made: Mapping[str, Promotion]) -> bytes:
-    return dump_yaml({"version": VERSION, "tasks": {task: one._asdict() for task, one in made.items()}}).encode()
+    return dump_file({"version": VERSION, "tasks": {task: one._asdict() for task, one in made.items()}}).encode()
 
 
 def promoted(task: CharterTask, promotion: Promotion) -> CharterTask:

@@ -64,6 +64,12 @@ def fits_digest(doc: Document, digest: str, mutable: Collection[str], keep_ticks
     return False
 
 
+def signed_text(doc: Document, mutable: Collection[str], keep_ticks: bool = False) -> str:
+    """What the digest is taken of."""
+    front, body, reach = _parts(doc, mutable, keep_ticks, _CURRENT)
+    return "".join([front, body, *reach])
+
+
 def _digest(front: str, body: str, reach: list[str]) -> str:
     return hashlib.sha256(json.dumps([front, body, reach]).encode()).hexdigest()
 

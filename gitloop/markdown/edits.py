@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
+from gitloop.formats.formatter_edits import without_formatting
 from gitloop.formats.text import fence_for
-from gitloop.formats.yaml_writing import dump_inline
+from gitloop.formats.yaml_writing import dump_entry, dump_inline
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import Document, Section, parse_markdown
-from gitloop.markdown.parser import BlockKind
+from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import PieceKind, pieces
 
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -81,11 +83,11 @@ def _entry_edit(doc: Document, key: str, field: Field | None, value: str | list[
     opening, source, _, fields = doc.front
     if not opening:
         blank_line = "\n" if doc.lines and doc.lines[0] else ""
-        return 0, 0, f"---\n{dump_inline(key)}: {dump_inline(value)}\n---\n{blank_line}"
+        return 0, 0, f"---\n{dump_entry(key, value)}\n---\n{blank_line}"
     if field is None:
         indent = " " * _column(source, next(iter(fields.values())).key_start) if fields else ""
         end = len(opening) + len(source)
-        return end, end, f"{indent}{dump_inline(key)}: {dump_inline(value)}\n"
+        return end, end, f"{indent}{dump_entry(key, value, indent)}\n"
 
     end = len(opening) + len(source[: field.end].rstrip())
     if field.is_list and source[field.start] != "[" and isinstance(value, list):
@@ -94,7 +96,8 @@ def _entry_edit(doc: Document, key: str, field: Field | None, value: str | list[
         if value[: len(held)] == held:
             indent = " " * _column(source, source.index("-", max(field.start - 1, 0)))
             return end, end, "".join(f"\n{indent}- {dump_inline(item)}" for item in value[len(held) :])
-    return len(opening) + field.key_start, end, f"{dump_inline(field.key or key)}: {dump_inline(value)}"
+    indent = " " * _column(source, field.key_start)
+    return len(opening) + field.key_start, end, dump_entry(field.key or key, value, indent)
 
 
 def _column(text: str, offset: int) -> int:
@@ -134,14 +137,27 @@ def _is_inert(quote: str) -> bool:
 
 
 def _holds(doc: Document, section: Section, comment: str) -> bool:
-    """Whether the section has this comment whole: not inside another, and not as the start of a longer one."""
-    wanted = comment.split("\n")[:-1]
-    for block in doc.blocks[section.body]:
-        if block.kind is BlockKind.PARAGRAPH and not block.nested and block.text == wanted[0]:
-            end = block.line - 1 + len(wanted)
-            if doc.lines[block.line - 1 : end] == wanted and not "".join(doc.lines[end : end + 1]).startswith(">"):
-                return True
+    """Whether the section has this comment whole, as it was written or as a formatter has left it."""
+    wanted = without_formatting(comment, markdown=True)
+    blocks = doc.blocks[section.body]
+    for index, block in enumerate(blocks):
+        if block.kind is not BlockKind.PARAGRAPH or block.nested or not block.text.startswith("**@"):
+            continue
+        written = doc.source(block.line, _comment_end(doc, block, blocks[index + 1 : index + 2]))
+        if without_formatting(written, markdown=True) == wanted:
+            return True
     return False
+
+
+def _comment_end(doc: Document, attribution: Block, following: Sequence[Block]) -> int:
+    """Its text is the fence or the quote that comes after one blank line."""
+    start = attribution.end + 1
+    if not attribution.text.endswith("wrote:"):
+        return attribution.end
+    if following and following[0].kind is BlockKind.FENCE and not following[0].nested:
+        return following[0].end
+    lines = (doc.lines[index] for index in range(start - 1, len(doc.lines)))
+    return start + sum(1 for _ in takewhile(lambda line: line.startswith(">"), lines))
 
 
 def _splice(data: bytes, doc: Document, start: int, end: int, new: str) -> tuple[bytes, Document] | None:

@@ -8,7 +8,7 @@ from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_file
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import CHARTER
 from gitloop.trust.records import Kind, Record
@@ -66,7 +66,7 @@ class Charter:
 
 
 def dump_charter(charter: Charter) -> bytes:
-    return dump_yaml({"version": VERSION, **asdict(charter)}).encode(errors="replace")
+    return dump_file({"version": VERSION, **asdict(charter)}).encode(errors="replace")
 
 
 def parse_charter(data: bytes, path: str) -> Charter:

@@ -10,9 +10,10 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from gitloop.formats.fields import Field
+from gitloop.formats.text import normalise
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import LEAVE_AS_IT_IS, dump_file
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import TreeEntry
 from gitloop.limits import RECORD_BYTES
@@ -110,7 +111,13 @@ def dump_record(record: Record) -> bytes:
         "data": dict(record.data),
         "supersedes": list(record.supersedes),
     }
-    return dump_yaml(content).encode()
+    return dump_file(content).encode()
+
+
+def is_reformatted(record: Record, data: bytes) -> bool:
+    """Whether its file is laid out as no release writes it. The first wrote no header."""
+    header = LEAVE_AS_IT_IS.encode()
+    return normalise(data).removeprefix(header) != dump_record(record).removeprefix(header)
 
 
 @lru_cache(maxsize=32)  # a command judges an item several times, and a large record takes seconds to read

@@ -15,7 +15,7 @@ from gitloop.trust.base import Base
 from gitloop.trust.joint_signatures import signed_message
 from gitloop.trust.layout import CHARTER, RECORDS, Address, is_delegation, is_rename
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
-from gitloop.trust.records import Kind, Record, parse_record
+from gitloop.trust.records import Kind, Record, is_reformatted, parse_record
 from gitloop.trust.renames import Rename, why_not_carried
 from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.trust.signatures import Keyring
@@ -103,6 +103,9 @@ class Verifier:
             return RecordFile(record, _problem("it has no signature", path))
         message, signature = signed_message(data, signature)
         key = self.key_of(record, message, signature)
+        if key is None and is_reformatted(record, data):
+            why = "it was rewritten after it was signed, as by a formatter, which must leave `records/` alone"
+            return RecordFile(record, _problem(why, path))
         if key is None:
             why = f"it was edited, or its key is not listed for {record.signer} on {self.base.policy_from}"
             return RecordFile(record, _problem(why, path))

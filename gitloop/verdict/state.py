@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from gitloop.formats.fields import Field
+from gitloop.formats.formatter_edits import FORMATTERS_WIDTH
 from gitloop.formats.json import load_json
 from gitloop.formats.versioning import versioned
 from gitloop.loops.model import SKIPPED
@@ -49,20 +50,19 @@ class State:
 
 
 def dump_state(state: State) -> bytes:
-    """One transition or completion a line keeps the file, and its diffs, short."""
+    """Laid out as Prettier does by default, since JSON has no comment to ask a formatter to leave it alone."""
     content: dict[str, Any] = {
         "version": VERSION,
         **asdict(state),
         "transitions": list(map(_transition_row, state.transitions)),
     }
-    lines = []
+    entries = []
     for key, value in content.items():
-        if key in ("transitions", "completions") and value:
-            rows = ",\n".join(f"    {json.dumps(row)}" for row in value)
-            lines.append(f'  "{key}": [\n{rows}\n  ]')
-        else:
-            lines.append(f'  "{key}": {json.dumps(value, ensure_ascii=False)}')
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="replace")
+        entry = f'  "{key}": {json.dumps(value, ensure_ascii=False)}'
+        if key != "repos" or len(f"{entry},") > FORMATTERS_WIDTH:
+            entry = f'  "{key}": ' + json.dumps(value, ensure_ascii=False, indent=2).replace("\n", "\n  ")
+        entries.append(entry)
+    return ("{\n" + ",\n".join(entries) + "\n}\n").encode(errors="replace")
 
 
 def _transition_row(transition: Transition) -> dict[str, str]:

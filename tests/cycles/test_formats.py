@@ -19,6 +19,7 @@ from gitloop.verdict.cycles.work_files import (
 )
 from tests.support.flows import FOLDER, LONG, SHORT, Poem
 
+HEADER = "# prettier-ignore\n---\n"
 FEEDBACK = """\
 items:
 - id: 01KSCP3Z80ABCDEFGHJKMNPQRS
@@ -62,8 +63,8 @@ WORK = """\
 flow: poem
 cycle: draft
 stages:
-- forge:draft
-- appraise:draft
+  - forge:draft
+  - appraise:draft
 max-iterations: 3
 always-human-appraise: false
 deadlock-human-appraise: true
@@ -88,8 +89,8 @@ SPELLINGS = {
 def test_a_rewrite_keeps_order_and_unknown_keys(spelt):
     (item,) = items = parse_feedback(spelt(FEEDBACK), "f")
     assert (item.state, item.cycle, item.line) == ("wont-fix", "draft", 2)
-    assert dump_feedback(items).decode() == FEEDBACK
-    assert dump_history(parse_history(spelt(HISTORY), "h")).decode() == HISTORY
+    assert dump_feedback(items).decode() == HEADER + FEEDBACK
+    assert dump_history(parse_history(spelt(HISTORY), "h")).decode() == HEADER + HISTORY
     work = WORK.replace("true\n---", "true\nowner: docs\n---")
     assert dump_work(spelt(work), "w", "poem", CYCLE, "Another goal").decode() == work
 
@@ -97,7 +98,7 @@ def test_a_rewrite_keeps_order_and_unknown_keys(spelt):
 @pytest.mark.parametrize("data", [b"", b"\n", b"null\n", b"\xef\xbb\xbf\r\n"])
 def test_a_blank_file_has_no_rows(data):
     assert (parse_feedback(data, "f"), parse_history(data, "h")) == ((), ())
-    assert dump_feedback(parse_feedback(data, "f")) == b"items: []\n"
+    assert dump_feedback(parse_feedback(data, "f")).decode() == HEADER + "items: []\n"
 
 
 @pytest.mark.parametrize(

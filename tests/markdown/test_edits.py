@@ -46,6 +46,18 @@ def test_front_matter_is_spliced(before, after, encode):
     assert keeps_its_approval(encode(before), encode(after))
 
 
+def test_a_long_list_has_a_line_for_each_item():
+    names = [f"{name}@a-rather-long-domain.example.com" for name in ("ana", "bo")]
+    after = set_front_matter(b"---\napprovedBy: []\n---\n", "a.md", {"approvedBy": names})
+    assert after.decode() == f"---\napprovedBy:\n  - {names[0]}\n  - {names[1]}\n---\n"
+
+
+def test_a_comment_that_a_formatter_rewrote_is_not_added_again():
+    formatted = b"## Review comments\n\n**@ana** wrote:\n\n> - _one_\n>\n> two\n"
+    assert append_comment(formatted, "a.md", "ana", "* *one*\n\n\ntwo") == formatted
+    assert append_comment(formatted, "a.md", "ana", "* *one*").count(b"wrote:") == 2
+
+
 def test_mixed_line_ends_stay_as_they_are():
     assert set_front_matter(b"---\r\na: b\n---\rx\n", "a.md", {"a": "c"}) == b"---\r\na: c\n---\rx\n"
 

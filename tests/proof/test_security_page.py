@@ -132,7 +132,11 @@ CLAIMS = {
         "the_page_shows_what_is_signed_as_text_and_cancel_signs_nothing",
     ],
     "C1": ["a_change_that_is_refused_is_not_run"],
-    "C2": ["a_signing_command_asks_before_it_runs_the_tests", "accepting_a_cycle_asks_before_it_runs_the_validators"],
+    "C2": [
+        "a_signing_command_asks_before_it_runs_the_tests",
+        "accepting_a_cycle_asks_before_it_runs_the_validators",
+        "a_signing_command_asks_before_it_runs_the_commit_hook",
+    ],
     "C3": [
         "a_fresh_receipt_spares_the_question_and_a_verdict_on_it_says_so",
         "a_run_sees_the_commit_and_none_of_gits_variables",
@@ -140,6 +144,7 @@ CLAIMS = {
     ],
     "C4": ["a_change_cannot_alter_the_hooks_that_judge_it", "the_hooks_of_a_policy_that_did_not_pass_are_not_run"],
     "C5": ["pre_receive_runs_the_servers_hooks_and_none_from_the_push", "a_push_runs_no_tests"],
+    "C6": ["a_reviewer_runs_no_commit_hook", "the_variable_gets_no_commit_past_gitloop"],
     "A1": [
         "two_cycles_run_to_the_human_gate_with_a_commit_for_each_stage",
         "a_forge_that_misbehaves_hears_why_and_is_escalated_at_the_cap",

@@ -9,6 +9,7 @@ from ulid import ULID
 
 from gitloop.actions.commit_workspace import CommitWorkspace
 from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
+from gitloop.actions.signing.formatting import format_staged, hooks_to_run
 from gitloop.actions.signing.objections import bring_in, decisions_elsewhere, rejections_to_show
 from gitloop.actions.workspace import IndexWorkspace, Workspace
 from gitloop.errors import Finding, GitloopError, Refusal, as_command
@@ -103,7 +104,16 @@ class SigningSession:
             hint = f"ask one of {', '.join(signers)}" if signers else "ask a person"
             raise Refusal("not-a-signer", f"{self.identity.name} may not decide {node}", hint=hint)
 
-    def require_staged_code(self) -> list[Finding]:
+    def settle_staged(self, *, with_code: bool) -> list[Finding]:
+        """Makes the index what the person has been looking at, as the commit hook will leave it. Returns notices."""
+        notices = self._require_staged_code() if with_code else []
+        hooks = hooks_to_run(self.workspace)
+        if hooks and self.workspace.may_run_commit_hooks(hooks):
+            notices += format_staged(self.workspace)
+            self.reload(self.workspace.judge())
+        return notices
+
+    def _require_staged_code(self) -> list[Finding]:
         """Refuses while the index is not what the person has been looking at. Returns a notice for untracked files."""
         workspace = self.workspace
         if isinstance(workspace, CommitWorkspace):

@@ -21,12 +21,20 @@ def commit_paths(repo: Repository, paths: Sequence[str], message: str, *, judged
         options = ("--quiet", "--only", f"--message={message}", *PATHS_ON_STDIN)
         run_retrying_lock(repo, "commit", *options, stdin=pathspecs, env={"GITLOOP_JUDGED_TREE": judged or ""})
     except GitError as error:
-        if not {*paths} & {*repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")}:
+        if not _still_staged(repo, paths):
             return None  # a commit that outlived a killed run got there first
         cause = Finding("commit-failed", f"git said:\n{error.detail}")
         hint = "mend that, then run it again: the work is staged, and no step is repeated"
         raise Refusal("commit-failed", f"the commit `{message}` failed", hint=hint, causes=(cause,)) from None
+    # A hook that formats works on a copy of the index, so the real one still has the files as they were before.
+    if outdated := _still_staged(repo, paths):
+        pathspecs = nul_separated([literal(path) for path in outdated])
+        run_retrying_lock(repo, "reset", "--quiet", *PATHS_ON_STDIN, stdin=pathspecs)
     return repo.commit("HEAD")
+
+
+def _still_staged(repo: Repository, paths: Sequence[str]) -> list[str]:
+    return sorted({*paths} & {*repo.fields("diff", "--cached", "--name-only", "--no-renames", "-z")})
 
 
 def commit_tree(repo: Repository, tree: Oid, parents: Sequence[Oid], message: str) -> Oid:

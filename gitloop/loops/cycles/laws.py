@@ -14,6 +14,7 @@ _OUTPUTS = ("auto", "json", "text")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _ENTRY = re.compile(r"\s*(-\s+)?([A-Za-z][\w-]*):(?:\s+(.*))?")
 _STRAY = re.compile(r"\s*validators:\s*\[\s*\{|\s*-\s+id:.*\n\s+(?:command|failure-means|output):", re.IGNORECASE)
+_EMPTIED_FENCE = re.compile(r"^(`{3,})text\n\1$", re.MULTILINE)
 Lines = Sequence[tuple[int, str]]
 
 
@@ -23,7 +24,8 @@ def parse_laws(text: str, path: str) -> list[Law]:
         if not name or name in laws:
             why = f"the law `{name}` is given twice" if name else "this law has no id"
             raise _fault(path, number, why, "write a name of its own after `## `")
-        laws[name] = Law(name, "\n".join(prose).strip(), _validators(name, block, path))
+        wording = _EMPTIED_FENCE.sub("", "\n".join(prose))
+        laws[name] = Law(name, wording.strip(), _validators(name, block, path))
     return list(laws.values())
 
 

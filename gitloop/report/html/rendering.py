@@ -13,6 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from gitloop.errors import InputError
 from gitloop.formats.front_matter import split_front_matter
+from gitloop.markdown.boxes import BOX, has_letter
 from gitloop.report.html.highlighting import language_colours
 from gitloop.report.reading.hidden import pieces
 from gitloop.system.time_limit import OutOfTime, time_limit
@@ -24,7 +25,6 @@ _MOST_COLUMNS = 12
 _MOST_COLOURED_FENCES = 50
 _MARKUP = set(" \t\n#*_`~>|-+=[]()!<\\:.\"'")
 """All that rendering may take out."""
-_BOX = re.compile(r"\[[ xX~-]\](?= |$)")
 # The parser would drop some hidden characters and break lines at others, so it is given their names, between two
 # characters that are hidden themselves and so cannot come from the document.
 _NAME = re.compile("\ue000(.*?)\ue001")
@@ -122,8 +122,9 @@ def _children(node: SyntaxTreeNode) -> list[Node | str]:
         else:
             children.append(_node(child))
     opens_item = node.type == "paragraph" and node.parent and node.parent.type == "list_item"
-    if opens_item and children and isinstance(children[0], str) and _BOX.match(children[0]):
-        children[:1] = [{"tag": "box", "code": [children[0][:3]]}, children[0][3:]]
+    box = BOX.match(children[0]) if opens_item and children and isinstance(children[0], str) else None
+    if box and not has_letter(box):
+        children[:1] = [{"tag": "box", "code": [box["brackets"]]}, box.string[box.end("brackets") :]]
     return children
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitloop.errors import Finding, InputError
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_file
 from gitloop.loops.cycles.model import Cycle
 from gitloop.trust.change import Change
 from gitloop.trust.layout import RECEIPTS, is_managed
@@ -39,7 +39,7 @@ def read_baseline(item: Item) -> Baseline:
 
 def dump_baseline(baseline: Baseline) -> bytes:
     content = {"version": VERSION, "change": dump_steps(baseline.change), "bystanders": sorted(baseline.bystanders)}
-    return dump_yaml(content).encode()
+    return dump_file(content).encode()
 
 
 def take_baseline(change: Change, item: Item, outputs: Sequence[Step]) -> Baseline:

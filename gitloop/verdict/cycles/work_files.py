@@ -11,7 +11,7 @@ from gitloop.formats.fields import Field
 from gitloop.formats.front_matter import split_front_matter
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_file, dump_formatted
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.loops.cycles.model import Cycle
 from gitloop.system.clock import timestamp
@@ -73,7 +73,7 @@ def dump_feedback(items: Sequence[Feedback]) -> bytes:
         }
         for item in items
     ]
-    return dump_yaml({"items": rows}).encode()
+    return dump_file({"items": rows}).encode()
 
 
 def parse_history(data: bytes, path: str) -> tuple[HistoryEntry, ...]:
@@ -88,7 +88,7 @@ def dump_history(entries: Sequence[HistoryEntry]) -> bytes:
         rows.append(
             row | ({} if entry.artefacts is None else {"artefacts": dump_steps(entry.artefacts)}) | {**entry.extra}
         )
-    return dump_yaml(rows).encode()
+    return dump_file(rows).encode()
 
 
 def parse_failure(data: bytes, path: str) -> str | None:
@@ -120,7 +120,7 @@ def dump_work(before: bytes, path: str, flow: str, cycle: Cycle, goal: str, fail
     others = {key: value.plain() for key, value in fields.items() if key.lower() not in shown}
     front = {key: value for key, value in shown.items() if value is not None} | others
     if body.strip():
-        return f"---\n{dump_yaml(front)}---\n{body}".encode(errors="replace")
+        return f"---\n{dump_formatted(front)}---\n{body}".encode(errors="replace")
     from gitloop.formats.new_document import new_document  # a verdict reads this file, and should not wait for that
 
     return new_document(front, f"# Goal\n\n{goal.strip()}").encode(errors="replace")

@@ -122,9 +122,16 @@ def _what_changed(context: GateContext, record: Record) -> list[Finding]:
     if not changes:
         premises, after = Premises.of(record).documents, f"{gate}, which rested on it"
         changes = _how(item, item.premises_edited_since(gate, premises), premises, item.premises(gate))
-    return [
-        Finding("stale-approval", f"{path} was {how} after {after}", path, hint=hint) for path, how in changes.items()
-    ]
+    if not changes:
+        return []
+    from gitloop.verdict.reformatted import reformatted_since
+
+    reformatted = reformatted_since(item, record, list(changes))
+    findings = []
+    for path, how in changes.items():
+        cause = ", only in spacing and punctuation, as by a formatter" if path in reformatted else ""
+        findings.append(Finding("stale-approval", f"{path} was {how} after {after}{cause}", path, hint=hint))
+    return findings
 
 
 def _how(item: Item, names: Sequence[str], then: Collection[str], now: Collection[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 from gitloop.formats.fields import Field
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
-from gitloop.formats.yaml_writing import dump_yaml
+from gitloop.formats.yaml_writing import dump_file
 from gitloop.limits import DATA_BYTES
 from gitloop.trust.layout import RECEIPTS
 from gitloop.verdict.item import Item
@@ -27,4 +27,4 @@ def read_receipt(item: Item, name: str, *keys: str) -> dict[str, Field] | None:
 
 def dump_receipt(content: Mapping[str, Any]) -> bytes:
     """No time and no name goes in, so two people who ran the same check write the same file."""
-    return dump_yaml({"version": VERSION, **content}).encode()
+    return dump_file({"version": VERSION, **content}).encode()

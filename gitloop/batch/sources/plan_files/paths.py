@@ -7,7 +7,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, without_remarks
-from gitloop.batch.sources.plan_files.layout import Layout, nearest_folders
+from gitloop.batch.sources.plan_files.locator import Locator, nearest_folders
 from gitloop.loops.task_files import EVERYTHING
 from gitloop.markdown.file_names import is_file_name
 from gitloop.markdown.named_paths import Mention, NamedPath, PathKind, has_placeholder, named_paths, possible_paths
@@ -57,43 +57,43 @@ def paths_in(said: Sequence[Statement]) -> Iterator[NamedPath]:
             yield from named_paths(one.text)
 
 
-def listed_scope(said: Sequence[Statement], layout: Layout) -> Scope | None:
+def listed_scope(said: Sequence[Statement], locator: Locator) -> Scope | None:
     """What the `Files:` labels give, if there is one."""
     scope = Scope()
     labelled = in_list = False
     for one in said:
         if one.label is Label.FILES:
             labelled, in_list = True, not one.text
-            _read_listed(one, scope, layout)
+            _read_listed(one, scope, locator)
         elif in_list and one.listed and not one.label:
-            _read_listed(one, scope, layout)
+            _read_listed(one, scope, locator)
         else:
             in_list = False
     return scope if labelled else None
 
 
-def read_scope(task: TaskText, layout: Layout, of_group: Scope | None = None) -> Scope:
+def read_scope(task: TaskText, locator: Locator, of_group: Scope | None = None) -> Scope:
     """A task with no list of its own has that of the heading above it."""
-    scope = listed_scope(task.said, layout)
+    scope = listed_scope(task.said, locator)
     if scope is None and of_group is not None:
         scope = Scope(dict(of_group.files), of_group.untrusted[:1])
     if scope is None:
         scope = Scope()
         prose = [one for one in task.said if one.label in (Label.NONE, Label.PRODUCES)]
-        named = _read_prose(prose, scope, layout)
-        doubt = _why_incomplete(task, named, scope, layout) if scope.files else None
+        named = _read_prose(prose, scope, locator)
+        doubt = _why_incomplete(task, named, scope, locator) if scope.files else None
         if doubt:
             scope.problem(task.said[0].line, doubt)
     elif task.is_box and not task.said[0].label:
-        _read_prose(task.said[:1], scope, layout)
+        _read_prose(task.said[:1], scope, locator)
     if scope.files:
-        _read_prose(list(_staged(task.said)), scope, layout)
+        _read_prose(list(_staged(task.said)), scope, locator)
         for path in [path for path in scope.files if EVERYTHING not in path]:
-            scope.files.pop(layout.anywhere(basename(path)), None)
+            scope.files.pop(locator.anywhere(basename(path)), None)
     return scope
 
 
-def _read_listed(one: Statement, scope: Scope, layout: Layout) -> None:
+def _read_listed(one: Statement, scope: Scope, locator: Locator) -> None:
     """One entry of a file list: verbs, paths, and remarks in brackets or after a dash."""
     if not one.text or _NOTHING.match(one.text):
         return
@@ -112,7 +112,7 @@ def _read_listed(one: Statement, scope: Scope, layout: Layout) -> None:
             reads = True
         end = named.end
         if not (reads or named.mention is Mention.SOURCE or _READ_NOTE.match(one.text, end)):
-            _add_listed(_with_other_endings(named, one.text), previous, one.line, scope, layout)
+            _add_listed(_with_other_endings(named, one.text), previous, one.line, scope, locator)
         if named.has_slash or previous is None:
             previous = named
     open_ended = _OPEN_ENDED.search(SPAN.sub("", text))
@@ -139,62 +139,62 @@ def _is_listed_as_a_path(word: NamedPath, lead: str, is_first: bool) -> bool:
     return word.is_code and (word.has_slash or stands_alone)
 
 
-def _add_listed(named: NamedPath, previous: NamedPath | None, line: int, scope: Scope, layout: Layout) -> None:
+def _add_listed(named: NamedPath, previous: NamedPath | None, line: int, scope: Scope, locator: Locator) -> None:
     if named.kind is PathKind.OUTSIDE:
         scope.problem(line, f"`{named.path}` is outside the repository's files")
     elif has_placeholder(named.path):
         scope.problem(line, f"`{named.path}` has a placeholder")
     elif named.has_slash:
-        scope.add(layout.placed(named.path))
+        scope.add(locator.placed(named.path))
     else:
-        beside = nearest_folders([layout.placed(previous.path)]) if previous and previous.has_slash else []
-        if beside or (layout.nests_files_like(named.path) and not _SETTINGS_OR_TEXT.search(named.path)):
-            scope.add(layout.found(named.path, beside) or layout.anywhere(named.path))
+        beside = nearest_folders([locator.placed(previous.path)]) if previous and previous.has_slash else []
+        if beside or (locator.nests_files_like(named.path) and not _SETTINGS_OR_TEXT.search(named.path)):
+            scope.add(locator.found(named.path, beside) or locator.anywhere(named.path))
         else:
-            scope.add(layout.at_the_top(named.path))
+            scope.add(locator.at_the_top(named.path))
 
 
-def _read_prose(said: Sequence[Statement], scope: Scope, layout: Layout) -> list[NamedPath]:
+def _read_prose(said: Sequence[Statement], scope: Scope, locator: Locator) -> list[NamedPath]:
     """Prose does not say whether a path is read or written, so each counts. Returns those that did."""
     counted, names = [], []
     for one in said:
         for named in possible_paths(one.text):
-            if named.mention is Mention.SOURCE or layout.is_part_of_the_spec(named.path):
+            if named.mention is Mention.SOURCE or locator.is_part_of_the_spec(named.path):
                 continue
             if named.kind is PathKind.FILE and not named.has_slash:
                 if named.mention is Mention.PLAIN:
                     names.append(named)
             elif named.kind is PathKind.PLACEHOLDER:
-                if layout.starts_in_a_known_folder(named.path):
+                if locator.starts_in_a_known_folder(named.path):
                     scope.problem(one.line, f"`{named.path}` has a placeholder")
-            elif path := _path_in_prose(named, layout):
+            elif path := _path_in_prose(named, locator):
                 scope.add(path)
                 counted.append(named)
     spelled_out = {basename(path) for path in scope.files}
     folders = nearest_folders(scope.files)[:_MOST_FOLDERS_TRIED] if names else []
     for named in names:
         if named.path not in spelled_out:
-            scope.add(layout.found(named.path, folders) or layout.anywhere(named.path))
+            scope.add(locator.found(named.path, folders) or locator.anywhere(named.path))
             counted.append(named)
     return counted
 
 
-def _path_in_prose(named: NamedPath, layout: Layout) -> str | None:
+def _path_in_prose(named: NamedPath, locator: Locator) -> str | None:
     """None for what only the running program knows, such as `~/.cache/a.json`, and for a kind of file: `*.log`."""
     if named.kind is PathKind.UNSURE:
-        return None if has_placeholder(named.path) else layout.confirmed(named)
+        return None if has_placeholder(named.path) else locator.confirmed(named)
     if named.kind is PathKind.OUTSIDE:
         from_the_root = named_paths(f"`{named.path.removeprefix('/')}`")
         is_inside = bool(from_the_root) and from_the_root[0].kind is PathKind.FILE and from_the_root[0].has_slash
-        if is_inside and layout.starts_in_a_known_folder(from_the_root[0].path):
-            return layout.placed(from_the_root[0].path)
+        if is_inside and locator.starts_in_a_known_folder(from_the_root[0].path):
+            return locator.placed(from_the_root[0].path)
         return None
-    return layout.placed(named.path) if named.has_slash else None
+    return locator.placed(named.path) if named.has_slash else None
 
 
-def _why_incomplete(task: TaskText, named: Sequence[NamedPath], scope: Scope, layout: Layout) -> str | None:
+def _why_incomplete(task: TaskText, named: Sequence[NamedPath], scope: Scope, locator: Locator) -> str | None:
     """Why the paths in a task's prose are unlikely to be what it changes."""
-    if _CHECKS.match(task.title) and all(map(layout.has, scope.files)):
+    if _CHECKS.match(task.title) and all(map(locator.has, scope.files)):
         return "the task checks its paths, and does not say what it changes"
     if more := _OPEN_ENDED.search(SPAN.sub("", without_remarks(task.title))):
         return f'the task is open-ended ("{more[0]}")'

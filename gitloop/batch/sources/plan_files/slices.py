@@ -11,7 +11,7 @@ from gitloop.batch.sources.plan_files.entries import Dialect, PlanEntry, find_en
 from gitloop.batch.sources.plan_files.goals import read_goal
 from gitloop.batch.sources.plan_files.grading import grade
 from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, statements
-from gitloop.batch.sources.plan_files.layout import Layout
+from gitloop.batch.sources.plan_files.locator import Locator
 from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_independent, plan_order, stated
 from gitloop.batch.sources.plan_files.paths import Scope, TaskText, listed_scope, paths_in, read_scope
 from gitloop.batch.sources.plan_files.strays import stray_notes
@@ -88,14 +88,14 @@ def parse_plan(data: bytes, path: str, resolver: PathResolver) -> WrittenPlan:
     dialect, entries = find_entries(document)
     with_groups = {one.key: one for entry in entries for one in (*entry.parents, entry)}
     texts = {key: _task_text(one) for key, one in with_groups.items()}
-    layout = Layout(resolver, path, (named for text in texts.values() for named in paths_in(text.said)))
+    locator = Locator(resolver, path, (named for text in texts.values() for named in paths_in(text.said)))
     numbering = Numbering(entries)
     first_line = (*entries[0].parents, entries[0])[0].line
     above = [block for block in document.blocks if block.line < first_line]
     head = "\n".join(block.text for block in above if block.kind is BlockKind.PARAGRAPH)
-    standalone = {layout.placed(file) for file in _standalone_files(document)}
+    standalone = {locator.placed(file) for file in _standalone_files(document)}
     all_independent = bool(_ALL_INDEPENDENT.search(head))
-    scopes = _scopes(document, entries, texts, layout)
+    scopes = _scopes(document, entries, texts, locator)
     prompts = _prompts(document, entries, above, first_line)
 
     slices, places, notes = [], [], []
@@ -163,18 +163,18 @@ def _task_text(entry: PlanEntry) -> TaskText:
     return TaskText(entry.title, said, entry.is_box)
 
 
-def _scopes(document: Document, entries: list[PlanEntry], texts: dict[str, TaskText], layout: Layout) -> list[Scope]:
+def _scopes(document: Document, entries: list[PlanEntry], texts: dict[str, TaskText], locator: Locator) -> list[Scope]:
     scopes = []
     under: dict[str, list[Scope]] = {}
     for at, entry in enumerate(entries):
         if not at or entry.group is not entries[at - 1].group:
             is_short = _excerpt(document, entry.group, _GROUP_CHARS) == entry.group
-            of_group = listed_scope(list(statements(entry.group)), layout) if is_short else None
-        scopes.append(read_scope(texts[entry.key], layout, of_group))
+            of_group = listed_scope(list(statements(entry.group)), locator) if is_short else None
+        scopes.append(read_scope(texts[entry.key], locator, of_group))
         for parent in reversed(entry.parents):
             under.setdefault(parent.key, []).append(scopes[-1])
     for key in sorted(under, key=len, reverse=True):
-        _share_out(read_scope(texts[key], layout), under[key])
+        _share_out(read_scope(texts[key], locator), under[key])
     return scopes
 
 

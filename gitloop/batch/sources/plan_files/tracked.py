@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 from gitloop.batch.sources.plan_files.entries import Dialect, too_many_tasks
 from gitloop.batch.sources.plan_files.labels import Label, Statement, statements
-from gitloop.batch.sources.plan_files.layout import Layout
 from gitloop.batch.sources.plan_files.located_json import refusal
+from gitloop.batch.sources.plan_files.locator import Locator
 from gitloop.batch.sources.plan_files.paths import TaskText, paths_in, read_scope
 from gitloop.batch.sources.plan_files.slices import Slice, WrittenPlan, described
 from gitloop.errors import InputError
@@ -91,13 +91,13 @@ def tracked_plan(
     if len(to_do) > BATCH_TASKS:
         raise too_many_tasks(len(to_do), path, to_do[BATCH_TASKS].line)
     texts = {task.key: _task_text(task, path) for task in to_do}
-    layout = Layout(resolver, path, (named for text in texts.values() for named in paths_in(text.said)))
+    locator = Locator(resolver, path, (named for text in texts.values() for named in paths_in(text.said)))
     keys = {task.key.casefold(): task.key for task in tasks}
     slices = []
     for task in tasks:
         piece = Slice(task.key, task.key, task.line, task.title, f"# {task.title}\n\n{task.text}\n")
         if task.key in texts:
-            piece = described(piece, texts[task.key], read_scope(texts[task.key], layout))
+            piece = described(piece, texts[task.key], read_scope(texts[task.key], locator))
         needed = dict.fromkeys(keys.get(key.casefold(), key) for key in task.depends_on)
         unknown = [f"it depends on {key[:80]}, which is not in {path}" for key in needed if key.casefold() not in keys]
         slices.append(

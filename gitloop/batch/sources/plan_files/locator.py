@@ -14,7 +14,7 @@ _SPEC_DOCUMENTS = (
 )
 
 
-class Layout:
+class Locator:
     """What is on the base, and what the plan's tasks put beside it."""
 
     def __init__(self, resolver: PathResolver, plan: str, named: Iterable[NamedPath]) -> None:
