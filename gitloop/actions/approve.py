@@ -15,6 +15,7 @@ from gitloop.loops.hook_specs import NO_CODE_CHANGE, VALIDATE_ARTIFACTS, VERIFY_
 from gitloop.loops.terms import Verb
 from gitloop.trust.layout import Address
 from gitloop.trust.records import Binding, Kind, Record
+from gitloop.verdict.edited_documents import premises
 from gitloop.verdict.gates.guest import edits_on
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Premises, Rejection, ReviewRound, Seen, opens_round
@@ -57,8 +58,8 @@ def approval_record(session: SigningSession, gate: str, comment: str) -> Record:
     decisions = item.decisions(gate, Kind.APPROVE, Kind.REJECT)
     known = [one for one in decisions if one.kind is Kind.REJECT or one.signer == session.identity.name]
     binding = Binding(documents, session.judge.closings.bind(item.address) if closes else None)
-    premises = item.premises(gate)
-    data = _seen(session, [*documents, *premises]).data() | Premises(premises).data()
+    rests_on = premises(item, gate)
+    data = _seen(session, [*documents, *rests_on]).data() | Premises(rests_on).data()
     return session.record(Kind.APPROVE, gate, comment, binding=binding, supersedes=known, closes=closes, data=data)
 
 

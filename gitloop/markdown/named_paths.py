@@ -77,7 +77,7 @@ _PLACE = re.compile(r"(?::~?L?\d[\d,\u2013~+ L:-]*|#[\w-]+|::?[A-Za-z_][\w:.]*(?
 _SHAPE = re.compile(r"(?:[A-Za-z]:/)?[\w\u0300-\u036f./~$*?@<>{},()\[\]+\u2026-]+")
 _ANY_EXTENSION = re.compile(r"[^/]\.(?:[a-z][a-z0-9]{0,11}|[A-Z]{1,3}|\{[\w.,]+\}|\*)$")
 _HOST = re.compile(r"(?:[\w-]+\.)+(?:com|org|net|io|dev|gov|edu|ai|co|jp|cn|de|uk)|localhost")
-_PLACEHOLDER = re.compile(r"[<>\u2026]|\(\+|(?<!\[)\.\.\.|\$\{|\{[^,{}]*\}|(?:^|/)path/to/")
+_PLACEHOLDER = re.compile(r"[<>\u2026]|\(\+|(?<!\[)\.\.\.|\$\{|\{[^,{}]*\}|(?:^|/)path/to/|\[\w{1,30}\]_|XXX|YYYY")
 _USUAL_FOLDER = re.compile(r"(?:src|lib|apps?|tests?|docs|scripts|packages|pkg|cmd|internal|backend|frontend)/")
 
 _CUE = re.compile(

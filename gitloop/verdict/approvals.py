@@ -5,8 +5,8 @@ from collections.abc import Callable
 from gitloop.loops.model import TASK_LOOP
 from gitloop.trust.approvals import Delegations, Tally, standing_approvals, tally
 from gitloop.trust.records import Kind, Record
+from gitloop.verdict.edited_documents import edited_documents, edited_premises
 from gitloop.verdict.item import Item
-from gitloop.verdict.record_data import Premises
 
 
 def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lambda record: True) -> Tally:
@@ -26,9 +26,7 @@ def gate_tally(item: Item, node: str, fits_code: Callable[[Record], bool] = lamb
 
 
 def _fits_documents(item: Item, record: Record) -> bool:
-    if item.edited_since(record.node, record.binding.documents):
-        return False
-    return not item.premises_edited_since(record.node, Premises.of(record).documents)
+    return not (edited_documents(item, record.node, record) or edited_premises(item, record.node, record))
 
 
 def gate_delegations(item: Item, node: str) -> Delegations:
@@ -37,4 +35,4 @@ def gate_delegations(item: Item, node: str) -> Delegations:
         return Delegations()
     from gitloop.trust.delegation import read_delegations
 
-    return read_delegations(item, lambda record: not item.edited_since(node, record.binding.documents))
+    return read_delegations(item, lambda record: not edited_documents(item, node, record))

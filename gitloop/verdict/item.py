@@ -1,7 +1,7 @@
 """One work item as a snapshot has it: its files, its state, the records to believe, and its graph."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -241,7 +241,7 @@ class Item(ItemFolder):
         """A digest of every document in the folder, ticks and results too."""
         from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 
-        annotated = self._approved_at_closing
+        annotated = self.approved_at_closing
         own = [name for name, mode in self.files.items() if is_bound_by_digest(name, mode)]
         unstaged = self.snapshot.ignored([self.path(name) for name in own])
         unstaged |= {self.path(name) for name in filter(is_litter, own) if self.path(name) in self.snapshot.untracked()}
@@ -257,40 +257,8 @@ class Item(ItemFolder):
             return self.closing_binding
         return self.document_binding(self.graph.nodes[node].approves)
 
-    def premises(self, node: str) -> dict[str, str]:
-        """The documents that earlier gates approve, on which an approval of this one rests without binding them."""
-        earlier, bound = self.document_binding(self.graph.approved_before(node)), self.binding(node)
-        return {name: digest for name, digest in earlier.items() if name not in bound}
-
-    def edited_since(self, node: str, signed: Mapping[str, str]) -> list[str]:
-        """The documents of a gate that were edited, added or removed since a record bound them as `signed`."""
-        return self._edited(signed, self.binding(node), closing=node == self.graph.closing_gate)
-
-    def premises_edited_since(self, node: str, signed: Mapping[str, str]) -> list[str]:
-        """The same for those that it rested on. A record that names none rests on none."""
-        return self._edited(signed, self.premises(node), closing=False) if signed else []
-
-    def _edited(self, signed: Mapping[str, str], now: Mapping[str, str], *, closing: bool) -> list[str]:
-        differing = sorted(name for name in {*signed, *now} if signed.get(name) != now.get(name))
-        edited = []
-        for name in differing:
-            is_in_both = name in signed and name in now
-            if not (is_in_both and self.fits_digest(name, signed[name], closing=closing)):
-                edited.append(name)
-        return edited
-
-    def fits_digest(self, name: str, digest: str, *, closing: bool = False) -> bool:
-        """A document has one digest to sign, and may fit others that were signed earlier."""
-        from gitloop.markdown.digest import REVIEW_COMMENTS, fits_digest
-
-        if not closing:
-            return fits_digest(self.document(name), digest, self.graph.mutable_sections)
-        if name not in self._approved_at_closing:
-            return self.exact_digest(name) == digest
-        return fits_digest(self.document(name), digest, [REVIEW_COMMENTS], keep_ticks=True)
-
     @property
-    def _approved_at_closing(self) -> list[str]:
+    def approved_at_closing(self) -> list[str]:
         gate = self.graph.closing_gate
         return self.present(*self.graph.nodes[gate].approves) if gate else []
 

@@ -88,6 +88,7 @@ def test_a_name_beside_its_folder_is_one_file(text, expected):
         ("a/b.py", PathKind.FILE),
         ("a/b/", PathKind.FOLDER),
         *[(glob, PathKind.GLOB) for glob in ("src/**/*.py", "src/{a,b}.py", "src/*")],
+        *[(blank, PathKind.PLACEHOLDER) for blank in ("db/[time]_init.sql", "db/YYYYMMDD_init.sql")],
         *[(blank, PathKind.PLACEHOLDER) for blank in ("src/<name>.py", "src/{name}/a.py", "src/.../A.java")],
         *[(far, PathKind.OUTSIDE) for far in ("/etc/a.ini", "~/a.md", "a/../../b.py", "C:\\a\\b.py", ".git/a.txt")],
         *[(unsure, PathKind.UNSURE) for unsure in ("bin/setup", "sample.mrc", "README")],

@@ -1,17 +1,18 @@
 """Hooks that read people's decisions. They read records, never prose."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gitloop.errors import Finding
 from gitloop.loops.terms import Verb
 from gitloop.trust.approvals import Tally, bound_paths, count_signers, standing_approvals
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.edited_documents import edited_documents, edited_premises
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
 from gitloop.verdict.missing_owners import MissingOwners, missing_owners, needs_others
-from gitloop.verdict.record_data import Premises, with_line_comments
+from gitloop.verdict.record_data import with_line_comments
 from gitloop.verdict.selection import selections
 
 
@@ -114,14 +115,13 @@ def _beyond_a_signoff(context: GateContext) -> list[Finding]:
 
 
 def _what_changed(context: GateContext, record: Record) -> list[Finding]:
-    item, gate, bound = context.item, context.node.id, record.binding.documents
+    item, gate = context.item, context.node.id
     hint = f"a person reviews the edit with {context.command('approve')}"
-    changes, after = _how(item, item.edited_since(gate, bound), bound, item.binding(gate)), "its approval"
+    changes, after = edited_documents(item, gate, record), "its approval"
     if record.closes and not changes:
         changes = dict.fromkeys(context.paths_changed_since(record.steps), "changed")
     if not changes:
-        premises, after = Premises.of(record).documents, f"{gate}, which rested on it"
-        changes = _how(item, item.premises_edited_since(gate, premises), premises, item.premises(gate))
+        changes, after = edited_premises(item, gate, record), f"{gate}, which rested on it"
     if not changes:
         return []
     from gitloop.verdict.reformatted import reformatted_since
@@ -132,16 +132,3 @@ def _what_changed(context: GateContext, record: Record) -> list[Finding]:
         cause = ", only in spacing and punctuation, as by a formatter" if path in reformatted else ""
         findings.append(Finding("stale-approval", f"{path} was {how} after {after}{cause}", path, hint=hint))
     return findings
-
-
-def _how(item: Item, names: Sequence[str], then: Collection[str], now: Collection[str]) -> dict[str, str]:
-    """What became of each of some documents, by its path."""
-    changes = {}
-    for name in names:
-        if name not in then:
-            changes[item.path(name)] = "added"
-        elif name not in now:
-            changes[item.path(name)] = "removed"
-        else:
-            changes[item.path(name)] = "edited"
-    return changes

@@ -6,6 +6,7 @@ from gitloop.errors import Finding, InputError
 from gitloop.loops.model import STALE
 from gitloop.trust.approvals import has_quorum
 from gitloop.trust.records import Kind, Record, unsuperseded
+from gitloop.verdict.edited_documents import edited_documents, fits_digest
 from gitloop.verdict.gates.approval import short_of_quorum, signers
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.receipts import read_receipt
@@ -41,7 +42,7 @@ def current_attestations(context: GateContext) -> list[Record]:
 
 
 def _holds(context: GateContext, record: Record) -> bool:
-    if context.item.edited_since(context.node.id, record.binding.documents):
+    if edited_documents(context.item, context.node.id, record):
         return False
     if not context.params.get("change"):
         return True
@@ -66,4 +67,4 @@ def is_outdated(context: GateContext) -> bool:
         return False
     then = receipt["spec"].plain()
     has_the_same_files = isinstance(then, dict) and then.keys() == now["spec"].keys()
-    return not (has_the_same_files and all(context.item.fits_digest(name, then[name]) for name in then))
+    return not (has_the_same_files and all(fits_digest(context.item, name, then[name]) for name in then))
