@@ -36,9 +36,9 @@ nodes:
     produces: [tasks.md]
     exit:
       - {hook: validate-artifacts, with: {checkmarks: complete}}
-      - ticked-files-exist
       - await-inner-loops
       - verify-tests
+      - ticked-files-exist
 
   - id: human-approval
     phase: needs-review

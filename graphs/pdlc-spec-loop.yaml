@@ -24,8 +24,8 @@ nodes:
     produces: [spec.md]
     exit:
       - {hook: validate-artifacts, with: {checkmarks: none-open}}
-      - ticked-files-exist
       - verify-tests
+      - ticked-files-exist
 
   - id: human-approval
     phase: needs-review

@@ -126,9 +126,9 @@ nodes:
     produces: [tasks.md]
     exit:
       - {hook: validate-artifacts, with: {checkmarks: complete}}
-      - ticked-files-exist
       - await-inner-loops
       - verify-tests
+      - ticked-files-exist
 
   - id: verification
     phase: verification

@@ -8,7 +8,8 @@ from gitloop.git.repository import Oid
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE
 from gitloop.trust.change import Change
-from gitloop.trust.layout import Address, branch_item, is_append_only, is_record_path, owner_of
+from gitloop.trust.layout import ITEM_ID_HINT, Address, branch_item, is_append_only, is_record_path, owner_of
+from gitloop.trust.policy import is_item_id
 from gitloop.trust.set_up import beyond_set_up
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict
@@ -38,7 +39,8 @@ def _notices_on_edited_items(judge: Judge, verdicts: Sequence[ItemVerdict], own:
     touched = {judge.policy.any_item_of(delta.path) for delta in own}
     edited = [verdict for verdict in verdicts if verdict.address.item in touched]
     notices = [notice for verdict in edited for notice in verdict.notices]
-    findings = [finding for verdict in edited for node in verdict.nodes for finding in node.findings]
+    still_open = [verdict for verdict in edited if not verdict.archived_unfinished]
+    findings = [finding for verdict in still_open for node in verdict.nodes for finding in node.findings]
     return notices + [finding for finding in findings if finding.rule == "stale-approval"]
 
 
@@ -94,6 +96,7 @@ def code_findings(
         return []
     if not items:
         why, hint = _why_no_item(verdicts)
+        hint = _needs_another_name(judge.change, paths) or hint
         return per_path("no-work-item", paths, lambda path: f"{path} changes with no work item{why}", hint)
     item = items[0]
     if item.findings:
@@ -106,6 +109,20 @@ def code_findings(
         return per_path("code-before-gate", paths, lambda path: f"{path} {said}", hint)
     said = f"changes code, but {item.id} has not passed {gate.id}"
     return [*per_path("code-before-gate", paths, lambda path: f"{path} {said}", None), *gate.findings]
+
+
+def _needs_another_name(change: Change, paths: Sequence[str]) -> str | None:
+    """The way out for a new folder of the layout's that cannot be an item."""
+    root = f"{change.policy.layout_dir}/"
+    inside = [path.removeprefix(root) for path in paths if path.startswith(root)]
+    for name in dict.fromkeys(path.partition("/")[0] for path in inside if "/" in path):
+        if change.fork.files(root + name):
+            continue
+        if not is_item_id(name):
+            return f"rename the folder `{name}`, since its name is its item's id: {ITEM_ID_HINT}"
+        if change.landed(Address(name)):
+            return f"rename the folder `{name}`, since an item's id is used once"
+    return None
 
 
 def _why_no_item(verdicts: Sequence[ItemVerdict]) -> tuple[str, str]:

@@ -52,6 +52,8 @@ class Walk:
         if target and self._graph.cycles_only:
             target = [node.id for node in self._verdict.nodes if node.walked and node.has_cycle][-1]
         if target:
+            # An earlier decision's moves may lead here, and this one cannot come before its own record.
+            self._time = max([self._time, *(one.time for one in self._item.records if one.id == gate.record)])
             self._move(target, gate.outcome, gate.record)
             self.advance()
 

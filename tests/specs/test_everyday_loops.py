@@ -140,3 +140,26 @@ def test_init_writes_the_default_and_the_free_loops(sandbox):
     repo.gitloop("init", "--unsigned", "--loop=spec", "--loop=bugfix", "--test=true")
     assert "defaultLoop: pdlc-spec-loop\n" in repo.read(".gitloop/config.yaml")
     assert "freeLoops: [pdlc-bugfix-loop]\n" in repo.read(".gitloop/config.yaml")
+
+
+def test_a_rejection_is_not_escaped_by_starting_again_on_another_free_loop(bug):
+    bug.remove("docs/specs/typo")
+    bug.gitloop("start", "typo")
+    bug.write("docs/specs/typo/spec.md", "It spells.\n")
+    bug.gitloop("reject", "-m", "No", "--yes")
+    slip(bug)
+    bug.remove("docs/specs/typo")
+    slip(bug)
+    bug.gitloop("start", "typo", "--loop", "bugfix")
+    assert "[loop-unsigned]" in bug.gitloop("approve", "--yes", code=1).text
+
+
+def test_a_rejection_moves_the_item_no_earlier_than_it_was_signed(sandbox):
+    repo = sandbox.governed(config="defaultLoop: spec")
+    repo.gitloop("start", "door")
+    repo.write(SPEC, "It opens.\n")
+    repo.gitloop("approve", "--yes")
+    repo.gitloop("complete")
+    repo.gitloop("reject", "-m", "Wider", "--yes")
+    told = repo.gitloop("log").out
+    assert told.index("reject at human-approval") < told.index("human-approval -> implementation")

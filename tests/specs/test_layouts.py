@@ -231,3 +231,46 @@ def test_init_proposes_the_layout_that_it_finds(sandbox, path, settings):
     said = repo.gitloop("init", "--unsigned").text
     assert settings in said if settings else "layout" not in said
     assert "layout:" not in repo.read(".gitloop/config.yaml")
+
+
+def test_a_batch_is_no_way_round_the_specs_approval(sandbox):
+    repo = specified(sandbox)
+    repo.write(f"{CHANGE}/tasks.md", "- [ ] 1.1 Write `src/door.py`\n")
+    assert "has not passed spec-approval" in repo.gitloop("batch", "plan", "--plan", f"{CHANGE}/tasks.md", code=1).text
+    repo.gitloop("approve", "--yes")
+    assert "files: src/door.py" in repo.gitloop("batch", "plan", "--plan", f"{CHANGE}/tasks.md").out
+
+
+def test_a_renamed_change_is_told_how_to_close_its_old_item(sandbox):
+    repo = specified(sandbox)
+    repo.gitloop("approve", "--yes")
+    repo.commit()
+    repo.git("mv", CHANGE, "openspec/changes/gate")
+    assert "`gitloop cleanup 004-door`" in repo.commit(code=1).text
+    repo.gitloop("cleanup", "004-door", "--yes")
+    assert repo.commit().text == ""
+
+
+def test_a_folder_that_cannot_be_an_item_is_told_why(sandbox):
+    repo = implemented(sandbox)
+    archive(repo)
+    approve(repo)
+    repo.gitloop("land")
+    repo.git("switch", "-qc", "again", "main")
+    write(repo, CHANGE, SPEC_FILES)
+    assert "an item's id is used once" in repo.commit(code=1).text
+    repo.git("mv", CHANGE, "openspec/changes/A door")
+    assert "rename the folder `A door`" in repo.commit(code=1).text
+
+
+def test_a_task_that_was_ticked_before_adoption_is_only_shown(sandbox):
+    files = {f"{CHANGE}/{name}": text for name, text in SPEC_FILES.items()}
+    files[f"{CHANGE}/tasks.md"] = "- [x] Write `src/old.py`\n- [ ] Write `src/new.py`\n"
+    repo = governed(sandbox, "openspec", files=files)
+    repo.gitloop("start", "004-door")
+    repo.gitloop("approve", "--yes")
+    repo.replace(f"{CHANGE}/tasks.md", "[ ]", "[x]")
+    refused = repo.gitloop("approve", "--yes", code=1).text
+    assert "there is no src/new.py" in refused and "src/old.py" not in refused
+    repo.write("src/new.py", "1\n")
+    assert "not here: src/old.py" in approve(repo)

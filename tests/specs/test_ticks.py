@@ -30,6 +30,8 @@ def test_only_a_ticked_file_that_neither_side_has_blocks(sandbox):
         "- [x] Delete old/gone.py, and edit `src/app.py`": None,
         "- [x] Build dist/door.js": None,
         "- [x] Read `door.json` and `.env`, e.g. src/sample.py, with Node.js": None,
+        "- [x] ~~Create `src/struck.py`~~ It writes `out/report.csv`": None,
+        "- [x] Add `src/defaults.json`": "src/defaults.json",
         "- [ ]* Create `src/knob.py`": None,
     }
     repo = with_spec(sandbox, "\n".join(lines) + "\n")
@@ -39,9 +41,9 @@ def test_only_a_ticked_file_that_neither_side_has_blocks(sandbox):
 
 
 def test_a_person_has_the_last_word_and_is_shown_what_is_absent(sandbox):
-    repo = with_spec(sandbox, "- [x] On start, write `state/server.pid`, and read `door.json`\n")
-    repo.gitloop("force", "--to", "human-approval", "--reason", "The program makes it", "--yes")
-    assert "not here: state/server.pid, door.json" in repo.gitloop("approve", "--yes").err
+    repo = with_spec(sandbox, "- [x] Import `lodash/fp.js`, and read `door.json`\n")
+    repo.gitloop("force", "--to", "human-approval", "--reason", "It is a package's", "--yes")
+    assert "not here: lodash/fp.js, door.json" in repo.gitloop("approve", "--yes").err
     repo.commit()
     every_door_takes(repo, "merge")
     repo.write("src/app.py", "more = 1\n")

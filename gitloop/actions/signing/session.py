@@ -163,6 +163,8 @@ def open_session(
     session.rejections = rejections_to_show(session.judge, address, elsewhere)
     if bring_in(workspace, session.judge, session.item, elsewhere, only_rejections=bool(new_loop)):
         session.reload(workspace.judge())
+        if not new_loop:
+            require_usable(session.judge.verdict(address))  # what came in may have been decided on another loop
     return session
 
 

@@ -16,7 +16,7 @@ from gitloop.batch.sources.plan_files.beads import parse_beads
 from gitloop.batch.sources.plan_files.slices import Slice, parse_plan
 from gitloop.batch.sources.plan_files.task_master import parse_task_master
 from gitloop.batch.sources.task_file import read_named
-from gitloop.errors import GitloopError, nearest
+from gitloop.errors import GitloopError, Refusal, nearest
 from gitloop.formats.globs import GlobTooLarge, translate
 from gitloop.formats.text import decode, normalise
 from gitloop.git.changes import all_paths
@@ -24,6 +24,7 @@ from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.loops.task_files import covering
 from gitloop.markdown.path_resolver import PathResolver
 from gitloop.trust.charter import WILDCARD
+from gitloop.trust.layout import Address
 from gitloop.trust.policy import is_inside
 
 _PARSERS = {".json": parse_task_master, ".jsonl": parse_beads}
@@ -200,9 +201,25 @@ class PlanFiles:
     def tasks(self, notes: list[str]) -> list[Task]:
         tasks = []
         for file, keys in self.chosen.items():
+            _require_approved_spec(self.workspace, file.path)
             notes += [*file.plan.notes, *file.left_out(keys)]
             tasks += [replace(task, prompt=task.prompt + file.context) for task in file.tasks(keys)]
         return tasks
+
+
+def _require_approved_spec(workspace: Workspace, path: str) -> None:
+    """A batch's tasks have no spec gate of their own, so they must not be a way round their feature's."""
+    item = workspace.policy.layout_item_of(path)
+    if item is None:
+        return
+    judge, address = workspace.judge(), Address(item)
+    if not judge.change.exists(address) or judge.change.was_never_started(address):
+        return
+    verdict = judge.verdict_without_code(address)
+    unmet = verdict.unmet(verdict.code_position)
+    if unmet:
+        message = f"{path} is the plan of {item}, which has not passed {unmet[0].id}"
+        raise Refusal("code-before-gate", message, causes=unmet[0].findings)
 
 
 def _is_chosen(piece: Slice, slug: str) -> bool:

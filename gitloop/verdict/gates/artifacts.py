@@ -112,6 +112,8 @@ def _slot_findings(context: GateContext, slot: str) -> list[Finding]:
     hint = f"write it: `gitloop draft {item.address.arguments} {names[0]}` gives the template"
     if item.is_the_tools(names[0]):
         hint = f"write it with {item.graph.layout}, as usual"
+        if item.files and not item.siblings(names[0]):
+            hint += f"; if it was renamed or given up, a person runs {context.command('cleanup')}"
     twin = item.in_another_case(slot)
     if twin:
         hint = f"rename {twin[0]} to {twin[1]}: letter case matters in a file's name"

@@ -1,13 +1,17 @@
 """The gate that a ticked task's files are there. No verb is read: a file that neither side has was to be created."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitloop.errors import Finding
 from gitloop.git.changes import all_paths
 from gitloop.git.working_tree import WorkingTree
+from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown.document import parse_markdown
 from gitloop.markdown.named_paths import Mention, PathKind, named_paths
 from gitloop.markdown.path_resolver import PathResolver
+from gitloop.markdown.prose import words
 from gitloop.markdown.tasks import tasks_of
 from gitloop.trust.change import Change
 from gitloop.trust.policy import is_inside
@@ -18,19 +22,17 @@ from gitloop.verdict.item import Item
 
 _DATA_SUFFIXES = (
     *(".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".html"),
-    *(".md", ".txt", ".csv", ".tsv", ".log", ".lock", ".db", ".sqlite", ".pdf", ".png", ".jpg", ".zip"),
+    *(".md", ".txt", ".csv", ".tsv", ".log", ".lock", ".db", ".sqlite", ".pdf", ".png", ".jpg", ".zip", ".pid"),
 )
+_STRUCK_OUT = re.compile(r"~~[^~]++~~")
 
 
 class AbsentFile(NamedTuple):
     path: str
     document: str
     line: int
-
-    @property
-    def is_certain(self) -> bool:
-        """A bare `config.json` or `.env` is as often a file that the program reads or writes when it runs."""
-        return "/" in self.path or not (self.path.startswith(".") or self.path.lower().endswith(_DATA_SUFFIXES))
+    is_certain: bool = True
+    """False if the task may be true all the same. It is then only shown to the approver."""
 
 
 def ticked_files_exist(context: GateContext) -> HookResult:
@@ -63,7 +65,7 @@ def absent_files(change: Change, item: Item, documents: Sequence[str]) -> list[A
     changed_names = {path.rpartition("/")[2] for path in changed}
     absent: dict[str, AbsentFile] = {}
     for name in documents:
-        named = _files_of_ticked_tasks(item, name)
+        named = _files_of_ticked_tasks(change, item, name)
         doubtful = [
             one for one in named if one.path.rpartition("/")[2] not in changed_names and not tip.entry(one.path)
         ]
@@ -72,16 +74,33 @@ def absent_files(change: Change, item: Item, documents: Sequence[str]) -> list[A
         resolver = PathResolver([*all_paths(tip), *all_paths(change.base.tree), *changed], item.path(name))
         for one in doubtful:
             if not resolver.existing(one.path):
-                absent.setdefault(resolver.placed(one.path), one)
+                is_certain = one.is_certain and not _may_be_made_at_run_time(one.path, resolver)
+                place = resolver.placed(one.path)
+                if place not in absent or (is_certain and not absent[place].is_certain):
+                    absent[place] = one._replace(is_certain=is_certain)
     ignored = set() if change.repo.bare else WorkingTree(change.repo).ignored(absent)
     return [one for path, one in absent.items() if path not in ignored]
 
 
-def _files_of_ticked_tasks(item: Item, name: str) -> list[AbsentFile]:
-    return [
-        AbsentFile(named.path, item.path(name), task.line)
-        for task in tasks_of(item.document(name))
-        if task.done
-        for named in named_paths(task.text)
-        if named.kind is PathKind.FILE and named.mention is Mention.PLAIN and is_inside(named.path)
-    ]
+def _may_be_made_at_run_time(path: str, resolver: PathResolver) -> bool:
+    """A file of data in no folder that the repository has, such as `config.json`, `.env` or `out/report.csv`."""
+    name, top = path.rpartition("/")[2], path.partition("/")[0]
+    is_data = name.startswith(".") or name.lower().endswith(_DATA_SUFFIXES)
+    return is_data and not ("/" in path and resolver.existing(f"{top}/"))
+
+
+def _files_of_ticked_tasks(change: Change, item: Item, name: str) -> Iterator[AbsentFile]:
+    ticked_before = _ticked_on_the_base(change, item, name)
+    for task in tasks_of(item.document(name)):
+        for named in named_paths(_STRUCK_OUT.sub("", task.text)) if task.done else ():
+            if named.kind is PathKind.FILE and named.mention is Mention.PLAIN and is_inside(named.path):
+                yield AbsentFile(named.path, item.path(name), task.line, words(task.text) not in ticked_before)
+
+
+def _ticked_on_the_base(change: Change, item: Item, name: str) -> set[str]:
+    """Their files may have been renamed since. Only a layout's count, since nothing there lands unsigned."""
+    if not item.is_the_tools(name):
+        return set()
+    path = f"{item.address.layout_folder(item.policy)}/{name}"
+    earlier = parse_markdown(change.fork.read(path, ARTIFACT_BYTES) or b"", path)
+    return {words(task.text) for task in tasks_of(earlier) if task.done}
