@@ -52,6 +52,7 @@ QUICK = (
     "rules/test_audit.py::test_an_honest_history_passes_and_a_bypass_is_named",
     "rules/test_everyday.py::test_each_way_to_commit",
     "runner/test_loops.py::test_the_work_item_loop_runs_from_gate_to_gate",
+    "specs/test_ticks.py::test_only_a_ticked_file_that_neither_side_has_blocks",
     "verdict/test_chains.py",
     "verdict/test_state.py",
     "verdict/test_testing_plan.py",

@@ -83,7 +83,7 @@ def dump_entry(key: str, value: str | list[str], indent: str = "") -> str:
     return f"{dump_inline(key)}:" + "".join(f"\n{indent}  - {dump_inline(item)}" for item in value)
 
 
-def _dump(value: Any, dumper: type[yaml.SafeDumper | yaml.CSafeDumper], *, flow: bool = False) -> str:
+def _dump(value: Any, dumper: "type[yaml.SafeDumper | yaml.CSafeDumper]", *, flow: bool = False) -> str:
     node = _Representer(default_flow_style=flow, sort_keys=False).represent_data(value)
     text: str = yaml.serialize(node, Dumper=dumper, allow_unicode=True, width=_UNFOLDED)
     return text
