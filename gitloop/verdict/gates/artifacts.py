@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gitloop.errors import Finding, InputError
 from gitloop.loops.model import RETURNING, alternatives, is_pattern
-from gitloop.markdown import checks, unfinished
+from gitloop.markdown import checks
 from gitloop.verdict.gates.approval import is_approved
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
@@ -49,6 +49,8 @@ def lint_artifacts(context: GateContext) -> HookResult:
 
 def written_out(context: GateContext) -> HookResult:
     """It asks for no heading, so it holds in any language."""
+    from gitloop.markdown import unfinished  # the commit hook of a loop without this gate should not wait for it
+
     item, lists = context.item, context.params.get("lists")
 
     def check(name: str) -> list[Finding]:
