@@ -248,7 +248,7 @@ def test_each_repository_has_its_own_table_and_loops_scope_an_attachment(sandbox
         hooks.append(own.team_hooks[own.graph("pdlc-pr-loop").nodes["implementation"].exit[-1].hook])
         nodes = own.graph("pdlc-work-item-loop").nodes
         assert (nodes["implementation"].exit[-1].hook, nodes["verification"].exit[-1].hook) == (
-            "verify-tests",
+            "ticked-files-exist",
             "x-rule",
         )
     assert [hook.function.__code__.co_firstlineno for hook in hooks] == [4, 5]
