@@ -20,6 +20,7 @@ SIGNING_OPTIONS = {
 }
 GITLOOP_VALUED = (
     "-C -m --format --message --reason --text --goal --criterion --question --angle --validation --confirm --file --tag"
+    " --loop"
 )
 
 # The git commands that run hooks, each with those of its options that take a value.
@@ -141,6 +142,12 @@ def _within(line: str, call: Invocation) -> Iterator[Finding]:
         yield from objections(inner)
 
 
+def starting_on(loop: str) -> Finding:
+    """It names the loop, so that whoever has the policy can withdraw it for one that anyone may start."""
+    hint = "leave out --loop, or ask the user to run it in their own terminal"
+    return Finding("human-verb", f"`gitloop start --loop {loop}` signs for a person", hint=hint)
+
+
 def _gitloop(arguments: list[str]) -> Iterator[Finding]:
     found, words = split_options(arguments, GITLOOP_VALUED, mixed=True)
     options = dict(found)
@@ -152,6 +159,8 @@ def _gitloop(arguments: list[str]) -> Iterator[Finding]:
         elif verb in HUMAN_VERBS:
             hint = "tell the user what is ready, and give them the command to run in their own terminal"
             yield Finding("human-verb", f"`gitloop {verb}` is a person's decision", hint=hint)
+        elif verb == "start" and "--loop" in options and not options.keys() & {"--flow", "--yes", "-y"}:
+            yield starting_on(options["--loop"])
         elif signing := [name for name in SIGNING_OPTIONS.get(verb, ()) if name in options]:
             option = signing[0]
             hint = f"leave out {option}, or ask the user to run it in their own terminal"

@@ -1,10 +1,11 @@
 """Judges one tool call of an agent before it runs: a shell command, or an edit of a file."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitloop.agent_hooks.bypasses import bypass, objections
+from gitloop.agent_hooks.bypasses import bypass, objections, starting_on
 from gitloop.agent_hooks.invocations import Invocation, invocations, resolve, split_options
 from gitloop.agent_hooks.shell import ParseBudget
 from gitloop.errors import Finding, GitloopError
@@ -51,8 +52,21 @@ def edit_intent(path: str, folder: str) -> Intent:
 
 
 def refusals(intent: Intent, workspace: "Workspace") -> list[Finding]:
-    found = [*intent.findings, *(finding for write in intent.writes for finding in _judge_write(write, workspace))]
+    free_starts = _free_starts(workspace) if intent.findings else []
+    found = [finding for finding in intent.findings if finding not in free_starts]
+    found += [finding for write in intent.writes for finding in _judge_write(write, workspace)]
     return list(dict.fromkeys(found))
+
+
+def _free_starts(workspace: "Workspace") -> list[Finding]:
+    """Those of each free loop but the default, by its full name and by its short one."""
+    from gitloop.loops.catalog import short_name
+
+    catalog = workspace.catalog
+    with contextlib.suppress(GitloopError):  # a list that does not load frees nothing
+        names = [name for loop in catalog.other_free_loops for name in (loop, short_name(loop))]
+        return [starting_on(name) for name in names if catalog.resolve(name) in catalog.other_free_loops]
+    return []
 
 
 def _writes(call: Invocation) -> Iterator[Write]:

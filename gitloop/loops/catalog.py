@@ -72,7 +72,7 @@ class Catalog:
         for layout in Layout:
             if name in (layout, shipped_loop(layout)):
                 raise GitloopError("unknown-loop", f"`{name}` is the loop of a layout", hint=_needs_layout(layout))
-        short = [known.removeprefix("pdlc-").removesuffix("-loop") for known in self._shipped]
+        short = map(short_name, self._shipped)
         raise GitloopError("unknown-loop", f"there is no loop `{name}`", hint=nearest(name, [*short, *self.team_files]))
 
     @cached_property
@@ -91,6 +91,10 @@ class Catalog:
         """Those that anyone may start, with no signature."""
         listed = [self._startable("freeLoops", name) for name in self.policy.free_loops]
         return list(filter(None, [self.default_loop, self.layout_loop, *listed]))
+
+    @property
+    def other_free_loops(self) -> list[str]:
+        return [loop for loop in self.free_loops if loop != self.default_loop]
 
     def _startable(self, setting: str, written: str) -> str:
         try:
@@ -197,8 +201,14 @@ class Catalog:
         return load_hooks(self.files)
 
 
-def shipped_loop(short_name: str) -> str:
-    return f"pdlc-{short_name}-loop"
+def shipped_loop(name: str) -> str:
+    return f"pdlc-{name}-loop"
+
+
+def short_name(loop: str) -> str:
+    if loop.startswith("pdlc-"):
+        return loop.removeprefix("pdlc-").removesuffix("-loop")
+    return loop.removeprefix(FLOW)
 
 
 def _needs_layout(layout: Layout) -> str:

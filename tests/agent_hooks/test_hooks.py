@@ -173,3 +173,19 @@ def test_the_installed_lines_work_without_click_and_outlive_a_missing_or_older_g
         assert result.json and " gitloop.cli.agent_hook\n" in result.err and " click\n" not in result.err
         for folder in (older.parent, sandbox.root / "home"):
             assert repo.run(*line, stdin=text, env={"PATH": str(folder)}).out == ""
+
+
+def test_an_agent_may_start_a_free_loop_and_sign_for_none(sandbox):
+    repo = sandbox.governed(config="defaultLoop: spec\nfreeLoops: [bugfix]", hooks=False)
+    for loop in ("bugfix", "pdlc-bugfix-loop"):
+        assert refusal(repo, "Bash", command=f"gitloop start typo --loop {loop}") == ""
+    for more in ("--loop adhoc", "--loop bugfix --yes", "--loop bugfix --loop adhoc", "--loop $NAME"):
+        assert "[human-verb]" in refusal(repo, "Bash", command=f"gitloop start typo {more}")
+    both = "gitloop start a --loop bugfix && gitloop start b --loop adhoc"
+    assert "--loop adhoc" in refusal(repo, "Bash", command=both)
+
+    repo.gitloop("start", "door")
+    repo.write("docs/specs/door/spec.md", "It opens.\n")
+    repo.gitloop("approve", "--yes")
+    repo.remove("docs/specs/door/work-item-state.json")
+    assert "[needs-confirmation]" in repo.gitloop("start", "door", "--loop", "bugfix", stdin="y\n", code=2).text

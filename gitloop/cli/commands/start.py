@@ -1,5 +1,7 @@
 """`start`."""
 
+import sys
+
 import click
 
 from gitloop.actions.signing.session import Proposal
@@ -38,6 +40,10 @@ def start(
     address = address_to_start(workspace, item, pr, pr_repo)
     result = start_item(workspace, address, loop, goal)
     if isinstance(result, Proposal):
+        # An agent may name a free loop, so a piped answer is no person's.
+        if result.session.graph.name in workspace.catalog.other_free_loops and not (yes or sys.stdin.isatty()):
+            message = f"{address.key} has records of another loop, so a person signs its change of loop"
+            raise GitloopError("needs-confirmation", message, hint="a person runs this at a terminal, or with --yes")
         reply = sign(terminal, result, yes, f"started {address.key}")
     else:
         reply = moved(result, f"started {address.key}")
