@@ -17,7 +17,7 @@ from gitloop.git.work_branches import WorkBranch, work_branches
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.worktrees import worktrees
 from gitloop.system.process import clean_environment
-from gitloop.trust.layout import INNER_LOOPS, Address, branch_item, branch_to_start, is_record_path
+from gitloop.trust.layout import INNER_LOOPS, Address, branch_item, is_own_branch, is_record_path
 from gitloop.trust.policy import Policy
 from gitloop.verdict.judge import Judge
 
@@ -183,7 +183,7 @@ def _newest(address: Address, copies: Sequence[Place]) -> list[Place]:
         older, newer = edited[place], edited[other]
         return newer is not None and older != newer and (older is None or ancestry.is_ancestor(repo, older, newer))
 
-    own = [place for place in copies if place.branch_name == branch_to_start(place.here.policy, address)]
+    own = [place for place in copies if is_own_branch(place.here.policy, address, place.branch_name)]
     further = [place for place in copies if not own or place in own or any(is_behind(one, place) for one in own)]
     # Of copies that are alike, the one with the least other work on top speaks for all.
     ranked = sorted(further, key=lambda place: (place not in own, len(place.judge.change.commits), not place.is_here))

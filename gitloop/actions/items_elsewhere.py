@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gitloop.errors import as_command
 from gitloop.git.branches import Branch, every_branch
 from gitloop.git.snapshot import Tree
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import Address, is_own_branch
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.judge import Judge
 
@@ -32,5 +32,9 @@ def items_elsewhere(judge: Judge) -> list[Elsewhere]:
         for item in Tree.of(repo, branch.tip.commit).folder_ids(specs).keys() - known
         if is_item_id(item)
     ]
-    copies.sort(key=lambda one: (one.item, one.branch.name != Address(one.item).branch, one.branch.is_fetched))
+
+    def rank(one: Elsewhere) -> tuple[str, bool, bool]:
+        return one.item, not is_own_branch(judge.policy, Address(one.item), one.branch.name), one.branch.is_fetched
+
+    copies.sort(key=rank)
     return list({one.item: one for one in reversed(copies)}.values())[::-1]

@@ -4,7 +4,7 @@ from gitloop.actions.find_item import find_item
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError
 from gitloop.loops.terms import Actor
-from gitloop.trust.layout import Address, branch_to_start
+from gitloop.trust.layout import Address, is_own_branch
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
 from gitloop.verdict.result import ItemVerdict, Status
@@ -18,7 +18,7 @@ def items_in_hand(judge: Judge) -> list[Address]:
         address = find_item(judge, None)
     except GitloopError:
         return judge.change.carried
-    is_the_branchs = judge.snapshot.repo.branch() in (address.branch, branch_to_start(judge.policy, address))
+    is_the_branchs = is_own_branch(judge.policy, address, judge.snapshot.repo.branch())
     return [address] if is_the_branchs else judge.change.carried
 
 

@@ -62,8 +62,8 @@ def _free_starts(workspace: "Workspace") -> list[Finding]:
     """Those of each free loop but the default, by its full name and by its short one."""
     from gitloop.loops.catalog import short_name
 
-    catalog = workspace.catalog
-    with contextlib.suppress(GitloopError):  # a list that does not load frees nothing
+    with contextlib.suppress(GitloopError):  # a policy that does not load frees nothing
+        catalog = workspace.catalog
         names = [name for loop in catalog.other_free_loops for name in (loop, short_name(loop))]
         return [starting_on(name) for name in names if catalog.resolve(name) in catalog.other_free_loops]
     return []

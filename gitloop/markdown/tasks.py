@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gitloop.markdown.boxes import BOX
 from gitloop.markdown.document import Document
 from gitloop.markdown.parser import BlockKind
 from gitloop.markdown.prose import visible
@@ -21,7 +22,7 @@ def tasks_of(doc: Document) -> list[Task]:
     for block in doc.blocks:
         if block.line in boxes:
             current = block.line
-            parts[current] = [visible(block).partition("]")[2].strip()]
+            parts[current] = [BOX.sub("", visible(block), count=1).strip()]
         elif current is None:
             continue
         elif _indent(doc, block.line) <= _indent(doc, current):

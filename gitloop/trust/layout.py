@@ -99,6 +99,10 @@ def branch_item(policy: Policy, branch: str | None) -> str | None:
     return item if is_named and is_item_id(item) else None
 
 
+def is_own_branch(policy: Policy, address: Address, branch: str | None) -> bool:
+    return branch == address.branch or (not address.pr and branch_item(policy, branch) == address.item)
+
+
 def branch_to_start(policy: Policy, address: Address) -> str:
     """spec-kit's older scripts refuse a branch that does not begin with the feature's number."""
     return address.item if _is_numbered_feature(policy, address.item) and not address.pr else address.branch

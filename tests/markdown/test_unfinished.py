@@ -109,3 +109,8 @@ def test_a_range_names_all_that_it_spans(ranges):
     lines = [f"see fr{first}\u2013FR-{first + more:03}." if more else f"(FR-{first})" for first, more in ranges]
     named = {number for first, more in ranges for number in range(first, first + more + 1)}
     assert {one.line for one in unnamed(requirements, lines)} == set(range(1, 36)) - named
+
+
+@pytest.mark.parametrize("box", ["[x]", "\uff3bx\uff3d", "[x]*", "[\u00a0x]"])
+def test_a_tasks_text_starts_after_any_kind_of_box(box):
+    assert [task.text for task in tasks_of(doc(f"- {box} Write a[0].py\n"))] == ["Write a[0].py"]
