@@ -7,7 +7,7 @@ from pathlib import Path
 from gitloop.git.repository import Repository
 from gitloop.git.settings import hooks_folder
 
-SHIM_MARK = b"# Written by `gitloop hooks install`"
+_SHIM_MARK = b"# Written by `gitloop hooks install`"
 
 _EVENT = "pre-commit"
 # A comment, the start of an older husky script, or a line that only calls gitloop.
@@ -27,6 +27,10 @@ def own_commit_hooks(repo: Repository) -> list[str]:
     return [*configured, os.path.relpath(script, repo.root)]
 
 
+def is_shim_script(script: bytes) -> bool:
+    return script.partition(b"\n")[2].startswith(_SHIM_MARK)
+
+
 def kept_folder(folder: Path) -> Path:
     """Where gitloop's shim finds the hooks that were there before it.
 
@@ -43,7 +47,7 @@ def _script(folder: Path) -> Path | None:
     if is_huskys:
         users = folder.parent / _EVENT
         return users if users.is_file() else None
-    if hook.read_bytes().partition(b"\n")[2].startswith(SHIM_MARK):
+    if is_shim_script(hook.read_bytes()):
         kept = kept_folder(folder) / _EVENT
         return kept if _is_runnable(kept) else None
     return hook

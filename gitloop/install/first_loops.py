@@ -7,6 +7,7 @@ from gitloop.errors import Finding, GitloopError
 from gitloop.formats.yaml_writing import dump_entry, dump_inline
 from gitloop.git.snapshot import Snapshot
 from gitloop.loops.catalog import Catalog, shipped_loop
+from gitloop.trust.layout import FEATURE_NUMBER
 from gitloop.trust.policy import CONFIG_PATH, DEFAULT_LOOP, LAYOUT_DIRS, Layout, Policy
 
 _BESIDE_A_LAYOUT = "docs/gitloop"
@@ -45,7 +46,7 @@ def found_layouts(files: Snapshot) -> list[FoundLayout]:
 
 
 def _has_feature(files: Snapshot, folder: str) -> bool:
-    numbered = (name for name in files.folders(folder) if re.match("[0-9]{3,}-", name))
+    numbered = (name for name in files.folders(folder) if re.match(FEATURE_NUMBER, name))
     return any("spec.md" in files.files(f"{folder}/{name}") for name in numbered)
 
 

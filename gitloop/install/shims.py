@@ -12,7 +12,7 @@ from pathlib import Path
 import gitloop
 from gitloop.errors import Finding
 from gitloop.formats.placeholders import fill
-from gitloop.git.commit_hook import SHIM_MARK, kept_folder
+from gitloop.git.commit_hook import is_shim_script, kept_folder
 from gitloop.resources import shipped
 from gitloop.system.atomic_write import write_atomic
 
@@ -36,7 +36,7 @@ def read_script(path: Path) -> bytes:
 
 
 def is_shim(path: Path) -> bool:
-    return not path.is_symlink() and read_script(path).partition(b"\n")[2].startswith(SHIM_MARK)
+    return not path.is_symlink() and is_shim_script(read_script(path))
 
 
 def finds_its_interpreter(path: Path) -> bool:

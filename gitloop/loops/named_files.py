@@ -6,24 +6,25 @@ from collections.abc import Iterator
 from gitloop.errors import InputError
 from gitloop.loops.catalog import Catalog
 from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST
-from gitloop.loops.model import Graph, names_among
+from gitloop.loops.model import Graph, alternatives, is_pattern, names_among
 from gitloop.trust.layout import RECEIPTS
 
 
 class NamedFiles:
     def __init__(self, catalog: Catalog) -> None:
-        self._slots: set[str] = set()
+        self._names: set[str] = set()
+        self._patterns: set[str] = set()
         self._unread = _graphs(catalog)
 
     def has(self, name: str) -> bool:
         """Loops are compiled only until one names the file."""
-        while not any(names_among(slot, [name]) for slot in self._slots):
+        while name not in self._names and not any(names_among(pattern, [name]) for pattern in self._patterns):
             graph = next(self._unread, None)
             if graph is None:
                 return False
-            if not graph.layout:  # its documents are not in the item's folder
-                self._slots.update(_documents_of(graph))
-            self._slots.update(_receipts_of(graph))
+            self._names.update(_receipts_of(graph))
+            for document in _documents_of(graph):
+                (self._patterns if is_pattern(document) else self._names).add(document)
         return True
 
 
@@ -34,9 +35,11 @@ def _graphs(catalog: Catalog) -> Iterator[Graph]:
 
 
 def _documents_of(graph: Graph) -> Iterator[str]:
+    if graph.layout:
+        return  # its documents are not in the item's folder
     for node in graph.nodes.values():
-        yield from node.produces
-        yield from node.parameter("validates", "artifacts", "into", "spec", "upstream")
+        for slot in (*node.produces, *node.parameter("validates", "artifacts", "into", "spec", "upstream")):
+            yield from alternatives(slot)
 
 
 def _receipts_of(graph: Graph) -> Iterator[str]:

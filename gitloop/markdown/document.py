@@ -17,8 +17,6 @@ from gitloop.markdown.headings import heading_key, rendered
 from gitloop.markdown.parser import Block, BlockKind, parse_blocks
 from gitloop.markdown.prose import visible, words
 
-__all__ = ["BOX", "Box", "Document", "Section", "parse_markdown", "parse_strictly"]
-
 # CommonMark takes only a space or a tab after `##` or a bullet. Some keyboards give another space there.
 _LEADING_MARKER = re.compile(
     r"^(?:>|[^\S\n])*+(?:#{1,6}[^\S\n]++|(?:[-*+]|\d{1,9}[.)])[^\S\n]++(?=[\[\uff3b]))", re.MULTILINE

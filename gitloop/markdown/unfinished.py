@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gitloop.errors import Finding
-from gitloop.markdown.checks import says_something
+from gitloop.markdown.checks import check_boxes, says_something
 from gitloop.markdown.document import Document
 from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible
@@ -52,7 +52,7 @@ def _lacking(doc: Document, lists: str | None) -> list[Finding]:
         hint = "number them (`FR-001`, `R1`, or a list under a numbered heading), or say SHALL or MUST"
         return [Finding("no-requirement", "it states no requirement", doc.path, None, hint)]
     if lists == "tasks" and not doc.boxes:
-        return [Finding("task-open", "there is no task box", doc.path, None, "list the work as `- [ ] task`")]
+        return check_boxes(doc, need_one=True)
     return []
 
 

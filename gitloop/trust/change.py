@@ -21,6 +21,7 @@ class Change:
         """Whether the snapshot is a commit that is yet to be made."""
         self.repo, self.policy = snapshot.repo, base.policy
         self._landed: dict[Address, bool] = {}
+        self._never_started: dict[Address, bool] = {}
         self._diffs: dict[Oid, list[Delta]] = {}
 
     @cached_property
@@ -64,9 +65,11 @@ class Change:
 
     def was_never_started(self, address: Address) -> bool:
         """Of a layout's folder that the change did not make, such as one from before gitloop. It is mere files."""
-        folder = address.layout_folder(self.policy)
-        is_older = folder is not None and bool(self.fork.files(folder))
-        return is_older and not any(one.files(address.folder(self.policy)) for one in (self.snapshot, self.fork))
+        if address not in self._never_started:
+            folder, own = address.layout_folder(self.policy), address.folder(self.policy)
+            is_older = folder is not None and bool(self.fork.files(folder))
+            self._never_started[address] = is_older and not (self.snapshot.files(own) or self.fork.files(own))
+        return self._never_started[address]
 
     def addresses(self) -> list[Address]:
         """Every item, each followed by its inner loops. A layout's folder counts if it is new or started."""

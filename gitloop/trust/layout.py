@@ -13,6 +13,8 @@ STATE, RECORDS, RECEIPTS, INNER_LOOPS = "work-item-state.json", "records", "rece
 WORK, FEEDBACK, HISTORY = "WORK.md", "WORK.feedback.yaml", "WORK.history.yaml"
 CHARTER = "WORK.task.yaml"
 BRANCH_PREFIX = "work/"
+FEATURE_NUMBER = "[0-9]{3,}-"
+"""How the name of a spec-kit feature starts."""
 _LITTER = (
     r".*~|#.*#|~\$.*|.*\.(sw[a-p]|bak|orig|rej|tmp|save|autosave|kate-swp)|.*___jb_\w+|4913|thumbs\.db|desktop\.ini"
 )
@@ -109,7 +111,7 @@ def branch_to_start(policy: Policy, address: Address) -> str:
 
 
 def _is_numbered_feature(policy: Policy, name: str) -> bool:
-    return policy.layout is Layout.SPEC_KIT and re.match("[0-9]{3,}-", name) is not None
+    return policy.layout is Layout.SPEC_KIT and re.match(FEATURE_NUMBER, name) is not None
 
 
 def is_record_path(policy: Policy, path: str) -> bool:

@@ -5,7 +5,7 @@ import contextlib
 from gitloop.errors import GitloopError
 from gitloop.formats.formatter_edits import without_formatting
 from gitloop.formats.text import decode
-from gitloop.git.repository import Oid
+from gitloop.git.blobs import small_blob
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown.digest import REVIEW_COMMENTS, signed_text
 from gitloop.markdown.document import parse_markdown
@@ -32,13 +32,7 @@ def reformatted_since(item: Item, record: Record, paths: list[str]) -> set[str]:
     found = set()
     for path in filter(seen.__contains__, paths):
         with contextlib.suppress(GitloopError):  # too large, not text, or not in this clone
-            then, now = _blob(item, seen[path]), item.snapshot.read(path, ARTIFACT_BYTES)
+            then, now = small_blob(item.snapshot.repo, seen[path]), item.snapshot.read(path, ARTIFACT_BYTES)
             if then and now and then != now and wording(then, path) == wording(now, path):
                 found.add(path)
     return found
-
-
-def _blob(item: Item, oid: Oid) -> bytes | None:
-    repo = item.snapshot.repo
-    info = repo.info(oid)
-    return repo.read(info.oid) if info and info.kind == "blob" and info.size <= ARTIFACT_BYTES else None

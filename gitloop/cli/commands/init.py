@@ -65,8 +65,8 @@ def init(
         raise GitloopError("usage", "--ci-source needs --ci", hint="add --ci github or --ci gitlab")
     enrol = partial(enrol_passkey, terminal)
     own_key = KeyRequest(key, new_key, unattended_key, sys.stdin.isatty(), enrol if passkey else None)
-    request = Request(own_key, unsigned, tests, base, not no_hooks, CiHost(ci) if ci else None, ci_source)
-    request = request._replace(loops=loops, layout=Layout(layout) if layout else None)
+    host, tool = CiHost(ci) if ci else None, Layout(layout) if layout else None
+    request = Request(own_key, unsigned, tests, base, not no_hooks, host, ci_source, loops, tool)
     found = layouts_to_propose(terminal.repo, request)
     if own_key.ask and found:
         request, found = request._replace(layout=_chosen_layout(terminal, found)), []

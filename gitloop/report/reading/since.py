@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 
-from gitloop.errors import GitloopError, InputError
+from gitloop.errors import InputError
 from gitloop.formats.text import exact_digest
 from gitloop.git import ancestry, changes
+from gitloop.git.blobs import small_blob
 from gitloop.git.file_merges import file_merger
-from gitloop.git.repository import Oid, Repository, literal
+from gitloop.git.repository import Repository, literal
 from gitloop.git.snapshot import FILE, TreeEntry
-from gitloop.limits import ARTIFACT_BYTES
 from gitloop.markdown.digest import REVIEW_COMMENTS, fits_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.report.reading.files import FileChange, Version
@@ -94,7 +94,7 @@ def _version_seen(judge: Judge, item: Item, record: Record, name: str) -> Versio
     commits = ancestry.commits(repo, f"--max-count={_VERSIONS_TRIED}", *heads, "--", literal(path)) if heads else []
     committed = [delta.new.oid for _, delta in changes.commit_deltas(repo, commits, path) if delta.new]
     for oid in filter(None, [*committed, Seen.of(record).blobs.get(name)]):
-        data = _blob(repo, oid)
+        data = small_blob(repo, oid)
         if data is not None and has_digest(item, name, data, digests_of(record)[name]):
             return Version(FILE, oid)
     return None
@@ -120,7 +120,7 @@ def _rework(repo: Repository, then: Step, now: Step) -> FileChange:
     change = FileChange(now.path, Version.of(then.new), Version.of(now.new))
     if then.old == now.old:
         return change
-    ours, base, theirs = (_blob(repo, entry.oid) if entry else None for entry in (then.new, then.old, now.old))
+    ours, base, theirs = (small_blob(repo, entry.oid) if entry else None for entry in (then.new, then.old, now.old))
     if then.new and ours is not None and base is not None and theirs is not None:
         for merged in file_merger(repo).merges(ours, base, theirs):
             return change._replace(old=Version.of_bytes(repo, merged)._replace(mode=then.new.mode))
@@ -129,11 +129,3 @@ def _rework(repo: Repository, then: Step, now: Step) -> FileChange:
 
 def _identity(version: Version | None) -> TreeEntry | None:
     return TreeEntry(version.mode, version.oid) if version else None
-
-
-def _blob(repo: Repository, oid: Oid) -> bytes | None:
-    with contextlib.suppress(GitloopError):  # a partial clone that is offline
-        info = repo.info(oid)
-        if info and info.kind == "blob" and info.size <= ARTIFACT_BYTES:
-            return repo.read(info.oid)
-    return None

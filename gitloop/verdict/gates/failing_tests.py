@@ -42,9 +42,9 @@ def tests_fail_first(context: GateContext) -> HookResult:
     failure = seen_failure(item, context.node.id)
     if failure is None:
         return HookResult.wait(Finding("no-failing-test", "the tests have not been seen to fail", hint=hint))
-    added = [step.path for step in failure.change if step.new]
+    added = {step.path for step in failure.change if step.new}
     change = context.code() if added else None
     if change and not any(delta.new and delta.path in added for delta in change.deltas(added)):
-        message = f"the tests failed with {added[0]}, which the change no longer has"
-        return HookResult.wait(Finding("no-failing-test", message, added[0], hint=hint))
+        message = f"the tests failed with {min(added)}, which the change no longer has"
+        return HookResult.wait(Finding("no-failing-test", message, min(added), hint=hint))
     return HookResult.ok(f"`{failure.command}` failed")

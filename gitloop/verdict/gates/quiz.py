@@ -66,5 +66,7 @@ def is_outdated(context: GateContext) -> bool:
     if receipt["explainer"].plain() != now["explainer"]:
         return False
     then = receipt["spec"].plain()
+    if then == now["spec"]:
+        return False
     has_the_same_files = isinstance(then, dict) and then.keys() == now["spec"].keys()
     return not (has_the_same_files and all(fits_digest(context.item, name, then[name]) for name in then))

@@ -29,11 +29,12 @@ def _cycle_done(context: GateContext) -> HookResult:
 
 
 def _ticked_files_exist(context: GateContext) -> HookResult:
-    if context.code() is None:  # the commit hook should not wait for the reader of paths
+    change = context.code()
+    if change is None:  # the commit hook should not wait for the reader of paths
         return HookResult.ok()
     from gitloop.verdict.gates.ticks import ticked_files_exist
 
-    return ticked_files_exist(context)
+    return ticked_files_exist(context, change)
 
 
 GATES: dict[str, Gate] = {

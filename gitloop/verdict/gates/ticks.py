@@ -35,11 +35,10 @@ class AbsentFile(NamedTuple):
     """False if the task may be true all the same. It is then only shown to the approver."""
 
 
-def ticked_files_exist(context: GateContext) -> HookResult:
+def ticked_files_exist(context: GateContext, change: Change) -> HookResult:
     item = context.item
     names = item.present(*context.node.judged_by(context.params))
-    change = context.code()
-    if change is None or _is_decided(context):
+    if _is_decided(context):
         return HookResult.ok()
     hint = "write the file and stage it; or, if the work went another way, correct the task"
     return HookResult.of(

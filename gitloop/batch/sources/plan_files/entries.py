@@ -7,7 +7,8 @@ from itertools import zip_longest
 
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
-from gitloop.markdown.document import BOX, Box, Document
+from gitloop.markdown.boxes import BOX, Box
+from gitloop.markdown.document import Document
 from gitloop.markdown.parser import Block
 
 TASK_WORD = r"(?:task|задача|任务|任務|タスク|tarea|tâche|aufgabe)"

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.entries import plain
-from gitloop.markdown.document import BOX
+from gitloop.markdown.boxes import BOX
 from gitloop.markdown.parser import Block, BlockKind
 
 SPAN = re.compile(r"`([^`\n]+)`")
