@@ -21,6 +21,10 @@ class Answer(NamedTuple):
     """None if the agent does not report them."""
     log: str
     failure: Finding | None
+    cost: float | None = None
+    """In US dollars. None if the agent does not report it."""
+    unavailable: str = ""
+    """Why it could not work at all, if it says so: a limit, an overload, or that it is signed out."""
 
 
 class _Printed(NamedTuple):

@@ -21,7 +21,7 @@ from gitloop.loops.model import ESCALATED, IMPLEMENTATION, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
 from gitloop.runner.guard import ManagedFileGuard
-from gitloop.runner.step_tracker import StepTracker
+from gitloop.runner.step_tracker import NO_LISTENERS, Listeners, StepTracker
 from gitloop.runner.steps import Findings
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address, branch_to_start
@@ -59,7 +59,7 @@ def run(
     model: str = "",
     commits: bool = True,
     cancel: Event | None = None,
-    on_stage: Callable[[str], None] = lambda stage: None,
+    listeners: Listeners = NO_LISTENERS,
 ) -> AgentRun:
     """Threads may call this at once, each with a worktree and a `Repository` of its own.
 
@@ -78,12 +78,12 @@ def run(
             _require_runnable(workspace, verdict, branch, commits)
             agent = agent or judge.item(address).selection.agent
         selector = AgentSelector.load(workspace.repo, workspace.policy, agent, model)
-        tracker = StepTracker(workspace, address, selector, guard, commits=commits and not verdict.guest)
+        tracker = StepTracker(workspace, address, selector, guard, listeners, commits=commits and not verdict.guest)
         tracker.resume()
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
-                verdict = _Runner(tracker, on_stage).drive(judge)
+                verdict = _Runner(tracker).drive(judge)
         except Refusal as refusal:
             findings = (refusal.finding, *refusal.causes)
         except Cancelled:
@@ -146,8 +146,7 @@ def _has_no_task_to_tick(item: Item, node: NodeVerdict) -> bool:
 
 
 class _Runner:
-    def __init__(self, tracker: StepTracker, on_stage: Callable[[str], None]) -> None:
-        self._on_stage = on_stage
+    def __init__(self, tracker: StepTracker) -> None:
         self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
@@ -181,7 +180,7 @@ class _Runner:
         subject = status.route.reason if kind == FORGE else verdict.id
         self.tracker.begin(judge, node.id, stage, f"[{status.cycle.id}] {stage}: {subject}")
         status = require_at(reopen(self.workspace, status), stage)
-        self._on_stage(stage)
+        self.tracker.listeners.on_stage(stage)
         if kind == FORGE:
             self._forge(status, verdict, node)
         elif kind == APPRAISE:

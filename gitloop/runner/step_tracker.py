@@ -1,7 +1,8 @@
 """Where agents work on one item: it starts them, sees what they changed, and commits a step that has passed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from threading import Event
+from typing import NamedTuple
 
 from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import Answer, call_agent, log_path
@@ -20,10 +21,29 @@ from gitloop.verdict.cycles.work_files import parse_history
 from gitloop.verdict.judge import Judge
 
 
+class Listeners(NamedTuple):
+    """Who hears of a run as it goes on. Appraisers call them from threads of their own."""
+
+    on_stage: Callable[[str], None] = lambda stage: None
+    on_call: Callable[[Agent], None] = lambda agent: None
+    on_answer: Callable[[Answer], None] = lambda answer: None
+
+
+NO_LISTENERS = Listeners()
+
+
 class StepTracker:
     def __init__(
-        self, workspace: Workspace, address: Address, selector: AgentSelector, guard: ManagedFileGuard, *, commits: bool
+        self,
+        workspace: Workspace,
+        address: Address,
+        selector: AgentSelector,
+        guard: ManagedFileGuard,
+        listeners: Listeners,
+        *,
+        commits: bool,
     ) -> None:
+        self.listeners = listeners
         self.workspace, self.address, self.selector, self.guard = workspace, address, selector, guard
         self.answers: list[Answer] = []
         self.commits: list[str] = []
@@ -87,8 +107,10 @@ class StepTracker:
     ) -> Answer:
         log = log_path(self.workspace.repo, self.address.key, name)
         told = {"item": self.address.item, "folder": self.address.folder(self.workspace.policy), **facts}
+        self.listeners.on_call(agent)
         answer = call_agent(agent, self.workspace.repo, prompt, log, told, cancel)
         self.answers.append(answer)
+        self.listeners.on_answer(answer)
         return answer
 
     def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:

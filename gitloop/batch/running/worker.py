@@ -1,36 +1,30 @@
 """Takes one item of a batch as far as it can go without a person. It runs in a thread, in the item's worktree."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from threading import Event
 
 from gitloop.actions.workspace import Workspace
 from gitloop.agents.calls import Answer
 from gitloop.batch.landing.relay import Relay
-from gitloop.batch.ledger import LedgerTask, Topic
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.running import provision
+from gitloop.batch.running.promotion import promote_or_fail
 from gitloop.batch.running.rebase import finish_rebase, reopen_if_goal_fails
 from gitloop.batch.runs import BatchRun
 from gitloop.batch.states import WITH_AN_AGENT, TaskState
-from gitloop.errors import Finding, Refusal
+from gitloop.errors import Refusal
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.writing import rebasing
 from gitloop.git.writing.worktrees import uncommitted
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
-from gitloop.loops.promotions import PROMOTIONS, Promotion, dump_promotions, promoted
-from gitloop.loops.task_loop import GOAL
 from gitloop.runner import run
-from gitloop.runner.run import AgentRun, RunResult
+from gitloop.runner.run import RunResult
+from gitloop.runner.step_tracker import Listeners
 from gitloop.system.process import Cancelled
-from gitloop.trust.charter import CharterTask, Depth
 from gitloop.trust.layout import Address
-from gitloop.verdict.cycles.feedback import storable
-from gitloop.verdict.cycles.status import CycleStatus
-from gitloop.verdict.item import Item
-from gitloop.verdict.next_step import assignment
 
-_PROMOTED_FOR = ("cycle-limit", "escalated")
 _STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
 
 
@@ -93,43 +87,14 @@ class Worker:
                 agent=self.ledger.agent,
                 commits=self.ledger.commits,
                 cancel=self._cancel,
-                on_stage=self._at_stage,
+                listeners=Listeners(on_stage=self._at_stage),
             )
             self._count_tokens(workspace, ending.tokens, ending.agent_runs)
             if self._cancel.is_set():
                 raise Cancelled
             if ending.result is not RunResult.STOPPED:
                 return
-            self._promote_or_fail(workspace, ending)
-
-    def _promote_or_fail(self, workspace: Workspace, ending: AgentRun) -> None:
-        first, *causes = ending.findings
-        judge = workspace.judge()
-        item = judge.item(self.address)
-        node = assignment(ending.verdict).node
-        stopped = next((task for task in self.charter.tasks if node and task.cycle == node.id), None)
-        if stopped is None:
-            self.run.mark(self.task.item, at_fault="")
-            raise Refusal(first.rule, first.message, causes=tuple(causes))
-        feedback = CycleStatus(judge.change, item, item.graph.nodes[stopped.cycle]).unresolved
-        causes += [Finding("feedback-open", one.text) for one in feedback]
-        may_go_deeper = stopped.depth is not Depth.FULL and stopped.id not in item.promotions
-        if not may_go_deeper or first.rule not in _PROMOTED_FOR:
-            self.run.mark(self.task.item, at_fault=stopped.id)
-            raise Refusal(first.rule, first.message, causes=tuple(causes))
-        goal_failed = any(one.source == GOAL for one in feedback)
-        self._promote(workspace, item, stopped, Promotion(goal_failed, _messages(causes or [first])))
-
-    def _promote(self, workspace: Workspace, item: Item, old: CharterTask, promotion: Promotion) -> None:
-        with workspace.lock(self.address):
-            workspace.write(item.path(PROMOTIONS), dump_promotions({**item.promotions, old.id: promotion}))
-        new = promoted(old, promotion)
-        task = self.ledger.by_id[old.id]
-        task.tier, task.depth = new.tier, new.depth
-        task.promoted = f"from {old.tier} \u00d7 {old.depth}"
-        message = f"promoted to {new.tier} \u00d7 {new.depth}"
-        self._say(message)
-        self.run.decide(Topic.PROMOTION, f"{old.id} was {message}: {promotion.failure.splitlines()[0]}")
+            promote_or_fail(self.run, self.task.item, workspace, ending)
 
     def _rebase(self, workspace: Workspace) -> Workspace:
         repo, head = self.repo, self._head()
@@ -168,7 +133,3 @@ class Worker:
         head = self.repo.commit("HEAD")
         assert head
         return head
-
-
-def _messages(findings: Sequence[Finding]) -> str:
-    return storable("\n".join(finding.message for finding in findings))
