@@ -12,8 +12,9 @@ from gitloop.actions.workspace import Workspace
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.git.snapshot import Tree
 from gitloop.loops.hook_specs import NO_CODE_CHANGE, VALIDATE_ARTIFACTS, VERIFY_TESTS
+from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.terms import Verb
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import CHARTER, Address
 from gitloop.trust.records import Binding, Kind, Record
 from gitloop.verdict.edited_documents import premises
 from gitloop.verdict.gates.guest import edits_on
@@ -29,11 +30,22 @@ def propose_approval(workspace: Workspace, address: Address, node: str | None, c
     if gate == session.graph.closing_gate and _has_unnoted_approvals(session):
         save_pending_moves(workspace, address)  # or the documents would land marked as drafts
         session = open_session(workspace, address)
+    if session.item.loop == TASK_LOOP:
+        _require_no_task_beneath(session)
     notices = _reach(session, gate, binds_change=gate == session.graph.closing_gate)
     record = approval_record(session, gate, comment)
     require_within_bounds(session, record)
     details = _unsigned_choice(session.item)
     return Proposal(f"approve {gate} of {address.key}", session, (record,), details=details, notices=notices)
+
+
+def _require_no_task_beneath(session: SigningSession) -> None:
+    """Where the branch has merged the base since it began, its own change cannot be told from another task's."""
+    judge = session.judge
+    for other in judge.change.in_flight:
+        if other != session.address and CHARTER in judge.item(other).files and not judge.closings.counted(other):
+            message = f"this change holds the task {other.key} too, which no one has approved"
+            raise Refusal("task-beneath", message, hint=f"approve and land {other.key} first")
 
 
 def _unsigned_choice(item: Item) -> tuple[str, ...]:

@@ -23,8 +23,9 @@ from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
 from gitloop.trust.policy import Policy
-from gitloop.verdict.find_base import base_for_commit, base_for_head, find_base
+from gitloop.verdict.find_base import base_for_commit, find_base
 from gitloop.verdict.judge import Judge, JudgeOptions
+from gitloop.verdict.task_base import base_for_task
 
 if TYPE_CHECKING:
     from gitloop.actions.events import Events
@@ -62,15 +63,14 @@ class Workspace:
 
     @cached_property
     def base(self) -> Base:
-        if self._revision is not None:
-            return self._main_base
-        return base_for_head(self.repo, self._main_base, self.cache)
+        return self.base_for(self.repo.commit("HEAD"), self.repo.branch())
 
     def base_for(self, commit: Oid | None, branch: str | None) -> Base:
         """What the work on any branch is judged against."""
-        if self._revision is not None:
-            return self._main_base
-        return base_for_commit(self._main_base, commit, branch, self.cache)
+        base = self._main_base
+        if self._revision is None:
+            base = base_for_commit(base, commit, branch, self.cache)
+        return base_for_task(base, commit, branch)
 
     def in_worktree(self, repo: Repository) -> "Workspace":
         return Workspace(repo, self._revision, progress=self.progress)

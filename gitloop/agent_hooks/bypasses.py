@@ -8,7 +8,8 @@ from gitloop.errors import Finding
 
 HUMAN_VERBS = (
     "review", "select", "approve", "reject", "attest", "signoff", "goal", "brief", "skip", "force", "cleanup", "land",
-    "cycle extend", "cycle accept", "cycle stop", "batch start", "batch retry", "signers recover",
+    "cycle extend", "cycle accept", "cycle stop", "batch start", "batch retry", "batch review", "batch add",
+    "batch stop", "batch drop", "signers recover",
 )  # fmt: skip
 # Anyone's verbs, and the options with which they sign for a person.
 SIGNING_OPTIONS = {

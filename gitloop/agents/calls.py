@@ -33,9 +33,13 @@ class _Printed(NamedTuple):
     reports_error: bool = False
 
 
+def logs_folder(repo: Repository, item: str) -> str:
+    return f"{repo.common_dir}/gitloop/logs/{item}"
+
+
 def log_path(repo: Repository, item: str, name: str) -> str:
     """A new name, with no suffix, among an item's logs. They sort by time."""
-    folder = f"{repo.common_dir}/gitloop/logs/{item}"
+    folder = logs_folder(repo, item)
     os.makedirs(folder, exist_ok=True)
     return f"{folder}/{re.sub('[-:.]', '', now())}-{re.sub(r'[^A-Za-z0-9.]+', '-', name)[:80]}"
 

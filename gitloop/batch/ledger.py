@@ -14,7 +14,7 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 
 from gitloop.batch.model import EdgeJson, Source, SyntheticReason, Topology, may_commit
-from gitloop.batch.states import OVER, TaskState
+from gitloop.batch.states import OVER, Hold, TaskState
 from gitloop.errors import InputError
 from gitloop.formats.text import decode
 from gitloop.hosts.host import PullState
@@ -58,7 +58,7 @@ class LedgerTask(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=Tru
     at_fault: str = ""
     """The task whose cycle stopped, which in a group may be another one."""
     built: bool
-    """Its cycles have converged, and it has yet to be put on the branch that it is stacked on."""
+    """Its cycles have converged, and it has yet to be put on what it rests on."""
     recheck: bool
     """A rebase has begun, and the goal has not passed since."""
     head: str
@@ -71,6 +71,24 @@ class LedgerTask(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=Tru
     """The commits that this run has pushed, which are all that it may force a push over."""
     host_note: str = ""
     """What the host last said of its pull request."""
+    behind: list[str] = msgspec.field(default_factory=list)
+    """The tasks of other runs that it waits for, each as `RUN/ID`."""
+    added: bool = False
+    """It joined the run later, under a batch record of its own."""
+    held: Hold | None = None
+    approved: bool = False
+    refusals: int = 0
+    """How often in a row its agent was unavailable."""
+    model: str = ""
+    """Of its latest agent."""
+    seconds: float = 0
+    """How long it has been worked on, up to `since`."""
+    since: float = 0
+    """While it is worked on, when `seconds` was last brought up to date."""
+    cost: float | None = None
+    """In US dollars, as far as its agents report it."""
+    reckoned: int = 0
+    """The part of `tokens` that stands for calls which reported none."""
 
     @property
     def over(self) -> bool:
@@ -89,6 +107,7 @@ class Topic(StrEnum):
     RELAY = "relay"
     AFK = "afk"
     RETRY = "retry"
+    STEERING = "steering"
 
 
 class Decision(TypedDict):
@@ -111,6 +130,8 @@ class Ledger(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True, d
     tasks: Annotated[list[LedgerTask], msgspec.Meta(min_length=1)]
     decisions: list[Decision]
     edges: list[EdgeJson]
+    paused: str = ""
+    """Why the agent is unavailable, while it is."""
 
     @cached_property
     def by_item(self) -> dict[str, list[LedgerTask]]:
@@ -137,6 +158,28 @@ class Ledger(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=True, d
             for other in filter(None, (*task.blockers, task.stacked_on)):
                 waiting[self.by_id[other].item].append(task)
         return waiting
+
+    def stacked_on(self, task: LedgerTask) -> LedgerTask | None:
+        names = (one.stacked_on for one in self.by_item[task.item] if one.stacked_on)
+        return next((self.by_id[name] for name in names), None)
+
+    def blockers(self, task: LedgerTask) -> list[LedgerTask]:
+        """Of its whole item."""
+        names = dict.fromkeys(name for one in self.by_item[task.item] for name in one.blockers)
+        return [self.by_id[name] for name in names]
+
+    def beneath(self, task: LedgerTask) -> list[LedgerTask]:
+        """The tasks whose branches its own is put on, until they land. There is one for each item."""
+        below = [*(self.blockers(task) if self.works_ahead else ()), *filter(None, [self.stacked_on(task)])]
+        return list({one.item: one for one in below}.values())
+
+    def reindex(self) -> None:
+        """After a task, or what one waits for, has come or gone."""
+        self.__dict__.clear()
+
+    @property
+    def works_ahead(self) -> bool:
+        return self.has("ahead") and self.commits
 
     def has(self, flag: str) -> bool:
         return any(flag in names for names in self.flags.values())

@@ -38,6 +38,13 @@ class Topology(StrEnum):
     SPLIT = "split"
 
 
+class Order(StrEnum):
+    """Whether a task waits for those that only come before it in its plan."""
+
+    PLAN = "plan"
+    FILES = "files"
+
+
 class Source(StrEnum):
     """Where a task, or its scope, came from. `REFS` is a work item or an issue. A scout gives only a scope."""
 
@@ -95,6 +102,8 @@ class Task:
     goal: tuple[str, ...] = ()
     imported_goal: bool = False
     """The commands come from a plan, an item or a scout, so they run only if a person has seen them."""
+    red: bool = False
+    """It is expected to end with failing tests, which a later task makes pass."""
     prompt: str = ""
     questions: tuple[Question, ...] = ()
     synthetic: SyntheticReason | None = None
@@ -119,6 +128,8 @@ class Options:
     dry: bool = False
     width: int = 4
     stack: bool = False
+    ahead: bool = False
+    order: Order = Order.PLAN
     strict: bool = False
     budget: int | None = None
     topology: Topology | None = None
@@ -151,6 +162,15 @@ class Amendments:
     sets: tuple[str, ...] = ()
     drops: tuple[str, ...] = ()
     edges: tuple[str, ...] = ()
+    no_edges: tuple[str, ...] = ()
+
+
+class Claim(NamedTuple):
+    """A task that has been started already, and has not landed."""
+
+    name: str
+    """`RUN/ID` for another run's, and the id alone for one of the run that is being added to."""
+    files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -161,6 +181,7 @@ class Gathered:
     """What the scouts cost."""
     goals: tuple[str, ...] = ()
     """The free-form goals that some of the tasks were split from."""
+    claims: tuple[Claim, ...] = ()
 
 
 EdgeJson = TypedDict("EdgeJson", {"from": str, "to": str, "grade": EdgeGrade, "reason": str})
@@ -187,7 +208,7 @@ class Placed:
     worktree: str
     """`wt-<id>`. The tasks of a unified group share their first one's."""
     waits_for: tuple[str, ...] = ()
-    """The tasks in other worktrees that must have landed before it starts."""
+    """The tasks in other worktrees that must have landed before it starts, or with `--ahead` be ready."""
     stacked_on: str = ""
     """The task on whose branch it is based."""
     delegated: bool = False
@@ -196,6 +217,8 @@ class Placed:
     downgraded: str = ""
     """Each names the rung of the budget ladder that did it."""
     notes: tuple[str, ...] = ()
+    behind: tuple[tuple[str, str], ...] = ()
+    """The claims that it waits for, each with the reason."""
 
 
 class Group(NamedTuple):
@@ -221,3 +244,13 @@ class Plan:
     @cached_property
     def by_id(self) -> Mapping[str, Placed]:
         return {placed.task.id: placed for placed in self.tasks}
+
+    @property
+    def rounds(self) -> int:
+        """How often a person is needed, where no task starts before its blockers have landed."""
+        by_worktree: dict[str, int] = {}
+        for placed in self.tasks:
+            blockers = (self.by_id[name] for name in placed.waits_for)
+            earlier = [by_worktree[one.worktree] - one.delegated for one in blockers]
+            by_worktree[placed.worktree] = max(earlier, default=0) + 1
+        return max(by_worktree.values())

@@ -3,24 +3,27 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from threading import RLock
 from typing import TypedDict, Unpack
 
-from gitloop.batch.ledger import Decision, Ledger, Topic, dump_ledger, parse_ledger
-from gitloop.batch.states import TaskState, may_move
-from gitloop.errors import GitloopError, InputError, Refusal
+from gitloop.batch.ledger import Decision, Ledger, LedgerTask, Topic, dump_ledger, parse_ledger
+from gitloop.batch.states import Hold, TaskState, may_move
+from gitloop.errors import GitloopError, InputError, Refusal, nearest
 from gitloop.git import branches
 from gitloop.git.repository import Repository, pass_lock_to_git
 from gitloop.git.snapshot import Tree
 from gitloop.hosts.host import PullState
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.system.atomic_write import write_atomic
-from gitloop.system.locks import locked
+from gitloop.system.locks import is_locked, locked
 from gitloop.trust.charter import Charter, parse_charter
 from gitloop.trust.layout import CHARTER, RECORDS, Address
 from gitloop.verdict.judge import Judge
+
+_LONGER_THAN_A_LOOK = 0.1
+"""In seconds. `is_live` takes the lock for a moment."""
 
 
 class Changes(TypedDict, total=False):
@@ -41,6 +44,9 @@ class Changes(TypedDict, total=False):
     pr_state: PullState
     pushed: list[str]
     host_note: str
+    held: Hold | None
+    approved: bool
+    refusals: int
 
 
 class BatchRun:
@@ -52,6 +58,8 @@ class BatchRun:
         self.id = ledger.run_id
         self.folder = runs_folder(repo) / f"run-{self.id}"
         self.changed: Callable[[], None] = lambda: None
+        self.is_saved = True
+        """False for a copy that is only brought up to date in order to be shown."""
         self._writing = RLock()
         self._gathering = False
         self._unsaved = False
@@ -61,7 +69,7 @@ class BatchRun:
         with self._writing:
             old = self.ledger.by_item[item][0].state
             assert may_move(old, state), f"{item} cannot go from {old} to {state}"
-            return self._set(item, {"state": state, "failure_rule": "", **changes})
+            return self._set(item, {"state": state, "failure_rule": "", "held": None, "approved": False, **changes})
 
     def mark(self, item: str, **changes: Unpack[Changes]) -> bool:
         """Changes every task of an item, and says whether any of it was new."""
@@ -100,7 +108,28 @@ class BatchRun:
 
     def save(self) -> None:
         with self._writing:
-            write_atomic(f"{self.folder}.json", dump_ledger(self.ledger))
+            if self.is_saved:
+                write_atomic(f"{self.folder}.json", dump_ledger(self.ledger))
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[None]:
+        """For a change that `mark` cannot make. No other thread writes meanwhile, and it is saved as one."""
+        with self.at_once():
+            yield
+            self._unsaved = True
+
+    @property
+    def is_live(self) -> bool:
+        """Whether some process holds the run."""
+        return self.folder.is_dir() and is_locked(str(self.folder))
+
+    def task(self, name: str) -> LedgerTask:
+        """By its id, or its item's."""
+        found = self.ledger.by_id.get(name) or next(iter(self.ledger.by_item.get(name, ())), None)
+        if found is None:
+            hint = nearest(name, [*self.ledger.by_id])
+            raise GitloopError("unknown-task", f"the run {self.id} has no task `{name}`", hint=hint)
+        return found
 
     def charter_path(self, item: str) -> Path:
         return self.folder / "items" / item / CHARTER
@@ -110,9 +139,10 @@ class BatchRun:
         return parse_charter(path.read_bytes(), str(path))
 
     def signed_files(self, item: str) -> dict[str, bytes]:
-        """What goes into an item's folder. A record that `retry` signed is kept beside that item's charter."""
+        """What goes into an item's folder. A record that `retry` or `add` signed is kept beside that item's charter."""
         own = self.charter_path(item)
-        paths = [*sorted(self.folder.glob(f"{RECORDS}/[!.]*")), *sorted(own.parent.glob(f"{RECORDS}/[!.]*"))]
+        folders = [own.parent] if self.ledger.by_item[item][0].added else [self.folder, own.parent]
+        paths = [path for folder in folders for path in sorted(folder.glob(f"{RECORDS}/[!.]*"))]
         return {**{f"{RECORDS}/{path.name}": path.read_bytes() for path in paths}, CHARTER: own.read_bytes()}
 
     @property
@@ -173,6 +203,12 @@ def find_run(repo: Repository, run_id: str | None) -> BatchRun:
     return first
 
 
+def run_with(repo: Repository, run_id: str | None, names: Sequence[str]) -> BatchRun:
+    """Of several unfinished runs, the one that has these tasks, if only one has."""
+    having = [run for run in candidates(repo, run_id) if names and run.ledger.by_id.keys() >= set(names)]
+    return having[0] if len(having) == 1 else find_run(repo, run_id)
+
+
 def tally(ledger: Ledger) -> str:
     return ", ".join(f"{count} {state}" for state, count in Counter(task.state for task in ledger.tasks).items())
 
@@ -185,7 +221,7 @@ def holding_run(found: BatchRun) -> Iterator[BatchRun]:
         raise InputError("bad-ledger", "the run's signed files are gone", path=str(found.folder), hint=hint)
     what = f"the run {found.id}"
     with (
-        locked(str(found.folder), what, wait_seconds=0),
+        locked(str(found.folder), what, wait_seconds=_LONGER_THAN_A_LOOK),
         locked(f"{found.folder}/items", what) as lock,
         pass_lock_to_git(lock),
     ):

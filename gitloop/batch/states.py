@@ -13,12 +13,20 @@ class TaskState(StrEnum):
     MERGED = "merged"
     DONE = "done"
     FAILED = "failed"
+    DROPPED = "dropped"
+
+
+class Hold(StrEnum):
+    """Why a task is parked until a person lets it go on."""
+
+    QUESTION = "question"
+    STOPPED = "stopped"
 
 
 WITH_AN_AGENT = frozenset({TaskState.RUNNING, TaskState.REVIEW})
 AT_WORK = WITH_AN_AGENT | {TaskState.PROVISIONED}
 """A run that is killed leaves its tasks in these, and `resume` starts them as it starts those that wait."""
-OVER = frozenset({TaskState.MERGED, TaskState.DONE})
+OVER = frozenset({TaskState.MERGED, TaskState.DONE, TaskState.DROPPED})
 _NOT_OVER = frozenset(TaskState) - OVER
 
 REACHED_FROM: dict[TaskState, frozenset[TaskState]] = {
@@ -30,7 +38,7 @@ REACHED_FROM: dict[TaskState, frozenset[TaskState]] = {
     TaskState.REVIEW: WITH_AN_AGENT,
     # Its work is finished, or its pull request was opened again.
     TaskState.READY: WITH_AN_AGENT | {TaskState.PARKED},
-    # It waits for another task, it is finished and blocks one, or its pull request was closed.
+    # It waits for another task, an agent or a person; it is finished and blocks one; or its pull request was closed.
     TaskState.PARKED: AT_WORK | {TaskState.PLANNED, TaskState.READY},
     # A person may land a branch at any time.
     TaskState.MERGED: _NOT_OVER,
@@ -38,6 +46,7 @@ REACHED_FROM: dict[TaskState, frozenset[TaskState]] = {
     TaskState.DONE: WITH_AN_AGENT | {TaskState.MERGED},
     # An error may come even after a worker has finished its task.
     TaskState.FAILED: _NOT_OVER | {TaskState.DONE},
+    TaskState.DROPPED: _NOT_OVER,
 }
 """The legal moves: each state, and those from which a task may enter it."""
 

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from gitloop.actions.review.comments import checked, parse_comment
+from gitloop.actions.review.conclude import Outcome, conclude, prepare
 from gitloop.actions.review.reviews import Decision, Review
 from gitloop.cli.output import show
 from gitloop.cli.pager import page
+from gitloop.cli.signer import ready_to_sign
 from gitloop.cli.signing import comma_separated
 from gitloop.cli.terminal import Terminal
 from gitloop.errors import GitloopError
 from gitloop.loops.terms import Verb
-from gitloop.report.proposals import reading_rows
+from gitloop.report.proposals import proposal_rows, reading_rows
 from gitloop.report.text import counted, error_rows
 from gitloop.verdict.record_data import LineComment
 
@@ -18,7 +20,20 @@ _INSTEAD = "--approve or --reject, and --yes"
 _NEEDED = {Verb.GOAL: "How can one tell that the goal is met?", Verb.BRIEF: "What should the review answer?"}
 
 
-def ask_for_decisions(terminal: Terminal, drafts: Sequence[Decision]) -> list[Decision]:
+def decide_at_terminal(
+    terminal: Terminal, drafts: Sequence[Decision], *, is_decided: bool, yes: bool, push: bool
+) -> list[Outcome]:
+    decisions = drafts if is_decided else _ask_for_decisions(terminal, drafts)
+    if not decisions:
+        return []
+    prepared = prepare(decisions)
+    rows = [row for proposal in prepared.proposals for row in proposal_rows(proposal)]
+    if is_decided:
+        terminal.confirm(rows, "Sign it?" if len(decisions) == 1 else f"Sign all {len(decisions)}?", yes)
+    return conclude(prepared, ready_to_sign(terminal, decisions[0].review.identity, rows), push=push)
+
+
+def _ask_for_decisions(terminal: Terminal, drafts: Sequence[Decision]) -> list[Decision]:
     """`drafts` have what the options gave. A person who quits is asked about what they have decided."""
     decisions: list[Decision] = []
     for number, draft in enumerate(drafts, start=1):

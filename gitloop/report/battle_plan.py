@@ -8,6 +8,7 @@ from typing import Any
 from gitloop.batch.model import Edge, Placed, Plan, Source, Topology
 from gitloop.hosts.addresses import issue_of
 from gitloop.report.text import columns, padded
+from gitloop.trust.charter import is_literal
 
 _ALIGN_UP_TO = 48
 _DETAIL = " " * 8
@@ -26,12 +27,15 @@ def battle_plan_json(plan: Plan) -> dict[str, Any]:
                 "wave": placed.wave,
                 "worktree": placed.worktree,
                 "notes": _conditions(placed),
+                "behind": [name for name, _ in placed.behind],
             }
             for placed in plan.tasks
         ],
         "edges": [edge.as_json() for edge in plan.edges],
         "groups": [{"topology": group.topology, "tasks": list(group.tasks)} for group in plan.groups],
         "notes": list(plan.notes),
+        "ahead": plan.options.ahead,
+        "reviews": {"withAhead": 1, "withoutAhead": plan.rounds},
     }
     if plan.options.host:
         content["host"] = plan.options.host
@@ -144,6 +148,8 @@ def _details(plan: Plan, placed: Placed, edges: Sequence[Edge]) -> Iterator[str]
         else:
             how = "blocked on"
         yield f"{how} {_ref(blocker)} — {edge.reason}"
+    for name, why in placed.behind:
+        yield f"blocked on {name}, which is under way — {why}; --no-edge {name}:{placed.task.id} lifts that"
     yield f"files: {', '.join(placed.task.files) or 'unknown, so it may change any, and runs beside no other task'}"
     yield from (f"goal:  {command}" for command in placed.task.goal)
     yield from _conditions(placed)
@@ -153,6 +159,7 @@ def _term_rows(plan: Plan) -> list[str]:
     stale = [f"{_ref(placed)} — {placed.task.stale}" for placed in plan.tasks if placed.task.stale]
     terms = {
         "relay:": [_relay(plan, placed) for placed in plan.tasks if placed.waits_for] or ["none"],
+        "people:": [_people(plan)],
         "merge:": _merge(plan),
         "commit:": [_commit(plan)],
         "host:": _host(plan),
@@ -164,22 +171,35 @@ def _term_rows(plan: Plan) -> list[str]:
 
 def _relay(plan: Plan, placed: Placed) -> str:
     blockers = _refs(plan, placed.waits_for)
+    if plan.options.ahead:
+        return f"{_ref(placed)} starts on the work of {blockers}, after its goal and review; it lands after that"
     changes = f"{blockers}'s changes" if len(placed.waits_for) == 1 else f"the changes of {blockers}"
     return f"{_ref(placed)} releases when {changes} are proven on its base"
 
 
+def _people(plan: Plan) -> str:
+    if plan.rounds == 1:
+        return "needed once, at the end, with or without --ahead"
+    if plan.options.ahead:
+        return f"needed once, at the end; without --ahead, {plan.rounds:,} times"
+    return f"needed {plan.rounds:,} times, to land what the next tasks wait for; with --ahead, once"
+
+
 def _merge(plan: Plan) -> list[str]:
-    by_hand = "`gitloop approve` and `gitloop land`"
+    by_hand = "`gitloop batch review --land`"
     if delegated := _refs(plan, (placed.task.id for placed in plan.tasks if placed.delegated)):
         quiet = _count(plan.options.quiet_time, "quiet second")
-        return [f"`afk` may land {delegated}, after {quiet} and the seven checks", f"human for the rest — {by_hand}"]
+        rows = [f"`afk` may land {delegated}, after {quiet} and the seven checks"]
+        if not all(is_literal(entry) for placed in plan.tasks if placed.delegated for entry in placed.task.files):
+            rows.append("but not a change to a file that only a folder or a wildcard covers")
+        return [*rows, f"human for the rest — {by_hand}"]
     if not plan.options.afk:
         why = "no `afk`"
     elif plan.options.dry:
         why = "`afk` is inert"
     else:
         why = "`afk` may land no task"
-    return [f"human ({why}) — you merge each task with {by_hand}"]
+    return [f"human ({why}) — you land the tasks with {by_hand}"]
 
 
 def _commit(plan: Plan) -> str:

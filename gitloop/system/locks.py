@@ -26,6 +26,18 @@ def locked(folder: str, what: str, wait_seconds: float = _LOCK_WAIT_SECONDS) -> 
         os.close(handle)
 
 
+def is_locked(folder: str) -> bool:
+    """Whether someone holds it through `locked`. Two who only ask do not see each other."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        lock_file(handle, shared=True, wait=False)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(handle)
+    return False
+
+
 def lock_file(handle: int, *, shared: bool = False, wait: bool = True) -> None:
     """Until the handle is closed. Without `wait`, a lock that another holds raises `BlockingIOError`."""
     # Imported here, so that the commands that only read run where there is none.

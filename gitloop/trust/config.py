@@ -158,6 +158,7 @@ _SETTINGS: Settings = {
     "notify": ("notify", Field.texts),
     "timeout": ("timeout", lambda field: field.integer(minimum=1)),
     "afk": ("afk", Field.flag),
+    "ahead": ("ahead", Field.flag),
     "tokensPerRun": ("tokens_per_run", lambda field: field.integer(minimum=1)),
     "approval": ("approval", _gate_rule),
     "gates": ("gates", lambda field: tuple((node, _gate_rule(rule)) for node, rule in field.mapping().items())),

@@ -125,6 +125,7 @@ class Policy(NamedTuple):
     notify: tuple[str, ...] = ()
     timeout: int = 1800
     afk: bool = False
+    ahead: bool = False
     tokens_per_run: int = 50_000
     approval: GateRule = GateRule()
     gates: tuple[tuple[str, GateRule], ...] = ()

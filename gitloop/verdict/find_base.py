@@ -50,12 +50,6 @@ def protected_tips(base: Base) -> dict[str, Tip]:
     return tips
 
 
-def base_for_head(repo: Repository, base: Base, cache: Cache) -> Base:
-    if not base.policy.protected.written:
-        return base
-    return base_for_commit(base, repo.commit("HEAD"), repo.branch(), cache)
-
-
 def base_for_commit(base: Base, commit: Oid | None, branch: str | None, cache: Cache) -> Base:
     """Another protected branch, if the commit is on that, or has commits of one that the base lacks."""
     if not (base.policy.protected.written and base.commit) or commit is None or branch == base.branch:

@@ -33,8 +33,12 @@ class Publisher:
         self._relay = relay
 
     def target(self, task: LedgerTask) -> str:
-        below = self._relay.stacked_on(task)
-        return below.branch if below and not below.over else self._run.ledger.base
+        """No one branch is right for a task that rests on several."""
+        below = self._unlanded_beneath(task)
+        return below[0].branch if len(below) == 1 else self._run.ledger.base
+
+    def _unlanded_beneath(self, task: LedgerTask) -> list[LedgerTask]:
+        return [one for one in self._run.ledger.beneath(task) if not one.over]
 
     def sync(self, task: LedgerTask) -> bool:
         """Whether the host's note is new. A failure becomes that note, and is tried again at the next poll."""
@@ -44,7 +48,7 @@ class Publisher:
             note = f"not up to date on the host: {error.finding.message}"
         parked = task.pr_state is PullState.CLOSED or self._run.ledger.dependents[task.item]
         with self._run.at_once():
-            self._run.move(task.item, TaskState.PARKED if parked else TaskState.READY)
+            self._run.move(task.item, TaskState.PARKED if parked else TaskState.READY, approved=task.approved)
             return self._run.mark(task.item, host_note=note)
 
     def publish(self, task: LedgerTask) -> Pull:
@@ -53,10 +57,10 @@ class Publisher:
         if pull is None or pull.state is PullState.OPEN:
             self._record(task, pull)
             moved = self._push(task)
-            target, below = self.target(task), self._relay.stacked_on(task)
+            target = self.target(task)
             if pull is None:
                 pull = self.host.open_pull(task.branch, target, *self._title_and_body(task))
-            elif below and pull.target == below.branch != target:
+            elif pull.target != target and any(pull.target == one.branch for one in self._run.ledger.tasks):
                 self.host.retarget(pull.number, target)
                 pull = self.host.pull(pull.number)
             elif moved:
@@ -106,8 +110,7 @@ class Publisher:
         tip, there = self._relay.tip(self._run.repo, task), remote.at_origin(self._run.repo, task.branch)
         if tip is None or tip == there:
             return False
-        below = self._relay.stacked_on(task)
-        if below and not below.over and not below.pr:
+        if below := next((one for one in self._unlanded_beneath(task) if not one.pr), None):
             raise HostError(f"{below.id}, which it is stacked on, has no pull request yet")
         if shared := ancestry.merge_base(self._run.repo, self._relay.base(self._run.repo), [tip]):
             self.require_pushed(shared)
@@ -132,13 +135,12 @@ class Publisher:
 
     def _title_and_body(self, task: LedgerTask) -> tuple[str, str]:
         """No id but an issue's own is written."""
-        tasks, below = self._run.ledger.by_item[task.item], self._relay.stacked_on(task)
+        tasks = self._run.ledger.by_item[task.item]
         titles = [" ".join(one.title.split()) for one in tasks]
         parts = ["\n".join(f"- {title[:_TITLE]}" for title in titles)]
         for one in tasks:
             if number := issue_of(one.id):
                 parts.append(f"Closes #{number}")
-        if below and not below.over:
-            parts.append(f"Stacked on {below.pr_url}, which lands first.")
+        parts += [f"Stacked on {below.pr_url}, which lands first." for below in self._unlanded_beneath(task)]
         parts.append("To approve it, run `gitloop approve` on this branch, then commit and push.")
         return "; ".join(titles)[:_TITLE], "\n\n".join(parts)

@@ -1,22 +1,40 @@
 """Applies what a person changes at the gate. Of two amendments to one thing, the last wins."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TypeVar
 
-from gitloop.batch.model import NEEDS_SCOUT, Amendments, EdgeGrade, Grade, Task, Topology
+from gitloop.batch.model import NEEDS_SCOUT, Amendments, Claim, EdgeGrade, Grade, Task, Topology
 from gitloop.errors import GitloopError, nearest
 from gitloop.formats.globs import GlobTooLarge
 from gitloop.loops.task_files import covering
 from gitloop.trust.charter import Depth, Tier
 from gitloop.trust.policy import is_inside
 
-_FIELDS = ("tier", "depth", "difficulty", "blastRadius", "files", "symbols", "goal", "title", "kind", "answer", "group")
+_FIELDS = (
+    "tier",
+    "depth",
+    "difficulty",
+    "blastRadius",
+    "files",
+    "symbols",
+    "goal",
+    "title",
+    "kind",
+    "answer",
+    "group",
+    "expectRed",
+)
 _ANSWER = re.compile(r"answer([0-9]{0,6})")
 _LISTED = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 Choice = TypeVar("Choice", bound=StrEnum)
+
+
+class _Switch(StrEnum):
+    TRUE = "true"
+    FALSE = "false"
 
 
 @dataclass
@@ -29,6 +47,8 @@ class Amended:
     groups: dict[str, Topology | str] = field(default_factory=dict)
     """A topology for the task's whole group, or another task, whose worktree it shares. In the order given."""
     edges: dict[tuple[str, str], EdgeGrade] = field(default_factory=dict)
+    lifted: set[tuple[str, str]] = field(default_factory=set)
+    """The edges that are to go. The first of each may be a claim."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -36,12 +56,14 @@ def bad_amendment(message: str, hint: str) -> GitloopError:
     return GitloopError("bad-amendment", message, hint=hint)
 
 
-def amend(tasks: Sequence[Task], amendments: Amendments) -> Amended:
+def amend(tasks: Sequence[Task], amendments: Amendments, claims: Sequence[Claim]) -> Amended:
     amended = Amended({task.id: task for task in tasks})
     for text in amendments.sets:
         _set(amended, text)
     for text in amendments.edges:
         _force_edge(amended, text)
+    for text in amendments.no_edges:
+        _lift_edge(amended, text, {claim.name for claim in claims})
     if dropped := {_known(name, amended.tasks) for name in amendments.drops}:
         _drop(amended, dropped)
     return amended
@@ -95,6 +117,8 @@ def _set(amended: Amended, text: str) -> None:
             task = replace(task, title=value)
         case "kind":
             task = replace(task, kind=value)
+        case "expectred":
+            task = replace(task, red=_one_of(value, _Switch, target) is _Switch.TRUE)
         case other if answer := _ANSWER.fullmatch(other):
             task = _answered(task, answer[1], value)
         case _:
@@ -146,6 +170,17 @@ def _force_edge(amended: Amended, text: str) -> None:
     )
 
 
+def _lift_edge(amended: Amended, text: str, claims: Container[str]) -> None:
+    if text.count(":") != 1:
+        raise bad_amendment(f"`{text}` is not an edge", "write A:B to let B start without A")
+    first, second = (name.strip() for name in text.split(":"))
+    ends = (first if first in claims else _known(first, amended.tasks), _known(second, amended.tasks))
+    if ends in amended.edges:
+        raise bad_amendment(f"the edge {text} is both forced and lifted", "leave one of the two out")
+    amended.lifted.add(ends)
+    amended.notes.append(f"lifted: {':'.join(ends)}")
+
+
 def _drop(amended: Amended, dropped: set[str]) -> None:
     gone = {name: amended.tasks.pop(name) for name in sorted(dropped)}
     if not amended.tasks:
@@ -155,6 +190,7 @@ def _drop(amended: Amended, dropped: set[str]) -> None:
             kept = [one for one in inherited if one in amended.tasks and one != name]
             amended.tasks[name] = replace(task, follows=tuple(dict.fromkeys([*task.follows, *kept])))
     amended.edges = {ends: grade for ends, grade in amended.edges.items() if dropped.isdisjoint(ends)}
+    amended.lifted = {ends for ends in amended.lifted if dropped.isdisjoint(ends)}
     amended.groups = {name: group for name, group in amended.groups.items() if dropped.isdisjoint((name, group))}
     amended.notes.append(f"dropped: {', '.join(gone)}")
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitloop.batch.model import GRADES, Edge, EdgeGrade, Task
-from gitloop.batch.planning.amendments import bad_amendment
+from gitloop.batch.model import GRADES, Edge, EdgeGrade, Order, Task
+from gitloop.batch.planning.amendments import Amended, bad_amendment
 from gitloop.batch.planning.overlaps import overlapping_sets
 from gitloop.batch.planning.triage import graded
 from gitloop.ordering import Pair, cycles, in_order
@@ -22,6 +22,7 @@ class _Stated(StrEnum):
     FORCED = "forced by an amendment"
     PLAN_ORDER = "plan predecessor"
     DECLARED = "declared blocker"
+    IMPLIED = "implied by a lifted edge"
     CYCLE = "stated cycle, ordered by priority"
 
 
@@ -48,16 +49,20 @@ def priority(task: Task) -> tuple[int, int, str, str]:
     return GRADES.index(graded(task.blast_radius)), -len(task.files), padded, task.id
 
 
-def collide(given: Sequence[Task], forced: Mapping[tuple[str, str], EdgeGrade]) -> Collisions:
-    """`forced` has the grade of each edge that an amendment names."""
-    ranked = sorted(given, key=priority)
+def collide(amended: Amended, order: Order, claims: Container[str]) -> Collisions:
+    """An order that is lifted still says which of two tasks that overlap goes first."""
+    ranked, forced = sorted(amended.tasks.values(), key=priority), amended.edges
     notes: dict[str, list[str]] = defaultdict(list)
-    stated = _stated(ranked, forced, notes)
+    stated = _stated(ranked, forced, notes, claims)
     flagged = _break_cycles(ranked, stated, forced)
     ranks = in_order(range(len(ranked)), stated)
     tasks = [ranked[rank] for rank in ranks]
     at = {task.id: position for position, task in enumerate(tasks)}
     reasons = {(at[ranked[first].id], at[ranked[second].id]): why for (first, second), why in stated.items()}
+    if order is Order.FILES:
+        reasons = {pair: why for pair, why in reasons.items() if why is not _Stated.PLAN_ORDER}
+    lifted = {(at[first], at[second]) for first, second in amended.lifted if first in at}
+    _lift(reasons, lifted, tasks)
     softened = {(at[first], at[second]) for (first, second), grade in forced.items() if grade is EdgeGrade.SOFT}
     symbols = [{name.casefold(): name for name in task.symbols} for task in tasks]
     places = _shared_places(tasks, symbols, {position for pair in softened for position in pair})
@@ -74,12 +79,31 @@ def collide(given: Sequence[Task], forced: Mapping[tuple[str, str], EdgeGrade]) 
             edges[pair] = Edge(blocker, dependent, EdgeGrade.HARD, reason)
         elif overlap:
             reason = f"{overlap.grade} overlap, {overlap.where}"
-            if ranks[pair[0]] > ranks[pair[1]]:
+            if pair in lifted:
+                reason += "; lifting the edge does not part them"
+            elif ranks[pair[0]] > ranks[pair[1]]:
                 reason += "; stated order overrules priority"
             edges[pair] = Edge(blocker, dependent, overlap.grade, reason)
         if overlap and overlap.grade is EdgeGrade.HARD and pair not in softened:
             coupled.add(pair)
     return Collisions(tasks, edges, coupled, notes, flagged)
+
+
+def _lift(reasons: dict[Pair, _Stated], lifted: set[Pair], tasks: Sequence[Task]) -> None:
+    """The rest keep their order: B waits for what A waited for, and what waited for B waits for A too."""
+    left = set(lifted)
+    while pair := min(left & reasons.keys(), default=None):
+        left.remove(pair)
+        del reasons[pair]
+        implied = [(other, pair[1]) for other, later in reasons if later == pair[0]]
+        implied += [(pair[0], other) for earlier, other in reasons if earlier == pair[1]]
+        for one in implied:
+            if one in left or one not in lifted:
+                reasons.setdefault(one, _Stated.IMPLIED)
+    if left:
+        blocker, dependent = (tasks[position].id for position in min(left))
+        hint = "lift an edge that the plan shows; tasks that share a file keep their order"
+        raise bad_amendment(f"nothing states that {dependent} waits for {blocker}", hint)
 
 
 def _softened_edge(blocker: str, dependent: str, stated: _Stated, overlap: _Overlap | None) -> Edge:
@@ -90,7 +114,10 @@ def _softened_edge(blocker: str, dependent: str, stated: _Stated, overlap: _Over
 
 
 def _stated(
-    ranked: Sequence[Task], forced: Mapping[tuple[str, str], EdgeGrade], notes: dict[str, list[str]]
+    ranked: Sequence[Task],
+    forced: Mapping[tuple[str, str], EdgeGrade],
+    notes: dict[str, list[str]],
+    claims: Container[str],
 ) -> dict[Pair, _Stated]:
     rank = {task.id: number for number, task in enumerate(ranked)}
     folded = {name.casefold(): number for name, number in rank.items()}
@@ -99,6 +126,8 @@ def _stated(
         for names, role in ((task.follows, _Stated.PLAN_ORDER), (task.blockers, _Stated.DECLARED)):
             for name in names:
                 other = rank.get(name, folded.get(name.casefold()))
+                if other is None and name in claims:
+                    continue
                 if other is None:
                     notes[task.id].append(f"{role} outside this run: {name}")
                 elif other == number:

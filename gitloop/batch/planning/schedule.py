@@ -7,6 +7,7 @@ from itertools import pairwise
 from gitloop.batch.model import EdgeGrade, Group, Options, Topology
 from gitloop.batch.planning.amendments import bad_amendment
 from gitloop.batch.planning.collisions import Collisions
+from gitloop.batch.planning.red_tasks import joined_to_red
 from gitloop.ordering import Pair, components, cycles, in_order
 
 MIXED_KIND = "unified (mixed kind)"
@@ -41,6 +42,7 @@ def group(graph: Collisions, options: Options, asked: Mapping[str, Topology | st
         _, topology = max((forced[one] for one in part if one in forced), default=(0, options.topology))
         if topology is Topology.UNIFIED or (not topology and _is_tightly_coupled(graph, part)):
             joined += pairwise(part)
+    joined += joined_to_red(graph, joined)
     units = [Unit(part, not all(tasks[one].files for one in part)) for part in components(len(tasks), joined)]
     size = {unit.members[0]: len(unit.members) for unit in units}
     return units, [

@@ -51,15 +51,16 @@ class AutoLander:
         return self._attempt(task, base, has_moved)
 
     def _may_land(self, task: LedgerTask) -> bool:
-        below = self._context.relay.stacked_on(task)
-        if below and not below.over:
+        if not all(below.over for below in self._context.ledger.beneath(task)):
             return False
         return os.path.isdir(task.worktree) and task.pr_state in (None, PullState.OPEN)
 
     def _attempt(self, task: LedgerTask, base: Oid, has_moved: bool) -> bool:
         context = self._context
-        with context.worker(task) as worker:
-            failure = land_unattended(worker.workspace(), task, base, context.ledger.base, context.publisher)
+        with context.worktree_of(task) as worktree:
+            failure = land_unattended(
+                context.workspace_of(task, worktree), task, base, context.ledger.base, context.publisher
+            )
         self._last_attempt[task.item] = _Attempt(time.time(), context.tip(task), base)
         if failure is None:
             context.run.decide(Topic.AFK, f"{task.id} was landed unattended, after the seven checks")

@@ -2,17 +2,22 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Event
+from typing import NamedTuple
 
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.model import AGENT_RUNS
 from gitloop.batch.running.auto_land import AutoLander
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.provision import add_worktree
+from gitloop.batch.running.waiting import park_or_release
 from gitloop.batch.running.watcher import TaskWatcher
 from gitloop.batch.running.worker import Worker
-from gitloop.batch.states import AT_WORK, WITH_AN_AGENT, TaskState
+from gitloop.batch.states import AT_WORK, WITH_AN_AGENT, Hold, TaskState
+from gitloop.batch.steering import requests
+from gitloop.batch.steering.changes import apply
 from gitloop.git.repository import Oid
 from gitloop.system.process import Cancelled, cancellable
 
@@ -20,17 +25,24 @@ _POLL = 1.0
 _OUT_OF_BUDGET = "rung 2: the budget ran out"
 
 
+class _Job(NamedTuple):
+    future: Future[None]
+    cancel: Event
+
+
 class Dispatcher:
     def __init__(self, context: RunContext) -> None:
         self._context = context
         self._watcher = TaskWatcher(context)
         self._auto_lander = AutoLander(context, self._watcher)
-        self._working: dict[str, Future[None]] = {}
-        self._preparing: dict[str, Future[None]] = {}
+        self._working: dict[str, _Job] = {}
+        self._preparing: dict[str, _Job] = {}
+        self._only: Collection[str] | None = None
+        self._is_stopping = False
 
-    def drive(self, changed: Callable[[], None], *, watch: bool) -> None:
-        """`changed` hears that the ledger has changed."""
-        context = self._context
+    def drive(self, changed: Callable[[], None], only: Collection[str] | None = None) -> None:
+        """`changed` hears that the ledger may look different. With `only`, no other item starts, and none lands."""
+        context, self._only = self._context, only
 
         def on_change() -> None:
             context.wake.set()
@@ -39,39 +51,64 @@ class Dispatcher:
         context.run.changed = on_change
         with ThreadPoolExecutor(context.ledger.max + 1) as pool:
             try:
-                self._replan_lost_worktrees()
-                while self._tick(pool) or (watch and any(task.awaits_merge for task in context.ledger.first_tasks)):
-                    context.wake.wait(_POLL)
+                self._take_up()
+                while self._tick(pool) or self._is_watching():
+                    if not context.wake.wait(_POLL):
+                        changed()
             finally:
-                context.cancel.set()
+                for job in (*self._working.values(), *self._preparing.values()):
+                    job.cancel.set()
 
-    def _replan_lost_worktrees(self) -> None:
+    def _take_up(self) -> None:
         """The ledger says what was true when it was written."""
+        if self._only is None:
+            self._context.pause.end()
         for task in self._context.ledger.first_tasks:
+            task.since = 0
             begun = task.state in AT_WORK or task.awaits_merge or task.built
             if begun and not os.path.isdir(task.worktree):
                 self._context.run.move(task.item, TaskState.PLANNED, note="its worktree was gone")
 
+    def _is_watching(self) -> bool:
+        def may_go_on(task: LedgerTask) -> bool:
+            waits_outside_the_run = task.state is TaskState.PARKED and (task.behind or task.refusals)
+            return bool(task.awaits_merge or task.held is Hold.QUESTION or waits_outside_the_run)
+
+        context = self._context
+        return context.watch and not self._is_stopping and any(map(may_go_on, context.ledger.first_tasks))
+
     def _tick(self, pool: ThreadPoolExecutor) -> bool:
         """Whether anything will happen without a person."""
-        context = self._context
-        context.wake.clear()
+        self._context.wake.clear()
         self._collect_finished_jobs()
+        if self._only is None:
+            self._take_requests()
+        if self._is_stopping:
+            return False
         base = self._watcher.base()
         idle = self._idle()
-        for task in idle:
-            self._watcher.check(task, base)
-        for task in reversed(idle):
-            if task.state is TaskState.MERGED and all(other.over for other in context.ledger.dependents[task.item]):
-                context.run.move(task.item, TaskState.DONE)
-        self._start(pool, self._park_or_release(idle, base))
+        self._watcher.check_all(idle, base)
+        startable = park_or_release(self._context, idle, base)
+        self._start(pool, [task for task in startable if self._only is None or task.item in self._only])
         landing = self._poll_ready_tasks(base)
         return bool(self._working or self._preparing) or landing
 
     def _collect_finished_jobs(self) -> None:
         for jobs in (self._working, self._preparing):
-            for item in [item for item, job in jobs.items() if job.done()]:
-                jobs.pop(item).result()
+            for item in [item for item, job in jobs.items() if job.future.done()]:
+                jobs.pop(item).future.result()
+
+    def _take_requests(self) -> None:
+        """One that is about a task at work ends that work first, and waits for a later tick."""
+        jobs = self._working | self._preparing
+        for path, request in requests.pending(self._context.run):
+            if in_the_way := [jobs[item] for item in request.items if item in jobs]:
+                for job in in_the_way:
+                    job.cancel.set()
+                return
+            self._is_stopping |= isinstance(request, requests.StopRun)
+            apply(self._context.run, request)
+            path.unlink()
 
     def _idle(self) -> list[LedgerTask]:
         """The main thread may move only these. Any other is its worker's."""
@@ -86,54 +123,16 @@ class Dispatcher:
             for task in ready:
                 pending |= self._watcher.sync(publisher, task)
         for task in ready:
-            if task.delegated:
+            if task.delegated and self._only is None:
                 pending |= self._auto_lander.poll(task, base)
         return pending
 
-    def _park_or_release(self, idle: list[LedgerTask], base: Oid) -> list[LedgerTask]:
-        """Parks the tasks that must wait, and gives those that may start."""
-        run = self._context.run
-        startable = []
-        with run.at_once():
-            for task in idle:
-                if task.over or task.awaits_merge or task.state is TaskState.FAILED or task.deferred:
-                    continue
-                if why := self._why_parked(task, base):
-                    run.move(task.item, TaskState.PARKED, head="", note=why)
-                else:
-                    startable.append(task)
-        return startable
-
-    def _why_parked(self, task: LedgerTask, base: Oid) -> str | None:
-        ledger = self._context.ledger
-        blockers = [ledger.by_id[name] for one in ledger.by_item[task.item] for name in one.blockers]
-        for blocker in blockers:
-            if why := self._why_held_by(blocker, base):
-                return why
-        below = self._context.relay.stacked_on(task)
-        if below is None or below.awaits_merge:
-            return None
-        below_has_begun = below.state in WITH_AN_AGENT or below.built
-        if below_has_begun and not task.built and ledger.commits:
-            return None
-        return self._why_held_by(below, base)
-
-    def _why_held_by(self, blocker: LedgerTask, base: Oid) -> str | None:
-        context = self._context
-        waits = f"waits for {blocker.id}"
-        if blocker.state is TaskState.FAILED:
-            return f"{waits}, which failed"
-        if not blocker.over:
-            return f"{waits}, which is deferred" if blocker.deferred else waits
-        why = context.relay.why_not_landed(context.repo, blocker, base)
-        if why is None:
-            return None
-        if not context.ledger.commits:
-            return f"{waits}: --automode without --afk commits nothing"
-        return f"{waits}: {why}"
-
     def _start(self, pool: ThreadPoolExecutor, startable: list[LedgerTask]) -> None:
         context = self._context
+        # A task that the agent refuses for a reason of its own must not keep the others from it.
+        startable.sort(key=lambda task: task.refusals)
+        if context.pause.is_on:
+            startable = startable[:1] if context.pause.is_due and not self._working else []
         waiting: list[LedgerTask] = []
         for task in startable:
             if waiting or len(self._working) >= context.ledger.max:
@@ -163,24 +162,26 @@ class Dispatcher:
         runs = sum(AGENT_RUNS[one.depth] for item in (*self._working, task.item) for one in ledger.by_item[item])
         return ledger.spent + runs * self._context.workspace.policy.tokens_per_run <= ledger.budget
 
-    def _submit(self, pool: ThreadPoolExecutor, task: LedgerTask, job: Callable[[Worker], object]) -> Future[None]:
-        context = self._context
+    def _submit(self, pool: ThreadPoolExecutor, task: LedgerTask, job: Callable[[Worker], object]) -> _Job:
+        context, cancel = self._context, Event()
+        has_worktree = False
 
         def attempt() -> None:
-            if task.state is TaskState.FAILED:
-                return  # it got no worktree
+            if not has_worktree:
+                return
             with (
-                context.failing_on_error(task),
+                context.containing_errors(task, cancel),
                 contextlib.suppress(Cancelled),
-                cancellable(context.cancel),
-                context.worker(task) as worker,
+                cancellable(cancel),
+                context.worktree_of(task) as worktree,
             ):
-                job(worker)
+                job(Worker(context, task, worktree, cancel))
                 if task.awaits_merge:
                     context.notify(task, "batch.task_ready", f"ready on {task.branch}")
 
-        with context.failing_on_error(task):
-            add_worktree(context.run, context.workspace.policy, task, context.relay.start_point(context.repo, task))
+        with context.containing_errors(task, cancel):
+            add_worktree(context.run, context.workspace.policy, task, context.stacking.start_point(context.repo, task))
+            has_worktree = True
         future = pool.submit(attempt)
         future.add_done_callback(lambda _: context.wake.set())
-        return future
+        return _Job(future, cancel)

@@ -1,38 +1,28 @@
 """Turns an approved plan into a run: charters, one signed record for them all, and the ledger."""
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from ulid import ULID
-
-from gitloop.actions.signing.objections import rejections_to_show
-from gitloop.actions.signing.session import require_within_reach
 from gitloop.actions.workspace import Workspace
+from gitloop.batch.batch_record import signed_record
 from gitloop.batch.ledger import Decision, Ledger, LedgerTask, Topic
 from gitloop.batch.model import Options, Placed, Plan, Source, Topology
-from gitloop.batch.runs import BatchRun, branch_taken, run_ids
+from gitloop.batch.runs import BatchRun, branch_taken, read_run, run_ids
 from gitloop.batch.states import TaskState
-from gitloop.errors import GitloopError, Refusal, nearest
-from gitloop.formats.text import exact_digest
+from gitloop.batch.steering import requests
+from gitloop.errors import GitloopError, Refusal
 from gitloop.git import branches
-from gitloop.git.snapshot import Tree
 from gitloop.keys.identity import SigningIdentity
-from gitloop.limits import DATA_BYTES
-from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.task_files import EVERYTHING
 from gitloop.system.atomic_write import write_atomic
-from gitloop.system.clock import now
-from gitloop.trust.change import Change
 from gitloop.trust.charter import Charter, CharterTask, dump_charter
-from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, RECORDS, Address
-from gitloop.trust.policy import is_inside, is_item_id
-from gitloop.trust.records import Binding, Kind, Record
-from gitloop.verdict.judge import Judge
+from gitloop.trust.layout import CHARTER, ITEM_ID_HINT, Address
+from gitloop.trust.policy import is_item_id
+from gitloop.trust.records import Kind
 
 BATTLE_PLAN = "battle-plan.txt"
 
@@ -70,8 +60,6 @@ def launch(
 ) -> BatchRun:
     """`shown` is the battle plan as the person saw it. The ledger is written last: without it there is no run."""
     by_item, options = tasks_by_item(workspace, plan, run_id), plan.options
-    home = Path(f"{workspace.repo.root}-batch-{run_id}")
-    item_of = {placed.task.id: item for item, tasks in by_item.items() for placed in tasks}
     ledger = Ledger(
         run_id=run_id,
         invocation=invocation,
@@ -84,95 +72,86 @@ def launch(
         agent=options.agent,
         host=options.host,
         planning_tokens=plan.tokens,
-        tasks=[_ledger_task(placed, item_of[placed.task.id], home) for placed in plan.tasks],
+        tasks=_ledger_tasks(workspace, plan, run_id, by_item),
         decisions=[Decision(at=Topic.PLAN, note=note) for note in plan.notes],
         edges=[edge.as_json() for edge in plan.edges],
     )
     run = BatchRun(workspace.repo, ledger)
-    charters = {item: dump_charter(_charter(run_id, tasks)) for item, tasks in by_item.items()}
-    judge = workspace.judge()
-    starts = [r.id for item in by_item for r in judge.item(Address(item)).trusted if r.kind in (Kind.START, Kind.BATCH)]
-    said = "unreviewed (--automode)" if options.automode else "yes, forge them"
-    text = shown.encode(errors="replace")
-    for name, data in _signed(workspace, identity, run_id, charters, {BATTLE_PLAN: text}, said, starts).items():
+    charters, signed = _signed_plan(workspace, identity, plan, run_id, by_item, shown)
+    for name, data in {**signed, BATTLE_PLAN: shown.encode(errors="replace")}.items():
         write_atomic(run.folder / name, data)
-    write_atomic(run.folder / BATTLE_PLAN, text)
     for item, data in charters.items():
         write_atomic(run.charter_path(item), data)
     run.save()
     return run
 
 
-def failed_task(run: BatchRun, name: str) -> LedgerTask:
-    task = run.ledger.by_id.get(name)
-    if task is None:
-        hint = nearest(name, [*run.ledger.by_id])
-        raise GitloopError("unknown-task", f"the run {run.id} has no task `{name}`", hint=hint)
-    if task.state is not TaskState.FAILED:
-        raise Refusal("not-failed", f"{name} has not failed: it is {task.state}", hint="run `gitloop batch resume`")
-    if task.at_fault not in ("", name):
-        message = f"{name} has not failed: {task.at_fault}, of the same group, has"
-        raise Refusal("not-failed", message, hint=f"run `gitloop batch retry {task.at_fault}`")
-    return task
-
-
-def rejections(workspace: Workspace, task: LedgerTask) -> list[Record]:
-    """Those on a task's branch, for the person who is asked to sign for it again."""
-    tip = branches.at_ref(workspace.repo, f"refs/heads/{task.branch}")
-    if tip is None:
-        return []
-    return rejections_to_show(
-        Judge(Change(workspace.base, Tree.of(workspace.repo, tip), [tip]), workspace.cache), Address(task.item)
+def addition(workspace: Workspace, identity: SigningIdentity, run: BatchRun, plan: Plan, shown: str) -> requests.Add:
+    """Signs more tasks for a run. Their record is kept beside each one's charter."""
+    by_item = tasks_by_item(workspace, plan, run.id)
+    _require_new(read_run(run.repo, run.id), plan, by_item)
+    charters, signed = _signed_plan(workspace, identity, plan, run.id, by_item, shown)
+    for item, data in charters.items():
+        for name, content in {**signed, CHARTER: data}.items():
+            write_atomic(run.charter_path(item).parent / name, content)
+    tasks = _ledger_tasks(workspace, plan, run.id, by_item)
+    for task in tasks:
+        task.added = True
+        waves = (run.ledger.by_id[name].wave for name in task.blockers if name in run.ledger.by_id)
+        task.wave += max(waves, default=0)
+    note = f"{identity.name} added {', '.join(plan.by_id)}"
+    return requests.Add(
+        tasks=tasks, edges=[edge.as_json() for edge in plan.edges], planning_tokens=plan.tokens, note=note
     )
 
 
-def retry(
-    workspace: Workspace, identity: SigningIdentity, run: BatchRun, task: LedgerTask, more_files: Sequence[str]
-) -> None:
-    """Signs an item's charter again, with one more pass for a task, and perhaps more files."""
-    if stray := next((path for path in more_files if not is_inside(path.removesuffix("/"))), None):
-        raise GitloopError("usage", f"`{stray}` is not a path from the repository's root", hint="write src/app.py")
-    path, charter = run.charter_path(task.item), run.charter(task.item)
-    tasks = tuple(_widened(one, more_files) if one.id == task.id else one for one in charter.tasks)
-    data = dump_charter(replace(charter, tasks=tasks))
-    known = re.findall(rf"(?m)^{RECORDS}/(\w+)-batch\.yaml$", "\n".join(run.signed_files(task.item)))
-    for name, content in _signed(workspace, identity, run.id, {task.item: data}, {}, f"retry {task.id}", known).items():
-        write_atomic(path.parent / name, content)
-    write_atomic(path, data)
-    task.files = list(dict.fromkeys([*task.files, *more_files]))
-    run.move(task.item, TaskState.PLANNED, note="", failed_from="")
-    run.decide(
-        Topic.RETRY, f"{identity.name} gave {task.id} another pass" + "".join(f", and {path}" for path in more_files)
+def as_in_run(options: Options, ledger: Ledger) -> Options:
+    """For tasks that are added. They are always shown to a person, and the run's own budget holds for them."""
+    if not ledger.commits:
+        raise Refusal("usage", f"the run {ledger.run_id} commits nothing", hint="start another batch for these tasks")
+    return replace(
+        options,
+        afk=ledger.has("afk"),
+        stack=ledger.has("stack"),
+        ahead=ledger.has("ahead"),
+        strict=ledger.has("strict"),
+        agent=ledger.agent,
+        host=ledger.host,
+        quiet_time=ledger.quiet_time,
     )
 
 
-def _widened(task: CharterTask, more_files: Sequence[str]) -> CharterTask:
-    return replace(task, files=tuple(dict.fromkeys([*task.files, *more_files])), retries=task.retries + 1)
+def _require_new(run: BatchRun, plan: Plan, items: Collection[str]) -> None:
+    if taken := sorted({*plan.by_id, *items} & {*run.ledger.by_id, *run.ledger.by_item}):
+        message = f"the run {run.id} has a task `{taken[0]}` already"
+        raise Refusal("task-exists", message, hint="give the new one another id")
 
 
-def _signed(
+def _signed_plan(
     workspace: Workspace,
     identity: SigningIdentity,
+    plan: Plan,
     run_id: str,
-    charters: Mapping[str, bytes],
-    more: Mapping[str, bytes],
-    comment: str,
-    supersedes: Sequence[str],
-) -> dict[str, bytes]:
-    if large := next((item for item, data in charters.items() if len(data) > DATA_BYTES), None):
-        raise GitloopError("too-large", f"the task of {large} is past the limit of 4 MiB", hint="shorten its prompt")
-    documents = {**{f"{item}/{CHARTER}": data for item, data in charters.items()}, **more}
-    binding = Binding({name: exact_digest(data) for name, data in documents.items()})
-    record = Record(
-        str(ULID()), Kind.BATCH, workspace.policy.id, run_id, TASK_LOOP, "task", identity.name, now(), comment
-    )
-    record = replace(record, binding=binding, supersedes=tuple(supersedes))
-    require_within_reach(workspace.policy, record)
-    return identity.files([record], workspace.judge().verifier)[0]
+    by_item: Mapping[str, Sequence[Placed]],
+    shown: str,
+) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The charters by item, and the files of the record that binds them."""
+    charters = {item: dump_charter(_charter(run_id, tasks)) for item, tasks in by_item.items()}
+    judge = workspace.judge()
+    starts = [r.id for item in by_item for r in judge.item(Address(item)).trusted if r.kind in (Kind.START, Kind.BATCH)]
+    said = "unreviewed (--automode)" if plan.options.automode else "yes, forge them"
+    battle_plan = {BATTLE_PLAN: shown.encode(errors="replace")}
+    return charters, signed_record(workspace, identity, run_id, charters, battle_plan, said, starts)
 
 
 def _flags(options: Options) -> dict[str, list[str]]:
-    switches = {"afk": options.afk, "stack": options.stack, "strict": options.strict, "rescout": options.rescout}
+    switches = {
+        "afk": options.afk,
+        "stack": options.stack,
+        "ahead": options.ahead,
+        "strict": options.strict,
+        "rescout": options.rescout,
+    }
     given = [name for name, is_given in switches.items() if is_given]
     if options.topology:
         given.append(options.topology)
@@ -190,8 +169,16 @@ def _charter_task(placed: Placed) -> CharterTask:
     return CharterTask(task.id, task.title, placed.tier, placed.depth, task.files or (EVERYTHING,), task.goal, prompt)
 
 
+def _ledger_tasks(
+    workspace: Workspace, plan: Plan, run_id: str, by_item: Mapping[str, Sequence[Placed]]
+) -> list[LedgerTask]:
+    home = Path(f"{workspace.repo.root}-batch-{run_id}")
+    item_of = {placed.task.id: item for item, tasks in by_item.items() for placed in tasks}
+    return [_ledger_task(placed, item_of[placed.task.id], home) for placed in plan.tasks]
+
+
 def _ledger_task(placed: Placed, item: str, home: Path) -> LedgerTask:
-    task = placed.task
+    task, claims = placed.task, [name for name, _ in placed.behind]
     return LedgerTask(
         id=task.id,
         route=task.route,
@@ -203,7 +190,8 @@ def _ledger_task(placed: Placed, item: str, home: Path) -> LedgerTask:
         worktree=str(home / placed.worktree),
         branch=Address(item).branch,
         files=list(task.files),
-        blockers=list(placed.waits_for),
+        blockers=[*placed.waits_for, *(name for name in claims if "/" not in name)],
+        behind=[name for name in claims if "/" in name],
         pr=None,
         state=TaskState.PLANNED,
         item=item,

@@ -1,12 +1,11 @@
 """Puts a task's branch on today's base, and asks its goal again: tasks with no file in common can still clash."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from gitloop.actions.cycle_writer import CycleWriter
 from gitloop.actions.cycles.validators import Results, validate
 from gitloop.actions.workspace import Workspace
-from gitloop.agents.calls import Answer, call_agent, log_path
+from gitloop.agents.calls import call_agent, log_path
 from gitloop.agents.selector import AgentSelector
 from gitloop.errors import Refusal
 from gitloop.formats.yaml import CONFLICT_MARKER
@@ -16,14 +15,13 @@ from gitloop.git.writing.staging import stage
 from gitloop.loops.cycles.model import FORGE
 from gitloop.loops.task_loop import GOAL
 from gitloop.runner.prompts import conflict_prompt
+from gitloop.runner.step_tracker import Listeners
 from gitloop.trust.charter import Charter
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.status import CycleStatus
 
 
-def finish_rebase(
-    workspace: Workspace, item: str, charter: Charter, agent: str, on_answer: Callable[[Answer], None]
-) -> None:
+def finish_rebase(workspace: Workspace, item: str, charter: Charter, agent: str, listeners: Listeners) -> None:
     """An agent resolves each conflict. If it cannot, the rebase is left as it stands, for a person."""
     repo = workspace.repo
     while rebasing.is_rebasing(repo):
@@ -33,8 +31,9 @@ def finish_rebase(
             asked = [f"{task.title}\n\n{task.prompt}" for task in charter.tasks]
             prompt = conflict_prompt(workspace.judge().catalog, item, asked, paths)
             before = _contents(repo.root, paths)
+            listeners.on_call(chosen)
             answer = call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item))
-            on_answer(answer)
+            listeners.on_answer(answer)
             after = _contents(repo.root, paths)
             left = [path for path in paths if after[path] == before[path] or CONFLICT_MARKER.search(after[path] or "")]
             if left or answer.failure:

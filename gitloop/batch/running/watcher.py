@@ -3,13 +3,15 @@
 import contextlib
 import os
 import time
+from collections.abc import Sequence
 
 from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.states import TaskState
+from gitloop.batch.steering.changes import drop
 from gitloop.errors import GitloopError
-from gitloop.git.repository import Oid
+from gitloop.git.repository import Oid, Repository
 from gitloop.git.writing import remote
 from gitloop.git.writing.rebasing import is_rebasing
 from gitloop.git.writing.worktrees import uncommitted
@@ -18,7 +20,7 @@ from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.terms import Actor
 from gitloop.trust.layout import RECORDS, Address
 from gitloop.verdict.next_step import assignment
-from gitloop.verdict.result import NodeVerdict
+from gitloop.verdict.result import ItemVerdict
 
 FETCH_EVERY = 30.0
 _CYCLE_FAILURES = ("cycle-limit", "escalated", "stage-unfinished")
@@ -44,53 +46,80 @@ class TaskWatcher:
         self._fetched = -FETCH_EVERY
         self._context.wake.set()
 
-    def check(self, task: LedgerTask, base: Oid) -> None:
-        """Moves a task that was ready, or has failed, if it has landed or has more to do."""
+    def check_all(self, idle: Sequence[LedgerTask], base: Oid) -> None:
+        """Of tasks that no worker has, each after those beneath it."""
+        ledger = self._context.ledger
+        for task in idle:
+            self._check(task, base)
+        for task in reversed(idle):
+            if task.state is TaskState.MERGED and all(other.over for other in ledger.dependents[task.item]):
+                self._context.run.move(task.item, TaskState.DONE)
+
+    def _check(self, task: LedgerTask, base: Oid) -> None:
+        """Moves a task that waits for a person, if it has landed, was cancelled or has more to do."""
         context = self._context
-        if task.over or not (task.head or task.state is TaskState.FAILED):
+        if task.over or not (task.head or task.built or task.held or task.state is TaskState.FAILED):
             return
         if context.relay.why_not_landed(context.repo, task, base) is None:
             context.say(task.id, f"its change is on {context.ledger.base}")
-            context.run.move(task.item, TaskState.MERGED, head=context.tip(task) or "", note="")
+            context.run.move(task.item, TaskState.MERGED, head=context.tip(task) or "", built=False, note="")
             return
         if task.state is TaskState.PLANNED or not os.path.isdir(task.worktree):
             return
+        below = context.stacking.unready_beneath(task)
+        if below and task.awaits_merge:
+            context.run.move(task.item, TaskState.PARKED, head="", built=True, note=f"waits for {below.id}")
         tip = context.tip(task)
-        below = context.relay.stacked_on(task)
-        seen = (tip, base, below and (below.head, below.over), self._record_names(task))
-        if self._checked.get(task.item) == seen:
+        beneath = [(context.tip(one), one.over) for one in context.ledger.beneath(task)]
+        seen = (tip, base, beneath, self._record_names(task))
+        if tip is None or self._checked.get(task.item) == seen:
             return
         self._checked[task.item] = seen
-        with contextlib.suppress(GitloopError):
-            if why := self._why_reopened(task, tip, base):
-                context.say(task.id, why)
-                context.run.move(task.item, TaskState.PROVISIONED, head="", note="", failed_from="")
+        with contextlib.suppress(GitloopError), context.worktree_of(task) as worktree:
+            if not is_rebasing(worktree):
+                self._follow_its_item(task, worktree, tip, base)
 
     def _record_names(self, task: LedgerTask) -> list[str]:
         folder = os.path.join(task.worktree, Address(task.item).folder(self._context.workspace.policy), RECORDS)
         return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
 
-    def _why_reopened(self, task: LedgerTask, tip: Oid | None, base: Oid) -> str | None:
+    def _follow_its_item(self, task: LedgerTask, worktree: Repository, tip: Oid, base: Oid) -> None:
         context = self._context
-        with context.worker(task) as worker:
-            if tip is None or is_rebasing(worker.repo):
-                return None
-            verdict = worker.workspace().judge().verdict(worker.address)
-            node, actor, _ = assignment(verdict)
-            if node is None or verdict.loop != TASK_LOOP:
-                return None
-            if task.state is TaskState.FAILED:
-                return _why_mended(task, node, actor)
-            if actor is Actor.AGENT and verdict.node(verdict.closing_gate).outcome == "changes-requested":
-                return "a person asked for changes"
-            why = context.relay.why_needs_rebase(context.repo, task, tip, base)
-            return why if why and not uncommitted(worker.repo) else None
+        verdict = context.workspace_of(task, worktree).judge().verdict(Address(task.item))
+        if verdict.loop != TASK_LOOP:
+            return
+        if verdict.archived_unfinished:
+            context.say(task.id, f"its item is {verdict.archived}")
+            drop(context.run, task, f"its item is {verdict.archived}")
+            return
+        if task.state is TaskState.FAILED:
+            if why := _why_mended(task, verdict):
+                self._reopen(task, why, built=False)
+        elif task.awaits_merge:
+            context.run.mark(task.item, approved=verdict.complete)
+            self._follow_ready_item(task, worktree, verdict, tip, base)
+
+    def _follow_ready_item(
+        self, task: LedgerTask, worktree: Repository, verdict: ItemVerdict, tip: Oid, base: Oid
+    ) -> None:
+        node, actor, _ = assignment(verdict)
+        if actor is Actor.AGENT and verdict.node(verdict.closing_gate).outcome == "changes-requested":
+            self._reopen(task, "a person asked for changes", built=False)
+            return
+        why = self._context.stacking.why_needs_rebase(self._context.repo, task, tip, base)
+        if not why and actor is Actor.AGENT and node and node.has_cycle and tip != task.head:
+            why = "a person has changed it, so its goal and review are due again"
+        if why and not uncommitted(worktree):
+            self._reopen(task, why, built=True)
+
+    def _reopen(self, task: LedgerTask, why: str, *, built: bool) -> None:
+        self._context.say(task.id, why)
+        self._context.run.move(task.item, TaskState.PLANNED, head="", built=built, note=why, failed_from="")
 
     def sync(self, publisher: Publisher, task: LedgerTask) -> bool:
         """At each fetch, and when the branch moves. Whether the host has just told of a merge, to be looked for."""
         context = self._context
-        below = context.relay.stacked_on(task)
-        seen = (context.tip(task), below and (below.over, below.pr), self._fetched)
+        seen = (context.tip(task), [(one.over, one.pr) for one in context.ledger.beneath(task)], self._fetched)
         if self._synced.get(task.item) == seen:
             return False
         self._synced[task.item] = seen
@@ -107,8 +136,11 @@ class TaskWatcher:
         return False
 
 
-def _why_mended(task: LedgerTask, node: NodeVerdict, actor: Actor) -> str | None:
-    """Why a failed task may go on without `batch retry`. `node` is where its item now stands."""
+def _why_mended(task: LedgerTask, verdict: ItemVerdict) -> str | None:
+    """Why a failed task may go on without `batch retry`."""
+    node, actor, _ = assignment(verdict)
+    if node is None:
+        return None
     if node.cycle_paths:
         if task.failure_rule == "cycle-limit" and actor is Actor.AGENT:
             return "a person has let its cycle go on"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 
 from gitloop.actions.workspace import Workspace
+from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.model import NEEDS_SCOUT, Container, Gathered, Options, Source, Sources, SyntheticReason, Task
 from gitloop.batch.sources.detection import Detector
 from gitloop.batch.sources.issues import Issues
@@ -21,8 +22,17 @@ from gitloop.hosts.connection import Connection
 from gitloop.limits import BATCH_TASKS
 
 
-def gather(workspace: Workspace, sources: Sources, options: Options, connection: Connection | None = None) -> Gathered:
-    """Every source that needs no agent is read first, so a mistake in one costs no tokens."""
+def gather(
+    workspace: Workspace,
+    sources: Sources,
+    options: Options,
+    connection: Connection | None = None,
+    started: Sequence[LedgerTask] = (),
+) -> Gathered:
+    """Every source that needs no agent is read first, so a mistake in one costs no tokens.
+
+    `started` has the tasks of the run that these are for, if it has any. None of them is planned again.
+    """
     if sources == Sources():
         hint = "name work items, or give --label, --milestone, --epic, --plan, --tasks or --goal"
         raise GitloopError("usage", "no work source is given", hint=hint)
@@ -56,12 +66,13 @@ def gather(workspace: Workspace, sources: Sources, options: Options, connection:
             task = listed[name]
         tasks.append(noted(task, *items.restart_notes(name)))
     tasks += plan_files.tasks(notes)
+    tasks = _without_started(tasks, started, notes)
     tasks += _from_goals(scouts, goals, options, notes)
     _within_limit(len(tasks))
     if not tasks:
         raise GitloopError("empty-source", "\n".join(["no task is left to do", *notes]), hint="name other work")
 
-    tasks = _numbered(tasks, options)
+    tasks = _numbered(tasks, options, started)
     wanted = [task for task in tasks if not task.files or (options.rescout and task.source is not Source.FREE_FORM)]
     if options.scout:
         scouted = scouts.scout(wanted, tasks)
@@ -133,9 +144,29 @@ def _from_goals(scouts: Scouts, goals: Sequence[str], options: Options, notes: l
             )
 
 
-def _numbered(tasks: Sequence[Task], options: Options) -> list[Task]:
+def _without_started(tasks: Sequence[Task], started: Sequence[LedgerTask], notes: list[str]) -> list[Task]:
+    """A task that named one of those by its place in a plan now names it by its id."""
+    known = {one.plan_slice or one.id: one for one in started}
+    ids = {
+        task.id: known[key]
+        for task in tasks
+        if (key := task.origin if task.source is Source.PLAN else task.id) in known
+    }
+    notes += [f"{one.id} is left out: the run has it already" for one in ids.values()]
+    over = {one.id for one in started if one.over}
+
+    def unmet(names: Sequence[str]) -> tuple[str, ...]:
+        renamed = (ids[name].id if name in ids else name for name in names)
+        return tuple(name for name in renamed if name not in over)
+
+    return [
+        replace(one, blockers=unmet(one.blockers), follows=unmet(one.follows)) for one in tasks if one.id not in ids
+    ]
+
+
+def _numbered(tasks: Sequence[Task], options: Options, started: Sequence[LedgerTask]) -> list[Task]:
     """A task with no item has a `#` in its id until here. A number that a real id has taken is passed over."""
-    taken = {task.id.casefold() for task in tasks}
+    taken = {name.casefold() for name in (*(task.id for task in tasks), *(task.id for task in started))}
     free = (f"T{number}" for number in count(1) if f"t{number}" not in taken)
     ids = {task.id: next(free) for task in tasks if task.source in (Source.PLAN, Source.FREE_FORM)}
 
@@ -146,7 +177,7 @@ def _numbered(tasks: Sequence[Task], options: Options) -> list[Task]:
             id=ids[task.id],
             synthetic=SyntheticReason.AUTOMODE_FREEFORM if unseen else SyntheticReason.DECLINED_FILING,
             blockers=tuple(ids.get(name, name) for name in task.blockers),
-            follows=tuple(ids[name] for name in task.follows),
+            follows=tuple(ids.get(name, name) for name in task.follows),
         )
 
     return [renamed(task) if task.id in ids else task for task in tasks]

@@ -16,7 +16,7 @@ from gitloop.trust.policy import is_inside, is_item_id
 
 _TEXTS = ("title", "kind", "difficulty", "blastRadius", "prompt")
 _LISTS = ("filesToTouch", "symbols", "declaredBlockers", "goal", "questions")
-TASK_KEYS = (*_TEXTS, *_LISTS)
+TASK_KEYS = (*_TEXTS, *_LISTS, "expectRed")
 _PATH_HINT = "write it from the repository's root, with no `.`, `..` or backslash: src/app.py"
 TOO_MANY_HINT = "split the work into several batches"
 
@@ -75,6 +75,7 @@ def task_of(name: str, fields: Mapping[str, Field]) -> Task:
         difficulty=said["difficulty"].lower(),
         blast_radius=said["blastRadius"].lower(),
         goal=tuple(map(_filled, lists["goal"])),
+        red="expectRed" in fields and fields["expectRed"].flag(),
         prompt=said["prompt"],
         questions=tuple(map(_question, lists["questions"])),
     )

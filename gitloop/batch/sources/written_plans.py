@@ -91,6 +91,7 @@ class PlanFile:
                 blast_radius=piece.blast_radius,
                 goal=tuple(piece.goal),
                 imported_goal=bool(piece.goal),
+                red=piece.red,
                 prompt=f"{piece.text.strip() or piece.title}\n\n{mark(self.path, piece)}",
                 notes=(*piece.notes, *freshness.notes),
             )

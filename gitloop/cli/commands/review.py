@@ -6,18 +6,16 @@ import click
 
 from gitloop.actions.review import subjects
 from gitloop.actions.review.comments import comments_for, parse_comment
-from gitloop.actions.review.conclude import Outcome, conclude, prepare
+from gitloop.actions.review.conclude import Outcome
 from gitloop.actions.review.delivery import Delivery, push_unpushed
 from gitloop.actions.review.reviews import Decision
-from gitloop.cli.review_questions import ask_for_decisions
-from gitloop.cli.signer import ready_to_sign
+from gitloop.cli.review_questions import decide_at_terminal
 from gitloop.cli.signing import comma_separated
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, fetch_option, yes_option
 from gitloop.errors import Finding, GitloopError, Refusal
 from gitloop.git import branches
 from gitloop.report.data import findings_json
 from gitloop.report.inbox import outcome_json, outcome_rows, pushed_earlier_rows, unpushed_notice
-from gitloop.report.proposals import proposal_rows
 from gitloop.report.text import hint_rows, notice_rows
 
 
@@ -75,7 +73,7 @@ def review(
     elif reviews:
         by_review = comments_for(reviews, given)
         drafts = [Decision(one, not reject, message, by_review[one], comma_separated(skip)) for one in reviews]
-        outcomes = _at_the_terminal(terminal, drafts, is_decided=approve or reject, yes=yes, push=push)
+        outcomes = decide_at_terminal(terminal, drafts, is_decided=approve or reject, yes=yes, push=push)
     if reviews and not outcomes:
         raise Refusal("declined", "nothing was signed or changed")
     decided = {outcome.decision.review.place for outcome in outcomes}
@@ -97,16 +95,3 @@ def _reply(outcomes: Sequence[Outcome], earlier: Sequence[Delivery], notices: Se
     }
     is_delivered = not (failures or any(outcome.delivery.problem for outcome in outcomes))
     return Reply(data, [*(rows or ["nothing to review"]), *notice_rows(notices), *hint_rows(notices)], ok=is_delivered)
-
-
-def _at_the_terminal(
-    terminal: Terminal, drafts: Sequence[Decision], *, is_decided: bool, yes: bool, push: bool
-) -> list[Outcome]:
-    decisions = drafts if is_decided else ask_for_decisions(terminal, drafts)
-    if not decisions:
-        return []
-    prepared = prepare(decisions)
-    rows = [row for proposal in prepared.proposals for row in proposal_rows(proposal)]
-    if is_decided:
-        terminal.confirm(rows, "Sign it?" if len(decisions) == 1 else f"Sign all {len(decisions)}?", yes)
-    return conclude(prepared, ready_to_sign(terminal, decisions[0].review.identity, rows), push=push)

@@ -13,6 +13,10 @@ _FAILURE = re.compile(
 _NO_FAILURE = re.compile(r"\b(?:no|0|zero|without) (?:[\w/-]+ ){0,3}?(?:fail\w*|errors?)\b|-warnaserror", re.I)
 _PASSES = re.compile(r"\W*(?:all (?:\w+ ){0,2})?(?:pass|green|succe)", re.I)
 _RED_STEP = re.compile(r"\b(?:verify|confirm|see|watch|sure|expect|prove)\b.{0,40}\b(?:fail\w*|red)\b", re.I)
+_RED_TITLE = re.compile(
+    r"\b(?:write|add|create)\b.{0,20}\bfailing\b.{0,40}\btests?\b(?!.*\b(?:then|and) (?:impl|fix|make))", re.I
+)
+_TESTS_FAIL_FIRST = re.compile(r"\btests?\b.{0,80}\bfail\b.{0,20}\b(?:before|first)\b", re.I | re.S)
 _FINDS_NOTHING = re.compile(r"\b(?:no|zero|0) (?:\w+ )?(?:match|output|hit|result)|\b(?:empty|nothing)\b", re.I)
 _NO_CHECK = re.compile(
     r"\bgit (?:add|commit|push|checkout|switch|stash|reset|rm|mv|tag|merge|rebase)\b|\bgh |\brm -|<<|<[a-z][\w -]*>"
@@ -27,16 +31,32 @@ _DONE_WHEN = re.compile(r"\bdone when `([^` ]+ [^`]+)` (?:passes|succeeds|exits 
 def read_goal(said: Sequence[Statement]) -> tuple[str, ...]:
     commands = []
     for command, step, expected in _runs(said):
-        fails = not _PASSES.match(expected) and (
-            _FAILURE.search(_NO_FAILURE.sub("", expected))
-            or _RED_STEP.search(step)
-            or (re.search(r"\b(?:grep|rg)\b", command) and _FINDS_NOTHING.search(expected))
-        )
+        finds_nothing = re.search(r"\b(?:grep|rg)\b", command) and _FINDS_NOTHING.search(expected)
+        fails = _is_red_run(step, expected) or (finds_nothing and not _PASSES.match(expected))
         command = _TRIMMED.sub("", command)
         if command and not fails and not _NO_CHECK.search(command):
             commands.append(command)
     commands += [command for one in said if one.label is not Label.FENCE for command in _DONE_WHEN.findall(one.text)]
     return tuple(dict.fromkeys(commands))
+
+
+def ends_red(title: str, said: Sequence[Statement]) -> bool:
+    """Whether it only writes tests that are to fail: its last check is one that fails, or its title says so."""
+    checks = [(step, expected) for command, step, expected in _runs(said) if not _NO_CHECK.search(command)]
+    if checks:
+        return _is_red_run(*checks[-1])
+    return bool(_RED_TITLE.search(title))
+
+
+def asks_for_failing_tests(text: str) -> bool:
+    """Of the heading above some tasks, with its note."""
+    return bool(_TESTS_FAIL_FIRST.search(text))
+
+
+def _is_red_run(step: str, expected: str) -> bool:
+    return not _PASSES.match(expected) and bool(
+        _FAILURE.search(_NO_FAILURE.sub("", expected)) or _RED_STEP.search(step)
+    )
 
 
 def _runs(said: Sequence[Statement]) -> Iterator[tuple[str, str, str]]:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from posixpath import basename, splitext
 from textwrap import dedent
 
 from gitloop.batch.sources.plan_files.entries import Dialect, PlanEntry, find_entries
-from gitloop.batch.sources.plan_files.goals import read_goal
+from gitloop.batch.sources.plan_files.goals import asks_for_failing_tests, ends_red, read_goal
 from gitloop.batch.sources.plan_files.grading import grade
 from gitloop.batch.sources.plan_files.labels import SPAN, Label, Statement, statements
 from gitloop.batch.sources.plan_files.locator import Locator
@@ -61,6 +62,7 @@ class Slice:
     follows: tuple[str, ...] = ()
     """The keys that plan order puts directly before it, ticked or not."""
     goal: tuple[str, ...] = ()
+    red: bool = False
     difficulty: str = ""
     blast_radius: str = ""
     vague: str = ""
@@ -97,6 +99,7 @@ def parse_plan(data: bytes, path: str, resolver: PathResolver) -> WrittenPlan:
     all_independent = bool(_ALL_INDEPENDENT.search(head))
     scopes = _scopes(document, entries, texts, locator)
     prompts = _prompts(document, entries, above, first_line)
+    before_green = _red_by_heading(entries)
 
     slices, places, notes = [], [], []
     for at, (entry, slug, prompt, scope) in enumerate(zip(entries, _slugs(entries), prompts, scopes, strict=True)):
@@ -110,6 +113,7 @@ def parse_plan(data: bytes, path: str, resolver: PathResolver) -> WrittenPlan:
             text=prompt,
             done=bool(entry.ticks) and all(entry.ticks),
             depends_on=depends_on,
+            red=at in before_green,
             notes=(_OPTIONAL,) if any(one.optional for one in (entry, *entry.parents)) else (),
         )
         slices.append(described(piece, texts[entry.key], scope))
@@ -152,10 +156,23 @@ def described(piece: Slice, task: TaskText, scope: Scope) -> Slice:
         files=files,
         symbols=_symbols(task),
         goal=read_goal(task.said),
+        red=piece.red or ends_red(task.title, task.said),
         difficulty=difficulty,
         blast_radius=blast_radius,
         vague=scope.untrusted[0] if scope.untrusted else "",
     )
+
+
+def _red_by_heading(entries: list[PlanEntry]) -> set[int]:
+    """The positions of the tasks under a heading that wants failing tests, and of all but the last under the next."""
+    groups = [list(run) for _, run in groupby(range(len(entries)), lambda at: entries[at].group_line)]
+    red: set[int] = set()
+    for tests, code in pairwise(groups):
+        heading = entries[tests[0]].group
+        is_of_tests = bool(heading) and "test" in heading[0].text.casefold()
+        if is_of_tests and asks_for_failing_tests("\n".join(block.text for block in heading)):
+            red.update(tests, code[:-1])
+    return red
 
 
 def _task_text(entry: PlanEntry) -> TaskText:

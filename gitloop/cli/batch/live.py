@@ -5,10 +5,9 @@ import sys
 from threading import Lock
 
 from gitloop.batch.ledger import Ledger
-from gitloop.batch.runs import tally
 from gitloop.batch.states import AT_WORK
 from gitloop.cli.output import emit, show
-from gitloop.report.batch import task_rows
+from gitloop.report.batch import heading, task_rows
 from gitloop.report.text import printable
 
 
@@ -38,7 +37,7 @@ class LiveView:
             shown = {task.id for task in busiest_first[: max(lines - 3, 1)]}
             steps = {task: step for task, step in self._steps.items() if task in busy}
             rows = task_rows(ledger, [task for task in ledger.tasks if task.id in shown], steps, max(columns // 4, 2))
-            rows.insert(0, f"run {ledger.run_id}: {tally(ledger)}")
+            rows.insert(0, heading(ledger))
             # With wrapping off, each row is one line however wide its characters are.
             table = "".join(f"{printable(row)[: columns - 1]}\n" for row in rows)
             emit(f"{self._erasure()}\x1b[?7l{table}\x1b[?7h", error=True)

@@ -1,0 +1,35 @@
+"""A run as it stands now, for a reader. The ledger says only how it stood when a process last drove it."""
+
+import contextlib
+
+from gitloop.actions.workspace import Workspace
+from gitloop.batch.running.context import RunContext
+from gitloop.batch.running.waiting import park_or_release
+from gitloop.batch.running.watcher import TaskWatcher
+from gitloop.batch.runs import BatchRun, read_run
+from gitloop.batch.states import AT_WORK, TaskState
+from gitloop.errors import GitloopError
+
+
+def seen_afresh(workspace: Workspace, known: BatchRun) -> BatchRun:
+    """A copy, checked against git with no fetch. It is never saved."""
+    is_live = known.is_live
+    run = read_run(known.repo, known.id)
+    run.is_saved = False
+    context = RunContext(workspace, run, lambda task, message: None)
+    idle = [task for task in run.ledger.first_tasks if task.state not in AT_WORK]
+    with contextlib.suppress(GitloopError):
+        base = context.relay.base(workspace.repo)
+        TaskWatcher(context).check_all(idle, base)
+        park_or_release(context, idle, base)
+    if not is_live:
+        note_interruption(run)
+    return run
+
+
+def note_interruption(run: BatchRun) -> None:
+    """For a run in which nothing is at work any more."""
+    for task in run.ledger.first_tasks:
+        task.since = 0
+        if task.state in AT_WORK:
+            run.move(task.item, TaskState.PARKED, head="", note="interrupted; `gitloop batch resume` goes on with it")

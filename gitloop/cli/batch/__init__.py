@@ -1,0 +1,1 @@
+"""The commands of `batch`, and what they share."""
