@@ -27,7 +27,6 @@ def battle_plan_json(plan: Plan) -> dict[str, Any]:
                 "wave": placed.wave,
                 "worktree": placed.worktree,
                 "notes": _conditions(placed),
-                "behind": [name for name, _ in placed.behind],
             }
             for placed in plan.tasks
         ],
@@ -37,6 +36,9 @@ def battle_plan_json(plan: Plan) -> dict[str, Any]:
         "ahead": plan.options.ahead,
         "reviews": {"withAhead": 1, "withoutAhead": plan.rounds},
     }
+    for placed, row in zip(plan.tasks, content["tasks"], strict=True):
+        if placed.behind:
+            row["behind"] = [name for name, _ in placed.behind]
     if plan.options.host:
         content["host"] = plan.options.host
     return content

@@ -31,4 +31,8 @@ def base_for_task(base: Base, tip: Oid | None, branch: str | None) -> Base:
         return base
     shared = ancestry.merge_bases(repo, base.commit, [tip])
     has_nothing_newer_of_the_base = all(one != fork and ancestry.is_ancestor(repo, one, fork) for one in shared)
-    return base._replace(commit=fork, tree=Tree.of(repo, fork)) if has_nothing_newer_of_the_base else base
+    return starting_at(base, fork) if has_nothing_newer_of_the_base else base
+
+
+def starting_at(base: Base, fork: Oid) -> Base:
+    return base._replace(commit=fork, tree=Tree.of(base.tree.repo, fork))

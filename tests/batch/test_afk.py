@@ -47,8 +47,7 @@ def test_each_other_check_holds_the_task_back(sandbox):
         project.git("reset", "-q", "--hard", main)
         return note
 
-    project.write("a.txt", "theirs\n")
-    project.commit()
+    work.write("a.txt", "someone is at work here\n")
     assert held().startswith("check 1")
     work.write("a.txt", "edited after its review\n")
     work.commit()

@@ -46,6 +46,8 @@ def test_the_json_has_tasks_edges_groups_and_notes():
         "notes": [],
     }
     assert data == {
+        "ahead": False,
+        "reviews": {"withAhead": 1, "withoutAhead": 2},
         "edges": [{"from": "42", "to": "43", "grade": "hard", "reason": "hard overlap, src/parser.ts:parseHeader"}],
         "groups": [{"topology": "split", "tasks": ["42", "43"]}, {"topology": "split", "tasks": ["51"]}],
         "notes": [],

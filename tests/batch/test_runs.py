@@ -103,7 +103,7 @@ def test_nothing_but_the_phrase_starts_a_run_and_an_amendment_asks_again(sandbox
         and not project.calls
     )
     said = project.be("alice").gitloop(*start, stdin=f"drop z\ndrop b\namend a.tier=opus\n{PHRASE}\n").out
-    assert said.count("BATTLE PLAN") == 4 and "gitloop approve" in said
+    assert said.count("BATTLE PLAN") == 4 and "next: `gitloop batch review" in said
     assert project.calls == ["a/forge/opus"]
     said = project.gitloop(*start, "--confirm", PHRASE, code=1).err
     assert "[branch-exists]" in said and "made it: `gitloop batch resume 2" in said

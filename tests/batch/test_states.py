@@ -56,15 +56,15 @@ def test_a_run_goes_on_from_every_state(sandbox):
     project = BatchRepo.of(sandbox, *map(task, STATES))
     project.start()
     calls = project.calls
-    ready, over = dict.fromkeys(STATES, "pr-open"), {"merged": "done", "done": "done"}
+    ready, over = dict.fromkeys(STATES, "pr-open"), {"merged": "done", "done": "done", "dropped": "dropped"}
     assert put_each_in_its_state(project, head="") == ready | over | {"failed": "failed"}
 
     for name in STATES:
         shutil.rmtree(project.worktree(name).path)
-    assert put_each_in_its_state(project, built=True) == ready
+    assert put_each_in_its_state(project, built=True) == ready | {"dropped": "dropped"}
 
     project.git("merge", "-qm", "Land them all", *(f"work/{name}" for name in STATES))
-    assert put_each_in_its_state(project) == dict.fromkeys(STATES, "done")
+    assert put_each_in_its_state(project) == dict.fromkeys(STATES, "done") | {"dropped": "dropped"}
     assert project.calls == calls
 
 
@@ -75,6 +75,6 @@ def test_a_task_that_has_to_wait_or_gets_no_worktree_stops_from_every_state(sand
     for name in STATES:
         project.worktree(name).path.mkdir()
         project.worktree(name).write("mine.txt", "not a worktree")
-    settled = {"pr-open": "pr-open", "merged": "done", "done": "done", "failed": "failed"}
+    settled = {"pr-open": "pr-open", "merged": "done", "done": "done", "failed": "failed", "dropped": "dropped"}
     assert put_each_in_its_state(project) == dict.fromkeys(STATES, "parked") | settled
     assert put_each_in_its_state(project, blockers=[]) == dict.fromkeys(STATES, "failed") | settled

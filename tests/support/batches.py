@@ -1,6 +1,9 @@
 """Batches with a scripted agent, which does for each task what the task's file in HOME says."""
 
+import contextlib
 import json
+import subprocess
+import time
 
 from gitloop.batch.ledger import Ledger, LedgerTask
 from gitloop.batch.model import Source, Topology
@@ -96,6 +99,36 @@ class BatchRepo(Repo):
         self.reply = self.json("batch", *args, code=code)
         self.tasks = {row["id"]: row for row in self.reply.get("tasks", ())}
         return self.tasks
+
+    @contextlib.contextmanager
+    def live(self, *args):
+        """A `batch` command in a process of its own, which is killed at the end if it has not ended."""
+        with (
+            self.home.joinpath("live.log").open("w") as log,
+            subprocess.Popen(
+                ["gitloop", "batch", *args], cwd=self.path, env=self.sandbox.env, stdout=log, stderr=log
+            ) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.kill()
+        assert "Traceback" not in self.home.joinpath("live.log").read_text()
+
+    def wait_until(self, condition):
+        """`condition` is given the tasks by id, as `batch status` has them."""
+        deadline = time.monotonic() + 120
+        while time.monotonic() < deadline:
+            for run in self.json("batch", "status").get("runs", ())[-1:]:
+                self.reply, self.tasks = run, {row["id"]: row for row in run["tasks"]}
+                if condition(self.tasks):
+                    return
+            time.sleep(0.2)
+        raise AssertionError(self.home.joinpath("live.log").read_text())
+
+    def review(self, *options, code=0):
+        """Approves all that is ready."""
+        return self.batch("review", "--approve", "--yes", *options, code=code)
 
     @property
     def states(self):

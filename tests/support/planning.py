@@ -14,9 +14,9 @@ def task(name, *files, **fields):
     return Task(name, **{**usual, "files": files or (f"{name}.txt",), **fields})
 
 
-def plan(*tasks, sets=(), drops=(), edges=(), policy=POLICY, tokens=0, goals=(), **options):
-    gathered = Gathered(tasks, tokens=tokens, goals=goals)
-    return make_plan(gathered, Options(**options), Amendments(sets, drops, edges), policy)
+def plan(*tasks, sets=(), drops=(), edges=(), no_edges=(), claims=(), policy=POLICY, tokens=0, goals=(), **options):
+    gathered = Gathered(tasks, tokens=tokens, goals=goals, claims=claims)
+    return make_plan(gathered, Options(**options), Amendments(sets, drops, edges, no_edges), policy)
 
 
 def each(made, field):

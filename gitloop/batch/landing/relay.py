@@ -18,7 +18,7 @@ from gitloop.verdict.task_base import task_fork
 class _Proved(NamedTuple):
     tip: Oid
     base: Oid
-    why_not_landed: str | None
+    verdict: Verdict | None
 
 
 class Relay:
@@ -45,29 +45,32 @@ class Relay:
         return task_fork(repo, self._policy, task.item, tip)
 
     def why_not_landed(self, repo: Repository, task: LedgerTask, base: Oid) -> str | None:
-        """Proved again whenever the branch or the base has moved, so a revert or a rewind is seen."""
         tip = self.tip(repo, task)
         if tip is None:
             return "it has no branch"
+        verdict = self.verdict(repo, task, tip, base)
+        if verdict is None:
+            return "it has no commit"
+        return None if verdict.landed else f"its change is {verdict} on {self._ledger.base}"
+
+    def verdict(self, repo: Repository, task: LedgerTask, tip: Oid, base: Oid) -> Verdict | None:
+        """Proved again whenever the branch or the base has moved, so a revert or a rewind is seen."""
         with self._proving:
             proved = self._proofs.get(task.item)
             if proved is None or (proved.tip, proved.base) != (tip, base):
                 proved = self._proofs[task.item] = _Proved(tip, base, self._prove(repo, task, tip, base))
-        return proved.why_not_landed
+        return proved.verdict
 
-    def _prove(self, repo: Repository, task: LedgerTask, tip: Oid, base: Oid) -> str | None:
+    def _prove(self, repo: Repository, task: LedgerTask, tip: Oid, base: Oid) -> Verdict | None:
         fork = self.fork(repo, task, tip)
         if fork is None:
-            return "it has no commit"
+            return None
         # Work that was merged into the branch is not the task's, and the item's own folder proves nothing.
-        own = changes.touched(repo, fork, tip)
-        verdict = prove(
-            repo, tip, base, fork=fork, keep=lambda path: path in own and not self._is_in_folder_of(task, path)
-        )
-        if verdict is Verdict.EMPTY:  # it found nothing to do, so only its approval can arrive
-            is_approved = has_closing_record(Tree.of(repo, base), Address(task.item).folder(self._policy))
-            verdict = Verdict.INTACT if is_approved else verdict
-        return None if verdict.landed else f"its change is {verdict} on {self._ledger.base}"
-
-    def _is_in_folder_of(self, task: LedgerTask, path: str) -> bool:
-        return self._policy.item_of(path) == task.item
+        own = {path for path in changes.touched(repo, fork, tip) if self._policy.item_of(path) != task.item}
+        verdict = prove(repo, tip, base, fork=fork, keep=own.__contains__)
+        # Of a task that found nothing to do, only the approval can arrive.
+        if verdict is Verdict.EMPTY and has_closing_record(
+            Tree.of(repo, base), Address(task.item).folder(self._policy)
+        ):
+            return Verdict.INTACT
+        return verdict

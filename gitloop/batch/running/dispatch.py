@@ -58,6 +58,7 @@ class Dispatcher:
             finally:
                 for job in (*self._working.values(), *self._preparing.values()):
                     job.cancel.set()
+                context.run.changed = context.wake.set
 
     def _take_up(self) -> None:
         """The ledger says what was true when it was written."""
@@ -66,7 +67,7 @@ class Dispatcher:
         for task in self._context.ledger.first_tasks:
             task.since = 0
             begun = task.state in AT_WORK or task.awaits_merge or task.built
-            if begun and not os.path.isdir(task.worktree):
+            if begun and task.state is not TaskState.DROPPED and not os.path.isdir(task.worktree):
                 self._context.run.move(task.item, TaskState.PLANNED, note="its worktree was gone")
 
     def _is_watching(self) -> bool:

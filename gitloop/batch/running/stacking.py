@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from gitloop.batch.landing.proof import Verdict
 from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import Ledger, LedgerTask
 from gitloop.errors import Refusal
@@ -74,7 +75,8 @@ class Stacking:
     def why_needs_rebase(self, repo: Repository, task: LedgerTask, tip: Oid, base: Oid) -> str | None:
         """Of a ready task. An approval of one beneath it is no reason, nor is a move of the base in other files."""
         fork = self._relay.fork(repo, task, tip)
-        if fork is None:
+        was_taken_back = self._relay.verdict(repo, task, tip, base) in (Verdict.REVERTED, Verdict.PARTIAL)
+        if fork is None or was_taken_back or ancestry.is_ancestor(repo, tip, base):
             return None
         unlanded = self._unlanded(repo, task, base)
         for name, below in unlanded.items():

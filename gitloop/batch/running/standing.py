@@ -10,6 +10,8 @@ from gitloop.batch.runs import BatchRun, read_run
 from gitloop.batch.states import AT_WORK, TaskState
 from gitloop.errors import GitloopError
 
+_RESUME = "`gitloop batch resume` goes on with it"
+
 
 def seen_afresh(workspace: Workspace, known: BatchRun) -> BatchRun:
     """A copy, checked against git with no fetch. It is never saved."""
@@ -21,7 +23,9 @@ def seen_afresh(workspace: Workspace, known: BatchRun) -> BatchRun:
     with contextlib.suppress(GitloopError):
         base = context.relay.base(workspace.repo)
         TaskWatcher(context).check_all(idle, base)
-        park_or_release(context, idle, base)
+        for task in park_or_release(context, idle, base):
+            if not (is_live or task.note):
+                run.mark(task.item, note=_RESUME)
     if not is_live:
         note_interruption(run)
     return run
@@ -32,4 +36,4 @@ def note_interruption(run: BatchRun) -> None:
     for task in run.ledger.first_tasks:
         task.since = 0
         if task.state in AT_WORK:
-            run.move(task.item, TaskState.PARKED, head="", note="interrupted; `gitloop batch resume` goes on with it")
+            run.move(task.item, TaskState.PLANNED, head="", note=f"interrupted; {_RESUME}")

@@ -107,7 +107,8 @@ class TaskWatcher:
             self._reopen(task, "a person asked for changes", built=False)
             return
         why = self._context.stacking.why_needs_rebase(self._context.repo, task, tip, base)
-        if not why and actor is Actor.AGENT and node and node.has_cycle and tip != task.head:
+        was_edited = actor is Actor.AGENT and node and node.has_cycle and tip != task.head
+        if was_edited and not (why or task.delegated):  # --afk is not to land what a person is at work on
             why = "a person has changed it, so its goal and review are due again"
         if why and not uncommitted(worktree):
             self._reopen(task, why, built=True)

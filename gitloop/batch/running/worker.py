@@ -23,6 +23,7 @@ from gitloop.runner.run import RunResult
 from gitloop.runner.step_tracker import Listeners
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
+from gitloop.verdict.task_base import starting_at
 
 _STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
 _NO_FAULT_OF_THE_WORK = ("agent-unavailable", "agent-question")
@@ -44,8 +45,7 @@ class Worker:
         provision.set_up(workspace)
         provision.start_item(self._run, workspace, self._task)
         self._run.move(self._task.item, TaskState.PROVISIONED, note="", at_fault="")
-        # Its first commit tells where its own change begins.
-        return self._workspace() if self._ledger.beneath(self._task) else workspace
+        return workspace
 
     def work(self) -> None:
         workspace = self.prepare()
@@ -119,7 +119,10 @@ class Worker:
         finish_rebase(workspace, self._task.item, self._charter, self._ledger.agent, self._listeners)
 
     def _workspace(self) -> Workspace:
-        return self._context.workspace_of(self._task, self._repo)
+        workspace = self._context.workspace_of(self._task, self._repo)
+        if self._ledger.beneath(self._task) and not self._context.relay.fork(self._repo, self._task, self._head()):
+            workspace.base = starting_at(workspace.base, self._head())  # no commit says yet where it began
+        return workspace
 
     def _on_answer(self, answer: Answer) -> None:
         self._meter.on_answer(answer)

@@ -1,0 +1,63 @@
+"""`batch review`, from the main checkout."""
+
+from tests.support.batches import PHRASE, BatchRepo, task
+
+LINES = "".join(f"line {number}\n" for number in range(20))
+
+
+def test_a_task_that_the_base_has_moved_against_is_rebased_before_it_is_signed(sandbox):
+    tasks = task("a"), task("b"), task("c")
+    project = BatchRepo.of(sandbox, *tasks, files={"a.txt": LINES, "b.txt": LINES})
+    untouched = project.start()["c"]["head"]
+    project.write("a.txt", LINES + "mine\n")
+    project.write("b.txt", "mine\n" + LINES)
+    project.signoff()
+    project.script("rebase", "sed -i '/^[<=>]/d' a.txt", stage="conflict")
+    project.review("--land")
+    assert set(project.states.values()) == {"done"} and project.head("work/c~1") == untouched
+    assert (project.read("a.txt"), project.read("b.txt")) == (f"{LINES}mine\na\n", f"mine\n{LINES}b\n")
+
+
+def test_a_landing_that_fails_stops_only_the_tasks_above_it(sandbox):
+    a = task("a", goal=["test ! -e $HOME/red"])
+    project = BatchRepo.of(sandbox, a, task("b", declaredBlockers=["a"]), task("c"))
+    project.start("--ahead")
+    project.home.joinpath("red").touch()
+    project.review("--land", code=1)
+    landings = {one["task"]: one for one in project.reply["landings"]}
+    assert landings["a"]["findings"][0]["rule"] == "tests-failed" and landings["b"]["waitsFor"] == "a"
+    assert landings["c"]["commit"] == project.head()
+    project.home.joinpath("red").unlink()
+    project.be("alice", key=False).batch("review", "--land")
+    assert set(project.states.values()) == {"done"} and not project.reply["items"]
+
+
+def test_a_persons_own_edit_gets_its_goal_again_before_the_review(sandbox):
+    project = BatchRepo.of(sandbox, task("a"))
+    project.start()
+    project.worktree("a").write("a.txt", "a, as I would put it\n")
+    project.worktree("a").commit()
+    project.review("--land")
+    assert project.read("a.txt") == "a, as I would put it\n" and project.calls == ["a/forge/haiku"]
+
+
+def test_one_of_two_approvals_lands_nothing(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), config="approval: {quorum: 2}", signers=("alice", "bob"))
+    project.start()
+    assert project.review("--land")["a"]["state"] == "pr-open" and not project.reply["landings"]
+    assert "you have signed" in project.gitloop("batch", "review", "--approve", "--yes").out
+    assert project.be("bob").review("--land")["a"]["state"] == "done"
+
+
+def test_it_works_beside_a_live_run_which_then_ends(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]))
+    with project.live("start", *project.source, "--confirm", PHRASE, "--watch", "--ahead") as run:
+        project.wait_until(lambda tasks: tasks["b"]["head"])
+        project.review("--land")
+        assert run.wait(120) == 0
+    assert project.read("b.txt") == "b\n"
+
+
+def test_yes_alone_decides_nothing(sandbox):
+    project = BatchRepo.of(sandbox, task("a"))
+    assert "add --approve" in project.gitloop("batch", "review", "--yes", "--land", code=2).err
