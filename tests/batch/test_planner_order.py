@@ -6,9 +6,10 @@ from gitloop.batch.model import Claim, Order
 from gitloop.batch.sources.plan_files.slices import parse_plan
 from gitloop.errors import GitloopError
 from gitloop.markdown.path_resolver import PathResolver
-from gitloop.trust.policy import Policy
+from gitloop.trust.policy import CommandForTests, Policy
 from tests.support.planning import each, plan, shown, task
 
+SUITE = Policy(test_commands=(CommandForTests("suite"),))
 IN_TURN = [task("a"), task("b", follows=("a",)), task("c", follows=("b",)), task("d", follows=("c",))]
 
 
@@ -58,7 +59,7 @@ def test_a_task_of_unknown_scope_waits_for_every_claim():
 def test_a_red_task_shares_a_gate_with_its_dependents_and_whatever_lies_between():
     tasks = [task("a", red=True, goal=("own",)), task("b", follows=("a",), goal=()), task("c", follows=("b",))]
     last = task("d", blockers=("a", "c"), goal=("last",))
-    made = plan(*tasks, last, task("e", follows=("d",)), policy=Policy(tests=("suite",)))
+    made = plan(*tasks, last, task("e", follows=("d",)), policy=SUITE)
     assert each(made, "worktree") == {**dict.fromkeys("abcd", "wt-a"), "e": "wt-e"}
     assert [made.by_id[name].task.goal for name in "abcd"] == [(), (), ("true",), ("last", "own", "suite")]
 
