@@ -1,4 +1,4 @@
-"""A batch of four tasks runs in two waves."""
+"""A batch of four tasks runs through a usage limit and a question, and lands for one review."""
 
 import shutil
 
@@ -23,15 +23,15 @@ def play(stage: Stage) -> None:
     shutil.copy(scripted_worker.__file__, stage.home)
     stage.write(".git/gitloop/local.yaml", "agent: [sh, -c, 'python ~/scripted_worker.py']\n")
     stage.write("../home/tasks.yaml", TASKS)
-    stage.alice("gitloop batch start --tasks ~/tasks.yaml --confirm 'yes, forge them'", says="4 tasks, 2 waves")
-    stage.say("The second wave waits until the first is on main, and nothing gets there without Alice.")
-    stage.agent("gitloop land tax", status=1, says="[unapproved-change]")
-    land(stage, "tax", "hours")
-    stage.alice("gitloop batch resume", says="2 pr-open")
-    land(stage, "total", "sundays")
-    stage.alice("gitloop batch resume && gitloop batch clean", says="4 done")
-
-
-def land(stage: Stage, *tasks: str) -> None:
-    for task in tasks:
-        stage.alice(f"cd ../shop-batch-*/wt-{task} && gitloop approve --yes && git commit -qm Approve && gitloop land")
+    (stage.home / scripted_worker.LIMIT).touch()
+    stage.say("With --ahead, a task starts on its blocker's branch. But the agent is at its usage limit.")
+    start = "gitloop batch start --tasks ~/tasks.yaml --ahead --confirm 'yes, forge them'"
+    stage.alice(start, status=1, says="the agent is unavailable")
+    stage.say("That cost no attempt. With --watch the run would have waited; here Alice resumes it.")
+    (stage.home / scripted_worker.LIMIT).unlink()
+    stage.alice("gitloop batch resume", says="Is the shop open on Sundays?")
+    stage.alice("gitloop batch retry sundays -m 'It is closed.'", says="next: `gitloop batch review")
+    stage.say("All four are ready, and nothing gets to main without Alice. One signature lands them in order.")
+    stage.agent("gitloop land total", status=1, says="[unapproved-change]")
+    stage.alice("gitloop batch review --land --approve --yes", says="4 done")
+    stage.alice("gitloop batch clean", says="removed")

@@ -3,9 +3,10 @@
 import re
 
 from gitloop.actions.items_elsewhere import items_elsewhere
-from gitloop.errors import GitloopError, as_command, closest, nearest
+from gitloop.errors import GitloopError, closest, nearest
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing.worktrees import command_to_reach
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
 from gitloop.verdict.judge import Judge
 
@@ -29,9 +30,9 @@ def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: st
         hint = f"did you mean `{meant}`? Otherwise {hint}"
     tip = branches.local(repo, address.branch) if repo.branch() != address.branch else None
     if tip and Tree.of(repo, tip.commit).files(folder):
-        hint = f"it is on another branch: run `git switch {address.branch}`, or land that branch first"
+        hint = f"it is on another branch: run {command_to_reach(repo, address.branch)}, or land that branch first"
     else:
-        hint = next((other.hint for other in items_elsewhere(judge) if other.item == address.item), hint)
+        hint = next((other.hint(repo) for other in items_elsewhere(judge) if other.item == address.item), hint)
     raise GitloopError("unknown-item", f"there is no {what} in {folder}/", hint=hint)
 
 
@@ -75,8 +76,8 @@ def _implied_item(judge: Judge) -> str:
         hint = "start one with `gitloop start ITEM`"
         others = items_elsewhere(judge)
         if others:
-            switch = as_command("git", "switch", others[0].branch.name)
-            hint = f"`gitloop inbox` lists what waits on other branches; switch to one, as in {switch}, or {hint}"
+            switch = command_to_reach(judge.snapshot.repo, others[0].branch.name)
+            hint = f"`gitloop inbox` lists what waits on other branches; go to one, as with {switch}, or {hint}"
     raise GitloopError("unknown-item", "neither the branch nor the change names one work item", hint=hint)
 
 

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from gitloop.errors import as_command
 from gitloop.git.branches import Branch, every_branch
+from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing.worktrees import command_to_reach
 from gitloop.trust.layout import Address, is_own_branch
 from gitloop.trust.policy import is_item_id
 from gitloop.verdict.judge import Judge
@@ -14,9 +15,8 @@ class Elsewhere(NamedTuple):
     item: str
     branch: Branch
 
-    @property
-    def hint(self) -> str:
-        switch = as_command("git", "switch", self.branch.name)
+    def hint(self, repo: Repository) -> str:
+        switch = command_to_reach(repo, self.branch.name)
         return f"it is on {self.branch.tip.name}: `gitloop review {self.item}` reads it, and {switch} takes it up"
 
 

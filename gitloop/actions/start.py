@@ -15,6 +15,7 @@ from gitloop.errors import GitloopError, Refusal
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing import worktrees
+from gitloop.git.writing.worktrees import command_to_reach
 from gitloop.loops.model import PR_LOOP, TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
 from gitloop.trust.layout import STATE, Address, branch_item, branch_to_start, parse_address
@@ -77,7 +78,9 @@ def _require_not_fetched(judge: Judge, address: Address) -> None:
     """A second item of that id could not land beside the first."""
     for other in items_elsewhere(judge):
         if other.item == address.item and other.branch.is_fetched:
-            raise Refusal("item-exists", f"{address.item} has been started already", hint=other.hint)
+            raise Refusal(
+                "item-exists", f"{address.item} has been started already", hint=other.hint(judge.snapshot.repo)
+            )
 
 
 def _needs_no_signature(item: Item) -> bool:
@@ -125,7 +128,8 @@ def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
         return None
     branch = branch_to_start(workspace.policy, address)
     if branches.local(workspace.repo, branch):
-        raise Refusal("branch-exists", f"the branch {branch} is already there", hint=f"run `git switch {branch}`")
+        hint = f"run {command_to_reach(workspace.repo, branch)}"
+        raise Refusal("branch-exists", f"the branch {branch} is already there", hint=hint)
     if having := branches.remotes_having(workspace.repo, branch):
         raise Refusal("branch-exists", f"{having[0]} has a branch {branch} already", hint=f"run `git switch {branch}`")
     return branch

@@ -14,6 +14,7 @@ from gitloop.errors import GitloopError, InputError, Refusal, nearest
 from gitloop.git import branches
 from gitloop.git.repository import Repository, pass_lock_to_git
 from gitloop.git.snapshot import Tree
+from gitloop.git.writing.worktrees import command_to_reach
 from gitloop.hosts.host import PullState
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.system.atomic_write import write_atomic
@@ -244,7 +245,8 @@ def branch_taken(judge: Judge, item: str) -> Refusal | None:
         hint = f"the run {run} made it: `gitloop batch resume {run}` goes on with it; to start afresh, {rename}"
     elif judge.change.exists(address) or Tree.of(repo, tip.commit).files(address.folder(judge.policy)):
         hint = (
-            f"to go on without a batch, `git switch {branch} && gitloop run`; for a batch, commit its documents there,"
+            f"to go on without a batch, {command_to_reach(repo, branch)} and `gitloop run`; for a batch,"
+            " commit its documents there,"
             f" then `gitloop land {item} && git switch {base} && git branch -d {branch}`"
         )
     else:

@@ -61,3 +61,11 @@ def test_it_works_beside_a_live_run_which_then_ends(sandbox):
 def test_yes_alone_decides_nothing(sandbox):
     project = BatchRepo.of(sandbox, task("a"))
     assert "add --approve" in project.gitloop("batch", "review", "--yes", "--land", code=2).err
+
+
+def test_a_hint_leads_to_a_tasks_worktree_and_not_to_its_branch(sandbox):
+    project = BatchRepo.of(sandbox, task("a"))
+    project.start()
+    for command in (("approve", "a", "--yes"), ("next",), ("start", "a")):
+        said = project.gitloop(*command, code=None).err
+        assert f"`cd ../repo-batch-{project.reply['runId']}/wt-a`" in said and "git switch" not in said

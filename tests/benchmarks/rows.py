@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tests.benchmarks import checking, hooks
+from tests.benchmarks import checking, dispatch, hooks
 from tests.benchmarks.audit import LONG, SHORT, audit_growth
-from tests.benchmarks.dispatch import batch_overhead
 from tests.benchmarks.feedback import FEW, MANY, feedback_growth
 from tests.benchmarks.inbox import inbox_growth
 from tests.benchmarks.planning import disjoint_growth, one_file_growth
@@ -39,7 +38,8 @@ ROWS = [
     Row("audit", f"`audit` of {LONG:,} landed items / of {SHORT}", 12.0, audit_growth, samples=2, warm_ups=0),
     Row("report", f"`report` of {LONG:,} landed items, with an empty cache / of {SHORT}", 12.0, report_growth, 2, 0),
     Row("inbox", "`inbox` over 200 fetched branches, with an empty cache / over 20", 10, inbox_growth, 5, 1),
-    Row("batch", "8 tasks that sleep 5 s, at `--max 4` / 10 s", 1.5, batch_overhead, samples=3, warm_ups=0),
+    Row("batch", "8 tasks that sleep 5 s, at `--max 4` / 10 s", 1.25, dispatch.side_by_side, samples=3, warm_ups=0),
+    Row("batch-chain", "the same as a chain, with `--ahead` / 40 s", 1.25, dispatch.chain, samples=3, warm_ups=0),
     Row("planning", "the plan of 1,000 tasks with their own files / of 100", 12.0, disjoint_growth, samples=9),
     Row("planning-one-file", "the plan of 1,000 tasks that share a file / of 100", 12.0, one_file_growth, samples=9),
     Row("feedback", f"`next` on a cycle with {MANY:,} feedback items / with {FEW}", 12.0, feedback_growth, samples=7),

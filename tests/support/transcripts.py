@@ -14,9 +14,10 @@ from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
 FENCE = re.compile(r"(?ms)^```(\w*) ?(\S*)\n(.*?)^```")
-# What differs from one run to the next: ULIDs, keys, times, runs, dates and object ids.
+# What differs from one run to the next: ULIDs, keys, times, runs, dates, object ids and durations.
 VARYING = re.compile(
     r"\b[0-9A-Z]{26}\b|SHA256:\S{43}|\d{4}-\d\d-\d\d[T ][\d:]+Z?|\d{4}-\d\d-\d\d-[0-9a-f]{4}\b|\b[0-9a-f]{7,64}\b"
+    r"|(?<=  )\d:\d\d(?=  )"
 )
 SIGNED_OFF = re.compile(r"about to sign off \S+-(\w{6})$", re.MULTILINE)
 REAL_AGENT = re.compile(r"--agent[ =](claude|codex|gemini|opencode)")

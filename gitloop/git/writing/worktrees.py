@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from gitloop.errors import GitloopError
+from gitloop.errors import GitloopError, as_command
 from gitloop.git.repository import Oid, Repository
 from gitloop.system.process import clean_environment
 
@@ -25,6 +25,12 @@ def worktrees(repo: Repository) -> list[Worktree]:
         # Where the git directory is kept elsewhere, git names that in place of the main worktree.
         found[0] = found[0]._replace(path=repo.root)
     return found
+
+
+def command_to_reach(repo: Repository, branch: str) -> str:
+    """For a hint. git refuses to switch to a branch that another worktree has."""
+    path = next((worktree.path for worktree in worktrees(repo) if worktree.branch == branch), None)
+    return as_command("cd", os.path.relpath(path)) if path else as_command("git", "switch", branch)
 
 
 def holding(repo: Repository, branch: str) -> Repository | None:
