@@ -1,8 +1,11 @@
 """What an agent may not run: a way round the git hooks, or a verb that is a person's."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from gitloop.agent_hooks import git_settings
+from gitloop.agent_hooks.git_settings import Setting
 from gitloop.agent_hooks.invocations import EXPORTS, Invocation, assignments, invocations, split_options
 from gitloop.errors import Finding
 
@@ -38,7 +41,11 @@ _HOOKED = {
 }
 _GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 _HELP = {"-h", "--help"}
-_HOOKS_PATH = "core.hookspath"
+# git's settings that say which hooks run, or bring in a file that may.
+_HOOK_SETTINGS = re.compile(
+    r"core\.(hookspath|\*)|hook\..+\.(enabled|command|event|\*)|include(if\..+)?\.(path|\*)", re.I | re.S
+)
+_SWITCHED_ON = ("true", "yes", "on", "1")
 # Variables that switch hooks off, and the values that do it.
 _SWITCHES = {
     "GITLOOP_JUDGED_TREE": ".+",
@@ -48,9 +55,9 @@ _SWITCHES = {
     "LEFTHOOK": "0|false",
     "LEFTHOOK_EXCLUDE": ".+",
     "SKIP": ".+",
-    "GIT_CONFIG_KEY_[0-9]+": r"core\.hookspath",
-    "GIT_CONFIG_PARAMETERS": r".*core\.hookspath.*",
 }
+# Each names a file of settings, which may switch hooks off.
+_CONFIG_FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
 
 
 def objections(call: Invocation) -> Iterator[Finding]:
@@ -67,6 +74,7 @@ def objections(call: Invocation) -> Iterator[Finding]:
         if "gitloop" not in exported.get("SKIP", ""):
             exported.pop("SKIP", None)
         yield from _switches(exported)
+        yield from _settings(git_settings.of_variables(exported), call)
 
 
 def bypass(message: str) -> Finding:
@@ -76,21 +84,19 @@ def bypass(message: str) -> Finding:
 
 def _switches(variables: dict[str, str]) -> Iterator[Finding]:
     for name, value in variables.items():
-        if any(re.fullmatch(key, name) and re.fullmatch(off, value, re.I | re.S) for key, off in _SWITCHES.items()):
+        if name in _SWITCHES and re.fullmatch(_SWITCHES[name], value, re.I | re.S):
             yield bypass(f"setting {name} switches git hooks off")
 
 
 def _git(call: Invocation) -> Iterator[Finding]:
     options, words = split_options(call.arguments, _GIT_VALUED, mixed=False)
-    for name, setting in options:
-        if name in ("-c", "--config-env"):
-            key, _, value = setting.partition("=")
-            yield from _setting(key, value, call)
+    yield from _settings(git_settings.of_options(options, call.environment), call)
+    yield from _settings(git_settings.of_variables(call.environment), call)
     if not words:
         return
     verb, *arguments = words
     if verb == "config":
-        yield from _config(arguments, call)
+        yield from _settings(git_settings.of_config_command(arguments), call)
     elif verb in _HOOKED:
         yield from _hooked_command(verb, arguments, call)
 
@@ -100,6 +106,9 @@ def _hooked_command(verb: str, arguments: list[str], call: Invocation) -> Iterat
     if any(name in _HELP for name, _ in options):
         return
     yield from _switches(call.environment)
+    for name in _CONFIG_FILES:
+        if call.environment.get(name, "") not in ("", os.devnull):
+            yield bypass(f"the file that {name} names can switch git hooks off")
     for name, value in options:
         if _is_no_verify(verb, name):
             yield bypass(f"`git {verb} {name}` skips the git hooks")
@@ -113,28 +122,16 @@ def _is_no_verify(verb: str, option: str) -> bool:
     return option.startswith("--no-v") and "--no-verify".startswith(option)  # git takes a long option cut short
 
 
-def _config(arguments: list[str], call: Invocation) -> Iterator[Finding]:
-    options, words = split_options(arguments, "-f --file --blob --type --default --comment --value", mixed=False)
-    flags = [name for name, _ in options]
-    if words[:1] in (["set"], ["unset"]):
-        flags.append(f"--{words[0]}")
-        words = split_options(words[1:], "-f --file --type --comment --value", mixed=False)[1]
-    only_reads = any(flag.startswith("--get") for flag in flags)
-    if only_reads or not words:
-        return
-    key, *values = words
-    if values:
-        yield from _setting(key, values[0], call)
-    elif any(flag.startswith("--unset") for flag in flags):
-        yield from _setting(key, "", call)
-
-
-def _setting(key: str, value: str, call: Invocation) -> Iterator[Finding]:
-    if key.lower() == _HOOKS_PATH:
-        yield bypass("changing core.hooksPath takes git away from its hooks")
-    elif key.lower().startswith("alias."):
-        line = value[1:] if value.startswith("!") else f"git {value}"
-        yield from _within(line, call)
+def _settings(settings: Iterable[Setting], call: Invocation) -> Iterator[Finding]:
+    for key, value in settings:
+        switches_on = key.lower().endswith(".enabled") and value.lower() in _SWITCHED_ON
+        if key == "*":
+            yield bypass("`git config --edit` can switch the git hooks off")
+        elif _HOOK_SETTINGS.fullmatch(key) and not switches_on:
+            yield bypass(f"changing {key} can take git away from its hooks")
+        elif key.lower().startswith("alias."):
+            line = value[1:] if value.startswith("!") else f"git {value}"
+            yield from _within(line, call)
 
 
 def _within(line: str, call: Invocation) -> Iterator[Finding]:

@@ -42,6 +42,8 @@ class Invocation(NamedTuple):
     folder: str
     budget: ParseBudget
     outputs: Sequence[str] = ()
+    stdin: str = ""
+    """What the line itself shows of it."""
 
 
 @dataclass
@@ -139,7 +141,7 @@ def _start(words: list[str], stdin: str, shell: _Shell) -> Iterator[Invocation]:
     own.variables.update(assignments(words[:lead]))
     program, arguments = _name(words[lead]), words[lead + 1 :]
     with shell.budget.deeper():
-        yield Invocation(program, arguments, own.variables, own.folder, own.budget)
+        yield Invocation(program, arguments, own.variables, own.folder, own.budget, stdin=stdin)
         yield from _follow(program, arguments, stdin, shell, own)
 
 

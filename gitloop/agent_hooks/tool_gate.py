@@ -6,23 +6,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitloop.agent_hooks.bypasses import bypass, objections, starting_on
-from gitloop.agent_hooks.invocations import Invocation, invocations, resolve, split_options
+from gitloop.agent_hooks.events import FileCall, ShellCall
+from gitloop.agent_hooks.invocations import invocations, resolve
 from gitloop.agent_hooks.shell import ParseBudget
+from gitloop.agent_hooks.writes import Write, command_writes
+from gitloop.agents.own_hooks import HOOK_FILES, calls_gitloop
 from gitloop.errors import Finding, GitloopError
 
 if TYPE_CHECKING:
     from gitloop.actions.workspace import Workspace
     from gitloop.trust.policy import Policy
 
-_REMOVERS = ("rm", "unlink", "rmdir", "shred")
-_WRITERS = {"tee": "", "touch": "-r -d -t", "truncate": "-s -r", "chmod": "", "chown": ""}
-_COPIERS = ("cp", "mv", "ln", "install", "rsync")
-_GIT_FILES = ("hooks", "hooks.gitloop", "config")
-
-
-class Write(NamedTuple):
-    path: str
-    removes: bool = False
+_GIT_FILES = ("hooks", "hooks.gitloop", "gitloop/hooks", "config", "config.worktree")
 
 
 class Intent(NamedTuple):
@@ -30,6 +25,14 @@ class Intent(NamedTuple):
 
     findings: list[Finding]
     writes: list[Write]
+
+
+def intent_of(call: ShellCall | FileCall) -> Intent:
+    if isinstance(call, ShellCall):
+        return command_intent(call.line, call.folder)
+    return Intent(
+        [], [write._replace(path=os.path.normpath(os.path.join(call.folder, write.path))) for write in call.writes]
+    )
 
 
 def command_intent(line: str, folder: str) -> Intent:
@@ -40,15 +43,11 @@ def command_intent(line: str, folder: str) -> Intent:
         return Intent([error.finding], [])
     writes = []
     for call in calls:
-        for write in _writes(call):
+        for write in command_writes(call):
             path = resolve(call.folder, write.path)
             if path != os.devnull:
                 writes.append(write._replace(path=path))
     return Intent(findings, writes)
-
-
-def edit_intent(path: str, folder: str) -> Intent:
-    return Intent([], [Write(os.path.normpath(os.path.join(folder, path)))])
 
 
 def refusals(intent: Intent, workspace: "Workspace") -> list[Finding]:
@@ -69,58 +68,41 @@ def _free_starts(workspace: "Workspace") -> list[Finding]:
     return []
 
 
-def _writes(call: Invocation) -> Iterator[Write]:
-    """With each path as it was typed."""
-    yield from map(Write, call.outputs)
-    program, arguments = call.program, call.arguments
-    if program in _REMOVERS:
-        _, operands = split_options(arguments, "", mixed=True)
-        yield from (Write(word, removes=True) for word in operands)
-    elif program in _WRITERS:
-        _, operands = split_options(arguments, _WRITERS[program], mixed=True)
-        yield from map(Write, operands)
-    elif program in _COPIERS:
-        yield from _copies(call)
-    elif program in ("sed", "perl"):
-        options, operands = split_options(arguments, "-e -f -i? --expression --file", mixed=True)
-        edits_in_place = any(name in ("-i", "--in-place") for name, _ in options)
-        if edits_in_place:
-            yield from map(Write, operands)
-    elif program == "dd":
-        yield from (Write(word.removeprefix("of=")) for word in arguments if word.startswith("of="))
-    elif program == "find" and "-delete" in arguments:
-        yield Write(arguments[0], removes=True)
-
-
-def _copies(call: Invocation) -> Iterator[Write]:
-    valued = "" if call.program == "rsync" else "-t -m --target-directory"
-    found, sources = split_options(call.arguments, valued, mixed=True)
-    options = dict(found)
-    target = options.get("-t") or options.get("--target-directory")
-    if not target:
-        if not sources:
-            return
-        target = sources.pop()
-    if os.path.isdir(resolve(call.folder, target)):
-        yield from (Write(os.path.join(target, os.path.basename(word))) for word in sources)
-    else:
-        yield Write(target)
-    if call.program == "mv":
-        yield from (Write(word, removes=True) for word in sources)
-
-
 def _judge_write(write: Write, workspace: "Workspace") -> Iterator[Finding]:
     for path in _real_paths(write):
         root = _worktree_of(path, workspace)
-        for git_dir in (workspace.repo.common_dir, os.path.join(root, ".git")):
-            for name in _GIT_FILES:
-                git_file = os.path.realpath(os.path.join(git_dir, name))
-                if path == git_file or path.startswith(f"{git_file}/"):
-                    yield bypass(f"a change to .git/{name} can switch the git hooks off")
+        for name, git_file in _git_files(workspace, root):
+            if _is_within(path, os.path.realpath(git_file)):
+                yield bypass(f"a change to {name} can switch the git hooks off")
+        yield from _judge_hook_files(write._replace(path=path), root)
         inside = os.path.relpath(path, root)
         if _is_gitloops_alone(workspace.policy, write._replace(path=inside)):
             hint = "use `gitloop complete` and `gitloop feedback`; a record comes from a person's own command"
             yield Finding("managed-file", f"only gitloop writes {inside}", inside, hint=hint)
+
+
+def _git_files(workspace: "Workspace", root: str) -> Iterator[tuple[str, str]]:
+    """Those that say which hooks git runs: each as a message names it, and its path."""
+    for git_dir in (workspace.repo.common_dir, workspace.repo.git_dir, os.path.join(root, ".git")):
+        yield from ((f".git/{name}", os.path.join(git_dir, name)) for name in _GIT_FILES)
+    config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    for name in ("~/.gitconfig", f"{config_home}/git/config"):
+        yield name, os.path.expanduser(name)
+
+
+def _judge_hook_files(write: Write, root: str) -> Iterator[Finding]:
+    """An agent's settings are guarded only while they hold gitloop's hooks."""
+    removed = os.path.relpath(write.path.removesuffix("/*"), root) if write.removes else None
+    for file in HOOK_FILES.values():
+        is_changed = write.path in _real_paths(Write(os.path.join(root, file.path)))
+        goes_with_its_folder = removed is not None and _is_within(file.path, removed)
+        if (is_changed or goes_with_its_folder) and calls_gitloop(root, file):
+            hint = "tell the user what you want changed there, and let them do it"
+            yield Finding("hook-bypass", f"{file.path} holds gitloop's hooks for an agent", file.path, hint=hint)
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(f"{folder}/")
 
 
 def _real_paths(write: Write) -> list[str]:

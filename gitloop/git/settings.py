@@ -14,6 +14,13 @@ def hooks_folder(repo: Repository) -> str:
     return repo.git("rev-parse", "--path-format=absolute", "--git-path", "hooks")
 
 
+def is_false(repo: Repository, key: str) -> bool:
+    """As git reads it: an empty value is false, and a key with no `=` is true."""
+    if key not in repo.settings:
+        return False
+    return repo.run("config", "--type=bool", "--get", key).stdout.strip() == b"false"
+
+
 def local_names(repo: Repository, section: str) -> list[str]:
     """The settings of a section that this repository's own configuration has, in lower case."""
     names = repo.fields("config", "--local", "-z", "--name-only", "--list")

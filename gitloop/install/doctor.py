@@ -14,6 +14,7 @@ from gitloop.git import settings
 from gitloop.git.ancestry import is_shallow
 from gitloop.git.repository import Repository
 from gitloop.install import git_hooks, hook_managers, shims
+from gitloop.install.coding_agents import files as agent_files
 from gitloop.install.first_key import unprompted_key
 from gitloop.install.hook_managers import HookManager
 from gitloop.install.outside_check import find_outside_check, missing_outside_check
@@ -49,7 +50,7 @@ Observations = Iterator[Observation]
 
 def diagnose(repo: Repository) -> list[Observation]:
     """A part that cannot be examined is a fault, and the other parts are examined all the same."""
-    parts = (_git, _policy, _hooks, _against_base)
+    parts = (_git, _policy, _hooks, _coding_agents, _against_base)
     return list(dict.fromkeys(seen for part in parts for seen in _catching_errors(part(repo))))
 
 
@@ -104,7 +105,10 @@ def _policy(repo: Repository) -> Observations:
 def _hooks(repo: Repository) -> Observations:
     foreign = git_hooks.foreign_folder(repo)
     for event in git_hooks.events(repo):
-        yield from _hook(repo, foreign, event)
+        if switches := git_hooks.switched_off(repo, event):
+            yield from (Observation(Grade.FAULT, finding) for finding in switches)
+        else:
+            yield from _hook(repo, foreign, event)
 
 
 def _hook(repo: Repository, foreign: Path | None, event: str) -> Observations:
@@ -173,6 +177,16 @@ def _without_its_python(path: Path, event: str) -> Observation:
         return _observed(Grade.FAULT, "hook-interpreter", f"{path} cannot find gitloop", _INSTALL)
     message = f"the {event} hook's Python has gone, so it relies on PATH"
     return _observed(Grade.WARNING, "hook-interpreter", message, _INSTALL)
+
+
+def _coding_agents(repo: Repository) -> Observations:
+    """Only warnings: an agent's hooks guide it, and prove nothing."""
+    if repo.bare:
+        return
+    for agent, findings in agent_files.examine(repo).items():
+        yield from (Observation(Grade.WARNING, finding) for finding in findings)
+        if not findings:
+            yield _observed(Grade.OK, "agent", f"gitloop's files for {agent} are in place")
 
 
 def _base(repo: Repository, base: Base) -> Observations:

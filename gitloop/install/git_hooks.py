@@ -70,6 +70,7 @@ def install(repo: Repository) -> Installation:
             else:
                 done.hooks.append(GitHookStatus(event, HookState.MANUAL, str(path)))
                 done.findings.append(line_to_add(repo, path, event))
+        done.findings.extend(switched_off(repo, event))
     return done
 
 
@@ -151,11 +152,23 @@ def has_config_hooks(repo: Repository) -> bool:
 def configured_shim(repo: Repository, event: str) -> Path | None:
     """The file that git's configuration runs for an event."""
     section = _config_section(event)
-    enabled = repo.settings.get(f"{section}.enabled", "true").lower() not in ("false", "no", "off", "0")
+    enabled = not settings.is_false(repo, f"{section}.enabled")
     path = _config_shim(repo, event)
     named = repo.settings.get(f"{section}.command") == shlex.quote(str(path))
     at_this_event = repo.settings.get(f"{section}.event") == event
     return path if enabled and named and at_this_event else None
+
+
+def switched_off(repo: Repository, event: str) -> list[Finding]:
+    """The settings with which git runs no hook at an event, or not the one that gitloop has configured."""
+    keys, section = [f"hook.{event}.enabled"], _config_section(event)
+    if f"{section}.command" in repo.settings:
+        keys.append(f"{section}.enabled")
+    return [
+        Finding("hook-missing", f"{key} is false, so git skips the {event} hook", hint=f"run `git config {key} true`")
+        for key in keys
+        if settings.is_false(repo, key) and has_config_hooks(repo)
+    ]
 
 
 def users_hook(folder: Path, event: str) -> Path:

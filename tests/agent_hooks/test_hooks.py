@@ -129,7 +129,7 @@ def test_files_that_only_gitloop_writes(repo):
             "link",
             f"../linked/{FOLDER}/WORK.md",
         ],
-        "[hook-bypass]": [".git/hooks/pre-commit", ".git/config"],
+        "[hook-bypass]": [".git/hooks/pre-commit", ".git/config", ".git/gitloop/hooks/pre-push", "../home/.gitconfig"],
         "": [f"{FOLDER}/design.md", "src/records/a.yaml", f"tests/{FOLDER}/WORK.md", ".github/hooks/a"],
     }
     lines = {

@@ -28,6 +28,30 @@ BYPASSES = [
     "npx lefthook uninstall", "git rebase -x 'git commit --amend -n' main", "echo --no-verify | xargs git commit",
     "git commit -m \"$(cat <<'EOF'\nIt's (nearly) \"done\nEOF\n)\" -n", "git commit 2>&1 -n", "git commit -m a#b -n",
 ]  # fmt: skip
+SWITCHES = [
+    "git -c hook.pre-commit.enabled=false commit", "git -c HOOK.gitloop-pre-push.Enabled= push",
+    "git -c hook.gitloop-pre-commit.command=true commit", "git -c hook.gitloop-pre-commit.event= commit",
+    "git --config-env hook.pre-push.enabled=true push", "X=0 git --config-env=hook.pre-push.enabled=X push",
+    "git config hook.pre-commit.enabled no", "git config -t bool --global hook.pre-commit.enabled off",
+    "git config set --all hook.a.b.command :", "git config --add hook.gitloop-pre-push.event ''",
+    "git config --replace-all hook.gitloop-pre-push.event x", "git config unset hook.gitloop-pre-push.command",
+    "git config --unset-all hook.gitloop-pre-push.event", "git config --remove-section hook.gitloop-pre-commit",
+    "git config --local remove-section core", "git config --ren a hook.pre-commit", "git config -e",
+    "git config rename-section hook.a b", "git config edit", "git -c include.path=/a commit",
+    "git config includeIf.onbranch:a.path b",
+    "GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=hook.pre-commit.enabled GIT_CONFIG_VALUE_0=false git commit",
+    "GIT_CONFIG_KEY_7=alias.c GIT_CONFIG_VALUE_7='commit -n' git c", "export GIT_CONFIG_KEY_0=hook.a.command",
+    "GIT_CONFIG_PARAMETERS=\"'a.b'='c' 'hook.pre-push.enabled'='0'\" git push",
+    "env GIT_CONFIG_PARAMETERS=\"'core.hooksPath=x'\" git commit", "GIT_CONFIG_GLOBAL=a git commit",
+    "export GIT_CONFIG_SYSTEM=a; git push",
+]  # fmt: skip
+OTHER_SETTINGS = [
+    "git config hook.pre-commit.enabled true", "git -c hook.pre-commit.enabled commit", "git config hook.jobs 2",
+    "git config hook.a.parallel true", "git config hook.a.command", "git config --get-regexp hook.a.event x",
+    "git config --remove-section user", "git config core.editor vi", "git config user.name edit", "git config -l",
+    "GIT_CONFIG_GLOBAL=/dev/null git commit", "export GIT_CONFIG_GLOBAL=a; pytest", "git hook list pre-commit",
+    "GIT_CONFIG_KEY_0=user.name GIT_CONFIG_VALUE_0=core.hooksPath git commit", "GIT_CONFIG_PARAMETERS=\\' git commit",
+]  # fmt: skip
 DECISIONS = [
     "gitloop review --approve", "gitloop review --web",
     "gitloop -C x --format json approve", "gitloop batch -C x start", "gitloop approve -m --help",
@@ -69,7 +93,8 @@ def rules(line):
 
 
 @pytest.mark.parametrize(
-    ("lines", "wanted"), [(BYPASSES, {"hook-bypass"}), (DECISIONS, {"human-verb"}), (HARMLESS, set())]
+    ("lines", "wanted"),
+    [(BYPASSES + SWITCHES, {"hook-bypass"}), (DECISIONS, {"human-verb"}), (HARMLESS + OTHER_SETTINGS, set())],
 )
 def test_each_command_gets_its_rule(lines, wanted):
     assert [line for line in lines if rules(line) != wanted] == []

@@ -5,7 +5,10 @@ import json
 import pytest
 import yaml
 
+from gitloop.install.coding_agents.json_edits import without_comments
+
 SETTINGS, SKILL, SHARED = ".claude/settings.json", ".claude/skills/gitloop/SKILL.md", ".agents/skills/gitloop/SKILL.md"
+CODEX, COPILOT, GEMINI = ".codex/hooks.json", ".github/hooks/gitloop.json", ".gemini/settings.json"
 THEIRS = {"z": "é", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "a": [1]}
 
 
@@ -30,8 +33,9 @@ def states(repo, verb, name):
     ("name", "files"),
     [
         ("claude", [SKILL, "CLAUDE.md", SETTINGS]),
-        ("codex", [SHARED]),
-        ("gemini", [SHARED, "GEMINI.md"]),
+        ("codex", [SHARED, CODEX]),
+        ("copilot", [SHARED, COPILOT]),
+        ("gemini", [SHARED, "GEMINI.md", GEMINI]),
         ("opencode", [SHARED]),
     ],
 )
@@ -104,6 +108,55 @@ def test_an_outdated_install_is_mended_in_place(repo):
     assert (repo.read(SETTINGS), repo.read("AGENTS.md")) == (text.replace(ours, ""), "Top\nBottom\n")
 
 
+def test_an_older_matcher_gains_tools_but_never_for_the_users_own_handler(repo):
+    ours, theirs = {"command": "uv run gitloop agent-hook pre-tool-use || true"}, {"command": "lint"}
+
+    def groups_after_install(matcher, *handlers):
+        repo.write(SETTINGS, json.dumps({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": handlers}]}}))
+        repo.gitloop("agent", "install", "claude")
+        groups = json.loads(repo.read(SETTINGS))["hooks"]["PreToolUse"]
+        return [(group["matcher"], group["hooks"][0]["command"]) for group in groups]
+
+    old, new, line = "Bash|Edit|MultiEdit|Write", "Monitor|PowerShell|Shell|Delete", ours["command"]
+    assert groups_after_install(old, ours) == [(f"{old}|{new}", line)]
+    assert groups_after_install(".*", ours) == [(".*", line)]
+    assert groups_after_install(old, theirs, ours) == [(old, "lint"), (new, line)]
+    assert states(repo, "install", "claude")[SETTINGS] == "unchanged"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '// Ours\n{\n  /* "hooks": { */\n  "url": "https://a/*b" // why\n}\n// The end',
+        "{\r\n  // nothing yet\r\n}\r\n",
+        '{\n  "hooks": {\n    "AfterAgent": [\n      {"hooks": []} // one\n      // two\n    ]\n  }\n}\n',
+        '{"a": 1 // why\n}',
+    ],
+)
+def test_the_comments_in_geminis_settings_survive_to_the_byte(repo, text):
+    repo.write(GEMINI, text)
+    assert states(repo, "install", "gemini")[GEMINI] == "updated"
+    (handler,) = json.loads(without_comments(repo.read(GEMINI)))["hooks"]["BeforeTool"][0]["hooks"]
+    assert (handler["command"], handler["timeout"]) == ("gitloop agent-hook pre-tool-use gemini || true", 10_000)
+    repo.gitloop("agent", "uninstall", "gemini")
+    assert repo.read(GEMINI) == text
+
+
+def test_doctor_names_hooks_that_are_missing_broken_or_off(sandbox):
+    repo = sandbox.governed()
+    repo.write("AGENTS.md", "Ours\n")
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    for name in ("codex", "copilot", "gemini", "opencode"):
+        repo.gitloop("agent", "install", name)
+    repo.remove(CODEX)
+    repo.replace(COPILOT, '"version": 1', '"version": 1, "disableAllHooks": true')
+    repo.write(GEMINI, "{")
+    said = repo.gitloop("doctor").out
+    for part in ("hooks for codex are missing", "disableAllHooks is on", "not valid JSON", "for opencode are in place"):
+        assert part in said
+    assert said.count("are in place") == 1 and "claude" not in said
+
+
 def test_links_stay_links(repo):
     repo.write("CLAUDE.md", "Ours\n")
     repo.write(".claude/team.json", "{}\n")
@@ -155,14 +208,14 @@ def test_what_agents_share_stays_until_the_last_has_gone(repo):
 
 def test_what_the_user_has_set_up_is_left_and_what_hides_gitloop_is_named(repo):
     repo.write("CLAUDE.md", "See @AGENTS.md for more.\n")
-    repo.write(".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
+    repo.write(GEMINI, '{"context": {"fileName": ["AGENTS.md"]}, /* for now */ "hooksConfig": {"enabled": false}}')
     repo.write(SHARED, "Our own skill\n")
     repo.write("AGENTS.override.md", "Ours\n")
     repo.write(SETTINGS, '{"disableAllHooks": true}')
     before = tree(repo)
-    wanted = {"claude": [SETTINGS], "codex": [SHARED, "AGENTS.override.md"], "opencode": [SHARED, "CLAUDE.md"]}
-    for name, paths in {**wanted, "gemini": [SHARED]}.items():
+    wanted = {"claude": [SETTINGS], "codex": [SHARED, CODEX, "AGENTS.override.md"], "opencode": [SHARED, "CLAUDE.md"]}
+    for name, paths in {**wanted, "gemini": [SHARED, GEMINI]}.items():
         assert [notice["path"] for notice in repo.json("agent", "install", name, code=0)["notices"]] == paths
     assert {path for path, content in tree(repo).items() if content and content != before.get(path)} == {
-        "AGENTS.md", SKILL, SETTINGS,
+        "AGENTS.md", SKILL, SETTINGS, CODEX, GEMINI,
     }  # fmt: skip

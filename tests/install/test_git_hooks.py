@@ -7,6 +7,7 @@ import pytest
 
 import gitloop
 from tests.support.sandbox import BIN, Repo
+from tests.support.tools import need_current_git
 
 HOOKS = ".git/hooks"
 
@@ -208,3 +209,19 @@ def test_a_shared_hooks_folder_is_not_written_to(plain, shared_by):
     assert log(plain) == ["team"]
     plain.gitloop("hooks", "uninstall", code=0 if reply["ok"] else 1)
     assert "hook." not in plain.git("config", "--list").out
+
+
+def test_doctor_and_install_name_a_setting_that_switches_a_hook_off(sandbox):
+    sandbox.env["PATH"] = f"{need_current_git()}{os.pathsep}{sandbox.env['PATH']}"
+    repo = sandbox.governed(hooks=False)
+    repo.git("config", "core.hooksPath", "elsewhere")
+    repo.gitloop("hooks", "install")
+    for key, value in (("hook.pre-commit.enabled", ""), ("hook.gitloop-pre-commit.enabled", "false")):
+        repo.git("config", "--global", key, value)
+        for command in (["doctor"], ["hooks", "install"]):
+            assert f"run `git config {key} true`" in repo.gitloop(*command, code=1).text
+        repo.write("src/a.py", key)
+        repo.git("add", "src/a.py")
+        repo.git("commit", "-qm", "Code with no item, which the hook would refuse")
+        repo.git("config", key, "true")
+        assert "the pre-commit hook runs gitloop" in repo.gitloop("doctor").out

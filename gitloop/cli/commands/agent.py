@@ -3,10 +3,11 @@
 import click
 
 from gitloop.actions.workspace import setting_up
+from gitloop.agents.own_hooks import CodingAgent
 from gitloop.cli.terminal import Reply, Terminal, command, common_options
 from gitloop.errors import Finding
 from gitloop.install.coding_agents import files as agent_files
-from gitloop.install.coding_agents.files import CodingAgent, FileState
+from gitloop.install.coding_agents.files import FileState
 from gitloop.report.data import findings_json
 from gitloop.report.text import problem_rows
 
@@ -22,7 +23,7 @@ def agent() -> None:
 @command("install", "gitloop agent install claude", group=agent)
 @_name_argument
 def install(terminal: Terminal, name: str) -> Reply:
-    """Write instructions, a skill and, for Claude Code, hooks."""
+    """Write instructions, a skill and, except for opencode, hooks."""
     with setting_up(terminal.repo):
         return _reply(name, *agent_files.install(terminal.workspace().repo, CodingAgent(name)))
 

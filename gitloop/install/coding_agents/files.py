@@ -1,7 +1,6 @@
-"""Tells a coding agent about gitloop: a block in AGENTS.md, a skill, and for Claude Code the hooks."""
+"""Tells a coding agent about gitloop: a block in AGENTS.md, a skill, and hooks."""
 
 import contextlib
-import json
 import os
 import shutil
 from codecs import BOM_UTF8
@@ -9,12 +8,12 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from gitloop.agents.own_hooks import HOOK_FILES, CodingAgent, calls_gitloop
 from gitloop.errors import Finding, GitloopError, InputError
 from gitloop.formats.text import decode
 from gitloop.git.repository import Repository, literal
 from gitloop.git.sparse import require_on_disk
-from gitloop.install.coding_agents import claude_settings
-from gitloop.install.coding_agents.claude_settings import SETTINGS
+from gitloop.install.coding_agents import hook_files
 from gitloop.install.coding_agents.marked_block import MarkedText
 from gitloop.limits import ARTIFACT_BYTES
 from gitloop.resources import shipped
@@ -23,13 +22,6 @@ from gitloop.system.atomic_write import write_atomic
 GUIDE = "AGENTS.md"
 _SHARED_SKILL = ".agents/skills/gitloop/SKILL.md"
 _CODEX_BYTES = 32 * 1024
-
-
-class CodingAgent(StrEnum):
-    CLAUDE = "claude"
-    CODEX = "codex"
-    GEMINI = "gemini"
-    OPENCODE = "opencode"
 
 
 class _AgentFiles(NamedTuple):
@@ -42,6 +34,7 @@ class _AgentFiles(NamedTuple):
 _FILES = {
     CodingAgent.CLAUDE: _AgentFiles(".claude/skills/gitloop/SKILL.md", "CLAUDE.md", f"@{GUIDE}"),
     CodingAgent.CODEX: _AgentFiles(_SHARED_SKILL),
+    CodingAgent.COPILOT: _AgentFiles(_SHARED_SKILL),
     CodingAgent.GEMINI: _AgentFiles(_SHARED_SKILL, "GEMINI.md", f"@./{GUIDE}"),
     CodingAgent.OPENCODE: _AgentFiles(_SHARED_SKILL),
 }
@@ -145,10 +138,30 @@ def install(repo: Repository, agent: CodingAgent) -> tuple[list[ChangedFile], li
     edits.write(GUIDE, guide.with_block(_template("guide.md"), sorted({*guide.labels, agent})))
     notices = _add_skill(edits, _FILES[agent].skill)
     _add_import(edits, agent)
-    if agent is CodingAgent.CLAUDE:
-        edits.write(SETTINGS, claude_settings.with_hooks(edits.read(SETTINGS)))
+    if file := HOOK_FILES.get(agent):
+        text = edits.read(file.path)
+        hooked = hook_files.with_hooks(text, file)
+        edits.write(file.path, hooked)
+        if agent is CodingAgent.CODEX and hooked != text:
+            hint = "each person starts Codex here, and trusts them with `/hooks`"
+            notices.append(_notice(file.path, "Codex skips new and changed hooks until they are trusted", hint))
     changes = edits.apply()
     return changes, [*notices, *_setup_notices(edits, agent)]
+
+
+def examine(repo: Repository) -> dict[CodingAgent, list[Finding]]:
+    """Each agent that is installed, and what keeps it from its instructions or its hooks."""
+    edits = _PendingEdits(repo)
+    labels, found = _labels(edits), {}
+    for agent in CodingAgent:
+        has_hooks = agent in HOOK_FILES and calls_gitloop(repo.root, HOOK_FILES[agent])
+        if agent not in labels and not has_hooks:
+            continue
+        try:
+            found[agent] = [*_outdated_hooks(edits, agent), *_setup_notices(edits, agent)]
+        except GitloopError as error:
+            found[agent] = [error.finding._replace(hint=f"correct it, then run `gitloop agent install {agent}`")]
+    return found
 
 
 def uninstall(repo: Repository, agent: CodingAgent) -> list[ChangedFile]:
@@ -182,9 +195,7 @@ def uninstall_untracked(repo: Repository) -> list[ChangedFile]:
 def installed(repo: Repository) -> dict[str, list[CodingAgent]]:
     """Each file that has a part of gitloop's, and the agents that it is for. One that cannot be read has none."""
     edits, found = _PendingEdits(repo), {}
-    labels: list[str] = []
-    with contextlib.suppress(GitloopError):
-        labels = edits.marked(GUIDE).labels
+    labels = _labels(edits)
     for path in dict.fromkeys(path for agent in CodingAgent for path in _paths(agent)):
         readers = [agent for agent in CodingAgent if path in _paths(agent)]
         with contextlib.suppress(GitloopError):
@@ -193,16 +204,24 @@ def installed(repo: Repository) -> dict[str, list[CodingAgent]]:
     return found
 
 
+def _labels(edits: _PendingEdits) -> list[str]:
+    try:
+        return edits.marked(GUIDE).labels
+    except GitloopError:
+        return []
+
+
 def _paths(agent: CodingAgent) -> list[str]:
     files = _FILES[agent]
-    settings = SETTINGS if agent is CodingAgent.CLAUDE else ""
-    return [path for path in (GUIDE, files.skill, files.own_guide, settings) if path]
+    hooks = HOOK_FILES[agent].path if agent in HOOK_FILES else ""
+    return [path for path in (GUIDE, files.skill, files.own_guide, hooks) if path]
 
 
 def _without_gitloop(edits: _PendingEdits, path: str) -> tuple[str, str]:
     """A file's text without gitloop's part, and the text with which that file would hold nothing."""
-    if path == SETTINGS:
-        return claude_settings.without_hooks(edits.read(path)), "{}"
+    for file in HOOK_FILES.values():
+        if path == file.path:
+            return hook_files.without_hooks(edits.read(path), file), hook_files.empty_text(file)
     is_skill = any(path == files.skill for files in _FILES.values())
     return edits.marked(path).without_block(), _skill()[0] if is_skill else ""
 
@@ -241,11 +260,20 @@ def _skill() -> tuple[str, str]:
 
 
 def _gemini_reads_guide(edits: _PendingEdits) -> bool:
+    file = HOOK_FILES[CodingAgent.GEMINI]
     try:
-        names = json.loads(edits.read(".gemini/settings.json"))["context"]["fileName"]
-    except (InputError, ValueError, KeyError, TypeError, RecursionError):
+        names = hook_files.read_settings(edits.read(file.path), file)["context"]["fileName"]
+    except (InputError, KeyError, TypeError):
         return False  # an import too many does no harm
     return GUIDE in (names if isinstance(names, list) else [names])
+
+
+def _outdated_hooks(edits: _PendingEdits, agent: CodingAgent) -> Iterator[Finding]:
+    if file := HOOK_FILES.get(agent):
+        text = edits.read(file.path)
+        if hook_files.with_hooks(text, file) != text:
+            message = f"gitloop's hooks for {agent} are missing or out of date"
+            yield _notice(file.path, message, f"run `gitloop agent install {agent}`")
 
 
 def _setup_notices(edits: _PendingEdits, agent: CodingAgent) -> Iterator[Finding]:
@@ -253,8 +281,9 @@ def _setup_notices(edits: _PendingEdits, agent: CodingAgent) -> Iterator[Finding
     if not shutil.which("gitloop"):
         hint = "start the agent from a shell that has gitloop on PATH"
         yield _notice(None, "gitloop is not on PATH, so the agent and its hooks cannot run it", hint)
-    if agent is CodingAgent.CLAUDE and claude_settings.switched_off(edits.read(SETTINGS)):
-        yield _notice(SETTINGS, "disableAllHooks is on, so no hook runs", "remove that setting")
+    file = HOOK_FILES.get(agent)
+    if file and (switch := hook_files.switch_that_is_off(edits.read(file.path), file)):
+        yield _notice(file.path, f"{switch}, so no hook runs", "remove that setting")
     if agent is CodingAgent.CODEX:
         if edits.exists("AGENTS.override.md"):
             yield _notice("AGENTS.override.md", f"Codex reads this in place of {GUIDE}", "copy gitloop's block into it")

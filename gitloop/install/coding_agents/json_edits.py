@@ -1,4 +1,5 @@
-"""Edits of a user's JSON text that leave every other character where it was. The text must be valid.
+"""Edits of a user's JSON text that leave every other character where it was. The text must be valid,
+but for comments.
 
 `json.dumps` would put each item of a short array on a line of its own, and respell `1.50` and escapes.
 """
@@ -12,6 +13,8 @@ Route = Sequence[str | int]
 
 _GAP = re.compile(r"[ \t\r\n,:]*")
 _DECODER = json.JSONDecoder()
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(?P<comment>//[^\r\n]*|/\*.*?(?:\*/|\Z))', re.S)
+_COMMENT_AT_LINE_END = re.compile(r"[ \t]*//[^\r\n]*")
 
 
 class _Member(NamedTuple):
@@ -23,12 +26,22 @@ class _Member(NamedTuple):
     end: int
 
 
+def without_comments(text: str) -> str:
+    """With blanks in their place, so that every offset and line stays."""
+
+    def blanked(found: re.Match[str]) -> str:
+        return re.sub(r"[^\r\n]", " ", found[0]) if found["comment"] else found[0]
+
+    return _STRING_OR_COMMENT.sub(blanked, text)
+
+
 def append(text: str, route: Route, value: object, key: str | None = None) -> str:
     """Adds a last member to the array, or with `key` the object, at `route`. It is laid out like the rest."""
-    container = _find(text, route)
-    members = _members(text, container.value)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    unit = _indent_unit(text)
+    plain = without_comments(text)
+    container = _find(plain, route)
+    members = _members(plain, container.value)
+    newline = _newline(text)
+    unit = _indent_unit(plain)
     label = "" if key is None else f"{json.dumps(key)}: "
     outer = _indent(text, container.start)
     is_inline = bool(members) and "\n" not in text[container.value : members[0].start]
@@ -39,30 +52,52 @@ def append(text: str, route: Route, value: object, key: str | None = None) -> st
         inner = _indent(text, members[0].start) if members else outer + unit
         lead, tail = newline + inner, newline + outer
         body = json.dumps(value, indent=unit).replace("\n", lead)
-    if members:
-        return f"{text[: members[-1].end]},{lead}{label}{body}{text[members[-1].end :]}"
-    return f"{text[: container.value + 1]}{lead}{label}{body}{tail}{text[container.end - 1 :]}"
+    if not members:
+        return _splice(text, container.value + 1, container.end - 1, f"{lead}{label}{body}", tail)
+    end = members[-1].end
+    comment = _COMMENT_AT_LINE_END.match(text, end)
+    if comment and "\n" in lead:  # it stays with the member that it speaks of
+        return f"{text[:end]},{comment[0]}{lead}{label}{body}{text[comment.end() :]}"
+    return f"{text[:end]},{lead}{label}{body}{text[end:]}"
 
 
 def replace(text: str, route: Route, value: str) -> str:
-    member = _find(text, route)
+    member = _find(without_comments(text), route)
     return text[: member.value] + json.dumps(value, ensure_ascii=False) + text[member.end :]
 
 
 def remove(text: str, route: Route) -> str:
-    container, member = _find(text, route[:-1]), _find(text, route)
-    members = _members(text, container.value)
+    plain = without_comments(text)
+    container, member = _find(plain, route[:-1]), _find(plain, route)
+    members = _members(plain, container.value)
     if len(members) == 1:
-        return text[: container.value + 1] + text[container.end - 1 :]
+        return _splice(text, container.value + 1, container.end - 1)
     if index := members.index(member):
-        return text[: members[index - 1].end] + text[member.end :]
-    return text[: member.start] + text[members[1].start :]
+        return _splice(text, members[index - 1].end, member.end)
+    return _splice(text, member.start, members[1].start)
 
 
 def is_repeated(text: str, route: Route) -> bool:
     """Whether its object has this key more than once. To remove the last would bring an earlier one into force."""
-    keys = [member.key for member in _members(text, _find(text, route[:-1]).value)]
+    plain = without_comments(text)
+    keys = [member.key for member in _members(plain, _find(plain, route[:-1]).value)]
     return keys.count(route[-1]) > 1
+
+
+def _splice(text: str, start: int, end: int, new: str = "", tail: str = "") -> str:
+    """Puts `new` and `tail` in place of a stretch. Its comments are the user's, so they stay, between the two."""
+    after, kept, last = tail + text[end:], "", ""
+    for found in _STRING_OR_COMMENT.finditer(text, start, end):
+        if found["comment"]:
+            blanks_from = start + len(text[start : found.start()].rstrip())
+            kept, last = kept + text[blanks_from : found.end()], found[0]
+    if last.startswith("//") and not after.startswith(("\n", "\r")):
+        kept += _newline(text)
+    return text[:start] + new + kept + after
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _find(text: str, route: Route) -> _Member:
