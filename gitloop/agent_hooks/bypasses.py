@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from gitloop.agent_hooks import git_settings
 from gitloop.agent_hooks.git_settings import Setting
-from gitloop.agent_hooks.invocations import EXPORTS, Invocation, assignments, invocations, split_options
+from gitloop.agent_hooks.invocations import EXPORTS, GIT_VALUED, Invocation, assignments, invocations, split_options
 from gitloop.errors import Finding
 
 HUMAN_VERBS = (
@@ -39,7 +39,6 @@ _HOOKED = {
     "cherry-pick": "-m -X -S?",
     "revert": "-m -X -S?",
 }
-_GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 _HELP = {"-h", "--help"}
 # git's settings that say which hooks run, or bring in a file that may.
 _HOOK_SETTINGS = re.compile(
@@ -89,7 +88,7 @@ def _switches(variables: dict[str, str]) -> Iterator[Finding]:
 
 
 def _git(call: Invocation) -> Iterator[Finding]:
-    options, words = split_options(call.arguments, _GIT_VALUED, mixed=False)
+    options, words = split_options(call.arguments, GIT_VALUED, mixed=False)
     yield from _settings(git_settings.of_options(options, call.environment), call)
     yield from _settings(git_settings.of_variables(call.environment), call)
     if not words:

@@ -12,6 +12,8 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.S)
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash")
 EXPORTS = ("export", "declare", "typeset")
+# Of the options that come before git's verb, those that take a value.
+GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 
 # Programs that start another, each with those of its options that take a value.
 _WRAPPERS = {

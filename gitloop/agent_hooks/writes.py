@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitloop.agent_hooks.invocations import Invocation, resolve, split_options
+from gitloop.agent_hooks.invocations import GIT_VALUED, Invocation, resolve, split_options
 
 _REMOVERS = ("rm", "unlink", "rmdir", "shred")
 _WRITERS = {"tee": "", "touch": "-r -d -t", "truncate": "-s -r", "chmod": "", "chown": ""}
@@ -45,8 +45,23 @@ def command_writes(call: Invocation) -> Iterator[Write]:
         yield from (Write(word.removeprefix("of=")) for word in arguments if word.startswith("of="))
     elif program == "find" and "-delete" in arguments:
         yield Write(arguments[0], removes=True)
+    elif program == "git":
+        yield from _git_writes(call)
     elif program in ("apply_patch", "applypatch"):
         yield from patch_writes("\n".join([*arguments, call.stdin]))
+
+
+def _git_writes(call: Invocation) -> Iterator[Write]:
+    """`git rm` and `git mv` do what their namesakes do."""
+    options, words = split_options(call.arguments, GIT_VALUED, mixed=False)
+    if words[:1] not in (["rm"], ["mv"]):
+        return
+    folder = call.folder
+    for name, value in options:
+        if name == "-C":
+            folder = resolve(folder, value)
+    for write in command_writes(call._replace(program=words[0], arguments=words[1:], folder=folder)):
+        yield write._replace(path=resolve(folder, write.path))
 
 
 def _copies(call: Invocation) -> Iterator[Write]:

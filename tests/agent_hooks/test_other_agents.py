@@ -133,6 +133,11 @@ PATCHED = [("/r/s/new.py", False), ("/r/s/old.py", True), ("/r/s/a b.py", False)
         ("Bash", {"command": f"applypatch '{PATCH}'"}, PATCHED),
         ("Bash", {"command": f"cat <<'EOF' | apply_patch\n{PATCH}EOF"}, PATCHED),
         ("Bash", {"command": f"cat <<'EOF'\n{PATCH}EOF"}, []),
+        (
+            "Bash",
+            {"command": "git -C .. rm -r a; git mv b c; git add d"},
+            [("/r/a", True), ("/r/s/c", False), ("/r/s/b", True)],
+        ),
         ("Write", {"path": "/a", "file_text": PATCH}, [("/a", False)]),
         ("Edit", {"command": "view", "path": "/a"}, []),
         ("replace", {"file_path": "a"}, [("/r/s/a", False)]),

@@ -142,6 +142,13 @@ def test_the_comments_in_geminis_settings_survive_to_the_byte(repo, text):
     assert repo.read(GEMINI) == text
 
 
+def test_comments_that_were_put_into_gitloops_hook_outlive_it(repo):
+    ours = '{"hooks": [{"command": "gitloop agent-hook stop gemini"} // one\n]/* two */ // three\n}'
+    repo.write(GEMINI, '{"a": 1, "hooks": {"AfterAgent": [' + ours + "]}}")
+    repo.gitloop("agent", "uninstall", "gemini")
+    assert repo.read(GEMINI) == '{"a": 1 // one\n/* two */ // three\n}'
+
+
 def test_doctor_names_hooks_that_are_missing_broken_or_off(sandbox):
     repo = sandbox.governed()
     repo.write("AGENTS.md", "Ours\n")

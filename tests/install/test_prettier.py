@@ -172,7 +172,7 @@ def test_what_gitloop_writes_is_formatted_with_no_hook(sandbox):
     repo.gitloop("init", "--key", sandbox.key("alice"), "--unattended-key", *tests, "--ci", "github", *source)
     repo.gitloop("init", "--ci", "gitlab", *source)
     repo.gitloop("flow", "add", "code-change")
-    for agent in ("claude", "codex", "gemini", "opencode"):
+    for agent in ("claude", "codex", "copilot", "gemini", "opencode"):
         repo.gitloop("agent", "install", agent)
     repo.commit("Set up")
 

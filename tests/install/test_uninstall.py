@@ -72,6 +72,7 @@ def test_the_steps_retire_the_policy_and_no_other_order_does(sandbox, plain):
         "       .github/workflows/gitloop.yml    delete it\n"
         "       AGENTS.md                        run `gitloop agent uninstall codex`\n"
         "       .agents/skills/gitloop/SKILL.md  run `gitloop agent uninstall codex`\n"
+        "       .codex/hooks.json                run `gitloop agent uninstall codex`\n"
         "docs/specs/ can stay, as the record of what was approved.\n"
     )
     assert plain.git("status", "--porcelain").out == ""

@@ -7,6 +7,7 @@ but for comments.
 import json
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 Route = Sequence[str | int]
@@ -86,14 +87,17 @@ def is_repeated(text: str, route: Route) -> bool:
 
 def _splice(text: str, start: int, end: int, new: str = "", tail: str = "") -> str:
     """Puts `new` and `tail` in place of a stretch. Its comments are the user's, so they stay, between the two."""
-    after, kept, last = tail + text[end:], "", ""
+    pieces = []
     for found in _STRING_OR_COMMENT.finditer(text, start, end):
         if found["comment"]:
             blanks_from = start + len(text[start : found.start()].rstrip())
-            kept, last = kept + text[blanks_from : found.end()], found[0]
-    if last.startswith("//") and not after.startswith(("\n", "\r")):
-        kept += _newline(text)
-    return text[:start] + new + kept + after
+            pieces.append(text[blanks_from : found.end()])
+    pieces.append(tail + text[end:])
+    spliced = text[:start] + new + pieces[0]
+    for comment, following in pairwise(pieces):
+        would_swallow = comment.lstrip().startswith("//") and not following.startswith(("\n", "\r"))
+        spliced += _newline(text) + following if would_swallow else following
+    return spliced
 
 
 def _newline(text: str) -> str:
