@@ -177,6 +177,11 @@ class Graph:
         """Each use of one hook in any exit chain."""
         return [(node, call) for node in self.nodes.values() for call in node.calls(hook)]
 
+    @property
+    def cycle_patterns(self) -> list[str]:
+        """What its cycles may write, as that was written."""
+        return [pattern for cycle in self.cycles.values() for pattern in cycle.output.patterns.written]
+
     def artifact_slots(self) -> list[str]:
         slots = (slot for node in self.nodes.values() for slot in (*node.produces, *node.parameter("validates")))
         return list(dict.fromkeys(slots))

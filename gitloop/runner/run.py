@@ -74,11 +74,15 @@ def run(
             workspace.progress(finding.message)
         judge = workspace.judge()
         verdict = judge.verdict(address)
+        patterns: list[str] = []
         if not verdict.landed:
             _require_runnable(workspace, verdict, branch, commits)
             agent = agent or judge.item(address).selection.agent
+            patterns = judge.item(address).graph.cycle_patterns
         selector = AgentSelector.load(workspace.repo, workspace.policy, agent, model)
-        tracker = StepTracker(workspace, address, selector, guard, listeners, commits=commits and not verdict.guest)
+        tracker = StepTracker(
+            workspace, address, selector, guard, listeners, patterns=patterns, commits=commits and not verdict.guest
+        )
         tracker.resume()
         findings: tuple[Finding, ...] = ()
         try:

@@ -1,6 +1,6 @@
 """Where agents work on one item: it starts them, sees what they changed, and commits a step that has passed."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from threading import Event
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from gitloop.trust.steps import Step
 from gitloop.verdict.cycles.scope import changed_since
 from gitloop.verdict.cycles.work_files import parse_history
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.litter import untracked_work
 
 
 class Listeners(NamedTuple):
@@ -41,9 +42,11 @@ class StepTracker:
         guard: ManagedFileGuard,
         listeners: Listeners,
         *,
+        patterns: Sequence[str],
         commits: bool,
     ) -> None:
-        self.listeners = listeners
+        """`patterns` are those of the item's cycles, which may name a file that would else be litter."""
+        self.listeners, self._patterns = listeners, patterns
         self.workspace, self.address, self.selector, self.guard = workspace, address, selector, guard
         self.answers: list[Answer] = []
         self.commits: list[str] = []
@@ -57,9 +60,9 @@ class StepTracker:
 
     def begin(self, judge: Judge, node: str, stage: str, message: str) -> None:
         """A step that was cut short goes on from where it first began. Edits between two runs are the user's."""
-        earlier, before = self._journal, whole_change(judge.change)
+        earlier, before = self._journal, self.whole_change(judge.change)
         if earlier and self._goes_on(judge, earlier, node, stage):
-            own = self._own_paths(earlier, judge.change)
+            own = self._own_paths(earlier, judge)
             from_the_first_run = [step for step in earlier.before if step.path in own]
             from_now = [step for step in before if step.path not in own]
             before = (*from_the_first_run, *from_now)
@@ -88,14 +91,17 @@ class StepTracker:
     def changed(self, change: Change) -> list[str]:
         """The paths that differ from when the step began."""
         assert self._journal
-        return changed_since(self._journal.before, whole_change(change))
+        return changed_since(self._journal.before, self.whole_change(change))
+
+    def whole_change(self, change: Change) -> tuple[Step, ...]:
+        return tuple(Step(*delta) for delta in change.deltas(untracked_work(change.snapshot, self._patterns)))
 
     def commit(self, judge: Judge, message: str, also: Collection[str]) -> None:
         """Commits the step's own changes, the item's folder and `also`. The user's other edits stay as they are."""
         if self._makes_commits:
             assert self._journal
             self.guard.require_branch()
-            self._commit(judge, message, {*self._own_paths(self._journal, judge.change), *also})
+            self._commit(judge, message, {*self._own_paths(self._journal, judge), *also})
         self.forget()
 
     def forget(self) -> None:
@@ -115,7 +121,7 @@ class StepTracker:
 
     def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:
         repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
-        tree = judge.snapshot.code(judge.snapshot.untracked())
+        tree = judge.snapshot.code(untracked_work(judge.snapshot, self._patterns))
         dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
         paths = [delta.path for delta in dirty if delta.path in wanted or delta.path.startswith(f"{folder}/")]
         # The hook would start Python afresh, and load all that is loaded here.
@@ -132,10 +138,10 @@ class StepTracker:
             return False
         return not stage or not self._has_ended(judge, earlier)
 
-    def _own_paths(self, journal: Journal, change: Change) -> set[str]:
+    def _own_paths(self, journal: Journal, judge: Judge) -> set[str]:
         if journal.own is not None:
             return set(journal.own)
-        return set(changed_since(journal.before, whole_change(change)))
+        return set(changed_since(journal.before, self.whole_change(judge.change)))
 
     def _has_ended(self, judge: Judge, journal: Journal) -> bool:
         return self._times_ended(judge, journal.node, journal.stage) > journal.ended
@@ -146,7 +152,3 @@ class StepTracker:
         if stage:
             return sum(entry.stage == stage for entry in item.parsed(HISTORY, parse_history))
         return sum(claim.node == node for claim in item.state.completions) if item.state else 0
-
-
-def whole_change(change: Change) -> tuple[Step, ...]:
-    return tuple(Step(*delta) for delta in change.deltas(change.snapshot.untracked()))

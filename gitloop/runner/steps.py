@@ -47,7 +47,7 @@ def work_on_node(
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]
-    if faults := _faults(answer, undone, _out_of_scope(tracker, judge, node.id, allowed, own)):
+    if faults := _faults(answer, undone, scope.violations(node.id, _outside(tracker, judge, allowed), own)):
         return faults
 
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
@@ -82,8 +82,8 @@ def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findi
         answer = tracker.ask(agent, prompt, stage, {"node": status.node.id, "stage": stage})
     own = {artifact.path for artifact in verdict.node(status.node.id).artifacts}
     judge, patterns = tracker.workspace.judge(), cycle.output.patterns.written
-    outside = _out_of_scope(tracker, judge, stage, lambda path: status.may_write(path) or path in own, patterns)
-    if faults := _faults(answer, undone, outside):
+    outside = _outside(tracker, judge, lambda path: status.may_write(path) or path in own)
+    if faults := _faults(answer, undone, scope.forge_violations(status.item, cycle, stage, outside)):
         return faults
 
     # On a first pass no review has left a digest to compare with, and the artefacts may be an earlier cycle's.
@@ -128,7 +128,7 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
         finally:
             cancel.set()
     failures = [result for result in results if isinstance(result, Finding)]
-    outside = _out_of_scope(tracker, tracker.workspace.judge(), stage, lambda path: False, ())
+    outside = scope.violations(stage, _outside(tracker, tracker.workspace.judge(), lambda path: False))
     if faults := [*failures, *undone, *outside]:
         tracker.forget()  # what the appraiser changed is not the stage's to commit
         raise Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(faults))
@@ -146,9 +146,7 @@ def _faults(answer: Answer, undone: Findings, outside: Findings) -> Findings:
     return [*failure, *undone, *outside]
 
 
-def _out_of_scope(
-    tracker: StepTracker, judge: Judge, step: str, allowed: Callable[[str], bool], scope_names: Sequence[str]
-) -> Findings:
+def _outside(tracker: StepTracker, judge: Judge, allowed: Callable[[str], bool]) -> list[str]:
     """The guard has dealt with the item's managed files. A record that a person's key has signed is in scope."""
     item = judge.item(tracker.address)
     signed = set()
@@ -160,5 +158,4 @@ def _out_of_scope(
             return path.removesuffix(".sig") in signed
         return path.startswith(f"{item.folder}/") and is_managed(item.policy, path)
 
-    outside = [path for path in tracker.changed(judge.change) if not is_gitloops(path) and not allowed(path)]
-    return scope.violations(step, outside, scope_names)
+    return [path for path in tracker.changed(judge.change) if not is_gitloops(path) and not allowed(path)]

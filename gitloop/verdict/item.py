@@ -17,6 +17,7 @@ from gitloop.trust.policy import ADHOC_LOOP, GateRule
 from gitloop.trust.records import Kind, Record, unsuperseded
 from gitloop.trust.verification import Verifier
 from gitloop.verdict.layout_folder import current_layout_folder
+from gitloop.verdict.litter import untracked_work
 from gitloop.verdict.record_data import Force, Selection
 from gitloop.verdict.selection import Skips, declared_skips, gate_rule, selections
 from gitloop.verdict.state import State, parse_state
@@ -106,6 +107,11 @@ class Item(ItemFolder):
             charter, _ = signed_charter(self)
             return task_graph(self.catalog.graph(TASK_LOOP), charter, self.promotions)
         return self.catalog.graph(self.loop)
+
+    @cached_property
+    def new_files(self) -> frozenset[str]:
+        """The untracked files that may be part of its change."""
+        return untracked_work(self.snapshot, self.graph.cycle_patterns)
 
     @property
     def promotions(self) -> "dict[str, Promotion]":

@@ -128,9 +128,10 @@ def require_in_scope(status: CycleStatus) -> None:
         for path in scope.changed_since(scope.read_baseline(item).change, status.steps)
         if not any(owner.may_write(path) for owner in owners) and item.policy.item_of(path) != item.address.item
     ]
+    if beyond and base_of(stage) == FORGE:
+        raise _unfinished(stage, scope.forge_violations(item, status.cycle, stage, beyond))
     if beyond:
-        allowed = status.cycle.output.patterns.written if base_of(stage) == FORGE else ()
-        raise _unfinished(stage, scope.violations(stage, beyond, allowed))
+        raise _unfinished(stage, scope.violations(stage, beyond))
 
 
 @contextlib.contextmanager

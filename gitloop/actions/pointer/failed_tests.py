@@ -11,6 +11,7 @@ from gitloop.system.atomic_write import write_atomic
 from gitloop.system.clock import now
 from gitloop.trust.change import Change
 from gitloop.trust.layout import Address
+from gitloop.verdict.litter import untracked_work
 
 
 class FailedTests(NamedTuple):
@@ -47,6 +48,6 @@ def _path(change: Change, address: Address) -> Path:
 
 def _digest(change: Change) -> str:
     """Of the commands and of every file outside the items' folders. Committing the files does not alter it."""
-    deltas = change.deltas(change.snapshot.untracked())
+    deltas = change.deltas(untracked_work(change.snapshot))
     code = [delta for delta in deltas if not change.policy.any_item_of(delta.path)]
     return sha256(json.dumps([change.policy.tests, change.fork.oid, code]).encode()).hexdigest()

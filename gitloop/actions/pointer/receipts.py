@@ -67,7 +67,7 @@ def _rerun_tests(context: EffectContext) -> HookResult:
     # Bound after the run, so that files which the tests themselves write do not make the receipt stale at once.
     judge = workspace.judge()
     forget_failure(judge.change, item.address)
-    steps = judge.closings.bind(item.address, judge.snapshot.untracked())
+    steps = judge.closings.bind(item.address, judge.item(item.address).new_files)
     receipt = dump_receipt({"commands": list(tests), "change": dump_steps(steps)})
     return HookResult.ok(written=workspace.write(receipt_path(item, TESTS_RECEIPT), receipt))
 
@@ -88,7 +88,7 @@ def _see_tests_fail(context: EffectContext) -> HookResult:
         return HookResult.block(Finding("no-failing-test", failure.message, hint=hint))
     workspace.progress(failure.message)
     judge = workspace.judge()
-    seen = SeenFailure(failure.command, judge.closings.bind(item.address, judge.snapshot.untracked()))
+    seen = SeenFailure(failure.command, judge.closings.bind(item.address, judge.item(item.address).new_files))
     return HookResult.ok(written=workspace.write(receipt_path(item, context.node.id), seen.receipt()))
 
 

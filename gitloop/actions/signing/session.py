@@ -27,6 +27,7 @@ from gitloop.trust.records import Binding, Kind, Record
 from gitloop.trust.robots import why_not_for_a_robot
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.litter import is_env_template, untracked_work
 
 _SETTINGS_OF_TOOLS = (".openspec.yaml", ".config.kiro")
 """Hidden, and yet part of a spec."""
@@ -124,7 +125,9 @@ class SigningSession:
                 Finding("unstaged-change", f"{path} is edited but not staged", path, hint=hint) for path in edited
             )
             raise Refusal("unstaged-change", "a signature binds the staged change", causes=causes)
-        untracked = sorted(path for path in WorkingTree(workspace.repo).untracked() if self._needs_approval(path))
+        disk = WorkingTree(workspace.repo)
+        meant = {*untracked_work(disk, self.graph.cycle_patterns), *filter(is_env_template, disk.untracked())}
+        untracked = sorted(filter(self._needs_approval, meant))
         if not untracked:
             return []
         hint = f"first stage what belongs to the change, as with {_adding(untracked[0])}"

@@ -22,6 +22,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.working_tree import WorkingTree
 from gitloop.runner.answers import yaml_answer
 from gitloop.runner.prompts import scout_prompt, split_prompt
+from gitloop.verdict.litter import untracked_work
 
 SPLITTING, SCOUTING = "split", "scout"
 _LOGS = "_scouts"  # no item's id starts so
@@ -138,7 +139,7 @@ class Scouts:
 
     def _checkout(self) -> _Checkout:
         repo, disk = self._workspace.repo, WorkingTree(self._workspace.repo)
-        return _Checkout((repo.branch(), repo.commit("HEAD")), staged_tree(repo), disk.code(disk.untracked()))
+        return _Checkout((repo.branch(), repo.commit("HEAD")), staged_tree(repo), disk.code(untracked_work(disk)))
 
 
 def _changes(before: _Checkout, after: _Checkout) -> str:

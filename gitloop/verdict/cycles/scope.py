@@ -76,8 +76,28 @@ def changed_since(before: Sequence[Step], now: Sequence[Step]) -> list[str]:
 
 def violations(stage: str, paths: Iterable[str], allowed: Sequence[str] = ()) -> list[Finding]:
     may = f"only {', '.join(allowed)}" if allowed else "nothing"
+    return [violation(path, f"{stage} may change {may}") for path in paths]
+
+
+def forge_violations(item: Item, cycle: Cycle, stage: str, paths: Iterable[str]) -> list[Finding]:
+    """A path that the patterns seem to cover is told why they do not."""
+    findings = []
+    for path in paths:
+        if item.policy.is_policy(path):
+            findings.append(violation(path, f"{stage} may not change the policy"))
+        elif is_managed(item.policy, path):
+            findings.append(violation(path, "only gitloop writes it"))
+        elif cycle.output.patterns.match(re.sub(r"(^|/)\.+", r"\1_", path)):
+            why = f"a wildcard leaves out hidden paths: {stage} may change one only if `file-patterns` names it"
+            findings.append(violation(path, why))
+        else:
+            findings += violations(stage, [path], cycle.output.patterns.written)
+    return findings
+
+
+def violation(path: str, why: str) -> Finding:
     hint = "nothing was reverted: put it back, or list build output in .git/info/exclude"
-    return [Finding("out-of-scope", f"{path} changed, and {stage} may change {may}", path, hint=hint) for path in paths]
+    return Finding("out-of-scope", f"{path} changed, and {why}", path, hint=hint)
 
 
 def printable_path(path: str) -> str:
@@ -86,7 +106,7 @@ def printable_path(path: str) -> str:
 
 
 def _steps(change: Change, item: Item) -> list[Step]:
-    deltas = change.deltas([path for path in change.snapshot.untracked() if not is_managed(item.policy, path)])
+    deltas = change.deltas([path for path in item.new_files if not is_managed(item.policy, path)])
     return [Step(*delta) for delta in deltas if not is_managed(item.policy, delta.path)]
 
 

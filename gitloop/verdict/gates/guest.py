@@ -69,7 +69,7 @@ def no_code_change(context: GateContext) -> HookResult:
         return HookResult.skip("no round is open")
     before = ReviewRound.of(asked[-1])
     tree = Tree(repo, before.tree) if repo.info(before.tree) else Tree.of(repo, None)
-    code = item.snapshot.code(item.snapshot.untracked() - set(before.untracked))
+    code = item.snapshot.code(item.new_files - set(before.untracked))
     differing = set(edits_on(tree, code, item.policy)) ^ set(before.edited)
     paths = sorted({edit.split(" ", 2)[2] for edit in differing})
     message = "changed since the round was asked for, and a review changes no code"
