@@ -25,6 +25,8 @@ class Answer(NamedTuple):
     """In US dollars. None if the agent does not report it."""
     unavailable: str = ""
     """Why it could not work at all, if it says so: a limit, an overload, or that it is signed out."""
+    exit_code: int | None = 0
+    """None if gitloop ended it, as after a timeout."""
 
 
 class _Printed(NamedTuple):
@@ -70,7 +72,7 @@ def call_agent(
         return Answer(printed.text, printed.tokens, log, None)
     message = f"the agent {how}\n{outcome.tail(8)}".strip()
     failure = Finding("agent-failed", message, hint=f"its output is in {log}.out and .err")
-    return Answer(printed.text, printed.tokens, log, failure)
+    return Answer(printed.text, printed.tokens, log, failure, exit_code=outcome.code)
 
 
 def _unwrapped(output: str) -> _Printed:

@@ -9,10 +9,13 @@ from gitloop.loops.hook_specs import EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST
 from gitloop.loops.model import Graph, alternatives, is_pattern, names_among
 from gitloop.trust.layout import RECEIPTS
 
+TASK_NOTES = f"{RECEIPTS}/task-notes.yaml"
+"""Every task loop names it, a team's own too."""
+
 
 class NamedFiles:
     def __init__(self, catalog: Catalog) -> None:
-        self._names: set[str] = set()
+        self._names = {TASK_NOTES}
         self._patterns: set[str] = set()
         self._unread = _graphs(catalog)
 

@@ -22,6 +22,12 @@ from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict
 
 _INLINE_CHARACTERS = 200_000
 _ROWS_SHOWN = 200
+_NO_QUESTIONS = "No one can answer a question, so decide."
+_QUESTIONS = (
+    "Decide what you can yourself: a question stops this task until a person comes. If you truly cannot decide, end "
+    "your answer with a line `QUESTION: ...`, and your edits so far are kept. Otherwise end with a short summary of "
+    "what you did, for the person who reviews it. If there is nothing to do, change nothing and say why."
+)
 Part = tuple[str, str]
 """A heading, and the text under it. One with no text is left out."""
 
@@ -54,11 +60,13 @@ def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[F
         _laws(facts.laws),
         ("Commands that will check the result", _bullets(checks)),
         *_memory(status),
+        _answers(status),
+        ("A question of yours that no one has answered: decide it if you can", status.notes.open_question),
         ("Feedback to answer", _items(facts.feedback)),
         ("Feedback that an unfinished attempt marked as mended: see that it is", _items(marked)),
         _unmet(findings),
     ]
-    return _filled(status.item, "forge", facts.stage, parts)
+    return _filled(status.item, "forge", facts.stage, parts, questions=_QUESTIONS if status.task else _NO_QUESTIONS)
 
 
 def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) -> str:
@@ -70,6 +78,7 @@ def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) 
         ("Who you are", seat.personality),
         _brief(verdict),
         (f"The cycle: {cycle.name}", cycle.text),
+        _answers(status),
         (f"What was made: {cycle.output.id}", cycle.output.definition),
         _laws(facts.laws),
         ("The files to judge", _bullets(facts.artefacts)),
@@ -99,9 +108,9 @@ def split_prompt(catalog: Catalog, goal: str) -> str:
     return _from_template(catalog, "split", parts)
 
 
-def _filled(item: Item, template: str, step: str, parts: Iterable[Part]) -> str:
+def _filled(item: Item, template: str, step: str, parts: Iterable[Part], **names: str) -> str:
     return _from_template(
-        item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.work_folder
+        item.catalog, template, parts, item=item.address.arguments, step=step, folder=item.work_folder, **names
     )
 
 
@@ -118,6 +127,14 @@ def _template_text(data: bytes, name: str) -> str:
 
 def _brief(verdict: ItemVerdict) -> Part:
     return "What people asked for", _bullets(f"{label}: {text}" for label, text in verdict.brief)
+
+
+def _answers(status: CycleStatus) -> Part:
+    said = (
+        f"The agent asked: {question}\nThe answer: {answer}" if question else answer
+        for question, answer in status.notes.answered
+    )
+    return "What a person has said since the task began", _bullets(said)
 
 
 def _artifact(item: Item, artifact: Artifact) -> Part:

@@ -7,16 +7,20 @@ from threading import Event
 
 from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
+from gitloop.actions.task_notes import note_question
 from gitloop.agents.calls import Answer
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.loops.cycles.model import APPRAISE, FORGE
 from gitloop.runner import prompts
 from gitloop.runner.answers import appraisal
+from gitloop.runner.availability import require_available, why_unavailable
+from gitloop.runner.questions import AGENT_QUESTION, question_in
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.trust.layout import is_managed, is_record_path
 from gitloop.trust.policy import Signatures
+from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope
-from gitloop.verdict.cycles.feedback import NewFeedback
+from gitloop.verdict.cycles.feedback import NewFeedback, storable
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
@@ -29,7 +33,8 @@ def work_on_node(
 ) -> Findings:
     """With `needs_change` the gates cannot tell whether the work was done, so something has to change."""
     workspace, policy = tracker.workspace, tracker.workspace.policy
-    item = workspace.judge().item(tracker.address)
+    judge = workspace.judge()
+    item, before = judge.item(tracker.address), tracker.whole_change(judge.change)
     declared = item.graph.nodes[node.id]
     agent = tracker.selector.agent(declared.model_label or node.id, [item.selection.model])
     folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
@@ -37,6 +42,8 @@ def work_on_node(
         facts = {"node": node.id, "folder": item.work_folder}
         answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, facts)
     judge = workspace.judge()
+    folder_changed = judge.snapshot.fingerprint(item.folder) != folder_before
+    require_available(answer, changed=_has_edited(tracker, judge, before) or (verdict.guest and folder_changed))
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 
     def allowed(path: str) -> bool:
@@ -56,7 +63,7 @@ def work_on_node(
         changed_code = any(not policy.any_item_of(delta.path) for delta in judge.change.deltas(changed))
         if not changed_code:
             return [Finding("agent-idle", "the agent changed nothing outside the item's folder", hint=hint)]
-    if needs_change and not changed and judge.snapshot.fingerprint(item.folder) == folder_before:
+    if needs_change and not changed and not folder_changed:
         return [Finding("agent-idle", "the agent changed nothing", hint=hint)]
     return claim_node(tracker, node.id)
 
@@ -77,11 +84,14 @@ def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findi
     agent_has_written = any(not is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change))
     if not agent_has_written:
         stages.require_in_scope(status)  # what is out of scope already is not the agent's to mend
-    prompt = prompts.forge_prompt(status, verdict, findings)
+    prompt, before = prompts.forge_prompt(status, verdict, findings), tracker.whole_change(status.change)
     with tracker.guard.watching(stage) as undone:
         answer = tracker.ask(agent, prompt, stage, {"node": status.node.id, "stage": stage})
     own = {artifact.path for artifact in verdict.node(status.node.id).artifacts}
     judge, patterns = tracker.workspace.judge(), cycle.output.patterns.written
+    require_available(answer, changed=_has_edited(tracker, judge, before))
+    if status.task and not answer.failure:
+        _stop_at_a_question(tracker, judge, status.task.id, answer)
     outside = _outside(tracker, judge, lambda path: status.may_write(path) or path in own)
     if faults := _faults(answer, undone, scope.forge_violations(status.item, cycle, stage, outside)):
         return faults
@@ -105,12 +115,17 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     models = _models(status, APPRAISE)
     agents = [tracker.selector.agent(APPRAISE, [seat.model, *models], read_only=True) for seat in seats]
     asked = [prompts.appraise_prompt(status, verdict, seat) for seat in seats]
+    unavailable: list[Refusal] = []
 
     def ask_appraiser(number: int) -> list[NewFeedback] | Finding:
         seat, prompt = seats[number], asked[number]
         facts = {"node": status.node.id, "stage": stage, "appraiser": seat.id, "seat": str(number + 1)}
         for attempt in (1, 2):
             answer = tracker.ask(agents[number], prompt, f"{stage}-{number + 1}-{seat.id}-{attempt}", facts, cancel)
+            if refusal := why_unavailable(answer):
+                unavailable.append(refusal)
+                cancel.set()
+                return refusal.finding
             if answer.failure:
                 return answer.failure
             try:
@@ -131,9 +146,25 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     outside = scope.violations(stage, _outside(tracker, tracker.workspace.judge(), lambda path: False))
     if faults := [*failures, *undone, *outside]:
         tracker.forget()  # what the appraiser changed is not the stage's to commit
+        if unavailable:
+            unavailable[0].causes = (*undone, *outside)  # the other seats failed because they were ended
+            raise unavailable[0]
         raise Refusal("stage-unfinished", f"{stage} is not finished", causes=tuple(faults))
     feedback = [one for result in results if isinstance(result, list) for one in result]
     stages.file_review(tracker.workspace, status, feedback, "")
+
+
+def _has_edited(tracker: StepTracker, judge: Judge, before: Sequence[Step]) -> bool:
+    edited = scope.changed_since(before, tracker.whole_change(judge.change))
+    return not all(is_managed(judge.policy, path) for path in edited)
+
+
+def _stop_at_a_question(tracker: StepTracker, judge: Judge, task: str, answer: Answer) -> None:
+    has_worked = not all(is_managed(judge.policy, path) for path in tracker.changed(judge.change))
+    if question := question_in(answer.text, changed=has_worked):
+        note_question(tracker.workspace, tracker.address, task, question)
+        hint = "this cost no attempt, and its edits are kept: answer it, and the task goes on"
+        raise Refusal(AGENT_QUESTION, storable(question), hint=hint)
 
 
 def _models(status: CycleStatus, base: str) -> list[str]:

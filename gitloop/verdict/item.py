@@ -10,6 +10,7 @@ from gitloop.git.snapshot import Snapshot
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
 from gitloop.loops.catalog import Catalog
 from gitloop.loops.model import PR_LOOP, TASK_LOOP, Graph, alternatives, names_among
+from gitloop.loops.named_files import TASK_NOTES
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import STATE, WORK, Address, is_artifact_name, is_bound_by_digest, is_litter
 from gitloop.trust.path_rules import SignoffBounds
@@ -24,7 +25,9 @@ from gitloop.verdict.state import State, parse_state
 
 if TYPE_CHECKING:
     from gitloop.loops.promotions import Promotion
+    from gitloop.loops.task_notes import TaskNotes
     from gitloop.markdown.document import Document
+    from gitloop.trust.charter import CharterTask
 
 EVIDENCE = "evidence/"
 
@@ -112,6 +115,20 @@ class Item(ItemFolder):
     def new_files(self) -> frozenset[str]:
         """The untracked files that may be part of its change."""
         return untracked_work(self.snapshot, self.graph.cycle_patterns)
+
+    @cached_property
+    def tasks(self) -> "tuple[CharterTask, ...]":
+        """As they were signed. Only a batch's item has any."""
+        from gitloop.trust.charter import signed_charter
+
+        return signed_charter(self)[0].tasks if self.loop == TASK_LOOP else ()
+
+    @property
+    def task_notes(self) -> "dict[str, TaskNotes]":
+        """By task."""
+        from gitloop.loops.task_notes import parse_task_notes
+
+        return self.parsed(TASK_NOTES, parse_task_notes) if TASK_NOTES in self.files else {}
 
     @property
     def promotions(self) -> "dict[str, Promotion]":

@@ -329,7 +329,7 @@ def test_scouts_keep_to_the_width_and_their_tokens_are_counted(project):
 @pytest.mark.parametrize(
     ("first", "found", "rule", "calls"),
     [
-        ("exit 3", [FOUND], "agent-failed", 1),
+        ("exit 3", [FOUND], "agent-unavailable", 1),
         ("echo x >> src/app.py", [FOUND], "scout-wrote", 1),
         ("echo x >> draft.txt", [FOUND], "scout-wrote", 1),
         ("git commit -q --allow-empty -m x", [FOUND], "scout-wrote", 1),

@@ -66,7 +66,7 @@ def test_an_artefact_edited_after_its_review_is_checked_again(sandbox):
         (f"{WRITES}echo more >> src/app.py; git commit -qam Mine", "out-of-scope"),
         (f"{WRITES}echo 'exit 0' > .gitloop/lines.sh", "out-of-scope"),
         (f"{WRITES}echo '- {{' > {FOLDER}/WORK.history.yaml; rm {FOLDER}/WORK.md", "work-file-edited"),
-        (f"{WRITES}exit 3", "agent-failed"),
+        (f"{WRITES}date +%N > poems/draft.md; exit 3", "agent-failed"),
         (f"""{WRITES}echo '{{"is_error": true, "subtype": "error_max_turns"}}'""", "agent-failed"),
     ],
     ids=["idle", "stray", "validator", "work-files", "exit", "envelope"],
@@ -104,7 +104,7 @@ def test_an_appraiser_without_a_verdict_never_passes(sandbox, children):
     for appraise, rule, calls in [
         ("echo 'Looks good to me!'", "bad-answer", 2),
         ("true", "bad-answer", 2),
-        ("echo '[]'; exit 1", "agent-failed", 1),
+        ("echo '[]'; exit 1", "agent-unavailable", 1),
         (f"echo '[]'; echo 'items: []' >> {FOLDER}/WORK.feedback.yaml", "work-file-edited", 1),
         (f"echo '[]'; {children.HANG}", "agent-failed", 1),
         ("echo '[]'; echo mine > poems/fog.md", "out-of-scope", 1),

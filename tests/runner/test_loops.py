@@ -77,7 +77,6 @@ def test_the_selection_names_the_agent_and_the_model_unless_the_caller_does(sand
     repo.gitloop("select", "--yes", "--skip=brainstorming", "--agent=picked", "--model=large")
     repo.gitloop("run", code=1)
     assert (sandbox.root / "home/called").read_text() == "picked large\n"
-    repo.gitloop("force", "--to", "requirements-definition", "--reason", "Try again", "--yes")
     repo.gitloop("run", "--agent=given", "--model=small", code=1)
     assert (sandbox.root / "home/called").read_text() == "given small\n"
 

@@ -21,6 +21,7 @@ from gitloop.git.searching import files_naming
 from gitloop.git.snapshot import Tree
 from gitloop.git.working_tree import WorkingTree
 from gitloop.runner.answers import yaml_answer
+from gitloop.runner.availability import why_unavailable
 from gitloop.runner.prompts import scout_prompt, split_prompt
 from gitloop.verdict.litter import untracked_work
 
@@ -110,6 +111,8 @@ class Scouts:
                         message = f"{changed} changed during the {stage} of {' or '.join(under_way.values())}"
                         hint = "a scout only reads: look at `git status`, and give the agent a `readOnly` command"
                         faults.append(Refusal("scout-wrote", message, hint=hint))
+                    elif unavailable := why_unavailable(answer):
+                        faults.append(unavailable)
                     elif answer.failure:
                         faults.append(Refusal("agent-failed", f"{who}: {answer.failure.message}", hint=hint))
                     else:

@@ -9,7 +9,9 @@ from gitloop.git.changes import all_paths
 from gitloop.git.snapshot import Tree
 from gitloop.loops.cycles.model import FORGE, HUMAN, ArtefactType, Cycle, base_of
 from gitloop.loops.model import TO, Node
+from gitloop.loops.task_notes import TaskNotes
 from gitloop.trust.change import Change
+from gitloop.trust.charter import CharterTask
 from gitloop.trust.layout import FEEDBACK, HISTORY, WORK
 from gitloop.trust.records import Record, unsuperseded
 from gitloop.trust.steps import Step
@@ -40,6 +42,15 @@ class CycleStatus:
         self.cycle: Cycle = item.graph.cycles[node.cycle]
 
     # The files.
+
+    @cached_property
+    def task(self) -> CharterTask | None:
+        """The batch's task that this cycle is for."""
+        return next((task for task in self.item.tasks if task.cycle == self.cycle.id), None)
+
+    @property
+    def notes(self) -> TaskNotes:
+        return self.item.task_notes.get(self.task.id, TaskNotes()) if self.task else TaskNotes()
 
     @cached_property
     def entries(self) -> tuple[HistoryEntry, ...]:
