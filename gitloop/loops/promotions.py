@@ -1,4 +1,4 @@
-"""Runtime promotion: a task that fails below `full` gets one more try, one depth up.
+"""Runtime promotion: a task below `full` that fails, or goes beyond its list of files, gets one more try, one depth up.
 
 The note of it is unsigned. It can only add a review, a stronger model, and one or two passes.
 """
@@ -34,7 +34,7 @@ def promoted(task: CharterTask, promotion: Promotion) -> CharterTask:
         task,
         depth=_DEEPER[task.depth],
         tier=_STRONGER[task.tier] if promotion.stronger else task.tier,
-        prompt=f"{task.prompt}\n\nAn earlier try at this task failed:\n\n{promotion.failure}",
+        prompt=f"{task.prompt}\n\nThis task was promoted after an earlier try:\n\n{promotion.failure}",
     )
 
 

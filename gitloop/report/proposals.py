@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from gitloop.actions.signing.session import Proposal
 from gitloop.report.reading.files import FileDiff, compare
 from gitloop.report.reading.hidden import remarks
-from gitloop.report.reading.model import Objection, Reading, Since
+from gitloop.report.reading.model import Objection, Reading, Result, Since, TaskReading
 from gitloop.report.reading.of_proposal import reading_of
 from gitloop.report.reading.rows import diff_rows, document_rows, size_text
+from gitloop.report.reading.tasks import task_remarks
 from gitloop.report.text import VerdictRow, finding_rows, hint_rows, text_rows
 from gitloop.trust.policy import Signatures
 from gitloop.trust.records import Kind, Record
@@ -53,6 +54,7 @@ def _summary_rows(reading: Reading, record: Record, documents: list[FileDiff], c
     rows = []
     if record.kind not in (Kind.GOAL, Kind.BRIEF, Kind.START):
         rows += [row for topic, text in reading.brief for row in text_rows(f"{topic}: {text}")]
+    rows += [row for task in reading.tasks for row in _task_rows(task)]
     for diff in documents:
         rows.append(f"  {'document' if diff.change.new else 'deleted':<8}  {diff.change.path}")
     for diff in code:
@@ -61,10 +63,19 @@ def _summary_rows(reading: Reading, record: Record, documents: list[FileDiff], c
         rows.append("  no code changes")
     if reading.bookkeeping:
         rows.append(f"  gitloop's own: {', '.join(path.rpartition('/')[2] for path in reading.bookkeeping)}")
-    for name, status, text in reading.results:
-        rows.append(VerdictRow("  ", status, f"{'':<{10 - len(status)}}{name}: {text}", status))
+    rows += map(_result_row, reading.results)
     rows += [row for objection in reading.objections for row in text_rows(_objection_text(objection))]
     return rows + [row for detail in reading.details for row in text_rows(detail)]
+
+
+def _result_row(result: Result) -> str:
+    name, status, text = result
+    return VerdictRow("  ", status, f"{'':<{10 - len(status)}}{name}: {text}", status)
+
+
+def _task_rows(task: TaskReading) -> list[str]:
+    rows = [*text_rows(f"task {task.id}: {task.title}"), *map(_result_row, task.goal)]
+    return rows + [row for label, text in task_remarks(task) for row in text_rows(f"{label}: {text}")]
 
 
 def _objection_text(objection: Objection) -> str:

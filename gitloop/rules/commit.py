@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from gitloop.errors import Finding, as_command
-from gitloop.git.changes import Delta
+from gitloop.git.changes import Delta, all_paths
 from gitloop.git.repository import Oid
+from gitloop.loops.lock_files import is_lock_file, lock_files_of
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE
 from gitloop.trust.change import Change
@@ -92,6 +93,9 @@ def code_findings(
         return not judge.policy.is_policy(path) and any(item.opens_path(path, forces=forces) for item in cycling)
 
     paths = [path for path in paths if not a_cycle_writes(path)]
+    if cycling and any(map(is_lock_file, paths)):
+        locks = lock_files_of(a_cycle_writes, {*all_paths(judge.change.fork), *all_paths(judge.snapshot.code())})
+        paths = [path for path in paths if path not in locks or judge.policy.is_policy(path)]
     if not paths:
         return []
     if not items:

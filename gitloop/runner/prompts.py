@@ -16,18 +16,22 @@ from gitloop.loops.model import alternatives
 from gitloop.trust.policy import Policy
 from gitloop.verdict.cycles.briefing import briefing
 from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState
+from gitloop.verdict.cycles.scope import unlisted
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.item import Item
 from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict
 
 _INLINE_CHARACTERS = 200_000
 _ROWS_SHOWN = 200
-_NO_QUESTIONS = "No one can answer a question, so decide."
-_QUESTIONS = (
-    "Decide what you can yourself: a question stops this task until a person comes. If you truly cannot decide, end "
-    "your answer with a line `QUESTION: ...`, and your edits so far are kept. Otherwise end with a short summary of "
-    "what you did, for the person who reviews it. If there is nothing to do, change nothing and say why."
-)
+_FOR_A_CYCLE = {"questions": "No one can answer a question, so decide.", "beyond": "Any other change fails this stage."}
+_FOR_A_TASK = {
+    "questions": (
+        "Decide what you can yourself: a question stops this task until a person comes. If you truly cannot decide, "
+        "end your answer with a line `QUESTION: ...`, and your edits so far are kept. Otherwise end with a short "
+        "summary of what you did, for the person who reviews it. If there is nothing to do, change nothing and say why."
+    ),
+    "beyond": "Change another file only if the task needs it: that is flagged, and fails if another task claims it.",
+}
 Part = tuple[str, str]
 """A heading, and the text under it. One with no text is left out."""
 
@@ -53,7 +57,7 @@ def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[F
         _brief(verdict),
         (f"The cycle: {cycle.name}", f"This is {facts.reason}.\n\n{cycle.text}"),
         (f"What to make: {cycle.output.id}", cycle.output.definition),
-        ("The only paths that you may change", _bullets(facts.patterns)),
+        ("The paths that you may change", _bullets(facts.patterns)),
         ("An example of the form", cycle.output.example and _fenced(cycle.output.example)),
         ("Inputs, to read and not to change", _bullets(_inputs(status))),
         ("Made so far", _bullets(facts.artefacts)),
@@ -66,7 +70,7 @@ def forge_prompt(status: CycleStatus, verdict: ItemVerdict, findings: Sequence[F
         ("Feedback that an unfinished attempt marked as mended: see that it is", _items(marked)),
         _unmet(findings),
     ]
-    return _filled(status.item, "forge", facts.stage, parts, questions=_QUESTIONS if status.task else _NO_QUESTIONS)
+    return _filled(status.item, "forge", facts.stage, parts, **(_FOR_A_TASK if status.task else _FOR_A_CYCLE))
 
 
 def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) -> str:
@@ -74,6 +78,8 @@ def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) 
     earlier = [item for item in status.unwaived if base_of(item.source) == APPRAISE]
     changed = patch(status.change.fork, status.tree, facts.artefacts)
     cut = "\n\nThe rest is left out here: read the files." if len(changed) > _INLINE_CHARACTERS else ""
+    beyond = unlisted(status.change, [status.task], facts.artefacts) if status.task else []
+    why_empty = _fenced(status.notes.summary) if status.task and not facts.artefacts else ""
     parts = [
         ("Who you are", seat.personality),
         _brief(verdict),
@@ -82,7 +88,9 @@ def appraise_prompt(status: CycleStatus, verdict: ItemVerdict, seat: Appraiser) 
         (f"What was made: {cycle.output.id}", cycle.output.definition),
         _laws(facts.laws),
         ("The files to judge", _bullets(facts.artefacts)),
-        ("What changed in them", _fenced(changed[:_INLINE_CHARACTERS]) + cut),
+        ("What changed in them", changed and _fenced(changed[:_INLINE_CHARACTERS]) + cut),
+        ("Files that the task does not list: judge whether it needed each edit", _bullets(beyond)),
+        ("Nothing was changed. Judge whether the task is done already, as its agent says", why_empty),
         ("Earlier findings that were answered", _items([item for item in earlier if item.state in ANSWERED])),
     ]
     return _filled(status.item, "appraise", facts.stage, parts)

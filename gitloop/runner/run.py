@@ -20,6 +20,7 @@ from gitloop.loops.hook_specs import TESTS_FAIL_FIRST, VERIFY_TESTS
 from gitloop.loops.model import ESCALATED, IMPLEMENTATION, RETURNING
 from gitloop.loops.terms import Actor
 from gitloop.runner import steps
+from gitloop.runner.forge import BatchScope, forge
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.step_tracker import NO_LISTENERS, Listeners, StepTracker
 from gitloop.runner.steps import Findings
@@ -60,10 +61,12 @@ def run(
     commits: bool = True,
     cancel: Event | None = None,
     listeners: Listeners = NO_LISTENERS,
+    batch_scope: BatchScope | None = None,
 ) -> AgentRun:
     """Threads may call this at once, each with a worktree and a `Repository` of its own.
 
     Setting `cancel` ends the command at work, as Ctrl-C does. That costs no attempt, and the result is `stopped`.
+    Without `batch_scope`, a batch's task keeps to its list of files.
     """
     refuse_under_run(workspace.repo, "run")
     os.makedirs(workspace.notes_folder, exist_ok=True)
@@ -87,7 +90,7 @@ def run(
         findings: tuple[Finding, ...] = ()
         try:
             with cancellable(cancel):
-                verdict = _Runner(tracker).drive(judge)
+                verdict = _Runner(tracker, batch_scope).drive(judge)
         except Refusal as refusal:
             findings = (refusal.finding, *refusal.causes)
         except Cancelled:
@@ -150,7 +153,8 @@ def _has_no_task_to_tick(item: Item, node: NodeVerdict) -> bool:
 
 
 class _Runner:
-    def __init__(self, tracker: StepTracker) -> None:
+    def __init__(self, tracker: StepTracker, batch_scope: BatchScope | None) -> None:
+        self._batch_scope = batch_scope
         self.tracker, self.workspace, self.address = tracker, tracker.workspace, tracker.address
 
     def drive(self, judge: Judge) -> ItemVerdict:
@@ -210,7 +214,7 @@ class _Runner:
     def _forge(self, status: CycleStatus, verdict: ItemVerdict, node: NodeVerdict) -> None:
         def attempt(findings: Findings) -> Findings:
             now = self._status(self.workspace.judge(), node) if findings else status  # a failed attempt changed files
-            return steps.forge(self.tracker, now, verdict, findings)
+            return forge(self.tracker, now, verdict, findings, self._batch_scope)
 
         self._attempts(node, f"{node.stage}, {status.route.reason}", attempt)
 

@@ -1,4 +1,4 @@
-"""One attempt at a node or a stage. Each gives what is still wrong, judged by the gates and the diff."""
+"""One attempt at a node or an appraisal. Each gives what is still wrong, judged by the gates and the diff."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,20 +7,18 @@ from threading import Event
 
 from gitloop.actions.complete import ClaimResult, claim
 from gitloop.actions.cycles import stages
-from gitloop.actions.task_notes import note_question
 from gitloop.agents.calls import Answer
 from gitloop.errors import Finding, InputError, Refusal
-from gitloop.loops.cycles.model import APPRAISE, FORGE
+from gitloop.loops.cycles.model import APPRAISE
 from gitloop.runner import prompts
 from gitloop.runner.answers import appraisal
 from gitloop.runner.availability import require_available, why_unavailable
-from gitloop.runner.questions import AGENT_QUESTION, question_in
 from gitloop.runner.step_tracker import StepTracker
 from gitloop.trust.layout import is_managed, is_record_path
 from gitloop.trust.policy import Signatures
 from gitloop.trust.steps import Step
 from gitloop.verdict.cycles import scope
-from gitloop.verdict.cycles.feedback import NewFeedback, storable
+from gitloop.verdict.cycles.feedback import NewFeedback
 from gitloop.verdict.cycles.status import CycleStatus
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
@@ -43,7 +41,7 @@ def work_on_node(
         answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, facts)
     judge = workspace.judge()
     folder_changed = judge.snapshot.fingerprint(item.folder) != folder_before
-    require_available(answer, changed=_has_edited(tracker, judge, before) or (verdict.guest and folder_changed))
+    require_available(answer, changed=has_edited(tracker, judge, before) or (verdict.guest and folder_changed))
     may_code = verdict.guest and not verdict.unmet(verdict.code_position)
 
     def allowed(path: str) -> bool:
@@ -54,7 +52,7 @@ def work_on_node(
         return may_code or not policy.guards(path) or verdict.opens_path(path)
 
     own = [artifact.path for artifact in node.artifacts] or ["the files of its step"]
-    if faults := _faults(answer, undone, scope.violations(node.id, _outside(tracker, judge, allowed), own)):
+    if faults := faults_of(answer, undone, scope.violations(node.id, paths_outside(tracker, judge, allowed), own)):
         return faults
 
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
@@ -78,41 +76,11 @@ def claim_node(tracker: StepTracker, node: str) -> Findings:
     return outcome.findings
 
 
-def forge(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findings: Findings) -> Findings:
-    stage, cycle = status.route.stage, status.cycle
-    agent = tracker.selector.agent(FORGE, _models(status, FORGE))
-    agent_has_written = any(not is_managed(tracker.workspace.policy, path) for path in tracker.changed(status.change))
-    if not agent_has_written:
-        stages.require_in_scope(status)  # what is out of scope already is not the agent's to mend
-    prompt, before = prompts.forge_prompt(status, verdict, findings), tracker.whole_change(status.change)
-    with tracker.guard.watching(stage) as undone:
-        answer = tracker.ask(agent, prompt, stage, {"node": status.node.id, "stage": stage})
-    own = {artifact.path for artifact in verdict.node(status.node.id).artifacts}
-    judge, patterns = tracker.workspace.judge(), cycle.output.patterns.written
-    require_available(answer, changed=_has_edited(tracker, judge, before))
-    if status.task and not answer.failure:
-        _stop_at_a_question(tracker, judge, status.task.id, answer)
-    outside = _outside(tracker, judge, lambda path: status.may_write(path) or path in own)
-    if faults := _faults(answer, undone, scope.forge_violations(status.item, cycle, stage, outside)):
-        return faults
-
-    # On a first pass no review has left a digest to compare with, and the artefacts may be an earlier cycle's.
-    is_first_pass = all(entry.stage != stage for entry in status.history)
-    if is_first_pass and status.outputs and not any(map(status.may_write, tracker.changed(judge.change))):
-        hint = "do the work in the files; if there is none to do, a person ends the stage with `gitloop complete`"
-        return [Finding("agent-idle", f"the agent changed nothing that matches {', '.join(patterns)}", hint=hint)]
-    try:
-        stages.finish_forge(tracker.workspace, status, f"pass {status.passes + 1} of {status.limit}", answer_all=True)
-    except Refusal as refusal:
-        return refusal.causes or (refusal.finding,)
-    return ()
-
-
 def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) -> None:
     """Every seat must answer. There is no vote: what one finds is filed."""
     stage, seats, cancel = status.route.stage, status.cycle.output.seats, Event()
     stages.require_in_scope(status)
-    models = _models(status, APPRAISE)
+    models = models_for(status, APPRAISE)
     agents = [tracker.selector.agent(APPRAISE, [seat.model, *models], read_only=True) for seat in seats]
     asked = [prompts.appraise_prompt(status, verdict, seat) for seat in seats]
     unavailable: list[Refusal] = []
@@ -143,7 +111,7 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
         finally:
             cancel.set()
     failures = [result for result in results if isinstance(result, Finding)]
-    outside = scope.violations(stage, _outside(tracker, tracker.workspace.judge(), lambda path: False))
+    outside = scope.violations(stage, paths_outside(tracker, tracker.workspace.judge(), lambda path: False))
     if faults := [*failures, *undone, *outside]:
         tracker.forget()  # what the appraiser changed is not the stage's to commit
         if unavailable:
@@ -154,30 +122,22 @@ def appraise(tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict) ->
     stages.file_review(tracker.workspace, status, feedback, "")
 
 
-def _has_edited(tracker: StepTracker, judge: Judge, before: Sequence[Step]) -> bool:
+def has_edited(tracker: StepTracker, judge: Judge, before: Sequence[Step]) -> bool:
     edited = scope.changed_since(before, tracker.whole_change(judge.change))
     return not all(is_managed(judge.policy, path) for path in edited)
 
 
-def _stop_at_a_question(tracker: StepTracker, judge: Judge, task: str, answer: Answer) -> None:
-    has_worked = not all(is_managed(judge.policy, path) for path in tracker.changed(judge.change))
-    if question := question_in(answer.text, changed=has_worked):
-        note_question(tracker.workspace, tracker.address, task, question)
-        hint = "this cost no attempt, and its edits are kept: answer it, and the task goes on"
-        raise Refusal(AGENT_QUESTION, storable(question), hint=hint)
-
-
-def _models(status: CycleStatus, base: str) -> list[str]:
+def models_for(status: CycleStatus, base: str) -> list[str]:
     models = status.cycle.models
     return [models.get(base, ""), status.item.selection.model, models.get("default", "")]
 
 
-def _faults(answer: Answer, undone: Findings, outside: Findings) -> Findings:
+def faults_of(answer: Answer, undone: Findings, outside: Findings) -> Findings:
     failure = [answer.failure] if answer.failure else []
     return [*failure, *undone, *outside]
 
 
-def _outside(tracker: StepTracker, judge: Judge, allowed: Callable[[str], bool]) -> list[str]:
+def paths_outside(tracker: StepTracker, judge: Judge, allowed: Callable[[str], bool]) -> list[str]:
     """The guard has dealt with the item's managed files. A record that a person's key has signed is in scope."""
     item = judge.item(tracker.address)
     signed = set()

@@ -108,7 +108,11 @@ class Item(ItemFolder):
             from gitloop.trust.charter import signed_charter
 
             charter, _ = signed_charter(self)
-            return task_graph(self.catalog.graph(TASK_LOOP), charter, self.promotions)
+            unlisted = {
+                task: [path for path in notes.unlisted if not self.policy.item_of(path)]
+                for task, notes in self.task_notes.items()
+            }
+            return task_graph(self.catalog.graph(TASK_LOOP), charter, self.promotions, unlisted)
         return self.catalog.graph(self.loop)
 
     @cached_property

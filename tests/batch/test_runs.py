@@ -125,7 +125,8 @@ def test_an_item_on_its_own_branch_is_told_a_way_into_a_batch_that_works(sandbox
 
 
 def test_a_task_that_strays_is_promoted_once_and_then_parks_until_a_person_widens_it(sandbox):
-    project = BatchRepo.of(sandbox, task("a", does="echo a >> a.txt; echo extra > extra.txt"))
+    owner = task("b", "extra.txt", declaredBlockers=["a"])
+    project = BatchRepo.of(sandbox, task("a", does="echo a >> a.txt; echo extra > extra.txt"), owner)
     tasks = project.start(code=1)
     assert project.calls == ["a/forge/haiku"] * 2, "a slip is no reason for a stronger model"
     assert "extra.txt" in tasks["a"]["note"] and "extra.txt" in project.home.joinpath("prompt-a").read_text()

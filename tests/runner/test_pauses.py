@@ -60,8 +60,7 @@ def test_a_question_ends_the_answer(text, changed, question):
 def test_a_question_keeps_the_edits_and_its_answer_reaches_both_agents_and_the_signer(sandbox):
     asks = 'grep -q "Always net" ~/prompt-a || { echo a > a.txt; echo "QUESTION: Gross or net?"; }'
     project = BatchRepo.of(sandbox, task("a", does=asks, difficulty="medium", blastRadius="medium"), hooks=True)
-    project.gitloop("batch", "start", *project.source, "--confirm", "yes, forge them", code=None)
-    row = project.batch("status", code=None)["a"]
+    row = project.start(code=None)["a"]
     assert "Gross or net?" in row["note"] and row["promoted"] == ""
     assert "`QUESTION: ...`" in project.home.joinpath("prompt-a").read_text()
     worktree = project.worktree("a")
@@ -71,3 +70,5 @@ def test_a_question_keeps_the_edits_and_its_answer_reaches_both_agents_and_the_s
     assert [call.split("/")[1] for call in project.calls] == ["forge", "forge", "appraise"]
     assert "Gross or net?\n  The answer: Always net." in project.home.joinpath("prompt-a").read_text()
     assert worktree.git("show", "HEAD:a.txt").out == "a\n" and not worktree.git("status", "--porcelain").out
+    said = worktree.gitloop("approve", "--yes").text
+    assert "the agent asked: Gross or net?\n  answer (unsigned): Always net." in said

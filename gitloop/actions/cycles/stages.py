@@ -15,11 +15,13 @@ from gitloop.verdict.cycles.router import first_forge
 from gitloop.verdict.cycles.status import CycleStatus
 
 
-def finish_forge(workspace: Workspace, seen: CycleStatus, summary: str, *, answer_all: bool = False) -> None:
+def finish_forge(
+    workspace: Workspace, seen: CycleStatus, summary: str, *, answer_all: bool = False, may_be_empty: bool = False
+) -> None:
     """With `answer_all`, an edit is the answer to every item left open. The stage that raised each still judges it."""
     with _still_at(workspace, seen) as (status, writer):
         stage, patterns = seen.route.stage, ", ".join(status.cycle.output.patterns.written)
-        if not status.outputs:
+        if not (status.outputs or may_be_empty):
             message = f"no file of the type {status.cycle.output.id} differs from the base"
             raise _unfinished(stage, [Finding("no-artefacts", message, hint=f"write files that match {patterns}")])
         waiting = status.awaiting_forge

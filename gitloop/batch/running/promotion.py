@@ -31,15 +31,18 @@ def promote_or_fail(run: BatchRun, name: str, workspace: Workspace, ending: Agen
         raise Refusal(first.rule, first.message, causes=tuple(causes))
     feedback = CycleStatus(judge.change, item, item.graph.nodes[stopped.cycle]).unresolved
     causes += [Finding("feedback-open", one.text) for one in feedback]
-    may_go_deeper = stopped.depth is not Depth.FULL and stopped.id not in item.promotions
-    if not may_go_deeper or first.rule not in _PROMOTED_FOR:
+    if not may_be_promoted(item, stopped) or first.rule not in _PROMOTED_FOR:
         run.mark(name, at_fault=stopped.id)
         raise Refusal(first.rule, first.message, causes=tuple(causes))
     goal_failed = any(one.source == GOAL for one in feedback)
-    _promote(run, workspace, item, stopped, Promotion(goal_failed, _messages(causes or [first])))
+    promote(run, workspace, item, stopped, Promotion(goal_failed, _messages(causes or [first])))
 
 
-def _promote(run: BatchRun, workspace: Workspace, item: Item, old: CharterTask, promotion: Promotion) -> None:
+def may_be_promoted(item: Item, task: CharterTask) -> bool:
+    return task.depth is not Depth.FULL and task.id not in item.promotions
+
+
+def promote(run: BatchRun, workspace: Workspace, item: Item, old: CharterTask, promotion: Promotion) -> None:
     with workspace.lock(item.address):
         workspace.write(item.path(PROMOTIONS), dump_promotions({**item.promotions, old.id: promotion}))
     new = promoted(old, promotion)

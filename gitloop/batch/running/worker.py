@@ -11,6 +11,7 @@ from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.meter import Meter
 from gitloop.batch.running.promotion import promote_or_fail
 from gitloop.batch.running.rebase import finish_rebase, reopen_if_goal_fails
+from gitloop.batch.running.task_scope import TaskScope
 from gitloop.batch.states import WITH_AN_AGENT, TaskState
 from gitloop.errors import Refusal
 from gitloop.git import ancestry
@@ -87,6 +88,7 @@ class Worker:
                 commits=self._ledger.commits,
                 cancel=self._cancel,
                 listeners=self._listeners,
+                batch_scope=TaskScope(self._run, workspace),
             )
             if self._cancel.is_set():
                 raise Cancelled

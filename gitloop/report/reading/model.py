@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitloop.errors import Finding
+from gitloop.loops.task_notes import Exchange
 from gitloop.report.reading.files import FileChange
 from gitloop.trust.records import Record
 from gitloop.verdict.record_data import LineComment
@@ -31,6 +32,19 @@ class Objection(NamedTuple):
     """It is open, and the approval that is about to be signed answers it."""
 
 
+class TaskReading(NamedTuple):
+    """One task of a batch's item. Only its id, its title and its goal's commands were signed."""
+
+    id: str
+    title: str
+    goal: Sequence[Result]
+    changed_nothing: bool
+    summary: str
+    """The agent's own words, which nothing has checked."""
+    exchanges: Sequence[Exchange]
+    promotion: str
+
+
 class Since(NamedTuple):
     """What differs from what an earlier decision saw."""
 
@@ -42,6 +56,7 @@ class Since(NamedTuple):
 class Reading:
     brief: Sequence[BriefLine] = ()
     """The goal, and whatever else people asked for."""
+    tasks: Sequence[TaskReading] = ()
     since: Since | None = None
     objections: Sequence[Objection] = ()
     results: Sequence[Result] = ()

@@ -13,6 +13,7 @@ from gitloop.report.reading.model import Objection, Reading
 from gitloop.report.reading.policy_changes import policy_warnings
 from gitloop.report.reading.results import approved_spec_results, failing_test_results, review_results, test_result
 from gitloop.report.reading.since import digests_of, has_digest, since_last_decision
+from gitloop.report.reading.tasks import UNLISTED, task_readings, unlisted_notices
 from gitloop.trust.layout import FEEDBACK, is_bound_by_digest, is_managed, owner_of
 from gitloop.trust.records import Kind, Record
 from gitloop.verdict.brief import brief_of
@@ -33,14 +34,17 @@ def reading_of(proposal: Proposal) -> Reading:
     documents = [file for file in bound if not is_managed(item.policy, file.path)]
     results = list(review_results(judge, item, record.node)) if record.kind in _JUDGEMENTS else []
     code = None
+    flags = unlisted_notices(judge.change, item, change or ())
     if change is not None:
-        code = list(map(FileChange.of, change))
+        notes = {flag.path: UNLISTED for flag in flags}
+        code = [FileChange.of(step)._replace(note=notes.get(step.path, "")) for step in change]
     if change is not None and record.kind is not Kind.CYCLE:
         results[:0] = [*failing_test_results(item, change), *test_result(judge, item)]
         results += approved_spec_results(judge, item, record)
         results += [*coverage_results(item, record.node, change), *absent_file_results(judge.change, item)]
     return Reading(
         brief=[line for line in brief_of(item, item.state) if line.topic not in (Topic.FEEDBACK, Topic.COMMENT)],
+        tasks=list(task_readings(judge.change, item)) if record.kind in _JUDGEMENTS else [],
         since=since_last_decision(judge, item, record, versions),
         objections=[*_rejections(session, record), *(_feedback(item) if record.kind is not Kind.CYCLE else ())],
         results=results,
@@ -48,7 +52,7 @@ def reading_of(proposal: Proposal) -> Reading:
         code=code,
         bookkeeping=[file.path for file in bound if file not in documents],
         details=proposal.details,
-        notices=[*proposal.notices, *_exempt(session, record), *policy_warnings(judge.change, record)],
+        notices=[*proposal.notices, *flags, *_exempt(session, record), *policy_warnings(judge.change, record)],
     )
 
 

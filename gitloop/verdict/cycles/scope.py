@@ -1,7 +1,7 @@
 """Which paths a cycle may write, and what has changed since its last stage."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -9,8 +9,12 @@ from gitloop.errors import Finding, InputError
 from gitloop.formats.versioning import versioned
 from gitloop.formats.yaml import load_yaml
 from gitloop.formats.yaml_writing import dump_file
+from gitloop.git.changes import all_paths
 from gitloop.loops.cycles.model import Cycle
+from gitloop.loops.lock_files import is_lock_file, lock_files_of
+from gitloop.loops.task_files import covering
 from gitloop.trust.change import Change
+from gitloop.trust.charter import CharterTask
 from gitloop.trust.layout import RECEIPTS, is_managed
 from gitloop.trust.records import dump_steps, parse_steps
 from gitloop.trust.steps import Step
@@ -56,11 +60,22 @@ def current_change(change: Change, item: Item) -> list[Step]:
     return [step for step in _steps(change, item) if step.path not in untracked or _name(step) not in aside]
 
 
-def may_write(item: Item, cycle: Cycle, path: str) -> bool:
+def is_off_limits(item: Item, path: str) -> bool:
     """No pattern, however broad, gives forge the laws that judge it, or any item's bookkeeping."""
-    if item.policy.is_policy(path) or is_managed(item.policy, path):
-        return False
-    return cycle.output.patterns.match(path)
+    return item.policy.is_policy(path) or is_managed(item.policy, path)
+
+
+def lock_files(change: Change, may_change: Callable[[str], bool], changed: Iterable[str]) -> list[str]:
+    """Those that follow a manifest which `may_change`. Both may be new, among the `changed` paths."""
+    return lock_files_of(may_change, {*all_paths(change.fork), *changed})
+
+
+def unlisted(change: Change, tasks: Sequence[CharterTask], changed: Sequence[str]) -> list[str]:
+    """The changed paths that the signed lists of some tasks do not cover."""
+    listed = covering([entry for task in tasks for entry in task.files])
+    beyond = [path for path in changed if not listed.match(path)]
+    locks = lock_files(change, listed.match, changed) if any(map(is_lock_file, beyond)) else []
+    return [path for path in beyond if path not in locks]
 
 
 def digest(outputs: Iterable[Step]) -> str:

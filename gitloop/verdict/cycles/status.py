@@ -8,6 +8,7 @@ from gitloop.errors import Finding, InputError
 from gitloop.git.changes import all_paths
 from gitloop.git.snapshot import Tree
 from gitloop.loops.cycles.model import FORGE, HUMAN, ArtefactType, Cycle, base_of
+from gitloop.loops.lock_files import is_lock_file
 from gitloop.loops.model import TO, Node
 from gitloop.loops.task_notes import TaskNotes
 from gitloop.trust.change import Change
@@ -115,7 +116,13 @@ class CycleStatus:
     # The artefacts.
 
     def may_write(self, path: str) -> bool:
-        return scope.may_write(self.item, self.cycle, path)
+        if scope.is_off_limits(self.item, path):
+            return False
+        return self.cycle.output.patterns.match(path) or (is_lock_file(path) and path in self._lock_files)
+
+    @cached_property
+    def _lock_files(self) -> list[str]:
+        return scope.lock_files(self.change, self.cycle.output.patterns.match, (step.path for step in self.steps))
 
     @cached_property
     def steps(self) -> list[Step]:

@@ -11,7 +11,8 @@ from gitloop.report.data import Json, findings_json
 from gitloop.report.html.file_views import shown, shown_lines, summary
 from gitloop.report.inbox import decided_rows
 from gitloop.report.reading.hidden import spelled_out
-from gitloop.report.reading.model import Objection
+from gitloop.report.reading.model import Objection, Result, TaskReading
+from gitloop.report.reading.tasks import task_remarks
 from gitloop.trust.records import Kind
 from gitloop.verdict.cycles.scope import printable_path
 from gitloop.web.review_page.shown_review import Line, ShownFile, ShownReview
@@ -47,9 +48,8 @@ def review_json(shown_review: ShownReview) -> Json:
         # A selection's details say that it skips nothing, which the person may change in the page.
         "details": [] if review.choices else [shown_lines(detail) for detail in reading.details],
         "notices": _findings_json(reading.notices),
-        "results": [
-            {"name": shown(name), "status": status, "text": shown_lines(text)} for name, status, text in reading.results
-        ],
+        "tasks": list(map(_task_json, reading.tasks)),
+        "results": list(map(_result_json, reading.results)),
         "objections": [_objection_json(objection, number) for number, objection in enumerate(reading.objections)],
         "since": reading.since and {**_since_json(shown_review), "files": files(shown_review.since)},
         "documents": files(shown_review.documents, are_documents=True),
@@ -81,6 +81,18 @@ def came_too_late(outcome: Outcome) -> bool:
 
 def _title(review: Review) -> str:
     return review.branch if review.is_signoff else review.address.key
+
+
+def _result_json(result: Result) -> Json:
+    return {"name": shown(result.name), "status": result.status, "text": shown_lines(result.text)}
+
+
+def _task_json(task: TaskReading) -> Json:
+    return {
+        "title": shown(f"{task.id}: {task.title}"),
+        "goal": list(map(_result_json, task.goal)),
+        "remarks": [{"topic": label, "text": shown_lines(text)} for label, text in task_remarks(task)],
+    }
 
 
 def _since_json(shown_review: ShownReview) -> Json:

@@ -35,11 +35,12 @@ class ReviewedItem {
       h("div.title", h("h1", { tabindex: -1 }, shownText(review.title)), chip("wait", review.gate)),
       h("p.where.muted", shownCode(review.branch), " at ", h("code", review.commit.slice(0, 10))),
       goals.map(({ text }) => h("p.goal.text", shownLines(text))),
-      asked.length > 0 && h("dl.asked", asked.map(({ topic, text }) => h("div", h("dt", sentence(topic)), h("dd.text", shownLines(text))))),
+      asked.length > 0 && this.drawTopics(asked),
       review.choices.length > 0 && this.drawPhases(),
       review.details.length > 0 && h("ul.details", review.details.map((line) => h("li.text", shownLines(line)))),
       review.notices.length > 0 && callout("wait", "Before you decide", findingList(review.notices)),
-      this.drawResults(),
+      review.tasks.map((task) => this.drawTask(task)),
+      this.drawResults(review.results, "Results"),
       this.drawObjections(),
       this.changed && this.drawSince(),
       this.drawWhole(),
@@ -59,13 +60,25 @@ class ReviewedItem {
     return section("The phases that you may leave out", null, h("div.phases", review.choices.map(phase)));
   }
 
-  drawResults() {
+  drawTopics(topics) {
+    return h("dl.asked", topics.map(({ topic, text }) => h("div", h("dt", sentence(topic)), h("dd.text", shownLines(text)))));
+  }
+
+  drawTask({ title, goal, remarks }) {
+    return [
+      h("h2.task-title", "Task ", shownText(title)),
+      remarks.length > 0 && this.drawTopics(remarks),
+      this.drawResults(goal, "The task's goal"),
+    ];
+  }
+
+  drawResults(results, label) {
     const result = ({ name, status, text }) => {
       const summary = [chip(status, RESULT_WORDS[status]), h("b", shownText(name)), h("span.muted.first-line", shownProse(text[0]))];
       if (text.length === 1) return h("div.result", h("div", summary));
       return fold("details.result", summary, () => h("pre.text", shownLines(text.slice(1))), status === "block");
     };
-    return this.review.results.length > 0 && h("section.results", { "aria-label": "Results" }, this.review.results.map(result));
+    return results.length > 0 && h("section.results", { "aria-label": label }, results.map(result));
   }
 
   drawObjections() {
