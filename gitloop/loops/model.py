@@ -90,6 +90,12 @@ class Node:
         return tuple(dict.fromkeys(value for call in shipped for name in names for value in call.params.get(name, ())))
 
     @property
+    def verdict_documents(self) -> tuple[str, ...]:
+        """The reviews of which it asks a `verdict`."""
+        reviews = [call.params for call in self.calls(VALIDATE_ARTIFACTS) if call.params.get("review")]
+        return tuple(slot for one in reviews if "verdict" in one.get("frontMatter", {}) for slot in self.judged_by(one))
+
+    @property
     def approves(self) -> tuple[str, ...]:
         """The artifacts that a decision here is bound to."""
         return self.parameter("artifacts", "into")

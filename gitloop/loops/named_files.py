@@ -48,3 +48,4 @@ def _documents_of(graph: Graph) -> Iterator[str]:
 def _receipts_of(graph: Graph) -> Iterator[str]:
     for hook in (EXPLAINER_POSTDATES_SPEC, TESTS_FAIL_FIRST):
         yield from (f"{RECEIPTS}/{node.id}.yaml" for node, _ in graph.calls(hook))
+    yield from (f"{RECEIPTS}/{node.id}.yaml" for node in graph.nodes.values() if node.verdict_documents)

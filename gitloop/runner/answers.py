@@ -1,45 +1,85 @@
 """Reads an agent's answer where it has to be YAML."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from gitloop.errors import InputError
 from gitloop.formats.fields import Field
 from gitloop.formats.yaml import load_yaml
 from gitloop.verdict.cycles.feedback import NewFeedback, storable
 
-_FENCE = re.compile(r"(?m)^(?P<ticks>`{3,})[ \t]*+(?P<language>ya?ml|json)?[ \t]*+\r?$")
+_FENCE = re.compile(r"(?m)^(?P<indent> {0,8}+)(?P<ticks>`{3,}+)[ \t]*+(?P<language>[^\s`]*+)[^`\n]*+$")
+_DATA = ("", "yaml", "yml", "json")
+_EMPTY_LIST = re.compile(r"(?:#[^\n]*+\n\s*+)*+\[\s*+\]\s*+(?:#[^\n]*+\s*+)*+")
+# A key that a finding or a task has, where YAML or JSON would have it.
+_KEY = re.compile(r"""(?m)(?:^|[{,])[ \t-]{0,40}+["']?(?:law|issue|tasks|filesToTouch|title)["']?:""")
+_OPENS_A_LIST = re.compile(r"\s*+- (?:file|law|issue|id):")
 _WHERE = "the answer"
 
 
+class _Block(NamedTuple):
+    language: str
+    text: str
+    start: int
+    end: int
+
+    @property
+    def is_empty_list(self) -> bool:
+        return _EMPTY_LIST.fullmatch(self.text.strip()) is not None
+
+    @property
+    def may_be_the_answer(self) -> bool:
+        return self.language in _DATA and (self.is_empty_list or _KEY.search(self.text) is not None)
+
+
 def yaml_answer(text: str) -> Field:
-    """The one fenced block, or else the whole text. Of several blocks none is picked: it might be the wrong one."""
-    blocks = list(_fenced_blocks(text))
-    if len(blocks) > 1:
-        raise InputError("bad-answer", f"the answer has {len(blocks)} fenced blocks, not one", path=_WHERE)
-    return load_yaml((blocks[0] if blocks else text).encode(errors="replace"), _WHERE)
+    """The whole text, or the one fenced block that is no quotation. Of two that may be the answer, none is picked."""
+    is_bare_list = _OPENS_A_LIST.match(text)  # a fence in it is part of a finding's text
+    blocks = [] if is_bare_list else _fenced_blocks(text)
+    return load_yaml((_answer_among(blocks, text) if blocks else text).encode(errors="replace"), _WHERE)
 
 
-def _fenced_blocks(text: str) -> Iterator[str]:
-    """A lone bare fence may end a block in another language. Closers are listed first, so no fence has to search."""
-    last_closer = {fence["ticks"]: fence.start() for fence in _FENCE.finditer(text) if not fence["language"]}
-    opener = None
+def _answer_among(blocks: list[_Block], text: str) -> str:
+    unfenced = _Block("", text[blocks[-1].end :], blocks[-1].end, len(text))
+    candidates = [block for block in (*blocks, unfenced) if block.may_be_the_answer]
+    if len(candidates) > 1:
+        raise _bad(f"{len(candidates)} parts of it could each be the answer")
+    if not candidates:
+        raise _bad("none of its fenced blocks is in the form asked for")
+    (answer,) = candidates
+    if answer.is_empty_list:
+        # It would pass the work, so nothing may suggest that it is a quotation.
+        is_one_more_quotation = answer is not unfenced and not answer.language and len(blocks) > 1
+        if is_one_more_quotation or text[answer.end :].strip() or _KEY.search(text, 0, answer.start):
+            raise _bad("its `[]` may be a quotation: an empty list must come last, with no finding beside it")
+    return answer.text
+
+
+def _fenced_blocks(text: str) -> list[_Block]:
+    blocks, opener = [], None
     for fence in _FENCE.finditer(text):
         if not opener:
-            if last_closer.get(fence["ticks"], 0) > fence.start():
-                opener = fence
-            elif fence["language"]:
-                raise InputError("bad-answer", "the answer has a fenced block that is not closed", path=_WHERE)
-        elif fence["ticks"] == opener["ticks"] and not fence["language"]:
-            yield text[opener.end() + 1 : fence.start()]
+            opener = fence
+            continue
+        is_as_deep = len(fence["indent"]) <= len(opener["indent"])  # a deeper one is inside a YAML text
+        if is_as_deep and len(fence["ticks"]) >= len(opener["ticks"]) and not fence["language"]:
+            inside = text[opener.end() + 1 : fence.start()]
+            blocks.append(_Block(opener["language"].lower(), inside, opener.start(), fence.end()))
             opener = None
+    if opener:
+        raise _bad("the answer has a fenced block that is not closed")
+    return blocks
+
+
+def _bad(message: str) -> InputError:
+    return InputError("bad-answer", message, path=_WHERE)
 
 
 def appraisal(text: str) -> list[NewFeedback]:
     """Silence is no verdict: a clean review is the empty list, written out."""
     root = yaml_answer(text)
     if not root.is_list:
-        raise InputError("bad-answer", "the answer is not a YAML list", path=_WHERE)
+        raise _bad("the answer is not a YAML list")
     feedback = []
     for row in root.items():
         fields = row.mapping(required=("file", "law", "issue"))

@@ -13,6 +13,7 @@ from gitloop.limits import ARTIFACT_BYTES
 from gitloop.loops.catalog import PROMPTS, TEMPLATES, Catalog
 from gitloop.loops.cycles.model import APPRAISE, Appraiser, Law, base_of
 from gitloop.loops.model import alternatives
+from gitloop.runner.critics import CHANGES_REQUESTED, Critique
 from gitloop.trust.policy import Policy
 from gitloop.verdict.cycles.briefing import briefing
 from gitloop.verdict.cycles.feedback import ANSWERED, Feedback, FeedbackState
@@ -23,6 +24,10 @@ from gitloop.verdict.result import Artifact, ItemVerdict, NodeVerdict
 
 _INLINE_CHARACTERS = 200_000
 _ROWS_SHOWN = 200
+_VERDICT = (
+    "Judge the code as it is now, whatever an earlier round found, and add this round to the review. If a finding "
+    f"stays open, list it and write `verdict: {CHANGES_REQUESTED}`: the work then goes back to its author."
+)
 _FOR_A_CYCLE = {"questions": "No one can answer a question, so decide.", "beyond": "Any other change fails this stage."}
 _FOR_A_TASK = {
     "questions": (
@@ -36,8 +41,15 @@ Part = tuple[str, str]
 """A heading, and the text under it. One with no text is left out."""
 
 
-def node_prompt(item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: Sequence[Finding]) -> str:
+def node_prompt(
+    item: Item, verdict: ItemVerdict, node: NodeVerdict, findings: Sequence[Finding], critiques: Sequence[Critique]
+) -> str:
     parts = [_brief(verdict), ("The step", node.description)]
+    for critique in critiques:
+        title = f"{critique.node} asks for changes: mend them in the code, and leave {critique.path} as it is"
+        parts.append((title, _fenced(critique.text[:_INLINE_CHARACTERS])))
+    if item.graph.nodes[node.id].verdict_documents:
+        parts.append(("Your verdict", _VERDICT))
     if node.command:
         parts.append(("The project's command for it", f"/{node.command}"))
     parts += [_artifact(item, artifact) for artifact in node.artifacts]

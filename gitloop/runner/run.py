@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from threading import Event
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from gitloop.actions.complete import claim
 from gitloop.actions.cycles.complete import FINISHERS, reopen
@@ -19,7 +19,7 @@ from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.loops.hook_specs import TESTS_FAIL_FIRST, VERIFY_TESTS
 from gitloop.loops.model import ESCALATED, IMPLEMENTATION, RETURNING
 from gitloop.loops.terms import Actor
-from gitloop.runner import steps
+from gitloop.runner import critics, steps
 from gitloop.runner.forge import BatchScope, forge
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.step_tracker import NO_LISTENERS, Listeners, StepTracker
@@ -27,6 +27,7 @@ from gitloop.runner.steps import Findings
 from gitloop.system.process import Cancelled, cancellable, stop_if_cancelled
 from gitloop.trust.layout import Address, branch_to_start
 from gitloop.verdict.cycles.status import CycleStatus
+from gitloop.verdict.gates.receipts import receipt_path
 from gitloop.verdict.item import Item
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
@@ -219,18 +220,68 @@ class _Runner:
         self._attempts(node, f"{node.stage}, {status.route.reason}", attempt)
 
     def _node(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
-        item, message = judge.item(self.address), f"[{verdict.id}] {node.id}"
+        message = f"[{verdict.id}] {node.id}"
         self.tracker.begin(judge, node.id, "", message)
-        needs_change = _needs_change(item, verdict, node)
-        unmet = () if needs_change else steps.claim_node(self.tracker, node.id)
+        if not self._has_refused_this_code(judge, node):
+            self._work_on(judge, verdict, node)
+        if critique := self._critique(node):
+            self._send_back(node, critique)
+            message += ": changes requested"
+        self._commit(message)
+
+    def _work_on(self, judge: Judge, verdict: ItemVerdict, node: NodeVerdict) -> None:
+        item = judge.item(self.address)
+        declared = item.graph.nodes[node.id]
+        critiques = critics.critiques_for(judge.change, item, declared) if node.id == verdict.pointer else []
+        needs_change = _needs_change(item, verdict, node) and not critiques
+        needs_agent = needs_change or bool(critiques) or critics.is_due_again(item, declared)
+        unmet = () if needs_agent else steps.claim_node(self.tracker, node.id)
+        earlier_critique = critics.critique_of(judge.change, item, declared)
 
         def attempt(findings: Findings) -> Findings:
-            return steps.work_on_node(self.tracker, verdict, node, findings or unmet, needs_change)
+            faults = steps.work_on_node(self.tracker, verdict, node, findings or unmet, needs_change, critiques)
+            if faults and self._critique(node) not in (None, earlier_critique):
+                self._escalate(node, f"{node.id} asked for changes, in an attempt that failed", faults)
+            return faults
 
-        if needs_change or unmet:
+        if needs_agent or unmet:
             self._require_mendable(node)
             self._attempts(node, node.id, attempt)
-        self._commit(message)
+
+    def _critique(self, node: NodeVerdict) -> critics.Critique | None:
+        if not node.artifacts:
+            return None
+        judge = self.workspace.judge()
+        item = judge.item(self.address)
+        return critics.critique_of(judge.change, item, item.graph.nodes[node.id])
+
+    def _has_refused_this_code(self, judge: Judge, node: NodeVerdict) -> bool:
+        """Whether the node's review asks for changes, and is not an earlier round's, which the code has answered."""
+        item = judge.item(self.address)
+        critique = critics.critique_of(judge.change, item, item.graph.nodes[node.id])
+        if critique is None:
+            return False
+        is_new = critics.last_sent_back(item, node.id).review != critique.digest
+        return is_new or critics.has_sent_back(judge.change, item, node.id)
+
+    def _send_back(self, node: NodeVerdict, critique: critics.Critique) -> None:
+        """The receipt is written first. After a crash, it shows that the critic has seen this code."""
+        judge = self.workspace.judge()
+        item = judge.item(self.address)
+        declared = item.graph.nodes[node.id]
+        reviewed = critics.Reviewed(critics.code_digest(judge.change, item), critique.digest)
+        with self.workspace.lock(self.address):
+            self.workspace.write(receipt_path(item, node.id), reviewed.receipt())
+        author, done = critics.author_of(item, declared), critics.rounds(item)
+        asks = [Finding("changes-requested", f"{node.id} asks for changes", critique.path)]
+        if author is None:
+            self._escalate(node, f"no node that an agent implements comes before {node.id}", asks)
+        if done >= declared.max_attempts:
+            why = f"{node.id} still asks for changes after {done} round{'s' if done > 1 else ''} of rework"
+            self._escalate(node, why, asks, back_to=author.id)
+        self.workspace.progress(f"{node.id} asks for changes: back to {author.id}")
+        with moving_pointer(self.workspace, self.address) as move:
+            move.enter(author.id, critics.CHANGES_REQUESTED)
 
     def _attempts(self, node: NodeVerdict, title: str, attempt: Callable[[Findings], Findings]) -> None:
         """Each attempt is told what was wrong with the last. The count is in the state, so that a restart adds none."""
@@ -268,13 +319,13 @@ class _Runner:
         with moving_pointer(self.workspace, self.address) as move:
             move.state = replace(move.state, attempts={node: attempts} if attempts else {})
 
-    def _escalate(self, node: NodeVerdict, why: str, findings: Findings) -> None:
+    def _escalate(self, node: NodeVerdict, why: str, findings: Findings, back_to: str = "") -> NoReturn:
         hint = None
         with moving_pointer(self.workspace, self.address) as move:
             move.state = replace(move.state, attempts={})
             if ESCALATED in move.graph.nodes:
                 move.enter(ESCALATED, "escalated")
-                command = f"gitloop force {self.address.arguments} --to {node.id} --reason TEXT"
+                command = f"gitloop force {self.address.arguments} --to {back_to or node.id} --reason TEXT"
                 hint = f"a person sends it back with `{command}`"
         raise Refusal("escalated", why, hint=hint, causes=tuple(findings))
 

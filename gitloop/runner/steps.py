@@ -10,7 +10,7 @@ from gitloop.actions.cycles import stages
 from gitloop.agents.calls import Answer
 from gitloop.errors import Finding, InputError, Refusal
 from gitloop.loops.cycles.model import APPRAISE
-from gitloop.runner import prompts
+from gitloop.runner import critics, prompts
 from gitloop.runner.answers import appraisal
 from gitloop.runner.availability import require_available, why_unavailable
 from gitloop.runner.step_tracker import StepTracker
@@ -27,9 +27,18 @@ Findings = Sequence[Finding]
 
 
 def work_on_node(
-    tracker: StepTracker, verdict: ItemVerdict, node: NodeVerdict, findings: Findings, needs_change: bool
+    tracker: StepTracker,
+    verdict: ItemVerdict,
+    node: NodeVerdict,
+    findings: Findings,
+    needs_change: bool,
+    critiques: Sequence[critics.Critique],
 ) -> Findings:
-    """With `needs_change` the gates cannot tell whether the work was done, so something has to change."""
+    """With `needs_change` the gates cannot tell whether the work was done, so something has to change.
+
+    `critiques` are the reviews that sent the work back to this node. If its own review asks for changes, nothing is
+    wrong with the attempt, and the node is not claimed.
+    """
     workspace, policy = tracker.workspace, tracker.workspace.policy
     judge = workspace.judge()
     item, before = judge.item(tracker.address), tracker.whole_change(judge.change)
@@ -38,7 +47,7 @@ def work_on_node(
     folder_before = item.snapshot.fingerprint(item.folder)  # git does not see a guest's
     with tracker.guard.watching("") as undone:
         facts = {"node": node.id, "folder": item.work_folder}
-        answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings), node.id, facts)
+        answer = tracker.ask(agent, prompts.node_prompt(item, verdict, node, findings, critiques), node.id, facts)
     judge = workspace.judge()
     folder_changed = judge.snapshot.fingerprint(item.folder) != folder_before
     require_available(answer, changed=has_edited(tracker, judge, before) or (verdict.guest and folder_changed))
@@ -55,6 +64,13 @@ def work_on_node(
     if faults := faults_of(answer, undone, scope.violations(node.id, paths_outside(tracker, judge, allowed), own)):
         return faults
 
+    now = judge.item(tracker.address)
+    if critics.critique_of(judge.change, now, declared):
+        return ()
+    for critique in critiques:
+        if critics.has_sent_back(judge.change, now, critique.node):
+            message = f"the code is as {critique.node} saw it when it asked for changes"
+            return [Finding("agent-idle", message, hint=f"mend in the code what {critique.path} lists")]
     changed = [path for path in tracker.changed(judge.change) if not is_managed(policy, path)]
     hint = "do the work in the files, and not in words"
     if declared.phase == "implementation":
