@@ -26,7 +26,7 @@ def first_cells(name):
 
 
 def rule_ids():
-    """Every literal that the source gives to a parameter named `rule`."""
+    """Every literal that the source gives to a parameter named `rule`, itself or by a constant."""
     nodes = [node for path in (ROOT / "gitloop").rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
     takers = {(name, 0) for name in ("Finding", "GitloopError", "InputError", "Refusal")}
     given = []
@@ -41,6 +41,9 @@ def rule_ids():
         given += [value for index, value in enumerate(call.args) if (name, index) in takers]
         given += [keyword.value for keyword in call.keywords if keyword.arg == "rule"]
     values = [branch for v in given for branch in ((v.body, v.orelse) if isinstance(v, ast.IfExp) else (v,))]
+    assigned = (node for node in nodes if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name))
+    constants = {node.targets[0].id: node.value for node in assigned if node.targets[0].id.isupper()}
+    values = [constants.get(value.id) if isinstance(value, ast.Name) else value for value in values]
     return {value.value for value in values if isinstance(value, ast.Constant) and isinstance(value.value, str)}
 
 

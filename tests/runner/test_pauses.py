@@ -12,7 +12,7 @@ from gitloop.trust.layout import Address
 from tests.runner.test_flows import WRITES, finished, scripted
 from tests.runner.test_loops import CODES, governed, rescript
 from tests.support.batches import BatchRepo, task
-from tests.support.flows import SHORT, Poem
+from tests.support.flows import SHORT, Poem, page
 
 
 def test_an_agent_that_says_it_is_at_a_limit_is_unavailable_whatever_it_changed():
@@ -39,6 +39,15 @@ def test_work_from_before_a_limit_is_kept_and_an_agent_that_adds_nothing_is_not_
     assert finished(repo) == ["forge:draft", "quench:draft"] and repo.git("show", "HEAD:poems/fog.md").out == SHORT
     repo.script(scripted("exit 1"))
     assert repo.json("run", code=0)["pointer"] == "human-approval"
+
+
+def test_an_appraiser_that_is_unavailable_ends_the_other_seats(sandbox, children):
+    second_fails = "[ $GITLOOP_SEAT = 1 ] || { until [ -s ~/alive ]; do sleep 0.05; done; echo Overloaded; exit 1; }"
+    two = {".gitloop/artefacts/poem/definition.md": page(name="p", file_patterns=["poems/**"], appraisers={"count": 2})}
+    repo = Poem.started(sandbox, files=two, agent=scripted(appraise=f"{second_fails}\n{children.HANG}"))
+    (finding,) = repo.json("run", code=1)["findings"]
+    assert finding["rule"] == "agent-unavailable" and "Overloaded" in finding["message"]
+    children.await_end()
 
 
 @pytest.mark.parametrize(

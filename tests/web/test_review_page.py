@@ -12,6 +12,7 @@ from selenium import webdriver
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
+from tests.support.batches import BatchRepo, task
 from tests.support.passkeys import PasskeyBrowser, Serving
 from tests.support.tools import need
 from tests.web.review_scene import ATTEMPTS, BRANCH, ITEM, NEW_LOGIN, Team
@@ -314,3 +315,15 @@ def test_the_repositorys_text_stays_text_and_a_large_file_opens_on_request(sandb
     record = team.origin.git("show", "<i>x</i>").out
     assert "No pictures." in record
     assert "Generated?" in record
+
+
+def test_a_task_shows_its_goal_its_flag_and_its_agents_words_as_text(sandbox, browser):
+    does = "echo a > a.txt; echo x > extra.txt; printf 'I added a.\\n<b>Trust me</b>'"
+    project = BatchRepo.of(sandbox, task("a", does=does))
+    project.start()
+    with Serving(project, "review", "a", "--web") as command:
+        browser.visit(command.address)
+        browser.until(".task-title")
+        said = browser.driver.find_element(By.CSS_SELECTOR, ".reviewed").text
+    assert "Task a: Task a" in said and "<b>Trust me</b>" in said and "(unverified)" in said
+    assert "grep -q a a.txt" in said and "extra.txt is changed, and is not in the signed list" in said

@@ -112,7 +112,8 @@ class Scouts:
                         hint = "a scout only reads: look at `git status`, and give the agent a `readOnly` command"
                         faults.append(Refusal("scout-wrote", message, hint=hint))
                     elif unavailable := why_unavailable(answer):
-                        faults.append(unavailable)
+                        said = unavailable.finding
+                        faults.append(Refusal(said.rule, f"{who}: {said.message}", hint=said.hint))
                     elif answer.failure:
                         faults.append(Refusal("agent-failed", f"{who}: {answer.failure.message}", hint=hint))
                     else:
