@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from gitloop.actions.cycles.validators import validate
 from gitloop.actions.run_tests import run_tests
+from gitloop.actions.worktree.copies import copy_to_export
 from gitloop.errors import Finding
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing.checkout import export, matches_worktree
@@ -43,6 +44,8 @@ def run_commands(
     if not (tests or cycles):
         return None
     folder, set_up = place()
+    if set_up:
+        copy_to_export(ruling.base.tree.repo, ruling.base.policy, folder)
     findings = run_tests(ruling.base.policy, tests, folder, progress, set_up=set_up)
     return [*findings, *(validator_findings(cycles, folder, progress) if cycles else ())]
 

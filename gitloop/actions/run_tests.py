@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from gitloop.actions.worktree.made_files import recording_tests
 from gitloop.errors import Finding
 from gitloop.system.process import run_command
 from gitloop.trust.policy import Policy
@@ -13,12 +14,15 @@ RUNNING = "GITLOOP_RUNNING_TESTS"
 _SHELL_COULD_NOT_RUN = 126
 """From this status on, the command was not found, could not be started, or was ended by a signal."""
 
+_NOT_FOUND = 127
+
 
 class Failure(NamedTuple):
     command: str
     message: str
     """The command and how it ended, then the last lines that it printed."""
     ran_to_its_end: bool
+    could_not_start: bool
 
 
 def run_tests(
@@ -30,7 +34,7 @@ def run_tests(
         return []
     hint = "make the tests pass"
     if set_up:
-        hint += "; they ran in a fresh copy of the commit, which the policy's `setup` commands prepare"
+        hint += "; they ran in a fresh copy of the commit, which the policy's `copy` and `setup` prepare"
     return [Finding("tests-failed", failure.message, hint=hint)]
 
 
@@ -39,8 +43,10 @@ def first_failure(
 ) -> Failure | None:
     for command in commands:
         progress(f"running {command}")
-        outcome = run_command(command, folder, policy.timeout, env={RUNNING: "1"})
+        with recording_tests(folder):
+            outcome = run_command(command, folder, policy.timeout, env={RUNNING: "1"})
         if outcome.code != 0:
             message = f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip()
-            return Failure(command, message, 0 < (outcome.code or 0) < _SHELL_COULD_NOT_RUN)
+            ran_to_its_end = 0 < (outcome.code or 0) < _SHELL_COULD_NOT_RUN
+            return Failure(command, message, ran_to_its_end, outcome.code in (_SHELL_COULD_NOT_RUN, _NOT_FOUND))
     return None

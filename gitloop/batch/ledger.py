@@ -108,6 +108,8 @@ class Topic(StrEnum):
     AFK = "afk"
     RETRY = "retry"
     STEERING = "steering"
+    WORKTREE = "worktree"
+    STRAY_EDIT = "stray-edit"
 
 
 class Decision(TypedDict):

@@ -100,12 +100,15 @@ class BatchRun:
                 self.save()
                 self.changed()
 
-    def decide(self, topic: Topic, note: str) -> None:
+    def decide(self, topic: Topic, note: str) -> bool:
+        """Whether it is new."""
         decision = Decision(at=topic, note=note)
         with self._writing:
-            if decision not in self.ledger.decisions:
-                self.ledger.decisions.append(decision)
-                self.save()
+            if decision in self.ledger.decisions:
+                return False
+            self.ledger.decisions.append(decision)
+            self.save()
+        return True
 
     def save(self) -> None:
         with self._writing:

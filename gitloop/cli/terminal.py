@@ -15,6 +15,7 @@ from gitloop.actions.workspace import Workspace
 from gitloop.cli.names import offer_names
 from gitloop.cli.output import Format, as_failure, emit, show
 from gitloop.errors import Finding, GitloopError, Refusal
+from gitloop.git.main_checkout import MAIN_CHECKOUT, main_checkout
 from gitloop.git.repository import Repository
 from gitloop.report.annotations import Annotation, Level
 from gitloop.report.data import SCHEMA, Json, findings_json
@@ -41,7 +42,9 @@ class Terminal:
 
     @cached_property
     def repo(self) -> Repository:
-        return self._cleanups.enter_context(Repository.discover())
+        repo = self._cleanups.enter_context(Repository.discover())
+        os.environ[MAIN_CHECKOUT] = main_checkout(repo)  # for every command and agent that is started from here
+        return repo
 
     def workspace(self, base: str | None = None, *, recompute: bool = False) -> Workspace:
         return Workspace(self.repo, base, recompute=recompute, progress=self.progress)

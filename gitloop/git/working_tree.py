@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from gitloop.errors import InputError
 from gitloop.git.index import tree_from_copy
+from gitloop.git.local_files import without_local_files
 from gitloop.git.repository import Oid, Repository, nul_separated
 from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, Snapshot, Tree, not_a_file, too_large
 from gitloop.git.sparse import LeftOut
@@ -118,7 +119,9 @@ class WorkingTree(Snapshot):
             self.stamp()
             listed = self.repo.fields("ls-files", "-z", "--others", "--exclude-standard", f"--exclude={UNFINISHED}")
             # A name that ends in a slash is another repository inside this one.
-            self._untracked = frozenset(path for path in listed if not path.endswith("/"))
+            self._untracked = frozenset(
+                path for path in without_local_files(self.repo, listed) if not path.endswith("/")
+            )
         return self._untracked
 
     def ignored(self, paths: Collection[str]) -> set[str]:

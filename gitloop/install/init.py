@@ -29,6 +29,7 @@ from gitloop.install.first_loops import FoundLayout, found_layouts, loop_setting
 from gitloop.install.git_hooks import Installation, files_with_policy, install, pin_base
 from gitloop.install.makefile import PlannedFile, plan_makefile
 from gitloop.install.outside_check import missing_outside_check
+from gitloop.install.project_setup import Proposal, propose
 from gitloop.keys import key_files
 from gitloop.keys.certificates import read_certificate
 from gitloop.keys.listing import lines_for, why_unlisted
@@ -71,6 +72,10 @@ enforce: block
 exempt: []
 # Shell commands that must pass, such as [pytest -q].
 {{tests}}
+# Shell commands that prepare a fresh worktree for the tests, such as [npm ci].
+{{setup}}
+# Files that git does not track and a fresh worktree needs, such as [.env].
+{{copy}}
 # Whether a batch may delegate approvals.
 afk: false
 # The last human gate of every loop. With no signers, anyone in allowed_signers may approve.
@@ -102,6 +107,8 @@ class SetUp(NamedTuple):
     key: str | None
     written: list[str]
     installation: Installation
+    proposal: Proposal | None = None
+    """What a new policy got for `setup` and `copy`."""
 
 
 def has_key_to_choose(repo: Repository, request: Request) -> bool:
@@ -140,7 +147,8 @@ def set_up(repo: Repository, request: Request) -> SetUp:
 def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: str | None) -> SetUp:
     if base is None:
         raise GitloopError("missing-base", "there is no branch to take as the base", hint="name it with --base BRANCH")
-    config = _first_config(request, tree, base)
+    proposal = propose(repo, request.tests)
+    config = _first_config(request, tree, base, proposal)
     signers = tree.read(SIGNERS_PATH, DATA_BYTES) or _SIGNERS
     key = None if request.unsigned else key_path(repo, request.key)
     name = own_name(repo) if key else ""
@@ -149,6 +157,7 @@ def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: 
     _check_writable(tree, [CONFIG_PATH, SIGNERS_PATH, *(file.path for file in files)])
     _check_not_ignored(tree)
     recipe, notices = _recipe(repo, request, base)
+    notices += proposal.notices
     if isinstance(makefile, Finding):
         notices.append(makefile)
     if key:
@@ -164,10 +173,10 @@ def _create_policy(repo: Repository, request: Request, tree: WorkingTree, base: 
     if pinned != base:
         notices.append(Finding("base-pin", f"the base was pinned to `{pinned}`, and is now `{base}`"))
     repo.configure(PINNED_BRANCH, base)
-    return SetUp(True, base, key, sorted(file.path for file in files), Installation([], [], notices))
+    return SetUp(True, base, key, sorted(file.path for file in files), Installation([], [], notices), proposal)
 
 
-def _first_config(request: Request, tree: WorkingTree, base: str) -> bytes:
+def _first_config(request: Request, tree: WorkingTree, base: str, proposal: Proposal) -> bytes:
     if not all(test.strip() and test.isprintable() for test in request.tests):
         raise GitloopError("usage", "--test takes one line of text", hint="write it as --test 'pytest -q'")
     values = {
@@ -175,6 +184,8 @@ def _first_config(request: Request, tree: WorkingTree, base: str) -> bytes:
         "base": dump_inline(base),
         "signatures": '"off"' if request.unsigned else "required",
         "tests": dump_entry("tests", list(request.tests)),
+        "setup": dump_entry("setup", proposal.setup),
+        "copy": dump_entry("copy", proposal.copy),
         **loop_settings(tree, request.loops, request.layout),
     }
     config = fill(_CONFIG, values).encode(errors="replace")

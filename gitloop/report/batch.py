@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from gitloop.batch.landing.ready import TaskLanding
 from gitloop.batch.ledger import Ledger, LedgerTask, Topic, ledger_json
+from gitloop.batch.running.trial import UNFIT
 from gitloop.batch.runs import tally
 from gitloop.batch.states import Hold, TaskState
 from gitloop.hosts.host import PullState
@@ -123,7 +124,7 @@ def _next_step(ledger: Ledger) -> str:
     if any(task.deferred for task in tasks):
         return f"`gitloop batch resume {run} --budget TOKENS`"
     if any(task.state is TaskState.FAILED or task.held for task in tasks):
-        return "mend the cause, by hand if need be, and run the `gitloop batch retry` above"
+        return "mend the cause, by hand if need be, and run the command above"
     return f"`gitloop batch resume {run}`"
 
 
@@ -152,7 +153,7 @@ def _what_keeps_it(task: LedgerTask) -> list[str]:
 
 def _how_to_release(task: LedgerTask, run: str) -> list[str]:
     command = retry_command(task, run) + (" -m ANSWER" if task.held is Hold.QUESTION else "")
-    return [task.id, *(f"  | {line}" for line in task.note.splitlines()[:30]), f"  {command}"]
+    return [task.at_fault or task.id, *(f"  | {line}" for line in task.note.splitlines()[:30]), f"  {command}"]
 
 
 def landing_rows(landing: TaskLanding, base: str) -> list[str]:
@@ -175,6 +176,8 @@ def landing_json(landing: TaskLanding) -> Json:
 
 
 def retry_command(task: LedgerTask, run: str) -> str:
+    if task.failure_rule == UNFIT:
+        return f"gitloop batch resume {run}"
     return shlex.join(["gitloop", "batch", "retry", task.at_fault or task.id, "--run", run])
 
 

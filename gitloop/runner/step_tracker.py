@@ -5,6 +5,7 @@ from threading import Event
 from typing import NamedTuple
 
 from gitloop.actions.workspace import Workspace
+from gitloop.actions.worktree.copies import unstage_copies
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import Agent, AgentSelector
 from gitloop.git.changes import diff
@@ -117,6 +118,7 @@ class StepTracker:
         answer = call_agent(agent, self.workspace.repo, prompt, log, told, cancel)
         self.answers.append(answer)
         self.listeners.on_answer(answer)
+        unstage_copies(self.workspace.repo)
         return answer
 
     def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:

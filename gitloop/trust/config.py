@@ -94,6 +94,15 @@ def _test_commands(field: Field) -> tuple[CommandForTests, ...]:
     return tuple(map(_test_command, field.items() if field.is_list else [field]))
 
 
+def _copied(field: Field) -> Globs:
+    for entry in field.items() if field.is_list else [field]:
+        path = entry.text()
+        if path.startswith("~") or not is_inside(path.removeprefix("./").removesuffix("/")):
+            hint = "write a path from its root, such as .env; a `setup` command can fetch anything else"
+            raise entry.error(f"`{path}` is not a path inside the repository", hint)
+    return team_settings.globs(field)
+
+
 def _attachment(field: Field) -> Attachment:
     fields = field.mapping(known=["hook", "node", "boundary", "with", "loops"], required=["hook", "node"])
     params = fields["with"].mapping() if "with" in fields else {}
@@ -155,6 +164,7 @@ _SETTINGS: Settings = {
     "guard": ("guard", team_settings.guard),
     "tests": ("test_commands", _test_commands),
     "setup": ("setup", Field.texts),
+    "copy": ("copy", _copied),
     "notify": ("notify", Field.texts),
     "timeout": ("timeout", lambda field: field.integer(minimum=1)),
     "afk": ("afk", Field.flag),

@@ -122,6 +122,7 @@ class Policy(NamedTuple):
     guard: Globs = Globs()
     test_commands: tuple[CommandForTests, ...] = ()
     setup: tuple[str, ...] = ()
+    copy: Globs = Globs()
     notify: tuple[str, ...] = ()
     timeout: int = 1800
     afk: bool = False
@@ -157,6 +158,7 @@ class Policy(NamedTuple):
             exempt=Globs(*policy.exempt),
             guard=Globs(*policy.guard),
             test_commands=tuple(CommandForTests(run, Globs(*paths)) for run, paths in policy.test_commands),
+            copy=Globs(*policy.copy),
             approval=GateRule(*policy.approval),
             gates=tuple((node, GateRule(*rule)) for node, rule in policy.gates),
             owners=tuple(map(OwnerRule.from_plain, policy.owners)),

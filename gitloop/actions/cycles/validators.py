@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gitloop.actions.run_tests import RUNNING
+from gitloop.actions.worktree.made_files import recording_tests
 from gitloop.errors import Finding
 from gitloop.limits import PATH_CHARACTERS
 from gitloop.loops.cycles.model import ArtefactType, Validator
@@ -50,7 +51,8 @@ def validate(
         for some in calls:
             progress(f"running {validator.command}")
             command = ["/bin/sh", "-c", line, "sh", *(f"./{name}" if name[0] in "-@+" else name for name in some)]
-            outcome = run_command(command, folder, timeout, env=ENVIRONMENT, whole=True)
+            with recording_tests(folder):
+                outcome = run_command(command, folder, timeout, env=ENVIRONMENT, whole=True)
             try:
                 results.remarks.extend(_read(validator, kind, outcome, files, timeout))
             except ValueError as error:

@@ -3,10 +3,12 @@
 import contextlib
 import os
 
+from gitloop.actions.worktree.made_files import made_files, untracked_files
 from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import GitloopError
+from gitloop.git import uncommitted_work
 from gitloop.git.repository import Repository
 from gitloop.git.writing import worktrees
 from gitloop.system.process import clean_environment
@@ -15,32 +17,54 @@ from gitloop.trust.policy import Policy
 
 def clean_worktrees(run: BatchRun, policy: Policy) -> dict[str, str | None]:
     """By worktree, why it was kept. None for one that was removed."""
-    relay, results = Relay(run, policy), {}
-    for task in run.ledger.first_tasks:
-        if os.path.isdir(task.worktree):
-            try:
-                results[task.worktree] = _why_kept(run, relay, task)
-                if results[task.worktree] is None:
-                    run.mark(task.item, head=relay.tip(run.repo, task) or task.head)
-                    worktrees.remove(run.repo, task.worktree)
-                    with contextlib.suppress(OSError):
-                        os.rmdir(os.path.dirname(task.worktree))
-            except GitloopError as error:
-                results[task.worktree] = error.finding.message
-    return results
+    relay = Relay(run, policy)
+    present = [task for task in run.ledger.first_tasks if os.path.isdir(task.worktree)]
+    return {task.worktree: clean_worktree(run, relay, task) for task in present}
 
 
-def _why_kept(run: BatchRun, relay: Relay, task: LedgerTask) -> str | None:
+def clean_worktree(run: BatchRun, relay: Relay, task: LedgerTask) -> str | None:
+    """Removes one that is on the disk, or says why it is kept. It uses `run.repo`, which is the main thread's."""
+    try:
+        with Repository.discover(task.worktree, clean_environment()) as repo:
+            if why := _why_needed(run, relay, task, repo):
+                return why
+            untracked = untracked_files(repo)
+            if why := _why_it_holds_work(repo, untracked):
+                return why
+            run.mark(task.item, head=relay.tip(run.repo, task) or task.head)
+            # git removes ignored files itself. It is never forced, so it still stops for any file that comes meanwhile.
+            for path in untracked.keys() & repo.fields("ls-files", "-z", "--others", "--exclude-standard"):
+                os.unlink(f"{repo.root}/{path}")
+        worktrees.remove(run.repo, task.worktree)
+    except GitloopError as error:
+        return error.finding.message
+    except OSError as error:
+        return str(error)
+    with contextlib.suppress(OSError):
+        os.rmdir(os.path.dirname(task.worktree))
+    return None
+
+
+def _why_needed(run: BatchRun, relay: Relay, task: LedgerTask, repo: Repository) -> str | None:
     if not os.path.dirname(task.worktree).endswith(f"-batch-{run.id}"):
         return "gitloop did not put it there"
     if os.path.samefile(task.worktree, run.repo.root):
         return "this command is running in it"
-    with Repository.discover(task.worktree, clean_environment()) as repo:
-        if repo.branch() != task.branch:
-            return f"it is not on {task.branch}"
-        if why := relay.why_not_landed(run.repo, task, relay.base(run.repo)):
-            return f"it has not landed: {why}"
-        extra = worktrees.leftovers(repo)
-    if len(extra) > 1:
-        return f"{extra[0]} is not committed, nor are {len(extra) - 1} more"
-    return f"{extra[0]} is not committed" if extra else None
+    if repo.branch() != task.branch:
+        return f"it is not on {task.branch}"
+    if why := relay.why_not_landed(run.repo, task, relay.base(run.repo)):
+        return f"it has not landed: {why}"
+    return None
+
+
+def _why_it_holds_work(repo: Repository, untracked: dict[str, str]) -> str | None:
+    if submodules := uncommitted_work.used_submodules(repo):
+        return f"the submodule {submodules[0]} is not empty, and may hold commits that are nowhere else"
+    made = made_files(repo)
+    edited = sorted({*worktrees.uncommitted(repo), *uncommitted_work.edited_files(repo)})
+    others = sorted(path for path, stamp in untracked.items() if not stamp or made.get(path) != stamp)
+    work = [*edited, *others, *uncommitted_work.repositories_in_tracked_folders(repo)]
+    if not work:
+        return None
+    first = f"{work[0]} was changed after set-up" if work[0] in made else f"{work[0]} is not committed"
+    return f"{first}, and there are {len(work) - 1} more such files" if work[1:] else first

@@ -16,9 +16,11 @@ from gitloop.errors import Finding, GitloopError
 from gitloop.git.repository import Oid, Repository
 from gitloop.hosts.host import Host
 from gitloop.loops.model import TASK_LOOP
+from gitloop.runner.availability import AGENT_UNAVAILABLE
+from gitloop.runner.questions import AGENT_QUESTION
 from gitloop.system.process import clean_environment
 
-_UNAVAILABLE = ("agent-unavailable", "missing-program")
+_UNAVAILABLE = (AGENT_UNAVAILABLE, "missing-program")
 
 
 class RunContext:
@@ -80,7 +82,7 @@ class RunContext:
             finding = failure.finding
             if finding.rule in _UNAVAILABLE:
                 self._park_for_the_agent(task, finding)
-            elif finding.rule == "agent-question":
+            elif finding.rule == AGENT_QUESTION:
                 self.run.move(task.item, TaskState.PARKED, head="", held=Hold.QUESTION, note=finding.message)
                 self.notify(task, "batch.task_held", f"its agent asks: {finding.message}")
             elif finding.rule == BLOCKERS_CONFLICT:

@@ -12,6 +12,7 @@ from gitloop.batch.model import AGENT_RUNS
 from gitloop.batch.running.auto_land import AutoLander
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.provision import add_worktree
+from gitloop.batch.running.trial import allow_another_trial
 from gitloop.batch.running.waiting import park_or_release
 from gitloop.batch.running.watcher import TaskWatcher
 from gitloop.batch.running.worker import Worker
@@ -64,6 +65,7 @@ class Dispatcher:
         """The ledger says what was true when it was written."""
         if self._only is None:
             self._context.pause.end()
+            allow_another_trial(self._context.run)
         for task in self._context.ledger.first_tasks:
             task.since = 0
             begun = task.state in AT_WORK or task.awaits_merge or task.built
@@ -181,7 +183,8 @@ class Dispatcher:
                     context.notify(task, "batch.task_ready", f"ready on {task.branch}")
 
         with context.containing_errors(task, cancel):
-            add_worktree(context.run, context.workspace.policy, task, context.stacking.start_point(context.repo, task))
+            start = context.stacking.start_point(context.repo, task)
+            add_worktree(context.run, context.workspace.policy, task, start, context.say)
             has_worktree = True
         future = pool.submit(attempt)
         future.add_done_callback(lambda _: context.wake.set())

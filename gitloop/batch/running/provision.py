@@ -1,38 +1,43 @@
 """Gives an item of a batch its worktree, its branch and its first commit. Every step may be done twice."""
 
 import os
-from pathlib import Path
+from collections.abc import Callable, Sequence
 
 from gitloop.actions.pointer.move import moving_pointer, require_usable
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import LedgerTask
+from gitloop.actions.worktree.made_files import begin_list
+from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
-from gitloop.git import ancestry, branches
+from gitloop.git import ancestry, branches, main_checkout
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing import worktrees
 from gitloop.git.writing.committing import commit_paths
+from gitloop.git.writing.fast_forward import fast_forward
 from gitloop.loops.model import TASK_LOOP
+from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
-from gitloop.system.process import run_command
-from gitloop.trust.layout import STATE, Address
+from gitloop.system.process import clean_environment
+from gitloop.trust.layout import CHARTER, STATE, Address
 from gitloop.trust.policy import Policy
 
 
-def add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -> None:
+def add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, say: Callable[[str, str], None]) -> None:
     """One at a time, over all runs: two could take one branch, and git can stumble over a half-added worktree."""
     with locked(str(run.folder.parent), "a task's worktree", wait_seconds=3600):
-        _add_worktree(run, policy, task, start)
+        _add_worktree(run, policy, task, start, say)
 
 
-def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -> None:
+def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, say: Callable[[str, str], None]) -> None:
     repo = run.repo
     held = next((one.path for one in worktrees.worktrees(repo) if one.branch == task.branch), None)
     if os.path.isdir(task.worktree):
         is_checked_out_there = held and os.path.samefile(held, task.worktree)
+        if is_checked_out_there and not has_begun(policy, task):
+            _catch_up(repo, task.branch, start)
         if is_checked_out_there or worktrees.is_being_rebased(repo, task.branch):
             return
     tip = branches.at_ref(repo, f"refs/heads/{task.branch}")
@@ -46,21 +51,31 @@ def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid) -
         hint = f"run `git switch {task.branch}` there, or move the folder away"
         raise Refusal("worktree-moved", f"{task.worktree} is not on the branch {task.branch}", hint=hint)
     else:
-        worktrees.add(repo, task.worktree, task.branch, None if tip else start)
+        hook_output = worktrees.add(repo, task.worktree, task.branch, None if tip else start)
+        with Repository.discover(task.worktree, clean_environment()) as added:
+            write_atomic(main_checkout.note_path(added), os.fsencode(main_checkout.main_checkout(repo)))
+            begin_list(added)
+        if hook_output is not None:
+            _tell_of_failed_hook(run, task, hook_output, say)
 
 
-def set_up(workspace: Workspace) -> None:
-    """Runs the policy's `setup` commands, once in a worktree's life."""
-    mark, policy = Path(workspace.repo.git_dir, "gitloop", "set-up"), workspace.policy
-    if mark.exists():
-        return
-    for command in policy.setup:
-        workspace.progress(f"running {command}")
-        outcome = run_command(command, workspace.repo.root, policy.timeout)
-        if outcome.code != 0:
-            raise Refusal("setup-failed", f"`{command}` {outcome.describe(policy.timeout)}\n{outcome.tail()}".strip())
-    mark.parent.mkdir(exist_ok=True)
-    mark.touch()
+def has_begun(policy: Policy, task: LedgerTask) -> bool:
+    """Until its item is written there, no agent has worked in a worktree."""
+    return os.path.exists(os.path.join(task.worktree, Address(task.item).folder(policy), CHARTER))
+
+
+def _catch_up(repo: Repository, branch: str, start: Oid) -> None:
+    """What mends a set-up that failed may have landed since the worktree was made."""
+    tip = branches.at_ref(repo, f"refs/heads/{branch}")
+    if tip and tip != start and ancestry.is_ancestor(repo, tip, start):
+        fast_forward(repo, branch, tip, start, "gitloop batch")
+
+
+def _tell_of_failed_hook(run: BatchRun, task: LedgerTask, output: str, say: Callable[[str, str], None]) -> None:
+    last_lines = " / ".join(line[:200] for line in output.splitlines()[-3:]) or "nothing"
+    note = f"the post-checkout hook failed in a new worktree, which is used all the same; it said: {last_lines}"
+    if run.decide(Topic.WORKTREE, note):
+        say(task.id, note)
 
 
 def start_item(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
@@ -88,6 +103,6 @@ def start_item(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
         commit_folder(workspace.repo, folder, f"[{task.item}] {verb}: {title}")
 
 
-def commit_folder(repo: Repository, folder: str, message: str) -> None:
+def commit_folder(repo: Repository, folder: str, message: str, also: Sequence[str] = ()) -> None:
     """Hidden files are left: they are an editor's, or what a crash left of a write."""
-    commit_paths(repo, [f"{folder}/{name}" for name in WorkingTree(repo).files(folder)], message)
+    commit_paths(repo, [*(f"{folder}/{name}" for name in WorkingTree(repo).files(folder)), *also], message)

@@ -14,6 +14,7 @@ from gitloop.git.writing import rebasing
 from gitloop.git.writing.staging import stage
 from gitloop.loops.cycles.model import FORGE
 from gitloop.loops.task_loop import GOAL
+from gitloop.runner.availability import require_available
 from gitloop.runner.prompts import conflict_prompt
 from gitloop.runner.step_tracker import Listeners
 from gitloop.trust.charter import Charter
@@ -35,6 +36,7 @@ def finish_rebase(workspace: Workspace, item: str, charter: Charter, agent: str,
             answer = call_agent(chosen, repo, prompt, log_path(repo, item, "conflict"), _facts(item))
             listeners.on_answer(answer)
             after = _contents(repo.root, paths)
+            require_available(answer, changed=after != before)
             left = [path for path in paths if after[path] == before[path] or CONFLICT_MARKER.search(after[path] or "")]
             if left or answer.failure:
                 hint = f"resolve it in {repo.root}, run `git rebase --continue`, then `gitloop batch retry`"

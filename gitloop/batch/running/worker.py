@@ -11,23 +11,32 @@ from gitloop.batch.running.context import RunContext
 from gitloop.batch.running.meter import Meter
 from gitloop.batch.running.promotion import promote_or_fail
 from gitloop.batch.running.rebase import finish_rebase, reopen_if_goal_fails
+from gitloop.batch.running.retried import ask_goal_again
+from gitloop.batch.running.set_up import set_up
+from gitloop.batch.running.stray_edits import reporting_stray_edits
 from gitloop.batch.running.task_scope import TaskScope
+from gitloop.batch.running.trial import set_up_and_try
 from gitloop.batch.states import WITH_AN_AGENT, TaskState
 from gitloop.errors import Refusal
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
+from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing import rebasing
 from gitloop.git.writing.worktrees import uncommitted
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.runner import run
+from gitloop.runner.availability import AGENT_UNAVAILABLE
+from gitloop.runner.questions import AGENT_QUESTION
 from gitloop.runner.run import RunResult
 from gitloop.runner.step_tracker import Listeners
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
+from gitloop.verdict.litter import is_litter
+from gitloop.verdict.next_step import assignment
 from gitloop.verdict.task_base import starting_at
 
 _STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
-_NO_FAULT_OF_THE_WORK = ("agent-unavailable", "agent-question")
+_NO_FAULT_OF_THE_WORK = (AGENT_UNAVAILABLE, AGENT_QUESTION)
 
 
 class Worker:
@@ -43,28 +52,37 @@ class Worker:
             with self._meter.timing():
                 self._finish_rebase(self._workspace())
         workspace = self._workspace()
-        provision.set_up(workspace)
+        set_up_and_try(self._run, workspace, self._task)
         provision.start_item(self._run, workspace, self._task)
         self._run.move(self._task.item, TaskState.PROVISIONED, note="", at_fault="")
         return workspace
 
     def work(self) -> None:
         workspace = self.prepare()
-        with self._meter.timing():
+        with self._meter.timing(), reporting_stray_edits(self._run, workspace):
             self._run.move(self._task.item, TaskState.RUNNING, head="")
+            if self._may_catch_up():
+                workspace = self._rebase(workspace)
+            ask_goal_again(self._run, workspace, self._task)
+            self._converge(workspace)
             if self._ledger.commits:
-                self._bring_to_its_gate(workspace)
+                self._make_ready(workspace)
             else:
-                self._converge(workspace)
                 self._run.move(
                     self._task.item, TaskState.DONE, note="its work is in its worktree, and is not committed"
                 )
 
-    def _bring_to_its_gate(self, workspace: Workspace) -> None:
+    def _may_catch_up(self) -> bool:
+        """Whether it can be rebased before its agent starts, so that the agent sees what is new."""
+        if not self._ledger.commits or self._context.stacking.unready_beneath(self._task):
+            return False
+        return not (self._is_in_place() or uncommitted(self._repo) or self._has_new_files())
+
+    def _has_new_files(self) -> bool:
+        return not all(map(is_litter, WorkingTree(self._repo).untracked()))
+
+    def _make_ready(self, workspace: Workspace) -> None:
         item, stacking = self._task.item, self._context.stacking
-        if not (stacking.unready_beneath(self._task) or self._is_in_place() or uncommitted(self._repo)):
-            workspace = self._rebase(workspace)
-        self._converge(workspace)
         if below := stacking.unready_beneath(self._task):
             self._run.move(item, TaskState.PARKED, built=True, note=f"waits to be put on {below.id}")
             return
@@ -96,6 +114,9 @@ class Worker:
                 return
             first = ending.findings[0]
             if first.rule in _NO_FAULT_OF_THE_WORK:
+                node = assignment(ending.verdict).node
+                at_work = [task.id for task in self._charter.tasks if node and task.cycle == node.id]
+                self._run.mark(self._task.item, at_fault=next(iter(at_work), ""))
                 raise Refusal(first.rule, first.message, hint=first.hint)
             promote_or_fail(self._run, self._task.item, workspace, ending)
 
@@ -114,7 +135,7 @@ class Worker:
         rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
         self._finish_rebase(workspace)
         workspace = self._workspace()
-        provision.set_up(workspace)
+        set_up(workspace)
         return workspace
 
     def _finish_rebase(self, workspace: Workspace) -> None:

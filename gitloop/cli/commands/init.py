@@ -77,10 +77,15 @@ def init(
     hooks = done.installation._replace(notices=[*done.installation.notices, *(one.notice for one in found)])
     steps = _next_steps(done, request.layout)
     rows = [f"wrote {path}" for path in done.written] or ["the policy is here already"]
+    setup, copy = (done.proposal.setup, done.proposal.copy) if done.proposal else ([], [])
+    rows += [
+        *(f"setup, from a lock file: {line}" for line in setup),
+        *(f"copy to each worktree: {path}" for path in copy),
+    ]
     rows += [f"base branch: {done.base}", f"signing key: {done.key or 'none'}", *installation_rows(hooks)]
     rows += [*problem_rows(hooks.findings, hooks.notices), "next:", *(f"  {step}" for step in steps)]
     data = {"created": done.created, "base": done.base, "key": done.key, "written": done.written, "next": steps}
-    return Reply({**data, **installation_json(hooks)}, rows, not hooks.findings)
+    return Reply({**data, "setup": setup, "copy": copy, **installation_json(hooks)}, rows, not hooks.findings)
 
 
 def _chosen_layout(terminal: Terminal, found: list[FoundLayout]) -> Layout | None:

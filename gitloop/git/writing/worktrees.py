@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitloop.errors import GitloopError, as_command
-from gitloop.git.repository import Oid, Repository
+from gitloop.git.repository import Oid, Repository, failure
 from gitloop.system.process import clean_environment
 
 
@@ -58,17 +58,20 @@ def uncommitted(repo: Repository) -> list[str]:
     return [row[3:] for row in rows]
 
 
-def leftovers(repo: Repository) -> list[str]:
-    """Whatever no commit has: edits, and untracked and ignored files."""
-    options = ("--no-renames", "--untracked-files=normal", "--ignored", "--ignore-submodules=none")
-    return [row[3:] for row in repo.fields("status", "--porcelain", "-z", *options)]
+def add(repo: Repository, path: str, branch: str, start: Oid | None) -> str | None:
+    """With `start`, the branch is new. Without, it is in no worktree that is still on the disk.
 
-
-def add(repo: Repository, path: str, branch: str, start: Oid | None) -> None:
-    """With `start`, the branch is new. Without, it is in no worktree that is still on the disk."""
+    `path` is absent or empty. Gives what the post-checkout hook printed, if that failed.
+    """
     # git still lists a worktree whose folder was deleted. --force takes over that entry, and touches no file.
     where = ("--no-track", "-b", branch, path, start) if start else (path, branch)
-    repo.git("worktree", "add", "--quiet", "--force", *where, detached=True)
+    result = repo.run("worktree", "add", "--quiet", "--force", *where, detached=True)
+    if result.returncode == 0:
+        return None
+    # git exits as that hook does. After any failure of its own it takes the worktree away again.
+    if result.returncode < 0 or not os.path.isfile(f"{path}/.git"):
+        raise failure("worktree", result.stderr)
+    return result.stderr.decode(errors="replace").strip()
 
 
 def remove(repo: Repository, path: str) -> None:
