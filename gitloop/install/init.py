@@ -72,9 +72,9 @@ enforce: block
 exempt: []
 # Shell commands that must pass, such as [pytest -q].
 {{tests}}
-# Shell commands that prepare a fresh worktree for the tests, such as [npm ci].
+# Shell commands that prepare a fresh worktree for the tests.
 {{setup}}
-# Files that git does not track and a fresh worktree needs, such as [.env].
+# Files that git does not track and a fresh worktree needs.
 {{copy}}
 # Whether a batch may delegate approvals.
 afk: false
@@ -184,8 +184,8 @@ def _first_config(request: Request, tree: WorkingTree, base: str, proposal: Prop
         "base": dump_inline(base),
         "signatures": '"off"' if request.unsigned else "required",
         "tests": dump_entry("tests", list(request.tests)),
-        "setup": dump_entry("setup", proposal.setup),
-        "copy": dump_entry("copy", proposal.copy),
+        "setup": dump_entry("setup", proposal.setup) if proposal.setup else "# setup: [npm ci]",
+        "copy": dump_entry("copy", proposal.copy) if proposal.copy else "# copy: [.env]",
         **loop_settings(tree, request.loops, request.layout),
     }
     config = fill(_CONFIG, values).encode(errors="replace")

@@ -43,9 +43,9 @@ def made_files(repo: Repository) -> Stamps:
 
 def begin_list(repo: Repository) -> None:
     """For a worktree that git has just added. Whatever is untracked there, its post-checkout hook made."""
-    made = untracked_files(repo)
+    made = {path: now for path, now in untracked_files(repo).items() if now}
     _write(_list_path(repo), made)
-    keep_local(repo, {path: made[path] for path in _not_ignored(repo) if path in made})
+    keep_local(repo, {path: made[path] for path in not_ignored(repo) if path in made})
 
 
 @contextlib.contextmanager
@@ -94,8 +94,8 @@ def _record(repo: Repository, before: Stamps, after: Stamps, *, is_set_up: bool)
             return False
         return not is_set_up or path in copies or same_inode(before[path], after[path])
 
-    new = {path: now for path, now in after.items() if now != before.get(path, "") and not holds_an_edit(path)}
-    visible = {path: new[path] for path in _not_ignored(repo) if path in new}
+    new = {path: now for path, now in after.items() if now not in ("", before.get(path)) and not holds_an_edit(path)}
+    visible = {path: new[path] for path in not_ignored(repo) if path in new}
     if is_set_up:
         keep_local(repo, visible)
     else:
@@ -104,7 +104,8 @@ def _record(repo: Repository, before: Stamps, after: Stamps, *, is_set_up: bool)
     _write(_list_path(repo), {path: was for path, was in known.items() if path in after} | new)
 
 
-def _not_ignored(repo: Repository) -> list[str]:
+def not_ignored(repo: Repository) -> list[str]:
+    """Of the untracked files."""
     return repo.fields("ls-files", "-z", "--others", "--exclude-standard")
 
 

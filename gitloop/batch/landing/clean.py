@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 
-from gitloop.actions.worktree.made_files import made_files, untracked_files
+from gitloop.actions.worktree.made_files import made_files, not_ignored, untracked_files
 from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
@@ -13,6 +14,16 @@ from gitloop.git.repository import Repository
 from gitloop.git.writing import worktrees
 from gitloop.system.process import clean_environment
 from gitloop.trust.policy import Policy
+
+# An agent runs tools too, and these are what they rebuild unasked. Far less than `is_litter`, which takes a person's
+# .env, an editor's backup and a patched node_modules.
+_CACHES = (
+    r"__pycache__/[^/]+\.pyc",
+    r"\.(pytest|mypy|ruff)_cache/(\.gitignore|CACHEDIR\.TAG|README\.md|missing_stubs|(v|\d[\d.]*)/.+)",
+    r"node_modules/\.(cache|vite|vitest)/.+",
+    r"\.coverage|\.eslintcache|[^/]+\.tsbuildinfo|\.DS_Store",
+)
+_CACHE = re.compile(rf"(?:^|/)(?:{'|'.join(_CACHES)})\Z")
 
 
 def clean_worktrees(run: BatchRun, policy: Policy) -> dict[str, str | None]:
@@ -33,7 +44,7 @@ def clean_worktree(run: BatchRun, relay: Relay, task: LedgerTask) -> str | None:
                 return why
             run.mark(task.item, head=relay.tip(run.repo, task) or task.head)
             # git removes ignored files itself. It is never forced, so it still stops for any file that comes meanwhile.
-            for path in untracked.keys() & repo.fields("ls-files", "-z", "--others", "--exclude-standard"):
+            for path in untracked.keys() & not_ignored(repo):
                 os.unlink(f"{repo.root}/{path}")
         worktrees.remove(run.repo, task.worktree)
     except GitloopError as error:
@@ -62,7 +73,7 @@ def _why_it_holds_work(repo: Repository, untracked: dict[str, str]) -> str | Non
         return f"the submodule {submodules[0]} is not empty, and may hold commits that are nowhere else"
     made = made_files(repo)
     edited = sorted({*worktrees.uncommitted(repo), *uncommitted_work.edited_files(repo)})
-    others = sorted(path for path, stamp in untracked.items() if not stamp or made.get(path) != stamp)
+    others = sorted(path for path, stamp in untracked.items() if made.get(path) != stamp and not _CACHE.search(path))
     work = [*edited, *others, *uncommitted_work.repositories_in_tracked_folders(repo)]
     if not work:
         return None
