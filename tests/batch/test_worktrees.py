@@ -23,10 +23,11 @@ tests: ['grep -q secret seen && test -e keys/a.pem']
     project.write(".env", "secret").chmod(0o640)
     for path in ("keys/a.pem", "src/db.local", "notes.txt", "../outside/x.local"):
         project.write(path, path)
+    (project.path / "keys").chmod(0o700)
     os.symlink("../outside", project.path / "link")
     project.start()
     worktree = project.worktree("a")
-    assert stat.S_IMODE((worktree.path / ".env").stat().st_mode) == 0o640
+    assert [stat.S_IMODE((worktree.path / name).stat().st_mode) for name in (".env", "keys")] == [0o640, 0o700]
     assert worktree.read("src/db.local") == "src/db.local" and not (worktree.path / "notes.txt").exists()
     assert (worktree.path / "link").readlink() == sandbox.root / "outside"
     assert project.git("diff", "--name-only", "main", "work/a", "--", ":!docs").out == "a.txt\n"

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import stat
 from pathlib import PurePosixPath
 
 from gitloop.actions.worktree.made_files import keep_local, made_files
@@ -82,7 +83,9 @@ def _has_room(root: str, path: str) -> bool:
 def _copy(main: str, root: str, path: str) -> None:
     source, target = f"{main}/{path}", f"{root}/{path}"
     try:
-        os.makedirs(os.path.dirname(target), exist_ok=True)
+        for folder in reversed(_folders_above(path)):
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(f"{root}/{folder}", stat.S_IMODE(os.stat(f"{main}/{folder}").st_mode) | stat.S_IRWXU)
         if os.path.islink(source):
             os.symlink(_link_text(main, path), target)
         else:

@@ -53,7 +53,7 @@ def set_up_and_try(run: BatchRun, workspace: Workspace, task: LedgerTask) -> Non
             if why:
                 write_atomic(folder / _FAILED, task.id.encode())
                 forget_set_up(workspace.repo)
-                raise Refusal(UNFIT, f"a fresh worktree does not work: {why}", hint=_hint(workspace))
+                raise Refusal("worktree-unfit", f"a fresh worktree does not work: {why}", hint=_hint(workspace))
             write_atomic(folder / _PASSED, b"")
     if set_up_failure:
         raise set_up_failure
