@@ -157,3 +157,15 @@ def test_tests_that_write_to_a_persons_file_do_not_make_it_theirs(sandbox):
     project.worktree("a").write("out/db", "my rows")
     project.land("a")
     assert project.json("batch", "clean")["kept"][0]["reason"] == "out/db was changed after set-up"
+
+
+def test_a_fix_by_hand_is_reviewed_and_committed_with_no_forge(sandbox):
+    does = "echo wrong >> a.txt"
+    project = BatchRepo.of(sandbox, task("a", does=does, goal=["grep -q right a.txt"]), hooks=True)
+    project.start(code=1)
+    project.worktree("a").write("a.txt", "right\n")
+    before = len(project.calls)
+    project.batch("retry", "a", "--yes")
+    assert project.calls[before:] == ["a/appraise/sonnet"]
+    project.land("a")
+    assert project.read("a.txt") == "right\n"

@@ -43,7 +43,8 @@ def ask_goal_again(run: BatchRun, workspace: Workspace, task: LedgerTask) -> Non
     if _is_held_only_by_goal(status):
         status = _settle_if_goal_passes(workspace, status)
     # Read from the history, so that a run which was killed here finishes the job.
-    if status.history and status.history[-1].comment == _PASSES_NOW:
+    was_just_settled = bool(status.history) and status.history[-1].comment == _PASSES_NOW
+    if was_just_settled and status.digest == status.recorded_digest:
         move_on(workspace, address, status.node.id)
         if run.ledger.commits:
             message = f"[{status.cycle.id}] {GOAL}: {_PASSES_NOW}"
