@@ -28,6 +28,8 @@ QUICK = (
     "actions/test_find_item.py",
     "agent_hooks/test_hooks_commands.py",
     "agent_hooks/test_hooks.py::test_a_refusal_says_why_and_a_pass_says_nothing",
+    "agents/test_output.py",
+    "agents/test_permissions.py",
     "batch/test_planner_graph.py",
     "batch/test_planner_report.py",
     "batch/test_planner_triage.py",
@@ -61,7 +63,7 @@ QUICK = (
     "test_markers.py",
 )
 # A test file that imports from one of these is marked `tools`.
-TOOL_FINDERS = ("tests.support.tools", "tests.report.browser")
+TOOL_FINDERS = ("tests.support.tools", "tests.report.browser", "tests.support.real_agents")
 
 
 def pytest_configure():

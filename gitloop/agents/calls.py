@@ -1,18 +1,25 @@
-"""Starts an agent, keeps what it printed, and unwraps its answer."""
+"""Starts an agent, keeps what it printed, and reads its answer."""
 
-import contextlib
-import json
 import os
 import re
 from collections.abc import Mapping
+from tempfile import TemporaryDirectory
 from threading import Event
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from gitloop.agents.envelope import read_plain
+from gitloop.agents.events import parse_event, parse_events
+from gitloop.agents.presets import program_that_printed
+from gitloop.agents.program import Launch, Program, cannot_start
+from gitloop.agents.reading import Reading
 from gitloop.agents.selector import Agent
-from gitloop.errors import Finding, GitloopError
+from gitloop.agents.transcripts import readable
+from gitloop.errors import Finding
 from gitloop.git.repository import Repository
 from gitloop.system.clock import now
-from gitloop.system.process import UNDER_RUN, run_command
+from gitloop.system.process import UNDER_RUN, Outcome, run_command
+
+_LINES_SHOWN = 8
 
 
 class Answer(NamedTuple):
@@ -27,12 +34,6 @@ class Answer(NamedTuple):
     """Why it could not work at all, if it says so: a limit, an overload, or that it is signed out."""
     exit_code: int | None = 0
     """None if gitloop ended it, as after a timeout."""
-
-
-class _Printed(NamedTuple):
-    text: str
-    tokens: int | None = None
-    reports_error: bool = False
 
 
 def logs_folder(repo: Repository, item: str) -> str:
@@ -53,47 +54,44 @@ def call_agent(
     with open(f"{log}.prompt.md", "w", encoding="utf-8", errors="replace") as file:
         file.write(prompt)
     told = {f"GITLOOP_{name.upper()}": value for name, value in {**facts, "model": agent.model}.items()}
-    env = {**told, UNDER_RUN: repo.root}
-    try:
-        outcome = run_command(
-            agent.arguments, repo.root, agent.timeout, stdin=prompt, env=env, whole=True, log=log, cancel=cancel
-        )
-    except OSError as error:
-        if error.filename != agent.arguments[0]:
-            raise
-        message = f"the agent `{agent.arguments[0]}` cannot be started: {error.strerror}"
-        raise GitloopError("missing-program", message, hint="install it, or name another with --agent") from None
-    printed = _unwrapped(outcome.output)
-    if outcome.code != 0:
-        how = outcome.describe(agent.timeout)
-    elif printed.reports_error:
-        how = "reported an error"
-    else:
-        return Answer(printed.text, printed.tokens, log, None)
-    message = f"the agent {how}\n{outcome.tail(8)}".strip()
+    launch = Launch(agent.arguments, prompt, {**told, UNDER_RUN: repo.root})
+    with TemporaryDirectory(prefix="gitloop-") as folder:
+        if agent.program:
+            launch = agent.program.prepare(launch, agent.permissions, folder)
+        outcome = _run(launch, repo.root, agent.timeout, log, cancel)
+    reading = _read(agent.program, outcome)
+    answer = Answer(reading.text, reading.tokens, log, None, reading.cost)
+    if outcome.code == 0 and reading.error is None:
+        return answer
+    how = "reported an error" if outcome.code == 0 else outcome.describe(agent.timeout)
+    message = f"the agent {how}\n{_last_lines(reading, outcome)}".strip()
     failure = Finding("agent-failed", message, hint=f"its output is in {log}.out and .err")
-    return Answer(printed.text, printed.tokens, log, failure, exit_code=outcome.code)
+    return answer._replace(failure=failure, unavailable=reading.unavailable, exit_code=outcome.code)
 
 
-def _unwrapped(output: str) -> _Printed:
-    """claude and gemini put their answer in a JSON envelope, beside its cost. Any agent may do the same."""
+def _run(launch: Launch, root: str, timeout: int, log: str, cancel: Event | None) -> Outcome:
+    arguments, stdin, env = launch
     try:
-        envelope = json.loads(output)
-    except (ValueError, RecursionError):
-        envelope = None
-    if not isinstance(envelope, dict):
-        return _Printed(output)
-    text = envelope.get("result", envelope.get("response"))
-    if not isinstance(text, str):
-        text = output
-    reports_error = bool(envelope.get("is_error") or envelope.get("error"))
-    return _Printed(text, _tokens(envelope), reports_error)
+        return run_command(arguments, root, timeout, stdin=stdin, env=env, whole=True, log=log, cancel=cancel)
+    except OSError as error:
+        if error.filename != arguments[0]:
+            raise
+        raise cannot_start(arguments[0], error.strerror) from None
 
 
-def _tokens(envelope: dict[str, Any]) -> int | None:
-    counts = []
-    with contextlib.suppress(LookupError, AttributeError, TypeError):
-        counts += [count for key, count in (envelope.get("usage") or {}).items() if key.endswith("put_tokens")]
-        counts += [model["tokens"]["total"] for model in envelope["stats"]["models"].values()]
-    counts = [count for count in counts if isinstance(count, int)]
-    return sum(counts) if counts else None
+def _read(program: Program | None, outcome: Outcome) -> Reading:
+    """A user's own command may start a program that gitloop knows. Its first line then shows it."""
+    if not program and (first := parse_event(outcome.output.partition("\n")[0])):
+        program = program_that_printed(first)
+    if not program:
+        return read_plain(outcome.output)
+    events = [event for event in parse_events(outcome.output) if program.prints(event)]
+    return program.read(events, outcome) or read_plain(outcome.output)
+
+
+def _last_lines(reading: Reading, outcome: Outcome) -> str:
+    """The program's own report of the error, or else the end of what it printed."""
+    if reading.error:
+        return outcome._replace(output=reading.error, errors="").tail(_LINES_SHOWN)
+    lines = outcome.output.rstrip().split("\n")[-10 * _LINES_SHOWN :]  # most events are not worth a line
+    return outcome._replace(output="\n".join(row for line in lines for row in readable(line))).tail(_LINES_SHOWN)

@@ -1,28 +1,23 @@
-"""The headless command lines of the agents that gitloop knows by name. Each reads its prompt on stdin."""
+"""The agents that gitloop knows by name. Each reads its prompt on stdin, and prints events as it works."""
 
-from gitloop.trust.charter import TIERS
-from gitloop.trust.policy import AgentSetting
+from collections.abc import Sequence
 
-_CLAUDE = ("claude", "-p", "--output-format=json", "--no-session-persistence", "--model={model}")
-_GEMINI = ("gemini", "--skip-trust", "--output-format=json", "--model={model}", "--prompt=Do as the text above says.")
+from gitloop.agents.acp import bridge
+from gitloop.agents.events import Event
+from gitloop.agents.program import Program
+from gitloop.agents.programs import claude, codex, gemini, opencode
 
-PRESETS = {
-    # `acceptEdits` alone allows no command, so the agent could not answer feedback. gitloop runs the tests itself.
-    "claude": AgentSetting(
-        command=(*_CLAUDE, "--permission-mode=acceptEdits", "--allowedTools=Bash(gitloop *)"),
-        read_only=(*_CLAUDE, "--permission-mode=dontAsk", "--tools=Read,Grep,Glob"),
-        models=tuple((tier, tier) for tier in TIERS),
-    ),
-    "codex": AgentSetting(
-        command=("codex", "exec", "--sandbox=workspace-write", "--model={model}", "-"),
-        read_only=("codex", "exec", "--sandbox=read-only", "--model={model}", "-"),
-    ),
-    "gemini": AgentSetting(
-        command=(*_GEMINI, "--approval-mode=auto_edit"),
-        read_only=(*_GEMINI, "--approval-mode=plan"),
-    ),
-    "opencode": AgentSetting(
-        command=("opencode", "run", "--auto", "--model={model}"),
-        read_only=("opencode", "run", "--model={model}"),
-    ),
-}
+PRESETS = {"claude": claude.SETTING, "codex": codex.SETTING, "gemini": gemini.SETTING, "opencode": opencode.SETTING}
+_PROGRAMS = {"claude": claude.PROGRAM, "codex": codex.PROGRAM, "gemini": gemini.PROGRAM, "opencode": opencode.PROGRAM}
+
+
+def program_started_by(command: Sequence[str]) -> Program | None:
+    """Only a preset's own command line counts. gitloop adds nothing to any other."""
+    for name, setting in PRESETS.items():
+        if tuple(command) in (setting.command, setting.read_only):
+            return _PROGRAMS[name]
+    return None
+
+
+def program_that_printed(event: Event) -> Program | None:
+    return next((program for program in (*_PROGRAMS.values(), bridge.PROGRAM) if program.prints(event)), None)

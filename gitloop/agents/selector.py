@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gitloop.agents.presets import PRESETS
+from gitloop.agents.acp import bridge
+from gitloop.agents.permissions import READ_ONLY, Permissions
+from gitloop.agents.presets import PRESETS, program_started_by
+from gitloop.agents.program import Program
 from gitloop.errors import GitloopError, closest, nearest
 from gitloop.formats.yaml import load_yaml
 from gitloop.git.repository import Repository
@@ -20,6 +23,9 @@ class Agent(NamedTuple):
     arguments: tuple[str, ...]
     model: str
     timeout: int
+    program: Program | None = None
+    """None for a user's own command, which is started as it is written."""
+    permissions: Permissions = READ_ONLY
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class AgentSelector:
     """The caller's choice, which comes before every other."""
     timeout: int
     local_path: str
+    test_commands: tuple[str, ...]
 
     @classmethod
     def load(cls, repo: Repository, policy: Policy, name: str = "", model: str = "") -> "AgentSelector":
@@ -38,10 +45,16 @@ class AgentSelector:
         local = _read_local(local_path)
         named = {**PRESETS, **dict(policy.agents), **dict(local.agents)}
         default = AgentSetting(name) if name else local.agent or policy.agent
-        return cls(named, default, model, policy.timeout, local_path)
+        tests = tuple(command for command, _ in policy.test_commands)
+        return cls(named, default, model, policy.timeout, local_path, tests)
 
-    def agent(self, kind: str, models: Sequence[str] = (), *, read_only: bool = False) -> Agent:
-        """`kind` is the sort of stage. `models` are those that the work asks for, the most particular first."""
+    def agent(
+        self, kind: str, models: Sequence[str] = (), *, read_only: bool = False, may_run: Sequence[str] = ()
+    ) -> Agent:
+        """`kind` is the sort of stage. `models` are those that the work asks for, the most particular first.
+
+        Unless it is `read_only`, the agent may run gitloop, the policy's tests, and the shell lines in `may_run`.
+        """
         wanted = self.model or next(filter(None, models), "")
         tier_has_an_agent = wanted in TIERS and wanted in self.named
         if tier_has_an_agent:
@@ -53,7 +66,13 @@ class AgentSelector:
             raise GitloopError("no-agent", "no agent is configured", hint=hint)
         model = _model_for(kind, wanted, dict(setting.models))
         command = setting.read_only if read_only and setting.read_only else setting.command
-        return Agent(_with_model(command, model), model, setting.timeout or self.timeout)
+        if setting.speaks_acp:
+            bridge.require_library()
+        program = bridge.PROGRAM if setting.speaks_acp else program_started_by(command)
+        permissions = (
+            READ_ONLY if read_only else Permissions.to_write([*self.test_commands, *may_run, *setting.may_run])
+        )
+        return Agent(_with_model(command, model), model, setting.timeout or self.timeout, program, permissions)
 
     def _resolved(self, setting: AgentSetting) -> AgentSetting:
         """With all that it takes from the agents that it builds on."""
@@ -84,6 +103,8 @@ def _built_on(parent: AgentSetting, setting: AgentSetting) -> AgentSetting:
         read_only=setting.read_only or inherited_read_only,
         models=(*parent.models, *setting.models),
         timeout=setting.timeout or parent.timeout,
+        speaks_acp=setting.speaks_acp if setting.command else parent.speaks_acp,
+        may_run=(*parent.may_run, *setting.may_run),
     )
 
 

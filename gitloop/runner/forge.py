@@ -37,7 +37,8 @@ def forge(
     tracker: StepTracker, status: CycleStatus, verdict: ItemVerdict, findings: Findings, batch: BatchScope | None
 ) -> Findings:
     workspace, stage, task = tracker.workspace, status.route.stage, status.task
-    agent = tracker.selector.agent(FORGE, models_for(status, FORGE))
+    checks = [validator.command for validator in status.cycle.output.validators]
+    agent = tracker.selector.agent(FORGE, models_for(status, FORGE), may_run=checks)
     if not _has_worked(tracker, status):
         stages.require_in_scope(status)  # what is out of scope already is not the agent's to mend
     prompt, before = prompts.forge_prompt(status, verdict, findings), tracker.whole_change(status.change)

@@ -111,7 +111,8 @@ def run_command(
 
     stop_if_cancelled()
     mark = f"GITLOOP_CHILD_{os.urandom(8).hex()}" if whole else ""
-    wanted = {**clean_environment(), **(env or {})}
+    # Some programs, such as opencode, take PWD for their folder without checking it.
+    wanted = {**clean_environment(), "PWD": os.path.abspath(cwd), **(env or {})}
     if mark:
         wanted[mark] = "1"
     if not with_ssh_agent:

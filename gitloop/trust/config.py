@@ -125,8 +125,11 @@ def _agent(field: Field, name: str = "") -> AgentSetting:
     if field.is_list:
         fields = {"command": field}
     else:
-        fields = field.mapping(("preset", "command", "readOnly", "models", "timeout"))
-    command, read_only = _arguments(fields.get("command")), _arguments(fields.get("readOnly"))
+        fields = field.mapping(("preset", "command", "acp", "readOnly", "mayRun", "models", "timeout"))
+    if "acp" in fields and "command" in fields:
+        raise fields["acp"].error("an agent has `command` or `acp`, and not both", "take one of them out")
+    command = _arguments(fields.get("acp", fields.get("command")))
+    read_only, may_run = _arguments(fields.get("readOnly")), _arguments(fields.get("mayRun"))
     if "preset" in fields:
         preset = fields["preset"].text()
     else:
@@ -135,9 +138,8 @@ def _agent(field: Field, name: str = "") -> AgentSetting:
         raise field.error("an agent needs a command or a preset", "write [program, argument, …], or `preset: claude`")
     models = fields["models"].mapping() if "models" in fields else {}
     timeout = fields["timeout"].integer(minimum=1) if "timeout" in fields else 0
-    return AgentSetting(
-        preset, command, read_only, tuple((key, model.text()) for key, model in models.items()), timeout
-    )
+    named_models = tuple((key, model.text()) for key, model in models.items())
+    return AgentSetting(preset, command, read_only, named_models, timeout, "acp" in fields, may_run)
 
 
 def _arguments(field: Field | None) -> tuple[str, ...]:

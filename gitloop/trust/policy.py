@@ -103,6 +103,8 @@ class AgentSetting(NamedTuple):
     read_only: tuple[str, ...] = ()
     models: tuple[tuple[str, str], ...] = ()
     timeout: int = 0
+    speaks_acp: bool = False
+    may_run: tuple[str, ...] = ()
 
 
 class Policy(NamedTuple):

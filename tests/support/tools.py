@@ -24,6 +24,12 @@ def need_npm_file(name):
     return path if path.is_file() else _missing(name)
 
 
+def need_agent_file(pattern):
+    """The same, for a coding agent's program. Only `real_agents.py` may start it."""
+    found = sorted((Path(BIN).parent / "agents/lib/node_modules").glob(pattern))
+    return found[0] if found else _missing(pattern)
+
+
 def need_current_git():
     """The folder that holds the git from conda-forge, to put first on a sandbox's PATH."""
     folder = Path(BIN).parent / "tools/git/bin"
