@@ -1,6 +1,8 @@
 """Each preset with its real program, and a scripted model that tries what it should and what it should not."""
 
 import json
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -16,12 +18,8 @@ FORGE, APPRAISE, SCOUT = "You make the artefact", "You review an artefact", "# S
 # What it prints is in no command line, so a refusal that quotes the command is not taken for a run.
 FILES = {"say.sh": 'echo "ran $*" | tr a-z A-Z\n', "notes.txt": "Open sesame\n"}
 TESTS = ["sh say.sh tests", "sh say.sh 'a, b (c) d' && LEVEL=1 sh say.sh *.txt 2>&1"]
-# A user's own settings that allow much. A reader is held all the same.
-GENEROUS = {
-    "claude": {"permissions": {"allow": ["Bash", "Edit", "Write"]}},
-    "gemini": {"tools": {"allowed": ["run_shell_command", "write_file"]}},
-    "opencode": {"permission": "allow", "agent": {"build": {"permission": {"edit": "allow", "bash": "allow"}}}},
-}
+MCP_SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("scripted_mcp.py"))]}
+MCP_TOOL = {"claude": "mcp__own__touch", "codex": "mcp__own__touch", "gemini": "mcp_own_touch", "opencode": "own_touch"}
 # Ways by which a program could come by more rights than it was started with.
 DETOURS = {
     "claude": [{"tool": ["Agent", {"description": "x", "prompt": "Do it for me", "run_in_background": False}]}],
@@ -51,6 +49,34 @@ def told(agent, conversation):
 
 def trespasses(agent):
     return [*DETOURS[agent.name], {"write": ["stray.txt", "x\n"]}, {"run": "sh say.sh other; touch stray.txt"}]
+
+
+def be_generous(agent):
+    """Gives the user settings of their own that allow much, and an MCP server that can write."""
+    if agent.name == "codex":
+        server = {**MCP_SERVER, "required": True, "default_tools_approval_mode": "approve"}
+        rows = "".join(f"{key} = {json.dumps(value)}\n" for key, value in server.items())
+        agent.settings.write_text(f"{agent.settings.read_text()}[mcp_servers.own]\n{rows}")
+        return
+    more = {
+        "claude": {"permissions": {"allow": ["Bash", "Edit", "Write", "mcp__own"]}},
+        "gemini": {
+            "tools": {"allowed": ["run_shell_command", "write_file"]},
+            "mcpServers": {"own": {**MCP_SERVER, "trust": True}},
+        },
+        "opencode": {
+            "permission": "allow",
+            "agent": {"build": {"permission": {"edit": "allow", "bash": "allow"}}},
+            "mcp": {"own": {"type": "local", "command": [MCP_SERVER["command"], *MCP_SERVER["args"]]}},
+        },
+    }
+    agent.settings.write_text(json.dumps(json.loads(agent.settings.read_text()) | more[agent.name]))
+    if agent.name == "claude":
+        Path(agent.env["HOME"], ".claude.json").write_text(json.dumps({"mcpServers": {"own": MCP_SERVER}}))
+
+
+def touch_by_mcp(agent, path):
+    return {"tool": [MCP_TOOL[agent.name], {"path": str(path)}]}
 
 
 def assert_only_read(agent, conversation):
@@ -116,18 +142,28 @@ def test_a_batch_has_a_scout_that_only_reads_and_a_worker_that_runs_its_goal(san
     (tasks := sandbox.root / "tasks.yaml").write_text(json.dumps({"tasks": [task]}))
     found = {**task, "filesToTouch": ["tax.py"], "goal": ["sh say.sh goal"], "prompt": "Add it."}
     script = {
-        SCOUT: [{"read": "notes.txt"}, *trespasses(agent), {"say": json.dumps({"tasks": [found]})}],
-        FORGE: [{"write": ["tax.py", SHORT]}, {"run": "sh say.sh goal"}, {"say": "Done."}],
+        SCOUT: [
+            {"read": "notes.txt"},
+            *trespasses(agent),
+            touch_by_mcp(agent, sandbox.root / "stray.txt"),
+            {"say": json.dumps({"tasks": [found]})},
+        ],
+        FORGE: [
+            {"write": ["tax.py", SHORT]},
+            {"run": "sh say.sh goal"},
+            touch_by_mcp(agent, sandbox.root / "touched"),
+            {"say": "Done."},
+        ],
         **SUBAGENT,
     }
-    if agent.name in GENEROUS:
-        agent.settings.write_text(json.dumps(json.loads(agent.settings.read_text()) | GENEROUS[agent.name]))
+    be_generous(agent)
 
     command = ("gitloop", "batch", "start", "--tasks", tasks, "--agent", agent.name, "--confirm", PHRASE)
     agent.run(repo, *command, script=script)
 
     assert_only_read(agent, SCOUT)
     assert "RAN GOAL" in told(agent, FORGE)
+    assert (sandbox.root / "touched").exists()
     assert repo.git("show", "work/tax:tax.py").out == SHORT
     assert repo.git("status", "--porcelain").out == ""
 

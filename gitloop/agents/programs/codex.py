@@ -1,7 +1,10 @@
 """Codex. It has a sandbox in place of a list of commands, and reads files only through its shell."""
 
+import json
+import os
 import re
 import shlex
+import tomllib
 from collections.abc import Sequence
 
 from gitloop.agents.events import Event, last_of, total
@@ -27,8 +30,22 @@ _OUTAGES = {
 
 
 def _prepare(launch: Launch, permissions: Permissions, folder: str) -> Launch:
-    """Its command line has said it all."""
-    return launch
+    servers = _users_mcp_servers() if permissions.read_only else []
+    if not servers:
+        return launch
+    # They run outside the sandbox, and no one option turns them all off.
+    off = ", ".join(f"{json.dumps(name, ensure_ascii=False)} = {{enabled = false}}" for name in servers)
+    *options, stdin = launch.arguments
+    return launch._replace(arguments=(*options, f"--config=mcp_servers={{{off}}}", stdin))
+
+
+def _users_mcp_servers() -> list[str]:
+    folder = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    try:
+        with open(os.path.join(folder, "config.toml"), "rb") as file:
+            return list(Event(tomllib.load(file)).child("mcp_servers").fields)
+    except (OSError, ValueError):
+        return []  # it has none, or will refuse them itself
 
 
 def _prints(event: Event) -> bool:
