@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gitloop.agents.calls import logs_folder
+from gitloop.agents.transcripts import readable
 from gitloop.batch.runs import BatchRun, read_run
 from gitloop.batch.states import AT_WORK, TaskState
 
@@ -38,10 +39,6 @@ def log_lines(run: BatchRun, name: str, *, follow: bool) -> Iterator[LogLine]:
         if not more_may_come:
             return
         time.sleep(_POLL)
-
-
-def readable(line: str) -> list[str]:
-    return [line]
 
 
 def _may_print_more(run: BatchRun, name: str) -> bool:

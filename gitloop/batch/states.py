@@ -23,6 +23,8 @@ class Hold(StrEnum):
     STOPPED = "stopped"
 
 
+UNFIT = "worktree-unfit"
+"""The rule of a failure that came before any agent. It is no fault of the task, so going on takes no signature."""
 WITH_AN_AGENT = frozenset({TaskState.RUNNING, TaskState.REVIEW})
 AT_WORK = WITH_AN_AGENT | {TaskState.PROVISIONED}
 """A run that is killed leaves its tasks in these, and `resume` starts them as it starts those that wait."""

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 
 from gitloop.batch.landing.ready import TaskLanding
 from gitloop.batch.ledger import Ledger, LedgerTask, Topic, ledger_json
-from gitloop.batch.running.trial import UNFIT
 from gitloop.batch.runs import tally
-from gitloop.batch.states import Hold, TaskState
+from gitloop.batch.states import UNFIT, Hold, TaskState
 from gitloop.hosts.host import PullState
 from gitloop.report.data import Json, findings_json
 from gitloop.report.text import columns, error_rows, padded, printable

@@ -69,3 +69,26 @@ def test_a_hint_leads_to_a_tasks_worktree_and_not_to_its_branch(sandbox):
     for command in (("approve", "a", "--yes"), ("next",), ("start", "a")):
         said = project.gitloop(*command, code=None).err
         assert f"`cd ../repo-batch-{project.reply['runId']}/wt-a`" in said and "git switch" not in said
+
+
+def test_a_task_that_breaks_the_policys_tests_is_sent_back_before_anyone_is_asked(sandbox):
+    does = "if grep -q 'a test broke' $HOME/prompt-a; then echo a; else echo a broken; fi > a.txt"
+    tests = """tests: ['! grep -qs broken a.txt || { echo a test "broke"; false; }']"""
+    project = BatchRepo.of(sandbox, task("a", does=does), config=tests)
+    project.start()
+    assert project.review("--land")["a"]["state"] == "done" and project.read("a.txt") == "a\n"
+
+
+def test_a_task_that_found_nothing_to_do_lands_and_releases_the_next(sandbox):
+    idle = task("a", does="echo It is there already.")
+    project = BatchRepo.of(sandbox, idle, task("b", declaredBlockers=["a"]), files={"a.txt": "a\n"})
+    assert project.start()["b"]["note"] == "waits for a"
+    project.review("--land")
+    assert project.batch("resume")["b"]["state"] == "pr-open"
+
+
+def test_a_task_may_be_the_one_to_write_the_tests_script(sandbox):
+    writes = task("a", "test.sh", does="echo true > test.sh; chmod +x test.sh", goal=[])
+    project = BatchRepo.of(sandbox, writes, config="tests: [./test.sh]")
+    project.start()
+    assert project.review("--land")["a"]["state"] == "done"

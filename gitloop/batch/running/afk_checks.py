@@ -11,8 +11,8 @@ from gitloop.actions.run_tests import run_tests
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.ledger import LedgerTask
+from gitloop.batch.running.last_checks import goal_results
 from gitloop.batch.running.provision import commit_folder
-from gitloop.batch.running.rebase import goal_results
 from gitloop.errors import GitloopError
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid

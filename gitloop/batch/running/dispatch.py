@@ -111,6 +111,8 @@ class Dispatcher:
                 return
             self._is_stopping |= isinstance(request, requests.StopRun)
             apply(self._context.run, request)
+            if isinstance(request, requests.GoOn):
+                allow_another_trial(self._context.run)
             path.unlink()
 
     def _idle(self) -> list[LedgerTask]:

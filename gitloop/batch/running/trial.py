@@ -11,7 +11,7 @@ from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.running.provision import has_begun
 from gitloop.batch.running.set_up import forget_set_up, set_up
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.states import TaskState
+from gitloop.batch.states import UNFIT, TaskState
 from gitloop.errors import Refusal
 from gitloop.git.changes import all_paths
 from gitloop.git.main_checkout import main_checkout
@@ -23,13 +23,13 @@ from gitloop.git.writing.staging import restore
 from gitloop.git.writing.worktrees import uncommitted
 from gitloop.install.project_setup import propose
 from gitloop.loops.task_files import covering
+from gitloop.runner.journal import read_note, write_note
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
 from gitloop.system.process import clean_environment, stop_if_cancelled
 from gitloop.trust.policy import CONFIG_PATH
 
-UNFIT = "worktree-unfit"
-_PASSED, _FAILED = "passed", "failed"
+_PASSED, _FAILED, _RED = "passed", "failed", "red.json"
 
 
 def set_up_and_try(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
@@ -67,6 +67,11 @@ def allow_another_trial(run: BatchRun) -> None:
             run.move(task.item, TaskState.PLANNED, note="", failed_from="")
 
 
+def red_before_the_run(run: BatchRun) -> list[str]:
+    """The test commands that failed before any task began."""
+    return read_note(str(_folder(run) / _RED)) or []
+
+
 def _folder(run: BatchRun) -> Path:
     return run.folder / "trial"
 
@@ -86,17 +91,25 @@ def _why_tests_cannot_run(run: BatchRun, workspace: Workspace) -> str | None:
             failure = first_failure(policy, [command], repo.root, workspace.progress)
         if failure is None:
             continue
-        if failure.could_not_start:
+        if failure.could_not_start and not _is_to_be_written(run, command):
             return failure.message
         workspace.progress(f"`{command}` fails in a fresh worktree, so it is tried in the main checkout")
         if first_failure(policy, [command], main_checkout(repo), lambda _: None) is None:
             return _passes_in_main_checkout(repo, failure)
-        red.append(f"`{command}`")
+        red.append(command)
     if red:
-        note = f"the tests were red before any task began, in the main checkout too: {', '.join(red)}"
+        write_note(str(_folder(run) / _RED), red)
+        listing = ", ".join(f"`{command}`" for command in red)
+        note = f"the tests were red before any task began, in the main checkout too: {listing}"
         workspace.progress(note)
         run.decide(Topic.WORKTREE, note)
     return None
+
+
+def _is_to_be_written(run: BatchRun, command: str) -> bool:
+    """Whether a task's list names a file that the command names, as its script may be."""
+    words = {word.strip("'\"").removeprefix("./") for word in command.split()}
+    return any(words.intersection(task.files) for task in run.ledger.tasks)
 
 
 def _tests_of(run: BatchRun, workspace: Workspace) -> tuple[str, ...]:

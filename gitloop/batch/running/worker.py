@@ -8,14 +8,15 @@ from gitloop.agents.calls import Answer
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.running import provision
 from gitloop.batch.running.context import RunContext
+from gitloop.batch.running.last_checks import reopen_if_goal_fails, reopen_if_tests_fail
 from gitloop.batch.running.meter import Meter
 from gitloop.batch.running.promotion import promote_or_fail
-from gitloop.batch.running.rebase import finish_rebase, reopen_if_goal_fails
+from gitloop.batch.running.rebase import finish_rebase
 from gitloop.batch.running.retried import ask_goal_again
 from gitloop.batch.running.set_up import set_up
 from gitloop.batch.running.stray_edits import reporting_stray_edits
 from gitloop.batch.running.task_scope import TaskScope
-from gitloop.batch.running.trial import set_up_and_try
+from gitloop.batch.running.trial import red_before_the_run, set_up_and_try
 from gitloop.batch.states import WITH_AN_AGENT, TaskState
 from gitloop.errors import Refusal
 from gitloop.git import ancestry
@@ -89,12 +90,17 @@ class Worker:
         if not self._is_in_place():
             workspace = self._rebase(workspace)
             self._converge(workspace)
-        # In a group, a later task may have broken the goal of an earlier one.
-        is_group = len(self._charter.tasks) > 1
-        while (self._task.recheck or is_group) and reopen_if_goal_fails(workspace, item):
+        while self._is_reopened(workspace):
             self._converge(workspace)
         state = TaskState.PARKED if self._ledger.dependents[item] else TaskState.READY
         self._run.move(item, state, built=False, recheck=False, head=self._head(), ready_at=int(time.time()), note="")
+
+    def _is_reopened(self, workspace: Workspace) -> bool:
+        # In a group, a later task may have broken the goal of an earlier one.
+        is_group = len(self._charter.tasks) > 1
+        if (self._task.recheck or is_group) and reopen_if_goal_fails(workspace, self._task.item):
+            return True
+        return reopen_if_tests_fail(workspace, self._task.item, red_before_the_run(self._run))
 
     def _converge(self, workspace: Workspace) -> None:
         """Runs the item to its gate, promoting a task at most once."""

@@ -1,21 +1,25 @@
 """`batch retry`: which tasks may go on, and one signature that gives each failed one another pass."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from gitloop.actions.signing.objections import rejections_to_show
+from gitloop.actions.task_notes import note_answer
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.batch_record import signed_record
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.states import Hold, TaskState
+from gitloop.batch.states import UNFIT, Hold, TaskState
 from gitloop.errors import GitloopError, Refusal, as_command
 from gitloop.git import branches
+from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
 from gitloop.keys.identity import SigningIdentity
 from gitloop.system.atomic_write import write_atomic
+from gitloop.system.process import clean_environment
 from gitloop.trust.change import Change
 from gitloop.trust.charter import CharterTask, dump_charter
 from gitloop.trust.layout import RECORDS, Address
@@ -33,7 +37,9 @@ class Retry(NamedTuple):
     @property
     def needs_signature(self) -> bool:
         """An answer, or leave to go on, gives a task nothing that its charter did not."""
-        return self.task.state is TaskState.FAILED or bool(self.more_files)
+        has_nowhere_to_keep_words = bool(self.message) and not os.path.isdir(self.task.worktree)
+        has_failed = self.task.state is TaskState.FAILED and self.task.failure_rule != UNFIT
+        return has_failed or bool(self.more_files) or has_nowhere_to_keep_words
 
 
 def retries(run: BatchRun, names: Sequence[str], *, failed: bool, message: str, files: Sequence[str]) -> list[Retry]:
@@ -92,6 +98,14 @@ def sign_again(workspace: Workspace, identity: SigningIdentity, run: BatchRun, w
         for name, content in signed.items():
             write_atomic(path.parent / name, content)
         write_atomic(path, data)
+
+
+def pass_on_words(retry: Retry) -> None:
+    """For a retry that is not signed. Its message is kept with the task, for its agents and its reviewer."""
+    task = retry.task
+    if retry.message:
+        with Repository.discover(task.worktree, clean_environment()) as worktree:
+            note_answer(Workspace(worktree), Address(task.item), task.id, retry.message)
 
 
 def _widened(task: CharterTask, retry: Retry) -> CharterTask:

@@ -7,10 +7,11 @@ import click
 from gitloop.actions.workspace import Workspace
 from gitloop.batch import runs
 from gitloop.batch.landing.clean import clean_worktrees
+from gitloop.batch.running.retried import note_retry
 from gitloop.batch.running.standing import seen_afresh
 from gitloop.batch.states import TaskState
 from gitloop.batch.steering import requests
-from gitloop.batch.steering.retry import Retry, rejections, retries, sign_again
+from gitloop.batch.steering.retry import Retry, pass_on_words, rejections, retries, sign_again
 from gitloop.cli.batch.driving import batch_workspace, drive, hand_over, host_of, reply_for
 from gitloop.cli.batch.options import no_host_option, run_argument, run_option, watch_option
 from gitloop.cli.signer import ready_to_sign
@@ -84,6 +85,11 @@ def retry(
             notes.append(
                 f"{identity.name} gave {one.task.id} another pass" + "".join(f", and {path}" for path in one.more_files)
             )
+    for one in wanted:
+        if one.needs_signature:
+            note_retry(run, one.task, needs_forge=bool(one.message))
+        else:
+            pass_on_words(one)
     request = requests.GoOn(items=[one.task.item for one in wanted], note="; ".join(notes))
     return hand_over(terminal, workspace, run, request, goes_on=True, no_host=no_host, watch=watch)
 
