@@ -118,12 +118,13 @@ def test_a_run_forges_in_its_worktree_and_appraises_without_a_trace(sandbox, age
     reply = agent.run(main, *command, script={FORGE: forge, APPRAISE: appraise, **SUBAGENT}).json
 
     assert (reply["pointer"], reply["agentRuns"]) == ("human-approval", 2)
-    assert reply["tokens"] == len(agent.requests) * (INPUT_TOKENS + OUTPUT_TOKENS)  # a subagent's too
     assert worktree.git("show", "HEAD:poems/mist.md").out == "mist\nsee @notes.txt\n"
     assert main.git("status", "--porcelain").out == worktree.git("status", "--porcelain").out == ""
     for ran in ("RAN TESTS -K ONE", "RAN A, B (C) D", "RAN NOTES.TXT", "RAN CHECK POEMS/MIST.MD"):
         assert ran in told(agent, FORGE)
-    assert ("RAN OTHER" in told(agent, FORGE)) == (agent.name == "codex")  # it has a sandbox, and no list
+    has_a_list = agent.name != "codex"
+    assert any("RAN OTHER" in request["text"] for request in agent.requests) != has_a_list
+    assert reply["tokens"] == len(agent.requests) * (INPUT_TOKENS + OUTPUT_TOKENS)  # a subagent's too
     assert f"{remark} is wont-fix" in told(agent, FORGE)
     assert_only_read(agent, APPRAISE)
     asked = next(request["text"] for request in agent.requests if request["conversation"] == APPRAISE)
