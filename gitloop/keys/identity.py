@@ -1,5 +1,6 @@
 """Who is deciding, and the signing of their record."""
 
+import contextlib
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -14,7 +15,7 @@ from gitloop.keys.passkey import is_passkey, require_touch
 from gitloop.keys.signers_file import is_pattern
 from gitloop.keys.signing import SigningProgram, sign, signing_program
 from gitloop.limits import MIB, RECORD_BYTES
-from gitloop.system.process import UNDER_RUN
+from gitloop.system.process import UNDER_RUN, clean_environment
 from gitloop.trust.base import Base
 from gitloop.trust.joint_signatures import message_for, signature_file, signed_message
 from gitloop.trust.policy import SIGNERS_PATH, Signatures
@@ -26,9 +27,19 @@ from gitloop.trust.verification import Verifier
 
 def refuse_under_run(repo: Repository, verb: str) -> None:
     """A guard rail for an agent that means well. What stops any other is that it has no key."""
-    if os.environ.get(UNDER_RUN) == repo.root:
+    if _is_under_run(repo):
         hint = "finish your edits and exit: the runner judges them, and a person decides what is theirs"
         raise Refusal("under-run", f"an agent that `gitloop run` started may not {verb}", hint=hint)
+
+
+def _is_under_run(repo: Repository) -> bool:
+    """In any worktree of the agent's repository. A project's own tests may use gitloop on repositories of theirs."""
+    with (
+        contextlib.suppress(GitloopError, KeyError),
+        Repository.discover(os.environ[UNDER_RUN], clean_environment()) as own,
+    ):
+        return own.common_dir == repo.common_dir
+    return False
 
 
 class SigningIdentity(NamedTuple):

@@ -4,14 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from threading import Event
 from typing import NamedTuple
 
+from gitloop.actions.commit_judged import commit_judged
 from gitloop.actions.workspace import Workspace
 from gitloop.actions.worktree.copies import unstage_copies
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import Agent, AgentSelector
-from gitloop.git.changes import diff
-from gitloop.git.snapshot import Tree
-from gitloop.git.writing.committing import commit_paths
-from gitloop.rules.staged import judge_staged
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
 from gitloop.trust.change import Change
@@ -122,16 +119,11 @@ class StepTracker:
         return answer
 
     def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:
-        repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
-        tree = judge.snapshot.code(untracked_work(judge.snapshot, self._patterns))
-        dirty = diff(Tree.of(repo, repo.commit("HEAD")), tree)
-        paths = [delta.path for delta in dirty if delta.path in wanted or delta.path.startswith(f"{folder}/")]
-        # The hook would start Python afresh, and load all that is loaded here.
-        judged = None
-        commits_whole_tree = bool(paths) and len(paths) == len(dirty)
-        if commits_whole_tree and judge_staged(repo, tree, self.workspace.cache).ok:
-            judged = tree.oid
-        if commit := commit_paths(repo, paths, message, judged=judged):
+        folder = self.address.folder(self.workspace.policy)
+        files = judge.snapshot.code(untracked_work(judge.snapshot, self._patterns))
+        if commit := commit_judged(
+            self.workspace, files, lambda path: path in wanted or path.startswith(f"{folder}/"), message
+        ):
             self.commits.append(commit)
 
     def _goes_on(self, judge: Judge, earlier: Journal, node: str, stage: str) -> bool:

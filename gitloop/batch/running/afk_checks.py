@@ -134,7 +134,7 @@ class _Checklist:
         outcome = claim(workspace, self.address)
         if not outcome.accepted:
             return outcome.findings[0].message
-        commit_folder(workspace.repo, item.folder, f"[{self.task.item}] delegated: the seven checks passed")
+        commit_folder(workspace, item.folder, f"[{self.task.item}] delegated: the seven checks passed")
         self.head = workspace.repo.commit("HEAD")
         land(
             workspace.repo,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 
+from gitloop.actions.commit_judged import commit_judged
 from gitloop.actions.pointer.move import moving_pointer, require_usable
 from gitloop.actions.workspace import Workspace
 from gitloop.actions.worktree.made_files import begin_list
@@ -15,7 +16,6 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing import worktrees
-from gitloop.git.writing.committing import commit_paths
 from gitloop.git.writing.fast_forward import fast_forward
 from gitloop.loops.model import TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
@@ -100,9 +100,11 @@ def start_item(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
     if run.ledger.commits:
         verb = "retry" if head.files(folder).keys() & signed.keys() else "start"
         title = " ".join("".join(c if c.isprintable() else " " for c in task.title).split())
-        commit_folder(workspace.repo, folder, f"[{task.item}] {verb}: {title}")
+        commit_folder(workspace, folder, f"[{task.item}] {verb}: {title}")
 
 
-def commit_folder(repo: Repository, folder: str, message: str, also: Sequence[str] = ()) -> None:
+def commit_folder(workspace: Workspace, folder: str, message: str, also: Sequence[str] = ()) -> None:
     """Hidden files are left: they are an editor's, or what a crash left of a write."""
-    commit_paths(repo, [*(f"{folder}/{name}" for name in WorkingTree(repo).files(folder)), *also], message)
+    tree = WorkingTree(workspace.repo)
+    paths = {*(f"{folder}/{name}" for name in tree.files(folder)), *also}
+    commit_judged(workspace, tree.code(paths), paths.__contains__, message)

@@ -48,7 +48,7 @@ def ask_goal_again(run: BatchRun, workspace: Workspace, task: LedgerTask) -> Non
         move_on(workspace, address, status.node.id)
         if run.ledger.commits:
             message = f"[{status.cycle.id}] {GOAL}: {_PASSES_NOW}"
-            commit_folder(workspace.repo, status.item.folder, message, [step.path for step in status.recorded_outputs])
+            commit_folder(workspace, status.item.folder, message, [step.path for step in status.recorded_outputs])
     mark.unlink()
 
 

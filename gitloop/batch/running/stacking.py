@@ -75,24 +75,26 @@ class Stacking:
     def why_needs_rebase(self, repo: Repository, task: LedgerTask, tip: Oid, base: Oid) -> str | None:
         """Of a ready task. An approval of one beneath it is no reason, nor is a move of the base in other files."""
         fork = self._relay.fork(repo, task, tip)
-        was_taken_back = self._relay.verdict(repo, task, tip, base) in (Verdict.REVERTED, Verdict.PARTIAL)
-        if fork is None or was_taken_back or ancestry.is_ancestor(repo, tip, base):
-            return None
         unlanded = self._unlanded(repo, task, base)
+        if fork is None or (fork == base and not unlanded):
+            return None
+        was_taken_back = self._relay.verdict(repo, task, tip, base) in (Verdict.REVERTED, Verdict.PARTIAL)
+        if was_taken_back or ancestry.is_ancestor(repo, tip, base):
+            return None
         for name, below in unlanded.items():
             shared = ancestry.merge_base(repo, below, [tip])
             since = changes.diff(Tree.of(repo, shared), Tree.of(repo, below))
             if any(not self._policy.item_of(delta.path) for delta in since):
                 return f"{name} has changed beneath it"
-        merged = merge_trees(repo, base, tip)
-        if own_conflicts := changes.touched(repo, fork, tip).intersection(merged.conflicts):
+        merged, own = merge_trees(repo, base, tip), changes.touched(repo, fork, tip)
+        if own_conflicts := own.intersection(merged.conflicts):
             return f"{self._ledger.base} has moved into conflict with it, in {min(own_conflicts)}"
         if _has_more(repo, fork, [base, *unlanded.values()]):
             return "what it was built on has landed as other commits, or is gone"
         if task.approved or merged.conflicts:
             return None
         brought_in = {delta.path for delta in changes.diff(Tree.of(repo, tip), Tree(repo, merged.tree))}
-        shared_files = brought_in & changes.touched(repo, fork, tip)
+        shared_files = brought_in & own
         return f"{self._ledger.base} has changed {min(shared_files)} too" if shared_files else None
 
     def _unlanded(self, repo: Repository, task: LedgerTask, base: Oid) -> dict[str, Oid]:
