@@ -50,7 +50,6 @@ _INSTALLED_PROGRAMS = {
 }
 _LOCAL_SETTINGS = (".env", ".env.local", ".env.test", ".env.test.local")
 
-LOCK_FILES = (*(installer.lock_file for installer in _INSTALLERS), "requirements*.txt", ".gitmodules")
 """Names, or globs of names. When one of these changes, a worktree is set up again."""
 
 

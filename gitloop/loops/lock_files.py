@@ -36,6 +36,7 @@ _TOOLS = (
     _Tool(("Chart.yaml",), ("Chart.lock",)),
 )
 _TOOL_OF_LOCK = {lock: tool for tool in _TOOLS for lock in tool.locks}
+LOCK_FILES = tuple(_TOOL_OF_LOCK)
 _MANIFEST_NAMES = frozenset(name for tool in _TOOLS for name in tool.manifests)
 _MANIFEST_SUFFIXES = tuple(name.removeprefix("*") for name in _MANIFEST_NAMES if name.startswith("*"))
 

@@ -9,6 +9,8 @@ from gitloop.actions.workspace import Workspace
 from gitloop.actions.worktree.copies import unstage_copies
 from gitloop.agents.calls import Answer, call_agent, log_path
 from gitloop.agents.selector import Agent, AgentSelector
+from gitloop.git.changes import diff
+from gitloop.git.snapshot import Tree
 from gitloop.runner.guard import ManagedFileGuard
 from gitloop.runner.journal import Journal, drop_note, read_journal, write_note
 from gitloop.trust.change import Change
@@ -119,11 +121,11 @@ class StepTracker:
         return answer
 
     def _commit(self, judge: Judge, message: str, wanted: set[str]) -> None:
-        folder = self.address.folder(self.workspace.policy)
+        repo, folder = self.workspace.repo, self.address.folder(self.workspace.policy)
         files = judge.snapshot.code(untracked_work(judge.snapshot, self._patterns))
-        if commit := commit_judged(
-            self.workspace, files, lambda path: path in wanted or path.startswith(f"{folder}/"), message
-        ):
+        dirty = (delta.path for delta in diff(Tree.of(repo, repo.commit("HEAD")), files))
+        paths = {path for path in dirty if path in wanted or path.startswith(f"{folder}/")}
+        if commit := commit_judged(self.workspace, files, paths, message):
             self.commits.append(commit)
 
     def _goes_on(self, judge: Judge, earlier: Journal, node: str, stage: str) -> bool:

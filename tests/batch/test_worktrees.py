@@ -58,9 +58,8 @@ def test_an_unfit_worktree_pays_no_agent_and_resume_tries_again(sandbox):
     project.signoff()
     project.batch("resume")
     assert project.states == {"a": "pr-open", "b": "pr-open"} and (project.home / "mended").exists()
-    assert (
-        project.home.joinpath("trials").read_text().count("run") == 3 + 2
-    )  # each task runs them too, before it is ready  # there, in the main checkout, and there
+    # The trials were there, in the main checkout, and there. Each task then runs the tests before it is ready.
+    assert project.home.joinpath("trials").read_text().count("run") == 3 + 2
     assert [project.worktree(name).git("status", "--porcelain").out for name in "ab"] == ["", ""]
 
 

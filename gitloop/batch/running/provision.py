@@ -107,4 +107,4 @@ def commit_folder(workspace: Workspace, folder: str, message: str, also: Sequenc
     """Hidden files are left: they are an editor's, or what a crash left of a write."""
     tree = WorkingTree(workspace.repo)
     paths = {*(f"{folder}/{name}" for name in tree.files(folder)), *also}
-    commit_judged(workspace, tree.code(paths), paths.__contains__, message)
+    commit_judged(workspace, tree.code(paths), paths, message)

@@ -8,9 +8,11 @@ from gitloop.actions.worktree.copies import copy_to_worktree
 from gitloop.actions.worktree.made_files import recording_set_up
 from gitloop.errors import Refusal
 from gitloop.git.repository import Repository
-from gitloop.install.project_setup import LOCK_FILES
+from gitloop.loops.lock_files import LOCK_FILES
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.process import run_command
+
+_READ_BY_SET_UP = (*LOCK_FILES, "requirements*.txt", ".gitmodules")
 
 
 def set_up(workspace: Workspace) -> None:
@@ -44,5 +46,7 @@ def _mark(repo: Repository) -> Path:
 
 def _inputs(workspace: Workspace) -> bytes:
     policy = workspace.policy
-    locks = workspace.repo.git("ls-files", "-z", "--stage", "--", *(f":(top,glob)**/{name}" for name in LOCK_FILES))
+    locks = workspace.repo.git(
+        "ls-files", "-z", "--stage", "--", *(f":(top,glob)**/{name}" for name in _READ_BY_SET_UP)
+    )
     return sha256(ascii((policy.setup, policy.copy.written, locks)).encode()).hexdigest().encode()
