@@ -4,6 +4,7 @@ import contextlib
 import os
 import stat
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 from hashlib import sha256
 
@@ -15,6 +16,8 @@ from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, Snapshot, Tree, not_a_f
 from gitloop.git.sparse import LeftOut
 from gitloop.limits import DATA_BYTES
 from gitloop.system.temporary_names import UNFINISHED
+
+_UNTRACKED = "??"
 
 
 class WorkingTree(Snapshot):
@@ -91,8 +94,20 @@ class WorkingTree(Snapshot):
         self.stamp()
         also = self.untracked().intersection(named) if named else frozenset()
         if also not in self._trees:
-            self._trees[also] = tree_from_copy(self.repo, with_edits=True, also=sorted(also))
+            self._trees[also] = self._tree_with(also)
         return self._trees[also]
+
+    def _tree_with(self, also: frozenset[str]) -> Tree:
+        changed = [row for row in self._status if not row.startswith(_UNTRACKED)]
+        if not (changed or also):
+            return Tree(self.repo.overlay, Tree.of(self.repo, self.repo.commit("HEAD")).oid)
+        return tree_from_copy(self.repo, with_edits=any(row[1] != " " for row in changed), also=sorted(also))
+
+    @cached_property
+    def _status(self) -> list[str]:
+        """A row is a letter for the index, one for the disk, a space and a path."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+        return self.repo.fields("status", *options)
 
     def stamp(self) -> str | None:
         return self._stamp
@@ -100,9 +115,8 @@ class WorkingTree(Snapshot):
     @cached_property
     def _stamp(self) -> str | None:
         """Taken before any code is read, so that it is never newer than what was read."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
         digest = sha256()
-        for row in self.repo.fields("status", *options):
+        for row in self._status:
             digest.update(ascii(row).encode())
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
                 status = os.lstat(f"{self._root}/{row[3:]}")
@@ -117,7 +131,8 @@ class WorkingTree(Snapshot):
     def untracked(self) -> frozenset[str]:
         if self._untracked is None:
             self.stamp()
-            listed = self.repo.fields("ls-files", "-z", "--others", "--exclude-standard", f"--exclude={UNFINISHED}")
+            paths = (row[3:] for row in self._status if row.startswith(_UNTRACKED))
+            listed = [path for path in paths if not fnmatchcase(path.rpartition("/")[2], UNFINISHED)]
             # A name that ends in a slash is another repository inside this one.
             self._untracked = frozenset(
                 path for path in without_local_files(self.repo, listed) if not path.endswith("/")

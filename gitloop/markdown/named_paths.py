@@ -52,8 +52,8 @@ _NEARBY = 40
 USUAL_DOCUMENTS = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE")
 # Thai, Chinese, Japanese and Korean put no space between a path and the next word.
 _UNSPACED = "\u0e00-\u0e7f\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uff10-\uff9f"
-_TOKEN = re.compile(
-    rf"""
+# It is compiled when first used: its ranges take longer than a whole verdict.
+_TOKEN = rf"""(?x)
       `+ (?P<code> [^`]* ) `+
     | \]\( <? (?P<link> [^\s()<>]{{1,{_LONGEST}}} ) >? \)
     | (?P<word> (?:
@@ -70,9 +70,7 @@ _TOKEN = re.compile(
         | \+ (?= \w )
         | [\u0300-\u036f./\\~$*@-]
       )++ )
-    """,
-    re.X,
-)
+"""
 _PLACE = re.compile(r"(?::~?L?\d[\d,\u2013~+ L:-]*|#[\w-]+|::?[A-Za-z_][\w:.]*(?:\(\))?)$")
 _SHAPE = re.compile(r"(?:[A-Za-z]:/)?[\w\u0300-\u036f./~$*?@<>{},()\[\]+\u2026-]+")
 _ANY_EXTENSION = re.compile(r"[^/]\.(?:[a-z][a-z0-9]{0,11}|[A-Z]{1,3}|\{[\w.,]+\}|\*)$")
@@ -120,7 +118,7 @@ def has_placeholder(path: str) -> bool:
 
 def _paths(text: str) -> Iterator[NamedPath]:
     last_end = -1
-    for token in _TOKEN.finditer(text):
+    for token in re.finditer(_TOKEN, text):
         form = token.lastgroup or ""
         word, is_code = token[form].strip(), form == "code"
         repeats_its_label = form == "link" and token.start() == last_end

@@ -27,6 +27,7 @@ class Relay:
     def __init__(self, run: BatchRun, policy: Policy) -> None:
         self._ledger, self._policy = run.ledger, policy
         self._proofs: dict[str, _Proved] = {}
+        self._forks: dict[tuple[str, Oid], Oid | None] = {}
         self._proving = Lock()
 
     def base(self, repo: Repository) -> Oid:
@@ -42,7 +43,9 @@ class Relay:
         return repo.commit(task.head) if task.head else None
 
     def fork(self, repo: Repository, task: LedgerTask, tip: Oid) -> Oid | None:
-        return task_fork(repo, self._policy, task.item, tip)
+        if (task.item, tip) not in self._forks:
+            self._forks[task.item, tip] = task_fork(repo, self._policy, task.item, tip)
+        return self._forks[task.item, tip]
 
     def why_not_landed(self, repo: Repository, task: LedgerTask, base: Oid) -> str | None:
         tip = self.tip(repo, task)
@@ -65,6 +68,8 @@ class Relay:
         fork = self.fork(repo, task, tip)
         if fork is None:
             return None
+        if fork == base:
+            return Verdict.ABSENT
         # Work that was merged into the branch is not the task's, and the item's own folder proves nothing.
         own = {path for path in changes.touched(repo, fork, tip) if self._policy.item_of(path) != task.item}
         verdict = prove(repo, tip, base, fork=fork, keep=own.__contains__)

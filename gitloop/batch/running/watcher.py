@@ -71,10 +71,15 @@ class TaskWatcher:
             context.run.move(task.item, TaskState.PARKED, head="", built=True, note=f"waits for {below.id}")
         tip = context.tip(task)
         beneath = [(context.tip(one), one.over) for one in context.ledger.beneath(task)]
-        seen = (tip, base, beneath, self._record_names(task))
+        records = self._record_names(task)
+        seen = (tip, base, beneath, records)
         if tip is None or self._checked.get(task.item) == seen:
             return
         self._checked[task.item] = seen
+        is_untouched = tip == task.head and all("-batch." in name for name in records)
+        with contextlib.suppress(GitloopError):
+            if is_untouched and not context.stacking.why_needs_rebase(context.repo, task, tip, base):
+                return
         with contextlib.suppress(GitloopError), context.worktree_of(task) as worktree:
             if not is_rebasing(worktree):
                 self._follow_its_item(task, worktree, tip, base)
