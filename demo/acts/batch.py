@@ -26,7 +26,7 @@ def play(stage: Stage) -> None:
     (stage.home / scripted_worker.LIMIT).touch()
     stage.say("With --ahead, a task starts on its blocker's branch. But the agent is at its usage limit.")
     start = "gitloop batch start --tasks ~/tasks.yaml --ahead --confirm 'yes, forge them'"
-    stage.alice(start, status=1, says="the agent is unavailable")
+    stage.alice(start, status=1, says="(paused)")
     stage.say("That cost no attempt. With --watch the run would have waited; here Alice resumes it.")
     (stage.home / scripted_worker.LIMIT).unlink()
     stage.alice("gitloop batch resume", says="Is the shop open on Sundays?")

@@ -5,6 +5,7 @@ which is left out while it has that default.
 """
 
 import json
+import os
 import re
 from collections import defaultdict
 from enum import StrEnum
@@ -20,7 +21,8 @@ from gitloop.formats.text import decode
 from gitloop.hosts.host import PullState
 from gitloop.limits import OUTPUT_BYTES
 from gitloop.trust.charter import Depth, Tier
-from gitloop.trust.policy import is_item_id
+from gitloop.trust.layout import CHARTER, Address
+from gitloop.trust.policy import Policy, is_item_id
 
 VERSION = 1
 _HINT = "put the file back if you have a copy; the tasks' branches and worktrees are untouched, and each is an item"
@@ -97,6 +99,10 @@ class LedgerTask(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=Tru
     @property
     def awaits_merge(self) -> bool:
         return self.state is TaskState.READY or (self.state is TaskState.PARKED and bool(self.head))
+
+    def has_begun(self, policy: Policy) -> bool:
+        """Until its item is written there, no agent has worked in a worktree."""
+        return os.path.exists(os.path.join(self.worktree, Address(self.item).folder(policy), CHARTER))
 
 
 class Topic(StrEnum):

@@ -28,7 +28,7 @@ def status_rows(ledger: Ledger) -> list[str]:
     """With what a person has to know of a pause or a question, and the way on."""
     held = [row for task in ledger.first_tasks if task.held for row in _how_to_release(task, ledger.run_id)]
     paused = [f"| {line}" for line in ledger.paused.splitlines()]
-    sections = {"paused, at no cost of a pass: the agent is unavailable": paused, "waiting for your word": held}
+    sections = {"paused": paused, "waiting for your word": held}
     return [heading(ledger), *task_rows(ledger, ledger.tasks, {}), *_sections(sections)]
 
 

@@ -115,3 +115,12 @@ def test_an_agent_steers_and_signs_nothing_from_the_main_checkout_either(sandbox
     project = BatchRepo.of(sandbox, task("a", does=f"echo a > a.txt; ({tries}) 2> $HOME/said"))
     assert project.start()["a"]["state"] == "pr-open"
     assert project.home.joinpath("said").read_text().count("[under-run]") == 2
+
+
+def test_advice_for_a_task_that_has_not_begun_goes_into_its_charter(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]))
+    project.start()
+    project.batch("stop", "b")
+    project.review("--land")
+    project.batch("retry", "b", "-m", "Keep it short", "--yes")
+    assert "Keep it short" in project.home.joinpath("prompt-b").read_text()

@@ -21,7 +21,7 @@ from gitloop.loops.model import TASK_LOOP
 from gitloop.system.atomic_write import write_atomic
 from gitloop.system.locks import locked
 from gitloop.system.process import clean_environment
-from gitloop.trust.layout import CHARTER, STATE, Address
+from gitloop.trust.layout import STATE, Address
 from gitloop.trust.policy import Policy
 
 
@@ -36,7 +36,7 @@ def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, s
     held = next((one.path for one in worktrees.worktrees(repo) if one.branch == task.branch), None)
     if os.path.isdir(task.worktree):
         is_checked_out_there = held and os.path.samefile(held, task.worktree)
-        if is_checked_out_there and not has_begun(policy, task):
+        if is_checked_out_there and not task.has_begun(policy):
             _catch_up(repo, task.branch, start)
         if is_checked_out_there or worktrees.is_being_rebased(repo, task.branch):
             return
@@ -57,11 +57,6 @@ def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, s
             begin_list(added)
         if hook_output is not None:
             _tell_of_failed_hook(run, task, hook_output, say)
-
-
-def has_begun(policy: Policy, task: LedgerTask) -> bool:
-    """Until its item is written there, no agent has worked in a worktree."""
-    return os.path.exists(os.path.join(task.worktree, Address(task.item).folder(policy), CHARTER))
 
 
 def _catch_up(repo: Repository, branch: str, start: Oid) -> None:

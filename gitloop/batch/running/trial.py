@@ -8,7 +8,6 @@ from pathlib import Path
 from gitloop.actions.run_tests import Failure, first_failure
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import LedgerTask, Topic
-from gitloop.batch.running.provision import has_begun
 from gitloop.batch.running.set_up import forget_set_up, set_up
 from gitloop.batch.runs import BatchRun
 from gitloop.batch.states import UNFIT, TaskState
@@ -35,7 +34,7 @@ _PASSED, _FAILED, _RED = "passed", "failed", "red.json"
 def set_up_and_try(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:
     """Returns when an agent may start in this worktree. The first worker that has set up makes the trial."""
     folder = _folder(run)
-    if (folder / _PASSED).exists() or has_begun(workspace.policy, task):
+    if (folder / _PASSED).exists() or task.has_begun(workspace.policy):
         set_up(workspace)
         return
     _require_not_failed(folder, workspace.repo)

@@ -1,6 +1,5 @@
 """`batch retry`: which tasks may go on, and one signature that gives each failed one another pass."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +22,7 @@ from gitloop.system.process import clean_environment
 from gitloop.trust.change import Change
 from gitloop.trust.charter import CharterTask, dump_charter
 from gitloop.trust.layout import RECORDS, Address
-from gitloop.trust.policy import is_inside
+from gitloop.trust.policy import Policy, is_inside
 from gitloop.trust.records import Record
 from gitloop.verdict.cycles.feedback import storable
 from gitloop.verdict.judge import Judge
@@ -34,10 +33,9 @@ class Retry(NamedTuple):
     message: str
     more_files: Sequence[str]
 
-    @property
-    def needs_signature(self) -> bool:
+    def needs_signature(self, policy: Policy) -> bool:
         """An answer, or leave to go on, gives a task nothing that its charter did not."""
-        has_nowhere_to_keep_words = bool(self.message) and not os.path.isdir(self.task.worktree)
+        has_nowhere_to_keep_words = bool(self.message) and not self.task.has_begun(policy)
         has_failed = self.task.state is TaskState.FAILED and self.task.failure_rule != UNFIT
         return has_failed or bool(self.more_files) or has_nowhere_to_keep_words
 

@@ -75,21 +75,21 @@ def retry(
     workspace = batch_workspace(terminal)
     run = runs.run_with(workspace.repo, run_id, tasks)
     wanted = retries(run, tasks, failed=failed, message=message, files=files)
-    notes = [f"{one.task.id} was let go on" for one in wanted if not one.needs_signature]
-    if to_sign := [one for one in wanted if one.needs_signature]:
+    to_sign = [one for one in wanted if one.needs_signature(workspace.policy)]
+    unsigned = [one for one in wanted if one not in to_sign]
+    notes = [f"a person let {one.task.id} go on" for one in unsigned]
+    if to_sign:
         identity = signing_identity(workspace.repo, workspace.base, guest=False)
         rows = [row for one in to_sign for row in _retry_rows(workspace, identity.name, one)]
         terminal.confirm(rows, "Sign it?", yes)
         sign_again(workspace, ready_to_sign(terminal, identity, rows), run, to_sign)
         for one in to_sign:
+            note_retry(run, one.task, needs_forge=bool(one.message))
             notes.append(
                 f"{identity.name} gave {one.task.id} another pass" + "".join(f", and {path}" for path in one.more_files)
             )
-    for one in wanted:
-        if one.needs_signature:
-            note_retry(run, one.task, needs_forge=bool(one.message))
-        else:
-            pass_on_words(one)
+    for one in unsigned:
+        pass_on_words(one)
     request = requests.GoOn(items=[one.task.item for one in wanted], note="; ".join(notes))
     return hand_over(terminal, workspace, run, request, goes_on=True, no_host=no_host, watch=watch)
 
