@@ -18,6 +18,7 @@ from gitloop.git.writing.committing import commit_tree
 from gitloop.git.writing.fast_forward import fast_forward
 from gitloop.git.writing.remote import set_upstream
 from gitloop.git.writing.worktrees import holding, is_being_rebased, uncommitted
+from gitloop.loops.model import TASK_LOOP
 from gitloop.rules.branch_moves import judge_advance, judge_merge
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.merge import Terms
@@ -117,6 +118,7 @@ def land(
         ruling = judge_merge(repo, onto, tip, terms)
         if not ruling.ok:
             _require_pulled(repo, branch, tip)
+            _require_no_task_beneath(ruling, branch)
         _require(ruling, branch)
         message = message or _message(repo, branch, onto.commit, tip, squash)
         commit = commit_tree(repo, tree.oid, [onto.commit] if squash else [onto.commit, tip], message)
@@ -200,6 +202,16 @@ def _require_pulled(repo: Repository, branch: str, tip: Oid) -> None:
     if newer and newer != tip and ancestry.is_ancestor(repo, tip, newer):
         hint = f"pull it, or run {as_command('gitloop', 'land', fetched)}"
         raise Refusal("merge-refused", f"{branch} does not pass the merge rule, and is behind {fetched}", hint=hint)
+
+
+def _require_no_task_beneath(ruling: Ruling, branch: str) -> None:
+    """The findings' own hints would ask for an approval of the upper task."""
+    for verdict in ruling.items:
+        if verdict.loop == TASK_LOOP and not verdict.closed and not branch.endswith(verdict.address.branch):
+            message = f"{branch} does not pass the merge rule: it rests on {verdict.id}, which is not approved"
+            causes = tuple(finding._replace(hint=None) for finding in ruling.findings)
+            hint = "`gitloop batch review --land` reviews the tasks, and lands them in order"
+            raise Refusal("merge-refused", message, hint=hint, causes=causes)
 
 
 def _squash_refused(ruling: Ruling, branch: str, target: str) -> Refusal:

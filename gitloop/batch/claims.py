@@ -15,7 +15,7 @@ from gitloop.trust.policy import Policy
 
 def claims(repo: Repository, policy: Policy, own: BatchRun | None = None) -> tuple[Claim, ...]:
     """`own` is the run that the plan is added to. A run that cannot be read is passed over."""
-    found = [_claim(task.id, task) for task in own.ledger.tasks if not task.over] if own else []
+    found = [_claim(task.id, task) for task in own.ledger.tasks] if own else []
     for run_id in run_ids(repo):
         if own and run_id == own.id:
             continue
@@ -35,4 +35,4 @@ def holds_its_files(run: BatchRun, task: LedgerTask, policy: Policy) -> bool:
 
 
 def _claim(name: str, task: LedgerTask) -> Claim:
-    return Claim(name, tuple(task.files) or (EVERYTHING,))
+    return Claim(name, tuple(task.files) or (EVERYTHING,), task.plan_slice, task.over)

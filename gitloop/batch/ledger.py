@@ -15,7 +15,7 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 
 from gitloop.batch.model import EdgeJson, Source, SyntheticReason, Topology, may_commit
-from gitloop.batch.states import OVER, Hold, TaskState
+from gitloop.batch.states import DROPPED_BY_A_PERSON, OVER, Hold, TaskState
 from gitloop.errors import InputError
 from gitloop.formats.text import decode
 from gitloop.hosts.host import PullState
@@ -99,6 +99,11 @@ class LedgerTask(msgspec.Struct, kw_only=True, rename="camel", omit_defaults=Tru
     @property
     def awaits_merge(self) -> bool:
         return self.state is TaskState.READY or (self.state is TaskState.PARKED and bool(self.head))
+
+    @property
+    def may_be_retried(self) -> bool:
+        was_dropped = self.state is TaskState.DROPPED and self.note == DROPPED_BY_A_PERSON
+        return bool(self.held) or self.state is TaskState.FAILED or was_dropped
 
     def has_begun(self, policy: Policy) -> bool:
         """Until its item is written there, no agent has worked in a worktree."""

@@ -166,11 +166,14 @@ class Amendments:
 
 
 class Claim(NamedTuple):
-    """A task that has been started already, and has not landed."""
+    """A task that has been started already."""
 
     name: str
     """`RUN/ID` for another run's, and the id alone for one of the run that is being added to."""
     files: tuple[str, ...]
+    plan_slice: str = ""
+    is_over: bool = False
+    """Then it holds no file, and only keeps its id and its place in its plan."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class Hold(StrEnum):
 
 UNFIT = "worktree-unfit"
 """The rule of a failure that came before any agent. It is no fault of the task, so going on takes no signature."""
+DROPPED_BY_A_PERSON = "dropped by a person"
+"""The note of a task that `batch retry` can bring back, as it cannot one whose item was cancelled."""
 WITH_AN_AGENT = frozenset({TaskState.RUNNING, TaskState.REVIEW})
 AT_WORK = WITH_AN_AGENT | {TaskState.PROVISIONED}
 """A run that is killed leaves its tasks in these, and `resume` starts them as it starts those that wait."""

@@ -8,6 +8,7 @@ from gitloop.actions.review.conclude import Outcome
 from gitloop.actions.review.delivery import Delivery
 from gitloop.actions.review.inbox import Waiting
 from gitloop.errors import Finding
+from gitloop.loops.model import TASK_LOOP
 from gitloop.loops.terms import Actor
 from gitloop.report.data import Json, findings_json, next_json
 from gitloop.report.text import columns, counted, finding_rows, hint_rows, padded
@@ -120,6 +121,8 @@ def _problem_rows(problem: Finding) -> list[str]:
 
 def _standing(verdict: ItemVerdict) -> str:
     node, actor, _ = assignment(verdict)
+    if verdict.complete and verdict.loop == TASK_LOOP:
+        return "it is complete, and can land after any task that it rests on"
     if node is None or verdict.complete:
         return (
             "it is complete, and can land" if verdict.complete else "it cannot go on; see `gitloop next` on its branch"

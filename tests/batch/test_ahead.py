@@ -44,7 +44,8 @@ def test_an_approved_task_does_not_take_an_unapproved_one_along(sandbox):
     project.gitloop("review", "c", "--approve", "--yes")
     assert (signed_paths(project, "b"), signed_paths(project, "c")) == (["b.txt"], ["c.txt"])
     for name in "bc":
-        assert "a.txt has a change that no approval covers" in project.gitloop("land", name, code=1).err
+        said = project.gitloop("land", name, code=1).err
+        assert "a.txt has a change that no approval covers" in said and "rests on a, which is not approved" in said
     said = project.gitloop("batch", "review", "--land", stdin="skip\n", code=1).err
     assert "nothing was signed or landed" in said and project.head() == before
     assert [one["id"] for one in (project.review("--land") and project.reply["items"])] == ["a"]

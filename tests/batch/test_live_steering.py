@@ -124,3 +124,21 @@ def test_advice_for_a_task_that_has_not_begun_goes_into_its_charter(sandbox):
     project.review("--land")
     project.batch("retry", "b", "-m", "Keep it short", "--yes")
     assert "Keep it short" in project.home.joinpath("prompt-b").read_text()
+
+
+def test_a_plans_task_is_not_planned_again_while_it_is_on_its_way_or_landed_and_unpushed(sandbox):
+    project = BatchRepo.of(sandbox, config="tests: ['true']")
+    project.publish()
+    project.script("T1", "echo a > a.txt")
+    project.write("plan.md", "### Task 1: Write a\n\n**Files:**\n- Create: `a.txt`\n")
+    project.batch("start", "--plan", "plan.md", "--confirm", PHRASE)
+    assert "has been started as" in project.gitloop("batch", "plan", "--plan", "plan.md", code=2).err
+    project.review("--land")
+    assert "no task is left to do" in project.gitloop("batch", "plan", "--plan", "plan.md", code=2).err
+
+
+def test_a_dropped_task_can_be_brought_back(sandbox):
+    project = BatchRepo.of(sandbox, task("a"))
+    project.start()
+    project.batch("drop", "a")
+    assert project.batch("retry", "a")["a"]["state"] == "pr-open" and project.calls == ["a/forge/haiku"]

@@ -92,3 +92,44 @@ def test_a_task_may_be_the_one_to_write_the_tests_script(sandbox):
     project = BatchRepo.of(sandbox, writes, config="tests: [./test.sh]")
     project.start()
     assert project.review("--land")["a"]["state"] == "done"
+
+
+def test_approved_tasks_that_edit_one_file_in_different_places_all_land(sandbox):
+    edits = {"a": "sed -i '1s/$/ a/' both.txt", "b": "sed -i '$s/$/ b/' both.txt"}
+    tasks = [task(name, does=f"echo {name} > {name}.txt; {edit}") for name, edit in edits.items()]
+    project = BatchRepo.of(sandbox, *tasks, files={"both.txt": LINES})
+    project.start()
+    project.review("--land")
+    assert set(project.states.values()) == {"done"} and project.json("audit")["ok"]
+    assert project.read("both.txt") == LINES.replace("line 0", "line 0 a").replace("line 19", "line 19 b")
+
+
+def test_a_task_that_fails_beside_one_that_has_landed_goes_back_to_its_agent(sandbox):
+    tests = "tests: ['! (grep -qs old a.txt && grep -qs old b.txt)']"
+    b = task("b", does="if [ -e a.txt ]; then echo b new; else echo b old; fi > b.txt")
+    project = BatchRepo.of(sandbox, task("a", does="echo a old > a.txt"), b, config=tests)
+    project.start()
+    assert project.review("--land", code=1)["b"]["state"] == "planned"
+    project.review("--land")
+    assert project.read("b.txt") == "b new\n"
+
+
+def test_a_rejected_group_may_rework_its_first_tasks_file(sandbox):
+    project = BatchRepo.of(sandbox, task("a", expectRed=True), task("b", declaredBlockers=["a"]))
+    project.start()
+    project.gitloop("batch", "review", stdin="reject\nMend a.txt\n")
+    project.script("b", "echo a, mended > a.txt")
+    project.batch("resume")
+    assert project.review("--land")["b"]["state"] == "done" and project.read("a.txt") == "a, mended\n"
+
+
+def test_a_run_outlives_a_base_that_has_diverged(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]))
+    other = project.publish().clone("other")
+    project.start()
+    project.review("--land")
+    other.write("theirs.txt", "x\n")
+    other.signoff()
+    other.git("push", "-q")
+    assert project.batch("resume")["b"]["state"] == "pr-open"
+    assert "have diverged" in project.reply["decisions"][-1]["note"]

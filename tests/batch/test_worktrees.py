@@ -170,3 +170,13 @@ def test_a_fix_by_hand_is_reviewed_and_committed_with_no_forge(sandbox):
     assert project.calls[before:] == ["a/appraise/sonnet"]
     project.land("a")
     assert project.read("a.txt") == "right\n"
+
+
+def test_set_up_does_not_take_the_clones_hooks_into_a_worktree(sandbox):
+    project = BatchRepo.of(
+        sandbox, task("a"), task("b"), config="setup: ['git config core.hooksPath $PWD/hooks || true']"
+    )
+    project.git("config", "core.hooksPath", ".own-hooks")
+    project.start()
+    assert project.git("config", "core.hooksPath").out == ".own-hooks\n"
+    assert "was put back" in project.gitloop("batch", "report").out

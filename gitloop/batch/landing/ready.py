@@ -22,6 +22,12 @@ class TaskLanding(NamedTuple):
     """A task beneath it that has not landed."""
     failure: GitloopError | None = None
 
+    @property
+    def may_be_mended(self) -> bool:
+        """Whether what failed is its change on today's base, which a rebase or an agent may put right."""
+        rules = ("merge-conflict", "merge-refused", "tests-failed")
+        return self.failure is not None and self.failure.finding.rule in rules
+
 
 def open_reviews(workspace: Workspace, run: BatchRun) -> tuple[list[Review], list[Finding]]:
     """Those that this person has yet to sign, and why any other ready task is left out."""

@@ -7,7 +7,9 @@ from gitloop.actions.land import newest_tip
 from gitloop.batch.landing.proof import Verdict, prove
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
+from gitloop.errors import Refusal
 from gitloop.git import branches, changes
+from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.layout import Address, has_closing_record
@@ -21,6 +23,16 @@ class _Proved(NamedTuple):
     verdict: Verdict | None
 
 
+def working_tip(repo: Repository, base: str) -> Tip:
+    """The base branch or its upstream, whichever is ahead. If they have diverged, work goes on from the local one."""
+    try:
+        return newest_tip(repo, base)
+    except Refusal:
+        local = branches.local(repo, base)
+        assert local
+        return local
+
+
 class Relay:
     """It keeps no repository, since each thread has its own."""
 
@@ -31,8 +43,7 @@ class Relay:
         self._proving = Lock()
 
     def base(self, repo: Repository) -> Oid:
-        """The base branch or its upstream, whichever is ahead."""
-        commit = newest_tip(repo, self._ledger.base).commit
+        commit = working_tip(repo, self._ledger.base).commit
         assert commit
         return commit
 

@@ -60,7 +60,7 @@ def collide(amended: Amended, order: Order, claims: Container[str]) -> Collision
     at = {task.id: position for position, task in enumerate(tasks)}
     reasons = {(at[ranked[first].id], at[ranked[second].id]): why for (first, second), why in stated.items()}
     if order is Order.FILES:
-        reasons = {pair: why for pair, why in reasons.items() if why is not _Stated.PLAN_ORDER}
+        reasons = {pair: why for pair, why in reasons.items() if why is not _Stated.PLAN_ORDER or tasks[pair[0]].red}
     lifted = {(at[first], at[second]) for first, second in amended.lifted if first in at}
     _lift(reasons, lifted, tasks)
     softened = {(at[first], at[second]) for (first, second), grade in forced.items() if grade is EdgeGrade.SOFT}

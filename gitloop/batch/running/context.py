@@ -93,7 +93,8 @@ class RunContext:
     def _park_for_the_agent(self, task: LedgerTask, finding: Finding) -> None:
         self.run.move(task.item, TaskState.PARKED, head="", note="waits for the agent", refusals=task.refusals + 1)
         was_paused = self.pause.is_on
-        then = self.pause.begin("\n".join(filter(None, [finding.message, finding.hint])))
+        hint = f"this cost no pass; `gitloop batch logs {task.id}` has its output"
+        then = self.pause.begin(f"{finding.message}\n{hint if finding.rule == AGENT_UNAVAILABLE else finding.hint}")
         if not was_paused:
             self.notify(task, "batch.paused", f"the run pauses: {finding.message}")
         if then:

@@ -134,12 +134,8 @@ class Dispatcher:
 
     def _start(self, pool: ThreadPoolExecutor, startable: list[LedgerTask]) -> None:
         context = self._context
-        # A task that the agent refuses for a reason of its own must not keep the others from it.
-        startable.sort(key=lambda task: task.refusals)
-        if context.pause.is_on:
-            startable = startable[:1] if context.pause.is_due and not self._working else []
         waiting: list[LedgerTask] = []
-        for task in startable:
+        for task in context.pause.admit(startable, self._working):
             if waiting or len(self._working) >= context.ledger.max:
                 waiting.append(task)
             elif self._is_affordable(task):

@@ -6,6 +6,8 @@ from pathlib import Path
 from gitloop.actions.workspace import Workspace
 from gitloop.actions.worktree.copies import copy_to_worktree
 from gitloop.actions.worktree.made_files import recording_set_up
+from gitloop.batch.running.hooks_path import keeping_hooks_path
+from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
 from gitloop.git.repository import Repository
 from gitloop.loops.lock_files import LOCK_FILES
@@ -15,7 +17,7 @@ from gitloop.system.process import run_command
 _READ_BY_SET_UP = (*LOCK_FILES, "requirements*.txt", ".gitmodules")
 
 
-def set_up(workspace: Workspace) -> None:
+def set_up(run: BatchRun, workspace: Workspace) -> None:
     """Does nothing if it has passed here with these settings and these lock files."""
     repo, policy = workspace.repo, workspace.policy
     if not (policy.setup or policy.copy.written):
@@ -24,7 +26,7 @@ def set_up(workspace: Workspace) -> None:
     if mark.exists() and mark.read_bytes() == inputs:
         return
     forget_set_up(repo)
-    with recording_set_up(repo):
+    with recording_set_up(repo), keeping_hooks_path(run, repo):
         copy_to_worktree(repo, policy)
         for command in policy.setup:
             workspace.progress(f"running {command}")

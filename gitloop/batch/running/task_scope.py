@@ -63,8 +63,11 @@ class TaskScope:
         """Why each path that another task claims is refused. A task whose scope is unknown claims nothing."""
         repository = {*all_paths(change.fork), *paths} if any(map(is_lock_file, paths)) else set()
         claims: dict[str, str] = {}
-        for other in self._run.ledger.tasks:
-            if other.id == task.id or other.over:
+        ledger = self._run.ledger
+        group = [one.id for one in ledger.by_item[ledger.by_id[task.id].item]]
+        has_had_its_turn = group[: group.index(task.id) + 1]  # a rejection of a group goes to its last task alone
+        for other in ledger.tasks:
+            if other.id in has_had_its_turn or other.over:
                 continue
             listed = covering([entry for entry in other.files if entry != EVERYTHING])
             locks = lock_files_of(listed.match, repository)

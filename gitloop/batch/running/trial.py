@@ -35,12 +35,12 @@ def set_up_and_try(run: BatchRun, workspace: Workspace, task: LedgerTask) -> Non
     """Returns when an agent may start in this worktree. The first worker that has set up makes the trial."""
     folder = _folder(run)
     if (folder / _PASSED).exists() or task.has_begun(workspace.policy):
-        set_up(workspace)
+        set_up(run, workspace)
         return
     _require_not_failed(folder, workspace.repo)
     set_up_failure = None
     try:
-        set_up(workspace)
+        set_up(run, workspace)
     except Refusal as refusal:
         set_up_failure = refusal
     folder.mkdir(exist_ok=True)

@@ -5,12 +5,13 @@ import os
 import time
 from collections.abc import Sequence
 
+from gitloop.actions.land import newest_tip
 from gitloop.batch.landing.publish import Publisher
 from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.running.context import RunContext
 from gitloop.batch.states import TaskState
 from gitloop.batch.steering.changes import drop
-from gitloop.errors import GitloopError
+from gitloop.errors import GitloopError, Refusal
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.writing import remote
 from gitloop.git.writing.rebasing import is_rebasing
@@ -40,6 +41,12 @@ class TaskWatcher:
             if error := remote.fetch(context.repo, context.ledger.base):
                 context.run.decide(Topic.RELAY, f"{context.ledger.base} could not be fetched: {error}")
             self._fetched = time.monotonic()
+            try:
+                newest_tip(context.repo, context.ledger.base)
+            except Refusal as diverged:
+                context.run.decide(
+                    Topic.RELAY, f"{diverged.finding.message}: before a landing, {diverged.finding.hint}"
+                )
         return context.relay.base(context.repo)
 
     def fetch_next(self) -> None:

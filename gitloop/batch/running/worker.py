@@ -141,7 +141,7 @@ class Worker:
         rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
         self._finish_rebase(workspace)
         workspace = self._workspace()
-        set_up(workspace)
+        set_up(self._run, workspace)
         return workspace
 
     def _finish_rebase(self, workspace: Workspace) -> None:

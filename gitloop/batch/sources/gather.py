@@ -8,8 +8,7 @@ from dataclasses import replace
 from itertools import count
 
 from gitloop.actions.workspace import Workspace
-from gitloop.batch.ledger import LedgerTask
-from gitloop.batch.model import NEEDS_SCOUT, Container, Gathered, Options, Source, Sources, SyntheticReason, Task
+from gitloop.batch.model import NEEDS_SCOUT, Claim, Container, Gathered, Options, Source, Sources, SyntheticReason, Task
 from gitloop.batch.sources.detection import Detector
 from gitloop.batch.sources.issues import Issues
 from gitloop.batch.sources.items import Items
@@ -27,11 +26,11 @@ def gather(
     sources: Sources,
     options: Options,
     connection: Connection | None = None,
-    started: Sequence[LedgerTask] = (),
+    started: Sequence[Claim] = (),
 ) -> Gathered:
     """Every source that needs no agent is read first, so a mistake in one costs no tokens.
 
-    `started` has the tasks of the run that these are for, if it has any. None of them is planned again.
+    None of the tasks that are `started` is planned again.
     """
     if sources == Sources():
         hint = "name work items, or give --label, --milestone, --epic, --plan, --tasks or --goal"
@@ -79,7 +78,13 @@ def gather(
     else:
         scouted = {task.id: noted(replace(task, files=(), route=Source.SCOUT), NEEDS_SCOUT) for task in wanted}
     tasks = _with_open_blockers([scouted.get(task.id, task) for task in tasks], items)
-    return Gathered(tuple(tasks), tuple(dict.fromkeys(notes)), scouts.tokens, goals)
+    return Gathered(
+        tuple(tasks),
+        tuple(dict.fromkeys(notes)),
+        scouts.tokens,
+        goals,
+        tuple(one for one in started if not one.is_over),
+    )
 
 
 def _refs(items: Items, issues: Issues, sources: Sources, notes: list[str]) -> Iterator[str]:
@@ -144,19 +149,19 @@ def _from_goals(scouts: Scouts, goals: Sequence[str], options: Options, notes: l
             )
 
 
-def _without_started(tasks: Sequence[Task], started: Sequence[LedgerTask], notes: list[str]) -> list[Task]:
+def _without_started(tasks: Sequence[Task], started: Sequence[Claim], notes: list[str]) -> list[Task]:
     """A task that named one of those by its place in a plan now names it by its id."""
-    known = {one.plan_slice or one.id: one for one in started}
+    known = {one.plan_slice or one.name: one for one in started}
     ids = {
         task.id: known[key]
         for task in tasks
         if (key := task.origin if task.source is Source.PLAN else task.id) in known
     }
-    notes += [f"{one.id} is left out: the run has it already" for one in ids.values()]
-    over = {one.id for one in started if one.over}
+    notes += [f"{one.plan_slice or one.name} is left out: it has been started as {one.name}" for one in ids.values()]
+    over = {one.name for one in started if one.is_over}
 
     def unmet(names: Sequence[str]) -> tuple[str, ...]:
-        renamed = (ids[name].id if name in ids else name for name in names)
+        renamed = (ids[name].name if name in ids else name for name in names)
         return tuple(name for name in renamed if name not in over)
 
     return [
@@ -164,9 +169,9 @@ def _without_started(tasks: Sequence[Task], started: Sequence[LedgerTask], notes
     ]
 
 
-def _numbered(tasks: Sequence[Task], options: Options, started: Sequence[LedgerTask]) -> list[Task]:
+def _numbered(tasks: Sequence[Task], options: Options, started: Sequence[Claim]) -> list[Task]:
     """A task with no item has a `#` in its id until here. A number that a real id has taken is passed over."""
-    taken = {name.casefold() for name in (*(task.id for task in tasks), *(task.id for task in started))}
+    taken = {name.casefold() for name in (*(task.id for task in tasks), *(one.name for one in started))}
     free = (f"T{number}" for number in count(1) if f"t{number}" not in taken)
     ids = {task.id: next(free) for task in tasks if task.source in (Source.PLAN, Source.FREE_FORM)}
 

@@ -2,7 +2,7 @@
 
 from gitloop.batch.ledger import LedgerTask, Topic
 from gitloop.batch.runs import BatchRun
-from gitloop.batch.states import Hold, TaskState
+from gitloop.batch.states import DROPPED_BY_A_PERSON, Hold, TaskState
 from gitloop.batch.steering import requests
 from gitloop.batch.steering.requests import Request
 from gitloop.loops.task_files import EVERYTHING
@@ -16,19 +16,25 @@ def apply_pending(run: BatchRun) -> None:
 
 
 def apply(run: BatchRun, request: Request) -> None:
-    tasks = [task for task in run.ledger.first_tasks if task.item in request.items and not task.over]
+    tasks = [task for task in run.ledger.first_tasks if task.item in request.items]
     with run.editing():
         match request:
             case requests.Stop():
                 for task in tasks:
-                    if not (task.awaits_merge or task.held or task.state is TaskState.FAILED):
+                    if not (task.over or task.awaits_merge or task.may_be_retried):
                         run.move(task.item, TaskState.PARKED, head="", held=Hold.STOPPED, note="stopped by a person")
             case requests.Drop():
                 for task in tasks:
-                    drop(run, task, "dropped by a person")
+                    if not task.over:
+                        drop(run, task, DROPPED_BY_A_PERSON)
             case requests.GoOn():
                 for task in tasks:
                     _go_on(run, task)
+            case requests.Recheck():
+                for task in tasks:
+                    if task.awaits_merge:
+                        why = "it could not land, so it is to be rebased and checked again"
+                        run.move(task.item, TaskState.PLANNED, head="", built=True, recheck=True, note=why)
             case requests.Add():
                 _add(run, request)
         if request.note:
@@ -54,7 +60,7 @@ def drop(run: BatchRun, task: LedgerTask, why: str) -> None:
 
 
 def _go_on(run: BatchRun, task: LedgerTask) -> None:
-    if not (task.held or task.state is TaskState.FAILED):
+    if not task.may_be_retried:
         return
     for signed in run.charter(task.item).tasks:
         run.ledger.by_id[signed.id].files = [] if signed.files == (EVERYTHING,) else list(signed.files)

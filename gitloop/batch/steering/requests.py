@@ -41,7 +41,11 @@ class Drop(_Request):
 
 
 class GoOn(_Request):
-    """For tasks that failed, or were held. One that was signed again may have more files."""
+    """For tasks that failed, were held or were dropped. One that was signed again may have more files."""
+
+
+class Recheck(_Request):
+    """For ready tasks that could not land."""
 
 
 class Add(_Request):
@@ -50,7 +54,7 @@ class Add(_Request):
     planning_tokens: int
 
 
-Request = StopRun | Stop | Drop | GoOn | Add
+Request = StopRun | Stop | Drop | GoOn | Recheck | Add
 
 
 def pending(run: BatchRun) -> Iterator[tuple[Path, Request]]:

@@ -62,7 +62,7 @@ def _require_stopped(retry: Retry) -> None:
     if task.awaits_merge:
         hint = f"to send it back, run {as_command('gitloop', 'review', task.item, '--reject', '-m', 'TEXT')}"
         raise Refusal("not-failed", f"{task.id} has not failed: it is ready for review", hint=hint)
-    if not (task.held or task.state is TaskState.FAILED):
+    if not task.may_be_retried:
         raise Refusal("not-failed", f"{task.id} has not failed: it is {task.state}", hint="run `gitloop batch resume`")
     if task.at_fault not in ("", task.id):
         message = f"{task.id} has not failed: {task.at_fault}, of the same group, has"

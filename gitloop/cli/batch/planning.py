@@ -11,6 +11,7 @@ from gitloop.actions.workspace import Workspace
 from gitloop.agents.selector import AgentSelector
 from gitloop.batch import runs
 from gitloop.batch.claims import claims
+from gitloop.batch.landing.relay import working_tip
 from gitloop.batch.model import Amendments, Gathered, Options, Plan, Sources
 from gitloop.batch.planning.file_issues import draft_rows, file_issues
 from gitloop.batch.planning.planner import make_plan
@@ -122,8 +123,11 @@ def add(terminal: Terminal, run_id: str | None, confirm: str | None, **given: An
 def _gathered(
     workspace: Workspace, sources: Sources, options: Options, connection: Connection, run: BatchRun | None = None
 ) -> Gathered:
-    gathered = gather(workspace, sources, options, connection, run.ledger.tasks if run else ())
-    return replace(gathered, claims=claims(workspace.repo, workspace.policy, run))
+    """Against the commit on which the tasks will start. It has what has landed here and is not pushed yet."""
+    repo = workspace.repo
+    if workspace.base.commit and (tip := working_tip(repo, workspace.base.branch)).commit != workspace.base.commit:
+        workspace = Workspace(repo, tip.name, progress=workspace.progress)
+    return gather(workspace, sources, options, connection, claims(repo, workspace.policy, run))
 
 
 def _approved(

@@ -10,6 +10,8 @@ from gitloop.batch import runs
 from gitloop.batch.landing.ready import land_approved, open_reviews
 from gitloop.batch.running.standing import seen_afresh
 from gitloop.batch.runs import BatchRun
+from gitloop.batch.steering import requests
+from gitloop.batch.steering.changes import apply_pending
 from gitloop.cli.batch.driving import batch_workspace, drive, host_of
 from gitloop.cli.batch.options import no_host_option, run_argument
 from gitloop.cli.review_questions import decide_at_terminal
@@ -54,6 +56,7 @@ def review(
     if reviews and not outcomes:
         raise Refusal("declined", "nothing was signed or landed")
     landings = land_approved(terminal.workspace(), run) if land else []
+    _recheck(run, [landing.task.item for landing in landings if landing.may_be_mended])
     ledger = _checked_against_git(terminal, run, host, rebases=False).ledger
 
     rows = [decided_rows(outcome)[0] for outcome in outcomes] or ["nothing to review"]
@@ -68,6 +71,13 @@ def review(
     }
     is_done = not any(landing.failure for landing in landings)
     return Reply({**run_json(ledger), **data}, [*rows, "", *close_out_rows(ledger)], is_done)
+
+
+def _recheck(run: BatchRun, items: list[str]) -> None:
+    if items:
+        with requests.handed_over(run, requests.Recheck(items=items)) as held:
+            if held:
+                apply_pending(held)
 
 
 def _checked_against_git(terminal: Terminal, run: BatchRun, host: Host | None, *, rebases: bool) -> BatchRun:

@@ -128,6 +128,12 @@ class CycleStatus:
     def steps(self) -> list[Step]:
         return scope.current_change(self.change, self.item)
 
+    def as_approved(self, approved: Sequence[Step]) -> "CycleStatus":
+        """The same cycle, with the files that an approval binds taken as its signer saw them."""
+        seen = CycleStatus(self.change, self.item, self.node)
+        seen.steps = list({step.path: step for step in (*self.steps, *approved)}.values())
+        return seen
+
     @property
     def tree(self) -> Tree:
         """The code with that change, its new files too."""

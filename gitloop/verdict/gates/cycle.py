@@ -4,6 +4,7 @@ from gitloop.errors import Finding
 from gitloop.loops.cycles.model import HUMAN, base_of
 from gitloop.loops.model import TO
 from gitloop.trust.layout import WORK
+from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.cycles.router import DONE
 from gitloop.verdict.cycles.status import STOPPED, CycleStatus
 from gitloop.verdict.gates.context import GateContext
@@ -22,6 +23,8 @@ def cycle_done(context: GateContext) -> HookResult:
         return HookResult.block(*findings)
     if missing := missing_inputs(status):
         return HookResult.wait(missing, awaited_command=f"gitloop complete {arguments}")
+    if with_code and status.route.stage != DONE:
+        status = _done_as_approved(context, status) or status
     stage, reason, at_cap = status.route
     if stage == DONE:
         return _done(status, reason)
@@ -38,6 +41,16 @@ def cycle_done(context: GateContext) -> HookResult:
         return HookResult.wait(finding, stage=stage, awaited_command=f"gitloop approve {arguments}")
     finding = Finding("cycle-open", f"{stage} is due: {reason}", hint=f"see `gitloop next {arguments}`")
     return HookResult.block(finding, stage=stage)
+
+
+def _done_as_approved(context: GateContext, status: CycleStatus) -> CycleStatus | None:
+    """Work that was reviewed and then approved needs no second review for a clean merge, as it needs no approval."""
+    item, gate = context.item, context.item.graph.closing_gate
+    if gate is None or not any(record.closes for record in item.trusted):
+        return None
+    fitting = gate_tally(item, gate, lambda record: not context.paths_changed_since(record.steps)).approvals
+    as_approved = (status.as_approved(record.steps) for record in fitting)
+    return next((one for one in as_approved if one.route.stage == DONE), None)
 
 
 def exits(arguments: str) -> str:
