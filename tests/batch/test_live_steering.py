@@ -112,7 +112,7 @@ def test_reported_tokens_and_cost_are_shown_and_reckoned_ones_are_not(sandbox):
 
 def test_an_agent_steers_and_signs_nothing_from_the_main_checkout_either(sandbox):
     tries = 'cd "$GITLOOP_MAIN_CHECKOUT"; gitloop batch drop a; gitloop signoff -m mine --yes'
-    project = BatchRepo.of(sandbox, task("a", does=f"echo a > a.txt; ({tries}) 2> $HOME/said"))
+    project = BatchRepo.of(sandbox, task("a", does=f"echo a > a.txt; ({tries}) 2> $HOME/said; true"))
     assert project.start()["a"]["state"] == "pr-open"
     assert project.home.joinpath("said").read_text().count("[under-run]") == 2
 

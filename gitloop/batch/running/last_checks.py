@@ -6,6 +6,7 @@ from dataclasses import replace
 from gitloop.actions.cycle_writer import CycleWriter
 from gitloop.actions.cycles.validators import Results, validate
 from gitloop.actions.workspace import Workspace
+from gitloop.batch.running.put_back import putting_back
 from gitloop.errors import Refusal
 from gitloop.loops.cycles.model import ArtefactType, Law, Validator
 from gitloop.loops.task_loop import GOAL
@@ -35,7 +36,9 @@ def reopen_if_tests_fail(workspace: Workspace, item: str, red_anyway: Collection
         return False
     tests = tuple(Validator("goal", f"tests-{n}", command, output="text") for n, command in enumerate(due, start=1))
     kind = replace(last.cycle.output, laws=(Law("goal", "The policy's tests pass.", tests),))
-    return _reopen(workspace, last, _validate(workspace, last, kind))
+    with putting_back(workspace.repo):
+        results = _validate(workspace, last, kind)
+    return _reopen(workspace, last, results)
 
 
 def _cycles(workspace: Workspace, item: str) -> list[CycleStatus]:

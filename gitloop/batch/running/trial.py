@@ -1,13 +1,11 @@
 """Tries set-up and the tests once a run, in the first fresh worktree, before any agent is paid."""
 
-import contextlib
-import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from gitloop.actions.run_tests import Failure, first_failure
 from gitloop.actions.workspace import Workspace
 from gitloop.batch.ledger import LedgerTask, Topic
+from gitloop.batch.running.put_back import putting_back
 from gitloop.batch.running.set_up import forget_set_up, set_up
 from gitloop.batch.runs import BatchRun
 from gitloop.batch.states import UNFIT, TaskState
@@ -16,10 +14,7 @@ from gitloop.git.changes import all_paths
 from gitloop.git.main_checkout import main_checkout
 from gitloop.git.repository import Repository
 from gitloop.git.snapshot import Tree
-from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.checkout import matches_worktree
-from gitloop.git.writing.staging import restore
-from gitloop.git.writing.worktrees import uncommitted
 from gitloop.install.project_setup import propose
 from gitloop.loops.task_files import covering
 from gitloop.runner.journal import read_note, write_note
@@ -86,7 +81,7 @@ def _why_tests_cannot_run(run: BatchRun, workspace: Workspace) -> str | None:
     repo, policy = workspace.repo, workspace.policy
     red = []
     for command in _tests_of(run, workspace):
-        with _putting_back(repo):
+        with putting_back(repo):
             failure = first_failure(policy, [command], repo.root, workspace.progress)
         if failure is None:
             continue
@@ -120,20 +115,6 @@ def _tests_of(run: BatchRun, workspace: Workspace) -> tuple[str, ...]:
     entries = [entry for task in run.ledger.tasks for entry in task.files]
     covered = filter(covering(entries).match, all_paths(Tree.of(repo, repo.commit("HEAD"))))
     return policy.tests_for([*entries, *covered])
-
-
-@contextlib.contextmanager
-def _putting_back(repo: Repository) -> Iterator[None]:
-    """Undoes what a command does to files that git would commit, so that the task starts as any other does."""
-    edited, untracked = uncommitted(repo), WorkingTree(repo).untracked()
-    try:
-        yield
-    finally:
-        head = repo.commit("HEAD")
-        assert head
-        restore(repo, head, sorted({*uncommitted(repo)} - {*edited}))
-        for path in WorkingTree(repo).untracked() - untracked:
-            os.unlink(f"{repo.root}/{path}")
 
 
 def _passes_in_main_checkout(repo: Repository, failure: Failure) -> str:

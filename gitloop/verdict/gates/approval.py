@@ -44,6 +44,14 @@ def current_tally(context: GateContext) -> Tally:
     return gate_tally(context.item, context.node.id, fits_code)
 
 
+def closing_approvals(context: GateContext) -> Sequence[Record]:
+    """For an earlier gate: the approvals at the loop's last one that fit the code as it is."""
+    item, gate = context.item, context.item.graph.closing_gate
+    if gate is None or not any(record.closes for record in item.trusted):
+        return ()
+    return gate_tally(item, gate, lambda record: not context.paths_changed_since(record.steps)).approvals
+
+
 def owners_awaited(context: GateContext, tally: Tally) -> list[MissingOwners]:
     """At a loop's last gate, for the change as it is."""
     item = context.item

@@ -4,9 +4,9 @@ from gitloop.errors import Finding
 from gitloop.loops.cycles.model import HUMAN, base_of
 from gitloop.loops.model import TO
 from gitloop.trust.layout import WORK
-from gitloop.verdict.approvals import gate_tally
 from gitloop.verdict.cycles.router import DONE
 from gitloop.verdict.cycles.status import STOPPED, CycleStatus
+from gitloop.verdict.gates.approval import closing_approvals
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 
@@ -45,11 +45,7 @@ def cycle_done(context: GateContext) -> HookResult:
 
 def _done_as_approved(context: GateContext, status: CycleStatus) -> CycleStatus | None:
     """Work that was reviewed and then approved needs no second review for a clean merge, as it needs no approval."""
-    item, gate = context.item, context.item.graph.closing_gate
-    if gate is None or not any(record.closes for record in item.trusted):
-        return None
-    fitting = gate_tally(item, gate, lambda record: not context.paths_changed_since(record.steps)).approvals
-    as_approved = (status.as_approved(record.steps) for record in fitting)
+    as_approved = (status.as_approved(record.steps) for record in closing_approvals(context))
     return next((one for one in as_approved if one.route.stage == DONE), None)
 
 

@@ -15,7 +15,7 @@ from gitloop.markdown.prose import words
 from gitloop.markdown.tasks import tasks_of
 from gitloop.trust.change import Change
 from gitloop.trust.policy import is_inside
-from gitloop.verdict.approvals import gate_tally
+from gitloop.verdict.gates.approval import closing_approvals
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.item import Item
@@ -50,11 +50,7 @@ def ticked_files_exist(context: GateContext, change: Change) -> HookResult:
 
 def _is_decided(context: GateContext) -> bool:
     """The gate reads prose, so it does not overrule a person's last word, and no landing's verdict rests on it."""
-    item, gate = context.item, context.item.graph.closing_gate
-    if gate is None:
-        return False
-    tally = gate_tally(item, gate, lambda record: not context.paths_changed_since(record.steps))
-    return gate in item.skips or bool(tally.approvals)
+    return context.item.graph.closing_gate in context.item.skips or bool(closing_approvals(context))
 
 
 def absent_files(change: Change, item: Item, documents: Sequence[str]) -> list[AbsentFile]:
