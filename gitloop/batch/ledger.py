@@ -220,7 +220,8 @@ def ledger_json(ledger: Ledger) -> dict[str, Any]:
 
 
 def dump_ledger(ledger: Ledger) -> bytes:
-    return json.dumps({"version": VERSION, **ledger_json(ledger)}, indent=1).encode() + b"\n"
+    """On one line. It is written at every step, and with an indent `json` is many times slower."""
+    return json.dumps({"version": VERSION, **ledger_json(ledger)}).encode() + b"\n"
 
 
 def parse_ledger(data: bytes, path: str) -> Ledger:

@@ -1,5 +1,6 @@
 """`--ahead` under random people, and under `kill -9`. The checks ask git and the test's own notes, never gitloop."""
 
+import json
 import os
 import random
 import signal
@@ -136,7 +137,7 @@ def test_kill_9_while_working_ahead_reworking_and_landing_loses_nothing(sandbox,
         name = os.path.basename(target)
         if name.startswith("run-"):
             with open(source) as file:
-                die_once("".join(line for line in file if '"state"' in line or '"built"' in line))
+                die_once(str([(row["state"], row["built"]) for row in json.load(file)["tasks"]]))
         elif "/wt-" in str(target) and "/records/" not in str(target):
             die_once(str(target).rpartition("/wt-")[2])
         replace(source, target)
