@@ -26,16 +26,16 @@ def log_lines(run: BatchRun, name: str, *, follow: bool) -> Iterator[LogLine]:
     while True:
         more_may_come = follow and _may_print_more(run, name)
         paths = [*folder.glob("*.out"), *folder.glob("*.err")]
+        latest = max((path.stem for path in paths), default="")
         for path in sorted(paths, key=lambda path: (path.stem, path.suffix == ".err")):
             with path.open("rb") as file:
                 file.seek(read_to.get(path, 0))
                 new = file.read()
-            is_being_written = more_may_come and path.stem == max(one.stem for one in paths)
-            if is_being_written:
+            if more_may_come and path.stem == latest:  # its last line may be half written
                 new = new[: new.rfind(b"\n") + 1]
             read_to[path] = read_to.get(path, 0) + len(new)
-            for line in new.decode(errors="replace").splitlines():
-                yield from (LogLine(path.stem, text) for text in readable(line))
+            for line in new.splitlines():
+                yield from (LogLine(path.stem, text) for text in readable(line.decode(errors="replace")))
         if not more_may_come:
             return
         time.sleep(_POLL)

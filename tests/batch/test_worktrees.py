@@ -58,6 +58,7 @@ def test_an_unfit_worktree_pays_no_agent_and_resume_tries_again(sandbox):
     project.signoff()
     project.batch("resume")
     assert project.states == {"a": "pr-open", "b": "pr-open"} and (project.home / "mended").exists()
+    assert {path.name for path in project.path.glob(".git/gitloop/logs/*/*put-back/*")} == {"log.txt", "report.xml"}
     # The trials were there, in the main checkout, and there. Each task then runs the tests before it is ready.
     assert project.home.joinpath("trials").read_text().count("run") == 3 + 2
     assert [project.worktree(name).git("status", "--porcelain").out for name in "ab"] == ["", ""]

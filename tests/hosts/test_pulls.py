@@ -49,6 +49,17 @@ def test_a_stack_is_retargeted_and_forced_only_over_its_own_commits(sandbox):
     assert host.bare.head("work/b") == project.head("work/b") != ours and host["pulls"][1]["target"] == "main"
 
 
+def test_tasks_that_work_ahead_aim_at_their_blocker_and_a_review_pushes_its_decisions(sandbox):
+    above = [task("c", declaredBlockers=["a"]), task("d", declaredBlockers=["b", "c"])]
+    project = BatchRepo.of(sandbox, task("a"), task("b"), *above)
+    host = Hosted(project)
+    project.start("--ahead")
+    targets = {one["branch"]: one["target"] for one in host["pulls"]}
+    assert targets == {"work/a": "main", "work/b": "main", "work/c": "work/a", "work/d": "main"}
+    project.review()
+    assert all("-approve.yaml" in host.bare.git("ls-tree", "-r", branch).out for branch in targets)
+
+
 def test_afk_merges_only_the_head_that_the_host_found_green(sandbox):
     project = pair(sandbox)
     host, main = Hosted(project, opposed=["bob"]), project.head()

@@ -36,7 +36,7 @@ def reopen_if_tests_fail(workspace: Workspace, item: str, red_anyway: Collection
         return False
     tests = tuple(Validator("goal", f"tests-{n}", command, output="text") for n, command in enumerate(due, start=1))
     kind = replace(last.cycle.output, laws=(Law("goal", "The policy's tests pass.", tests),))
-    with putting_back(workspace.repo):
+    with putting_back(workspace, item):
         results = _validate(workspace, last, kind)
     return _reopen(workspace, last, results)
 

@@ -8,6 +8,7 @@ from gitloop.agents.calls import Answer
 from gitloop.agents.selector import Agent
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.runs import BatchRun
+from gitloop.runner.availability import why_unavailable
 
 
 class Meter:
@@ -36,7 +37,7 @@ class Meter:
             self._add_time()
             if answer.tokens is not None:
                 task.tokens += answer.tokens
-            elif not answer.failure:
+            elif not why_unavailable(answer):
                 task.tokens += self._tokens_per_run
                 task.reckoned += self._tokens_per_run
             if answer.cost is not None:

@@ -43,7 +43,7 @@ def set_up_and_try(run: BatchRun, workspace: Workspace, task: LedgerTask) -> Non
         stop_if_cancelled()
         _require_not_failed(folder, workspace.repo)
         if not (folder / _PASSED).exists():
-            why = set_up_failure.finding.message if set_up_failure else _why_tests_cannot_run(run, workspace)
+            why = set_up_failure.finding.message if set_up_failure else _why_tests_cannot_run(run, workspace, task)
             if why:
                 write_atomic(folder / _FAILED, task.id.encode())
                 forget_set_up(workspace.repo)
@@ -76,12 +76,12 @@ def _require_not_failed(folder: Path, repo: Repository) -> None:
         raise Refusal(UNFIT, f"a fresh worktree does not work, as the task {(folder / _FAILED).read_text()} found")
 
 
-def _why_tests_cannot_run(run: BatchRun, workspace: Workspace) -> str | None:
+def _why_tests_cannot_run(run: BatchRun, workspace: Workspace, task: LedgerTask) -> str | None:
     """None also if they fail in the main checkout too: to mend them may be what the batch is for."""
     repo, policy = workspace.repo, workspace.policy
     red = []
     for command in _tests_of(run, workspace):
-        with putting_back(repo):
+        with putting_back(workspace, task.item):
             failure = first_failure(policy, [command], repo.root, workspace.progress)
         if failure is None:
             continue
