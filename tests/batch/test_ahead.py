@@ -117,4 +117,4 @@ def test_a_task_that_is_to_end_red_lands_with_the_one_that_makes_it_green(sandbo
 def test_afk_lands_a_chains_lower_tasks_in_order_and_leaves_the_last_to_a_person(sandbox):
     project = chain(sandbox, config="afk: true")
     project.start("--ahead", "--afk", "--quiet-time", "0")
-    assert project.states == {"a": "merged", "b": "merged", "c": "pr-open"} and project.json("audit")["ok"]
+    assert project.states == {"a": "done", "b": "merged", "c": "pr-open"} and project.json("audit")["ok"]

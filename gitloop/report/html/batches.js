@@ -1,6 +1,8 @@
 // This clone's batches, as their ledgers and their items have them.
 
-const TASK_TONES = { merged: "pass", done: "pass", failed: "block", parked: "wait", "pr-open": "wait", planned: "skip" };
+const TASK_TONES = {
+  merged: "pass", done: "pass", failed: "block", parked: "wait", "pr-open": "wait", planned: "skip", dropped: "skip",
+};
 
 function batchChip(batch) {
   if (batch.findings.length) return chip("block", "Unreadable");
