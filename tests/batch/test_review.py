@@ -133,3 +133,10 @@ def test_a_run_outlives_a_base_that_has_diverged(sandbox):
     other.git("push", "-q")
     assert project.batch("resume")["b"]["state"] == "pr-open"
     assert "have diverged" in project.reply["decisions"][-1]["note"]
+
+
+def test_what_was_approved_earlier_lands_though_the_rest_is_skipped(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), task("b"))
+    project.start()
+    project.approve("a")
+    assert "landed a on main" in project.gitloop("batch", "review", "--land", stdin="skip\n").out

@@ -20,7 +20,7 @@ _PROMOTED_FOR = ("cycle-limit", "escalated")
 
 
 def promote_or_fail(run: BatchRun, name: str, workspace: Workspace, ending: AgentRun) -> None:
-    """Returns if the item `name` may be run again."""
+    """Returns if the item `name` may be run again. Otherwise the refusal's rule says whether it fails or only waits."""
     first, *causes = ending.findings
     judge = workspace.judge()
     item = judge.item(Address(name))

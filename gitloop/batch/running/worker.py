@@ -26,18 +26,14 @@ from gitloop.git.writing import rebasing
 from gitloop.git.writing.worktrees import uncommitted
 from gitloop.loops.cycles.model import APPRAISE, FORGE, base_of
 from gitloop.runner import run
-from gitloop.runner.availability import AGENT_UNAVAILABLE
-from gitloop.runner.questions import AGENT_QUESTION
 from gitloop.runner.run import RunResult
 from gitloop.runner.step_tracker import Listeners
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
 from gitloop.verdict.litter import is_litter
-from gitloop.verdict.next_step import assignment
 from gitloop.verdict.task_base import starting_at
 
 _STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
-_NO_FAULT_OF_THE_WORK = (AGENT_UNAVAILABLE, AGENT_QUESTION)
 
 
 class Worker:
@@ -118,12 +114,6 @@ class Worker:
                 raise Cancelled
             if ending.result is not RunResult.STOPPED:
                 return
-            first = ending.findings[0]
-            if first.rule in _NO_FAULT_OF_THE_WORK:
-                node = assignment(ending.verdict).node
-                at_work = [task.id for task in self._charter.tasks if node and task.cycle == node.id]
-                self._run.mark(self._task.item, at_fault=next(iter(at_work), ""))
-                raise Refusal(first.rule, first.message, hint=first.hint)
             promote_or_fail(self._run, self._task.item, workspace, ending)
 
     def _is_in_place(self) -> bool:

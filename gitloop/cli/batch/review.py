@@ -53,13 +53,15 @@ def review(
     elif reviews:
         drafts = [Decision(one, approves=True, message=message) for one in reviews]
         outcomes = decide_at_terminal(terminal, drafts, is_decided=approve, yes=yes, push=False)
-    if reviews and not outcomes:
-        raise Refusal("declined", "nothing was signed or landed")
     landings = land_approved(terminal.workspace(), run) if land else []
+    if reviews and not outcomes and all(landing.waits_for for landing in landings):
+        raise Refusal("declined", "nothing was signed or landed")
     _recheck(run, [landing.task.item for landing in landings if landing.may_be_mended])
     ledger = _checked_against_git(terminal, run, host, rebases=False).ledger
 
-    rows = [decided_rows(outcome)[0] for outcome in outcomes] or ["nothing to review"]
+    rows = [decided_rows(outcome)[0] for outcome in outcomes] or [
+        "nothing was signed" if reviews else "nothing to review"
+    ]
     rows += [*notice_rows(left_out), *hint_rows(left_out)]
     rows += [row for landing in landings for row in landing_rows(landing, ledger.base)]
     if any(landing.commit for landing in landings) and branches.upstream(terminal.repo, ledger.base):
