@@ -327,3 +327,18 @@ def test_a_task_shows_its_goal_its_flag_and_its_agents_words_as_text(sandbox, br
         said = browser.driver.find_element(By.CSS_SELECTOR, ".reviewed").text
     assert "Task a: Task a" in said and "<b>Trust me</b>" in said and "(unverified)" in said
     assert "grep -q a a.txt" in said and "extra.txt is changed, and is not in the signed list" in said
+
+
+def test_a_batchs_chain_is_read_task_by_task_and_lands_for_one_signature(sandbox, browser):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]))
+    project.start("--ahead")
+    with Serving(project, "batch", "review", "--web", "--land") as command:
+        browser.visit(command.address)
+        click(browser, ".approve")
+        click(browser, "#next-item")
+        browser.until(".task-title", "Task b")
+        assert "a.txt" not in browser.driver.find_element(By.CSS_SELECTOR, "body").text
+        click(browser, ".approve")
+        click(browser, "#sign")
+        command.wait()
+    assert (project.read("a.txt"), project.read("b.txt")) == ("a\n", "b\n")
