@@ -137,7 +137,8 @@ def test_the_human_verbs_are_those_of_the_cli():
     }
     asks = {name for name, flags in options.items() if flags.keys() & {"--yes", "--confirm"}}
     listed = (options.keys() & SECTIONS["For a person with a key"]) - {"inbox"}
-    assert asks | listed == {*HUMAN_VERBS, *SIGNING_OPTIONS}
+    steers = {"batch stop", "batch drop"}
+    assert asks | listed | steers == {*HUMAN_VERBS, *SIGNING_OPTIONS}
     assert all({*flags} <= options[name].keys() for name, flags in SIGNING_OPTIONS.items())
     switches = {flag for name in asks for flag, option in options[name].items() if option.is_flag}
     assert [flag for flag in switches if any(valued.startswith(flag) for valued in GITLOOP_VALUED.split())] == []

@@ -21,7 +21,8 @@ def test_every_clone_leaves_out_what_has_landed_and_only_that(sandbox):
         reply = repo.json("batch", "plan", "--plan", path, code=0)
         return [(task["title"].split()[0], task["files"]) for task in reply["tasks"]], "\n".join(reply["notes"])
 
-    assert len(planned(project)[0]) == 3, "a task that only waits for approval has not landed"
+    notes = planned(project)[1]
+    assert "has been started as" in notes and "has landed" not in notes, "it only waits for approval"
     project.land("T1", "--squash")
     project.batch("resume")
     project.land("T2")

@@ -211,6 +211,7 @@ STATED = {
     "SHELL_CHARACTERS": ("An agent's shell command", "{} characters"),
     "GRAPH_NODES": ("A graph or a flow", "{} nodes"),
     "BATCH_TASKS": ("A batch", "{} tasks"),
+    "UNLISTED_FILES": ("Files beyond its list", "{}"),
     "PLAN_DEPENDENCIES": ("Dependencies in a beads file", "{}"),
     "APPRAISER_SEATS": ("Appraisers for a type", "{}"),
     "FEEDBACK_CHARACTERS": ("A feedback item's text", "{} characters"),

@@ -15,6 +15,7 @@ from gitloop.batch.runs import BatchRun
 from gitloop.errors import Refusal
 from gitloop.git.repository import Repository
 from gitloop.loops.task_loop import GOAL, IMPLEMENT
+from gitloop.system.atomic_write import write_atomic
 from gitloop.system.process import clean_environment
 from gitloop.trust.layout import Address
 from gitloop.verdict.cycles.feedback import FeedbackState
@@ -31,7 +32,7 @@ def note_retry(run: BatchRun, task: LedgerTask, *, needs_forge: bool = False) ->
     if needs_forge:
         _mark(run, task).unlink(missing_ok=True)
     else:
-        _mark(run, task).touch()
+        write_atomic(_mark(run, task), b"")
 
 
 def ask_goal_again(run: BatchRun, workspace: Workspace, task: LedgerTask) -> None:

@@ -8,6 +8,8 @@ from gitloop.batch.running.waiting import park_or_release
 from gitloop.batch.running.watcher import TaskWatcher
 from gitloop.batch.runs import BatchRun, read_run
 from gitloop.batch.states import AT_WORK, TaskState
+from gitloop.batch.steering import requests
+from gitloop.batch.steering.changes import apply
 from gitloop.errors import GitloopError
 
 _RESUME = "`gitloop batch resume` goes on with it"
@@ -18,6 +20,9 @@ def seen_afresh(workspace: Workspace, known: BatchRun) -> BatchRun:
     is_live = known.is_live
     run = read_run(known.repo, known.id)
     run.is_saved = False
+    if not is_live:
+        for _, request in requests.pending(run):  # whoever made it was cut short
+            apply(run, request)
     context = RunContext(workspace, run, lambda task, message: None)
     idle = [task for task in run.ledger.first_tasks if task.state not in AT_WORK]
     with contextlib.suppress(GitloopError):

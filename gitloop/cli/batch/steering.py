@@ -108,7 +108,10 @@ def _retry_rows(workspace: Workspace, name: str, retry: Retry) -> list[str]:
 @click.argument("tasks", nargs=-1, metavar="[TASK]...")
 @run_option
 def stop(terminal: Terminal, tasks: Sequence[str], run_id: str | None) -> Reply:
-    """End some tasks' agents until `retry`; with no task, the whole run until `resume`."""
+    """End some tasks' agents, or the whole run.
+
+    `batch retry` lets a task go on, and `batch resume` a run.
+    """
     workspace = batch_workspace(terminal)
     run = runs.run_with(workspace.repo, run_id, tasks)
     named = list(map(run.task, tasks))
