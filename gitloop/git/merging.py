@@ -26,7 +26,7 @@ def merge_trees(repo: Repository, ours: Oid, theirs: Oid) -> Merged:
 
 
 def trial_commit(repo: Repository, tree: Oid, parents: Sequence[Oid]) -> Oid:
-    """A commit that is only to be judged. Give it an overlay, where it is written and forgotten."""
+    """A commit that no branch will have. In an overlay, it is written and forgotten."""
     nobody = {f"GIT_{role}_{part}": "gitloop" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     options = (option for parent in parents for option in ("-p", parent))
     return Oid(repo.git("commit-tree", "--no-gpg-sign", *options, tree, env=nobody))

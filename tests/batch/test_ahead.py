@@ -118,3 +118,14 @@ def test_afk_lands_a_chains_lower_tasks_in_order_and_leaves_the_last_to_a_person
     project = chain(sandbox, config="afk: true")
     project.start("--ahead", "--afk", "--quiet-time", "0")
     assert project.states == {"a": "done", "b": "merged", "c": "pr-open"} and project.json("audit")["ok"]
+
+
+def test_a_rebase_does_not_replay_what_a_task_merged_in_from_the_base(sandbox):
+    project = BatchRepo.of(sandbox, task("a"), task("b", declaredBlockers=["a"]))
+    project.start("--ahead")
+    for text in ("one\n", "two\n"):
+        project.write("mine.txt", text)
+        project.signoff()
+    project.worktree("b").git("merge", "-q", "--no-edit", "main")
+    project.land("a", "--squash")
+    assert project.review("--land")["b"]["state"] == "done" and project.read("mine.txt") == "two\n"

@@ -19,7 +19,6 @@ from gitloop.batch.running.task_scope import TaskScope
 from gitloop.batch.running.trial import red_before_the_run, set_up_and_try
 from gitloop.batch.states import WITH_AN_AGENT, TaskState
 from gitloop.errors import Refusal
-from gitloop.git import ancestry
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing import rebasing
@@ -127,8 +126,7 @@ class Worker:
         fork = self._context.relay.fork(repo, self._task, head) or head
         self._run.mark(self._task.item, recheck=True)
         workspace.progress(f"rebasing onto {onto[:12]}")
-        # After a squash or a rebase of the branch below, its old commits are left behind.
-        rebasing.rebase(repo, onto, onto if ancestry.is_ancestor(repo, fork, onto) else fork)
+        rebasing.rebase(repo, onto, fork)
         self._finish_rebase(workspace)
         workspace = self._workspace()
         set_up(self._run, workspace)
