@@ -83,13 +83,13 @@ class People:
             if outcome["decision"] == "approve":
                 self.note_approval(outcome["id"])
 
-    def act(self):
+    def act(self, deed=None):
         deeds = [self.approve_in_its_worktree, self.approve_by_review, self.land, self.land, self.merge_by_hand]
         deeds += [self.reject, self.take_in_main, self.move_main, self.resume, self.review_some]
-        deed, name = self.random.choice(deeds), self.random.choice(NAMES + NAMES[2:])
+        deed, name = deed or self.random.choice(deeds), self.random.choice(NAMES + NAMES[1:])
         self.log.append(f"{deed.__name__} {name}")
         deed(name)
-        if deed in (self.approve_in_its_worktree, self.approve_by_review) and self.random.random() < 0.7:
+        if deed in (self.approve_in_its_worktree, self.approve_by_review) and self.random.random() < 0.8:
             self.land(name)
         self.check()
 
@@ -105,7 +105,8 @@ def test_no_task_lands_without_its_own_approval_and_every_task_can_still_land(sa
     people = People(sandbox, seed)
     project = people.project
     project.start("--ahead", "--split")
-    for _ in range(10):
+    people.act(people.random.choice((people.approve_in_its_worktree, people.approve_by_review)))
+    for _ in range(9):
         people.act()
     for _ in range(4):
         project.batch("resume", code=None)
