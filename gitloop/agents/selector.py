@@ -45,8 +45,7 @@ class AgentSelector:
         local = _read_local(local_path)
         named = {**PRESETS, **dict(policy.agents), **dict(local.agents)}
         default = AgentSetting(name) if name else local.agent or policy.agent
-        tests = tuple(command for command, _ in policy.test_commands)
-        return cls(named, default, model, policy.timeout, local_path, tests)
+        return cls(named, default, model, policy.timeout, local_path, policy.tests)
 
     def agent(
         self, kind: str, models: Sequence[str] = (), *, read_only: bool = False, may_run: Sequence[str] = ()

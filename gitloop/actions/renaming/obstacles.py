@@ -11,7 +11,7 @@ from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.git.sparse import require_on_disk
 from gitloop.git.working_tree import WorkingTree
 from gitloop.git.writing.rebasing import is_rebasing
-from gitloop.git.writing.worktrees import is_being_rebased, worktrees
+from gitloop.git.writing.worktrees import folder_of, is_being_rebased
 from gitloop.trust.layout import CHARTER, RECORDS, STATE, Address, inner_loops
 from gitloop.trust.records import Kind
 from gitloop.verdict.item import Item
@@ -83,7 +83,7 @@ def require_settled_branch(workspace: Workspace, old: Address) -> None:
         raise _cannot("a merge or a rebase is under way", "finish it or abort it, then run this again")
     current = repo.branch()
     if current != old.branch and branches.local(repo, old.branch):
-        folder = next((worktree.path for worktree in worktrees(repo) if worktree.branch == old.branch), None)
+        folder = folder_of(repo, old.branch)
         if folder:
             hint = f"run this there, after `cd {shlex.quote(folder)}`"
             raise _cannot(f"{old.branch} is checked out in {folder}", hint)

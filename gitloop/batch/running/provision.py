@@ -33,7 +33,7 @@ def add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, sa
 
 def _add_worktree(run: BatchRun, policy: Policy, task: LedgerTask, start: Oid, say: Callable[[str, str], None]) -> None:
     repo = run.repo
-    held = next((one.path for one in worktrees.worktrees(repo) if one.branch == task.branch), None)
+    held = worktrees.folder_of(repo, task.branch)
     if os.path.isdir(task.worktree):
         is_checked_out_there = held and os.path.samefile(held, task.worktree)
         if is_checked_out_there and not task.has_begun(policy):

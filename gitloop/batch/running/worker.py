@@ -29,7 +29,7 @@ from gitloop.runner.run import RunResult
 from gitloop.runner.step_tracker import Listeners
 from gitloop.system.process import Cancelled
 from gitloop.trust.layout import Address
-from gitloop.verdict.litter import is_litter
+from gitloop.verdict.litter import untracked_work
 from gitloop.verdict.task_base import starting_at
 
 _STATE_AT_STAGE = {FORGE: TaskState.RUNNING, APPRAISE: TaskState.REVIEW}
@@ -72,10 +72,7 @@ class Worker:
         """Whether it can be rebased before its agent starts, so that the agent sees what is new."""
         if not self._ledger.commits or self._context.stacking.unready_beneath(self._task):
             return False
-        return not (self._is_in_place() or uncommitted(self._repo) or self._has_new_files())
-
-    def _has_new_files(self) -> bool:
-        return not all(map(is_litter, WorkingTree(self._repo).untracked()))
+        return not (self._is_in_place() or uncommitted(self._repo) or untracked_work(WorkingTree(self._repo)))
 
     def _make_ready(self, workspace: Workspace) -> None:
         item, stacking = self._task.item, self._context.stacking

@@ -27,15 +27,20 @@ def worktrees(repo: Repository) -> list[Worktree]:
     return found
 
 
+def folder_of(repo: Repository, branch: str) -> str | None:
+    """Where a branch is checked out."""
+    return next((worktree.path for worktree in worktrees(repo) if worktree.branch == branch), None)
+
+
 def command_to_reach(repo: Repository, branch: str) -> str:
     """For a hint. git refuses to switch to a branch that another worktree has."""
-    path = next((worktree.path for worktree in worktrees(repo) if worktree.branch == branch), None)
+    path = folder_of(repo, branch)
     return as_command("cd", os.path.relpath(path)) if path else as_command("git", "switch", branch)
 
 
 def holding(repo: Repository, branch: str) -> Repository | None:
     """The worktree in which a branch is checked out. It is closed along with `repo`."""
-    path = next((worktree.path for worktree in worktrees(repo) if worktree.branch == branch), None)
+    path = folder_of(repo, branch)
     try:
         return repo.cleanups.enter_context(Repository.discover(path, clean_environment())) if path else None
     except GitloopError as error:
