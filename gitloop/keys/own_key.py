@@ -4,14 +4,15 @@ import os
 import re
 import shlex
 import subprocess
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from itertools import islice
 
 from gitloop.errors import GitloopError
 from gitloop.formats.text import normalise
 from gitloop.git.repository import Repository
 from gitloop.trust.signatures import scratch_file, ssh_keygen
-from gitloop.trust.touch import Method, method_of_key, strings
+from gitloop.trust.ssh.wire import key_text, strings
+from gitloop.trust.touch import Method, method_of_key
 
 KEY_SETTING = "gitloop.signingKey"
 KEY_HINT = f"name your SSH key with `git config {KEY_SETTING} ~/.ssh/id_ed25519`"
@@ -87,12 +88,6 @@ def _public_half(armoured: bytes) -> str | None:
         return key_text(key)
     except ValueError:
         return None
-
-
-def key_text(key: bytes) -> str:
-    """`type base64`, from a public key's bytes."""
-    (kind,) = islice(strings(key), 1)
-    return f"{kind.decode()} {b64encode(key).decode()}"
 
 
 def key_method(key: str) -> Method | None:

@@ -17,6 +17,7 @@ from urllib.parse import quote
 from gitloop.errors import GitloopError, Refusal
 from gitloop.keys.own_key import key_method, public_key, stored_public_key
 from gitloop.trust.signatures import NAMESPACE, ssh_keygen
+from gitloop.trust.ssh.wire import joined
 from gitloop.trust.touch import BEGIN, END, WITHOUT_TOUCH, Method, lacks_touch
 
 _KEY_TYPE = b"sk-ecdsa-sha2-nistp256@openssh.com"
@@ -56,7 +57,7 @@ def key_file(credential: object) -> bytes:
     point = der.removeprefix(_P256_PREFIX)
     if not der.startswith(_P256_PREFIX) or len(point) != _POINT_BYTES:
         raise _bad_answer("its key is not ECDSA on P-256")
-    key = _strings(_KEY_TYPE, b"nistp256", point, _SITE.encode())
+    key = joined(_KEY_TYPE, b"nistp256", point, _SITE.encode())
     return b"%s %s %s%s\n" % (_KEY_TYPE, b64encode(key), _CREDENTIAL.encode(), b64encode(identifier))
 
 
@@ -66,7 +67,7 @@ def request_options(path: str, message: bytes) -> dict[str, Any]:
     identifiers = re.findall(rf" {_CREDENTIAL}([A-Za-z0-9+/]+=*)", file)
     return {
         "rpId": _SITE,
-        "challenge": _encoded(b"SSHSIG" + _strings(*_SCOPE, sha512(message).digest())),
+        "challenge": _encoded(b"SSHSIG" + joined(*_SCOPE, sha512(message).digest())),
         "allowCredentials": [{"type": "public-key", "id": identifier} for identifier in identifiers],
         "userVerification": "required",
     }
@@ -77,12 +78,12 @@ def ssh_signature(path: str, assertion: object) -> bytes:
     client_data, signed = _decoded(assertion, "clientDataJSON"), _decoded(assertion, "authenticatorData")
     flags_and_counter, extensions = signed[32:37], signed[37:]
     signature = (
-        _strings(b"webauthn-" + _KEY_TYPE, _strings(*_numbers(_decoded(assertion, "signature"))))
+        joined(b"webauthn-" + _KEY_TYPE, joined(*_numbers(_decoded(assertion, "signature"))))
         + flags_and_counter
-        + _strings(_origin(client_data), client_data, extensions)
+        + joined(_origin(client_data), client_data, extensions)
     )
     key = b64decode(public_key(path).split()[1])
-    blob = b"SSHSIG" + (1).to_bytes(4) + _strings(key, *_SCOPE, signature)
+    blob = b"SSHSIG" + (1).to_bytes(4) + joined(key, *_SCOPE, signature)
     return BEGIN + b"\n" + "\n".join(wrap(_encoded(blob), 70)).encode() + END + b"\n"
 
 
@@ -118,10 +119,6 @@ def _origin(client_data: bytes) -> bytes:
     if not found:
         raise _bad_answer("it names no origin")
     return found[1]
-
-
-def _strings(*parts: bytes) -> bytes:
-    return b"".join(len(part).to_bytes(4) + part for part in parts)
 
 
 def _encoded(data: bytes) -> str:

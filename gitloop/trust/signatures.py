@@ -1,4 +1,4 @@
-"""Verifies signatures with OpenSSH's `ssh-keygen`."""
+"""Verifies signatures: in this process where that can vouch for one, and otherwise with OpenSSH's `ssh-keygen`."""
 
 import os
 import re
@@ -48,23 +48,34 @@ class Keyring:
         return found
 
     def _ask(self, message: bytes, signature: bytes, signer: str) -> str | None:
-        allowed, signed = scratch_file(self._repo, self._allowed), scratch_file(self._repo, normalise(signature))
-        args = ["-Y", "verify", "-n", NAMESPACE, "-f", allowed, "-s", signed, "-I", signer]
-        if self._moment is not None and self.depends_on_time:
-            args.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.gmtime(self._moment)))
-        if self.depends_on_time and self._moment is None:
-            return _verified(tuple(args), normalise(message))  # the clock moves on, so nothing is remembered
-        return _verified_once(tuple(args), normalise(message))
+        moment = None
+        if self.depends_on_time:
+            moment = int(time.time()) if self._moment is None else self._moment
+        return _key(self._repo, normalise(message), normalise(signature), signer, self._allowed, moment)
 
 
-def _verified(args: tuple[str, ...], message: bytes) -> str | None:
+@lru_cache(maxsize=256)  # one command judges an item several times
+def _key(
+    repo: Repository, message: bytes, signature: bytes, signer: str, listing: bytes, moment: int | None
+) -> str | None:
+    """This process only ever says yes, so what it cannot read still verifies. A listing with no dates has no moment."""
+    from gitloop.trust.ssh.sshsig import key_in_process
+
+    when = int(time.time()) if moment is None else moment
+    key = key_in_process(message, signature, signer, listing, NAMESPACE, when)
+    return key or key_by_ssh_keygen(repo, message, signature, signer, listing, moment)
+
+
+def key_by_ssh_keygen(
+    repo: Repository, message: bytes, signature: bytes, signer: str, listing: bytes, moment: int | None
+) -> str | None:
+    args = ["-Y", "verify", "-n", NAMESPACE, "-I", signer]
+    args += ["-f", scratch_file(repo, listing), "-s", scratch_file(repo, signature)]
+    if moment is not None:
+        args.append(time.strftime("-Overify-time=%Y%m%d%H%M%S", time.gmtime(moment)))
     result = ssh_keygen(*args, stdin=message)
     found = re.search(rb" key (SHA256:\S+)\s*\Z", result.stdout)
     return found[1].decode() if result.returncode == 0 and found else None
-
-
-# One command judges an item several times. The files in the arguments are named by their content, so those are a key.
-_verified_once = lru_cache(maxsize=256)(_verified)
 
 
 def scratch_file(repo: Repository, content: bytes) -> str:

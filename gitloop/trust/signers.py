@@ -1,4 +1,4 @@
-"""Reads `allowed_signers`. Only ssh-keygen decides what verifies."""
+"""Reads `allowed_signers`, to say who is listed. What verifies is decided in `signatures.py`."""
 
 import re
 from fnmatch import fnmatchcase

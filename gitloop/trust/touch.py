@@ -1,11 +1,11 @@
 """Whether a person was there when a signature was made. An authenticator signs that, and ssh-keygen ignores it."""
 
 from binascii import a2b_base64
-from collections.abc import Iterator
 from enum import StrEnum
 from itertools import islice
 
 from gitloop.formats.text import normalise
+from gitloop.trust.ssh.wire import strings
 
 BEGIN, END = b"-----BEGIN SSH SIGNATURE-----", b"\n-----END SSH SIGNATURE-----"
 WITHOUT_TOUCH = "without a touch, or by a passkey that did not check who gave it"
@@ -35,7 +35,7 @@ def method_of(signature: bytes) -> Method | None:
 
 
 def lacks_touch(signature: bytes) -> bool:
-    """For a signature that ssh-keygen has verified, and so its flags too."""
+    """For a signature that has been verified, and so its flags too."""
     try:
         method, flags = _method_and_flags(signature)
     except ValueError:
@@ -51,13 +51,6 @@ def method_of_key(key: bytes) -> Method:
         (application,) = islice(strings(key), _APPLICATION_AT[kind], _APPLICATION_AT[kind] + 1)
         return Method.SECURITY_KEY if application.startswith(b"ssh:") else Method.PASSKEY
     return Method.CERTIFICATE if b"-cert-" in kind else Method.KEY
-
-
-def strings(data: bytes) -> Iterator[bytes]:
-    """SSH's strings, each after its length, as far as they are whole."""
-    while len(data) >= (end := 4 + int.from_bytes(data[:4])):
-        yield data[4:end]
-        data = data[end:]
 
 
 def _method_and_flags(file: bytes) -> tuple[Method, int]:

@@ -72,8 +72,9 @@ def test_a_missing_base_a_shallow_clone_and_a_missing_ssh_keygen(repo, tmp_path)
 
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
-    for command in ("check --recompute", "select --yes"):
-        cannot_run(repo, command, "missing-program", "ssh-keygen", "OpenSSH", env={"PATH": str(tmp_path / "bin")})
+    only_git = {"PATH": str(tmp_path / "bin")}
+    assert repo.json("check", "--recompute", env=only_git) == repo.json("check", "--recompute")
+    cannot_run(repo, "select --yes", "missing-program", "ssh-keygen", "OpenSSH", env=only_git)
     assert repo.git("status", "--porcelain").out == ""
 
     repo.git("branch", "-D", "main")

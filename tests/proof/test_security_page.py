@@ -95,6 +95,13 @@ CLAIMS = {
         "a_passkey_is_enrolled_once_and_signs_what_stock_ssh_keygen_verifies",
     ],
     "V2": ["a_list_vouches_for_the_records_that_it_names_and_no_other"],
+    "V3": [
+        "every_type_of_key_verifies_in_the_process",
+        "no_changed_signature_is_accepted_that_ssh_keygen_refuses",
+        "no_line_admits_a_signer_whom_ssh_keygen_refuses",
+        "a_signature_that_is_good_but_for_its_form_is_left_to_ssh_keygen",
+        "what_only_ssh_keygen_reads_still_verifies",
+    ],
     "K1": [
         "a_key_with_no_passphrase_takes_the_flag",
         "a_new_key_that_is_given_an_empty_passphrase_is_not_kept",

@@ -30,16 +30,16 @@ class Authenticator:
         self.key = strings(kind, *self.fields)
         self.public = f"{kind.decode()} {b64encode(self.key).decode()}"
 
-    def sign(self, message, flags, *, webauthn=False, key=None):
+    def sign(self, message, flags, *, webauthn=False, key=None, origin=b"http://localhost:1", extensions=b""):
         """`key` is what the signature holds in place of the public key, such as a certificate."""
         scope = strings(b"gitloop", b"", b"sha512")
         data, kind, more = b"SSHSIG" + scope + strings(sha512(message).digest()), self._kind, b""
         if webauthn:
-            challenge, origin = urlsafe_b64encode(data).rstrip(b"="), b"http://localhost:1"
+            challenge = urlsafe_b64encode(data).rstrip(b"=")
             data = b'{"type":"webauthn.get","challenge":"%s","origin":"%s"}' % (challenge, origin)
-            kind, more = b"webauthn-" + kind, strings(origin, data, b"")
+            kind, more = b"webauthn-" + kind, strings(origin, data, extensions)
         state = bytes([flags]) + (7).to_bytes(4)
-        numbers = self._numbers(sha256(self._application).digest() + state + sha256(data).digest())
+        numbers = self._numbers(sha256(self._application).digest() + state + extensions + sha256(data).digest())
         signature = strings(kind, numbers) + state + more
         blob = b"SSHSIG" + (1).to_bytes(4) + strings(key or self.key) + scope + strings(signature)
         return b"-----BEGIN SSH SIGNATURE-----\n" + b64encode(blob) + b"\n-----END SSH SIGNATURE-----\n"

@@ -1,0 +1,1 @@
+"""Verifies SSH signatures in this process, in the forms that OpenSSH itself writes."""
