@@ -47,6 +47,8 @@ def main():
             ratio = subject.memory / baseline.memory
             said = f"  memory   {subject.memory / 1024:8,.1f} MiB / {baseline.memory / 1024:8,.1f} MiB = {ratio:5.2f}"
             failed |= is_over(said, ratio, row.memory_limit)
+        if row.peak_mib:
+            failed |= is_over(f"  memory   {subject.memory / 1024:8,.1f} MiB", subject.memory / 1024, row.peak_mib)
         for name, cost in beside.items():
             print(f"  {name:<8} {figures(cost.wall, baseline.wall)}")
     return int(failed)

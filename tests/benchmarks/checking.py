@@ -15,7 +15,7 @@ from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
 from tests.benchmarks.importing import Importer
 from tests.benchmarks.prose import spec_files
-from tests.benchmarks.timing import Trial
+from tests.benchmarks.timing import UNDER_PEAK, Trial
 
 ITEMS, REAL_SIZE, MANY, FEW = 100, 45_000, 5000, 500
 BLOCK_PARSE = """
@@ -23,13 +23,6 @@ import glob, markdown_it
 parser = markdown_it.MarkdownIt("commonmark").enable("table")
 for path in glob.glob("docs/specs/*/*.md"):
     parser.block.parse(open(path, encoding="utf-8").read(), parser, {}, [])
-"""
-# A child's peak starts at its parent's size, so a small parent starts the command.
-PEAK = """
-import resource, subprocess, sys
-code = subprocess.call(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
-sys.exit(code)
 """
 
 
@@ -94,8 +87,7 @@ def check_warm(sandbox):
 
 
 def check_growth(sandbox):
-    under = (sys.executable, "-S", "-c", PEAK)
-    return Trial(*(check_all(with_items(sandbox, n, 4000), n, "--recompute", under=under) for n in (MANY, FEW)))
+    return Trial(*(check_all(with_items(sandbox, n, 4000), n, "--recompute", under=UNDER_PEAK) for n in (MANY, FEW)))
 
 
 def reading(command, said):

@@ -1,5 +1,6 @@
 """The installed pre-commit hook, against hook managers that run one hook which does nothing."""
 
+from functools import partial
 from random import Random
 
 from tests.benchmarks.checking import REAL_SIZE, add_items
@@ -32,8 +33,18 @@ def large_commit(sandbox):
     return _trial(_open_for_code(sandbox, MANY_FILES, MANY_ITEMS), "src/app.py")
 
 
-def _open_for_code(sandbox, files, items=0):
-    """On the branch of an item whose specs are of real size."""
+def signoff_on_base(sandbox):
+    repo = _with_hooks(sandbox, FILES)
+
+    def sign_off(number):
+        repo.git("commit", "-q", "--allow-empty", "-m", "The last sign-off")
+        _stage_edit(repo, "src/app.py", specs.CODE, number)
+        repo.gitloop("signoff", "-m", "A small change", "--yes")
+
+    return _against_managers(repo, sign_off)
+
+
+def _with_hooks(sandbox, files, items=0):
     repo = sandbox.governed(files=MANAGERS, hooks=False)
     history = Importer(repo)
     history.commit("Add code", {f"src/package_{n // 50}/module_{n}.py": b"number = %d\n" % n for n in range(files)})
@@ -46,7 +57,12 @@ def _open_for_code(sandbox, files, items=0):
     repo.git("add", "src/app.py")
     assert "[no-work-item]" in repo.run(repo.path / ".git/hooks/pre-commit", code=1).err
     repo.git("restore", "--staged", "--worktree", "src/app.py")
+    return repo
 
+
+def _open_for_code(sandbox, files, items=0):
+    """On the branch of an item whose specs are of real size."""
+    repo = _with_hooks(sandbox, files, items)
     repo.gitloop("start", "login")
     repo.gitloop("select", "--yes", "--skip=review-chain", "--skip=explainer")
     for name, text in spec_files(Random(0), REAL_SIZE).items():
@@ -58,12 +74,15 @@ def _open_for_code(sandbox, files, items=0):
 
 
 def _trial(repo, path):
-    text = repo.read(path)
+    return _against_managers(repo, partial(_stage_edit, repo, path, repo.read(path)))
 
-    def stage_edit(number):
-        repo.write(path, f"{text}\nedit = {number}\n")
-        repo.git("add", path)
 
+def _stage_edit(repo, path, text, number):
+    repo.write(path, f"{text}\nedit = {number}\n")
+    repo.git("add", path)
+
+
+def _against_managers(repo, before):
     def running(*command, says):
         def run():
             assert says in repo.run(*command).out
@@ -75,4 +94,4 @@ def _trial(repo, path):
         "prek": running("prek", "run", says="Passed"),
     }
     hook = running(repo.path / ".git/hooks/pre-commit", says="")
-    return Trial(hook, running("pre-commit", "run", says="Passed"), stage_edit, others)
+    return Trial(hook, running("pre-commit", "run", says="Passed"), before, others)

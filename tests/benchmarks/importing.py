@@ -7,17 +7,17 @@ from dulwich.objects import Blob, Commit
 from dulwich.repo import Repo
 
 from gitloop.git.snapshot import FILE, TreeEntry
-from gitloop.keys.signing import sign
 from gitloop.trust.layout import RECORDS
 from gitloop.trust.records import Binding, dump_record, parse_record
 from gitloop.trust.steps import Step
+from tests.support.ssh_keys import BareKey
 
 
 class Importer:
-    """Adds commits to the branch that is checked out. Nothing is written until `finish`."""
+    """Adds commits to the branch that is checked out. Nothing is written until `finish`. A `key` signs them."""
 
-    def __init__(self, repo):
-        self.repo, self.tip = repo, repo.head().encode()
+    def __init__(self, repo, key=None):
+        self.repo, self.tip, self._key = repo, repo.head().encode(), key
         self._on_disk, self._new = Repo(repo.path), MemoryObjectStore()
         self._objects = OverlayObjectStore([self._new, self._on_disk.object_store], add_store=self._new)
         self._time = self._objects[self.tip].commit_time
@@ -38,6 +38,8 @@ class Importer:
         commit.author_timezone = commit.commit_timezone = 0
         commit.author = commit.committer = b"Alice <alice@example.com>"
         commit.message = message.encode()
+        if self._key:
+            commit.gpgsig = self._key.sign(commit.as_raw_string(), b"git").rstrip()
         self._new.add_object(commit)
         self.tip = commit.id
         return self.tip
@@ -56,7 +58,7 @@ class Signoffs:
 
     def __init__(self, repo):
         repo.write("src/pattern.py", "")
-        self._pattern, self._key, self._made = repo.signoff(), str(repo.sandbox.key("alice")), 0
+        self._pattern, self._key, self._made = repo.signoff(), BareKey(repo.sandbox.key("alice")), 0
         folder = repo.path / "docs/specs" / self._pattern
         self._records = [parse_record(path.read_bytes(), path.name) for path in (folder / RECORDS).glob("*.yaml")]
 
@@ -69,7 +71,7 @@ class Signoffs:
             binding = Binding({}, steps) if pattern.closes else pattern.binding
             record = replace(pattern, id=f"{pattern.id[:-7]}{pattern.closes:d}{self._made:06}", item=item)
             data = dump_record(replace(record, binding=binding))
-            files |= {record.file_name: data, f"{record.file_name}.sig": sign(self._key, data)}
+            files |= {record.file_name: data, f"{record.file_name}.sig": self._key.sign(data)}
         return {f"docs/specs/{item}/{name}": content for name, content in files.items()}
 
 
@@ -90,6 +92,22 @@ def landed_items(repo, count):
         else:
             history.commit(item, code)
             history.commit(f"Sign off {item}", folder)
+    return history.finish()
+
+
+def signoff_commits(repo, count, *, paths=50, key=None, together=1, branch=None):
+    """Adds that many sign-offs after the pattern, on main or a new branch. They edit `paths` files in turn."""
+    signoffs = Signoffs(repo)
+    if branch:
+        repo.git("switch", "-qc", branch)
+    history, contents, files = Importer(repo, key), {}, {}
+    for number in range(1, count + 1):
+        item, path = f"item-{number}", f"src/module_{number % paths}.py"
+        old, contents[path] = contents.get(path), f"version = {number}\n".encode()
+        files |= {path: contents[path]} | signoffs.files(item, {path: (old, contents[path])})
+        if number % together == 0 or number == count:
+            history.commit(item, files)
+            files = {}
     return history.finish()
 
 

@@ -1,10 +1,21 @@
 """Times commands in turn, so that a busy machine slows them all alike."""
 
 import resource
+import sys
 from collections.abc import Callable, Mapping
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
+
+# A child's peak starts at its parent's size, so a small parent starts the command.
+PEAK = """
+import resource, subprocess, sys
+code = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+sys.exit(code)
+"""
+UNDER_PEAK = (sys.executable, "-S", "-c", PEAK)
+"""A command that follows these words ends its stderr with its peak memory, in KiB."""
 
 
 class Trial(NamedTuple):

@@ -5,6 +5,7 @@ from base64 import b64decode, b64encode
 from hashlib import new
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
 from tests.support.authenticator import PRESENT, Authenticator, strings
 
@@ -27,8 +28,8 @@ def envelope(key, signature, *, namespace=b"gitloop", digest=b"sha512"):
     return armoured(b"SSHSIG" + (1).to_bytes(4) + strings(key, namespace, b"", digest, signature))
 
 
-def to_be_signed(message, digest=b"sha512"):
-    return b"SSHSIG" + strings(b"gitloop", b"", digest, new(digest.decode(), message).digest())
+def to_be_signed(message, digest=b"sha512", *, namespace=b"gitloop"):
+    return b"SSHSIG" + strings(namespace, b"", digest, new(digest.decode(), message).digest())
 
 
 class FileKey:
@@ -61,16 +62,19 @@ class DeviceKey:
 
 
 class BareKey:
-    """An Ed25519 key that signs whatever it is given."""
+    """An Ed25519 key that signs whatever it is given, and starts no program: a new one, or the one in a file."""
 
-    def __init__(self):
-        self._private = Ed25519PrivateKey.generate()
+    def __init__(self, path=None):
+        self._private = load_ssh_private_key(path.read_bytes(), None) if path else Ed25519PrivateKey.generate()
         self.point = self._private.public_key().public_bytes_raw()
         self.key = strings(b"ssh-ed25519", self.point)
         self.public = f"ssh-ed25519 {b64encode(self.key).decode()}"
 
     def signature(self, data):
         return strings(b"ssh-ed25519", self._private.sign(data))
+
+    def sign(self, message, namespace=b"gitloop"):
+        return envelope(self.key, self.signature(to_be_signed(message, namespace=namespace)), namespace=namespace)
 
     def certificate(self, holder, principals, *, name=b"test", critical=b"", extensions=b"", authority=None):
         body = strings(b"ssh-ed25519-cert-v01@openssh.com", b"nonce", holder.point) + bytes(8) + (1).to_bytes(4)
