@@ -1,8 +1,11 @@
 """The scratch repository, and who works in it. The agent's git config names no signing key."""
 
+import io
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from textwrap import dedent, indent
 
@@ -20,6 +23,16 @@ class Stage:
             identity = f"[user]\nname = {who.title()}\nemail = {who}@example.com\n"
             key = "" if who == "agent" else f"[gitloop]\nsigningKey = ~/.ssh/{who}\n"
             (self.home / f"{who}.gitconfig").write_text(identity + key)
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """What happens here is shown only if it goes wrong."""
+        try:
+            with redirect_stdout(io.StringIO()) as printed:
+                yield
+        except Surprise:
+            print(printed.getvalue(), end="")
+            raise
 
     def say(self, text: str) -> None:
         print(f"\n# {text}", flush=True)

@@ -108,6 +108,28 @@ def test_every_command_of_getting_started_runs(sandbox):
     assert [item["landed"] for item in items] == [True] * 5
 
 
+def test_the_readmes_first_change_lands(sandbox):
+    repo = sandbox.empty()
+    repo.write("test_shop.py", "def test_it():\n    assert sum([1]) == 1\n")
+    repo.write(".gitignore", "__pycache__/\n")
+    repo.commit()
+    block = PAGES[0].read_text().partition("## Your first reviewed change")[2].split("```")[1]
+    init, adopt, start, sign_spec, sign_change, land = (row.split("  #")[0] for row in block.splitlines()[2:])
+
+    def type_in(*commands):
+        for command in commands:
+            repo.run("sh", "-ec", command.replace("gitloop approve", "gitloop approve --yes"))
+
+    type_in(init.replace("--passkey", "--unattended-key"), adopt, start)
+    repo.write("docs/specs/lockout/spec.md", "# Lockout\nR1. It locks.\n- [ ] Write `auth.py` (R1)\n")
+    type_in(sign_spec)
+    repo.write("auth.py", "LIMIT = 5\n")
+    repo.replace("docs/specs/lockout/spec.md", "[ ]", "[x]")
+    repo.commit()
+    type_in(sign_change, land)
+    assert repo.git("show", "main:auth.py").out == "LIMIT = 5\n"
+
+
 def test_every_file_that_the_architecture_page_names_exists():
     files = [
         f"/{path.relative_to(ROOT)}" + "/" * path.is_dir() for top in TOP_FOLDERS for path in (ROOT / top).rglob("*")

@@ -20,6 +20,7 @@ from gitloop.system.process import clean_environment
 from gitloop.trust.layout import INNER_LOOPS, Address, branch_item, is_own_branch, is_record_path
 from gitloop.trust.policy import Policy
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.landed import split_off_landed
 
 
 @dataclass(eq=False)
@@ -90,7 +91,7 @@ class Place:
         named = branch_item(change.policy, self.branch_name)
         others = [Address(named)] if named and not change.was_never_started(Address(named)) else []
         if isinstance(change.snapshot, WorkingTree) and self.is_here:
-            others = change.addresses()
+            others, _ = split_off_landed(change, judge.cache)
         elif isinstance(change.snapshot, WorkingTree):
             new = {*change.snapshot.folders(specs)} - {*change.fork.folders(specs)}
             others += [Address(name) for name in sorted(new) if not name.startswith(".")]

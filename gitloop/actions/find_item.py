@@ -9,6 +9,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.git.writing.worktrees import command_to_reach
 from gitloop.trust.layout import STATE, Address, branch_item, parse_address
 from gitloop.verdict.judge import Judge
+from gitloop.verdict.landed import split_off_landed
 
 
 def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: str | None = None) -> Address:
@@ -83,7 +84,7 @@ def _implied_item(judge: Judge) -> str:
 
 def _started(judge: Judge) -> list[Address]:
     """Every item that has a state, and has not landed."""
-    items = [address for address in judge.change.addresses() if not address.pr]
+    items = [address for address in split_off_landed(judge.change, judge.cache)[0] if not address.pr]
     with_state = [address for address in items if STATE in judge.snapshot.files(address.folder(judge.policy))]
     return [address for address in with_state if not judge.change.landed(address)]
 

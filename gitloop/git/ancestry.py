@@ -12,6 +12,7 @@ from gitloop.git.repository import GitError, Oid, Repository
 _PARENT_LINES = rb"tree \w+\n((?:parent [0-9a-fA-F]{%d}\n)*)"
 _COMMIT_TIME = rb"\ncommitter [^\n]*> *0*(\d{1,20})"
 _LATEST_TIME = 253_370_764_800  # the start of the year 9999, past which no date can be written
+_COMMITS_READ = 24  # about as many as can be read in the time that git takes to start
 
 
 def commits(repo: Repository, *arguments: str) -> list[Oid]:
@@ -28,15 +29,70 @@ def span(base: Oid | None, tips: Sequence[Oid]) -> list[str]:
     return [*tips, f"^{base}"] if base else [*tips]
 
 
+def own_commits(repo: Repository, base: Oid | None, heads: Sequence[Oid]) -> list[Oid]:
+    """Those of `heads` that `base` lacks, each after its parents."""
+    found = _on_top_of(repo, base, heads)
+    return commits(repo, "--reverse", "--topo-order", *span(base, heads)) if found is None else found
+
+
+def prepare_to_walk(repo: Repository, start: Oid | None, tip: Oid) -> None:
+    """Reads the merges of a line at once, so that no question about a part of that line has to start git."""
+    unseen = with_parents(repo, *span(start, [tip]))
+    line, at = [], tip
+    while unseen.get(at):
+        line.append(at)
+        at = unseen[at][0]
+    if at != start:
+        return
+    for commit in reversed(line):
+        first_parent, brought, pending = unseen[commit][0], [], [(commit, False)]
+        while pending:
+            one, has_its_parents = pending.pop()
+            if has_its_parents:
+                brought.append(one)
+            elif one in unseen:
+                pending += [(one, True), *((parent, False) for parent in reversed(unseen.pop(one)))]
+        repo.brought[commit] = first_parent, brought
+
+
+def _on_top_of(repo: Repository, base: Oid | None, heads: Sequence[Oid]) -> list[Oid] | None:
+    """A head's own commits, if its first parents lead to `base` and that is quick to see. None leaves it to git."""
+    others = [head for head in heads if head != base]
+    if base is None or len(others) != 1 or is_shallow(repo):
+        return None
+    parts, at, reads_left = [], others[0], _COMMITS_READ
+    while at != base:
+        if at in repo.brought:
+            at, part = repo.brought[at]
+        else:
+            named = _named_parents(repo, at) if reads_left and repo.info(at) else None
+            if named is None or len(named) != 1:
+                return None
+            at, part, reads_left = named[0], [at], reads_left - 1
+        parts.append(part)
+    return [commit for part in reversed(parts) for commit in part]
+
+
 def parents(repo: Repository, commit: Oid) -> list[Oid]:
-    """To git, a `parent` line counts only in the run of them that follows `tree`."""
-    lines = re.match(_PARENT_LINES % len(commit), repo.read(commit))
-    if lines is None:
+    found = _named_parents(repo, commit)
+    if found is None:
         raise GitError("cat-file", f"{commit[:12]} is not a well-formed commit".encode())
-    found = [Oid(line.removeprefix("parent ").lower()) for line in lines[1].decode().splitlines()]
     if not all(repo.info(parent) for parent in found):
         raise shallow_clone(f"the parent of {commit[:12]}")
     return found
+
+
+def _named_parents(repo: Repository, commit: Oid) -> list[Oid] | None:
+    """To git, a `parent` line counts only in the run of them that follows `tree`."""
+    lines = re.match(_PARENT_LINES % len(commit), repo.read(commit))
+    if lines is None or _kind(repo, commit) != "commit":
+        return None
+    return [Oid(line.removeprefix("parent ").lower()) for line in lines[1].decode().splitlines()]
+
+
+def _kind(repo: Repository, oid: Oid) -> str | None:
+    info = repo.info(oid)
+    return info.kind if info else None
 
 
 def commit_time(repo: Repository, commit: Oid) -> int:
@@ -48,7 +104,9 @@ def commit_time(repo: Repository, commit: Oid) -> int:
 
 def merge_bases(repo: Repository, base: Oid, heads: Sequence[Oid]) -> list[Oid]:
     """Where a change left the base: one commit, unless merges cross. Several heads are taken as their merge."""
-    return [base] if base in heads else [*_merge_bases(repo, base, *heads)]
+    if base in heads or _on_top_of(repo, base, heads):
+        return [base]
+    return [*_merge_bases(repo, base, *heads)]
 
 
 @lru_cache(maxsize=16)
@@ -64,7 +122,9 @@ def merge_base(repo: Repository, base: Oid, heads: Sequence[Oid]) -> Oid | None:
 
 
 def is_ancestor(repo: Repository, older: Oid, newer: Oid) -> bool:
-    return older == newer or repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
+    if older == newer or _on_top_of(repo, older, [newer]):
+        return True
+    return repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
 
 
 def meeting_point(repo: Repository, one: Oid, other: Oid) -> Oid | None:

@@ -5,11 +5,12 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from gitloop.git.ancestry import commits
+from gitloop.git.ancestry import commits, is_shallow, parents
+from gitloop.git.history_reader import RAW_DIFF
 from gitloop.git.repository import Oid, Repository, literal
 from gitloop.git.snapshot import Tree, TreeEntry
 
-_RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+_FEW_COMMITS = 16
 
 
 class Delta(NamedTuple):
@@ -24,15 +25,12 @@ def diff(old: Tree, new: Tree) -> list[Delta]:
     return [*_diff(new.repo, old.oid, new.oid)] if old.oid != new.oid else []
 
 
-def begin_diff(old: Tree, new: Tree) -> None:
-    """In a git hook, starts the work that `diff` will ask for."""
-    if new.repo.is_warm and old.oid != new.oid:
-        new.repo.begin("diff-tree", *_RAW, old.oid, new.oid)
-
-
 @lru_cache(maxsize=16)
 def _diff(repo: Repository, old: Oid, new: Oid) -> list[Delta]:
-    fields = repo.fields("diff-tree", *_RAW, old, new)
+    fields = repo.history.compare(old, new)
+    if fields is None:
+        del repo.history
+        fields = repo.fields("diff-tree", *RAW_DIFF, old, new)  # this says what is wrong
     return [_delta(status, path) for status, path in zip(fields[::2], fields[1::2], strict=True)]
 
 
@@ -66,6 +64,35 @@ def commit_deltas(repo: Repository, revisions: Sequence[Oid], path: str, *option
     return _differences(repo, revisions, *(options or ("-m",)), *scope)
 
 
+def folder_deltas(repo: Repository, revisions: Sequence[Oid], folder: str) -> Iterator[tuple[Oid, Delta]]:
+    """`commit_deltas` inside a folder. For a few commits, as each stretch of a history has, it starts no git."""
+    if len(revisions) > _FEW_COMMITS or is_shallow(repo):
+        inside = commit_deltas(repo, revisions, folder)
+        yield from ((commit, delta) for commit, delta in inside if delta.path != folder)
+        return
+
+    def subtree(commit: Oid | None) -> Tree:
+        return Tree(repo, Oid(Tree.of(repo, commit).fingerprint(folder) or repo.empty_tree))
+
+    for commit in revisions:
+        for before in [*map(subtree, parents(repo, commit))] or [subtree(None)]:
+            for delta in diff(before, subtree(commit)):
+                yield commit, delta._replace(path=f"{folder}/{delta.path}")
+
+
+def edits_any(repo: Repository, revisions: Sequence[Oid], paths: Sequence[str]) -> bool:
+    """Whether any of some commits, merges apart, changed one of some files or folders."""
+    if len(revisions) > _FEW_COMMITS or is_shallow(repo):
+        return any(_differences(repo, revisions, "--", *map(literal, paths)))
+
+    def versions(commit: Oid | None) -> list[object]:
+        tree = Tree.of(repo, commit)
+        return [tree.fingerprint(path) or tree.entry(path) for path in paths]
+
+    with_parents = ((commit, parents(repo, commit)) for commit in revisions)
+    return any(len(own) < 2 and versions(commit) != versions(next(iter(own), None)) for commit, own in with_parents)
+
+
 def successive(repo: Repository, start: Oid | None, line: Sequence[Oid]) -> Iterator[tuple[Oid, Delta]]:
     """How each of some commits differs from the one before it, whatever their parents are."""
     return _differences(repo, [f"{commit} {before or ''}".strip() for before, commit in pairwise([start, *line])])
@@ -75,7 +102,7 @@ def _differences(repo: Repository, rows: Sequence[str], *options: str) -> Iterat
     if not rows:
         return
     stdin = "".join(f"{row}\n" for row in rows).encode()
-    fields = iter(repo.fields("diff-tree", "--stdin", "--root", *_RAW, *options, stdin=stdin))
+    fields = iter(repo.fields("diff-tree", "--stdin", "--root", *RAW_DIFF, *options, stdin=stdin))
     commit = Oid("")
     for field in fields:
         if field.startswith(":"):

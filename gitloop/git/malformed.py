@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import RAW_FOLDER, Tree, parse_tree, tree_rows
+from gitloop.git.repository import Oid
+from gitloop.git.snapshot import RAW_FOLDER, ParsedTree, Tree, parse_tree
 
 
 def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
@@ -16,9 +16,10 @@ def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
         if now in seen:
             continue
         seen.add(now)
-        earlier = parse_tree(old.repo, before) if before else {}
-        changed = dict(parse_tree(new.repo, now).items() - earlier.items())
-        if fault := _fault(new.repo, now, list(changed)):
+        earlier = parse_tree(old.repo, before).listing if before else {}
+        tree = parse_tree(new.repo, now)
+        changed = dict(tree.listing.items() - earlier.items())
+        if fault := _fault(tree, list(changed)):
             yield path.removesuffix("/") or ".", fault
             continue
         for name, (mode, child) in changed.items():
@@ -28,13 +29,12 @@ def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
                 pending.append((f"{path}{os.fsdecode(name)}/", was, Oid(child.hex())))
 
 
-def _fault(repo: Repository, tree: Oid, new_names: list[bytes]) -> str | None:
-    listing = parse_tree(repo, tree)
-    if len(listing) < len(tree_rows(repo.read(tree), tree)):
+def _fault(tree: ParsedTree, new_names: list[bytes]) -> str | None:
+    if len(tree.listing) < tree.rows:
         return "lists one name twice"
     if any(b"/" in name or name.lower() in (b".", b"..", b".git") for name in new_names):
         return "has a name that no file can have"
-    keys = [name + b"/" if mode == RAW_FOLDER else name for name, (mode, _) in listing.items()]
+    keys = [name + b"/" if mode == RAW_FOLDER else name for name, (mode, _) in tree.listing.items()]
     if keys != sorted(keys):
         return "is out of order"
     return None

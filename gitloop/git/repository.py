@@ -3,11 +3,13 @@
 import contextlib
 import os
 import subprocess
+import sys
 from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple, NewType
+from typing import Any, NamedTuple, NewType
 
 from gitloop.errors import CANNOT_WRITE, GitloopError
+from gitloop.git.history_reader import HistoryReader
 
 Oid = NewType("Oid", str)
 _LOCKS_FOR_GIT: list[int] = []
@@ -16,6 +18,7 @@ _CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 # `--no-replace-objects` leaves grafts in force, and they give a commit other parents too.
 _AS_STORED = {"GIT_GRAFT_FILE": ""}
 _SETTINGS, _BRANCH = ("config", "--list", "-z"), ("symbolic-ref", "-q", "HEAD")
+_OBJECTS_HELD, _BYTES_OF_ONE_HELD = 512, 16_384
 
 
 class ObjectInfo(NamedTuple):
@@ -43,6 +46,11 @@ class Repository:
         self.cleanups = contextlib.ExitStack()
         self.is_warm = False
         self._begun: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
+        # What an object's id stands for never changes.
+        self._infos: dict[str, ObjectInfo] = {}
+        self._contents: dict[Oid, bytes] = {}
+        self.brought: dict[Oid, tuple[Oid, list[Oid]]] = {}
+        """For some commits, the first parent and the commits that it lacks. `ancestry` fills and reads this."""
 
     @classmethod
     def discover(cls, start: str = ".", env: Mapping[str, str] | None = None) -> "Repository":
@@ -91,14 +99,14 @@ class Repository:
     def begin(self, *args: str) -> None:
         """Starts a command whose answer `run` will be asked for, so that git works while Python does."""
         if args not in self._begun:
-            self._begun[args] = self._start(args, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
+            self._begun[args] = self._start(*args, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
     def warm_up(self) -> None:
         """Starts what every verdict needs. Only for a command that changes neither the settings nor the branch."""
         self.is_warm = True
         self.begin(*_SETTINGS)
         self.begin(*_BRANCH)
-        self._reader  # noqa: B018 (asking for it starts it)
+        self._reader, self.history  # noqa: B018 (asking for them starts them)
 
     def git(
         self,
@@ -137,15 +145,38 @@ class Repository:
         return info.oid if info else None
 
     def info(self, name: str) -> ObjectInfo | None:
-        return None if "\n" in name else self._ask("info", name)
+        if name in self._infos:
+            return self._infos[name]
+        found = None if "\n" in name else self._ask("info", name)
+        if found and _is_object_id(name.removesuffix("^{tree}")):
+            _hold(self._infos, name, found)
+        return found
 
     def read(self, oid: Oid) -> bytes:
+        data = self.read_up_to(oid, sys.maxsize)
+        assert data is not None
+        return data
+
+    def read_up_to(self, oid: Oid, limit: int) -> bytes | None:
+        """None for an object that is larger, which is not read."""
+        if oid in self._contents and len(self._contents[oid]) <= limit:
+            return self._contents[oid]
         info = self._ask("contents", oid)
         if info is None:
             raise missing_object(f"object {oid}")
+        if info.size > limit:
+            vars(self).pop("_reader").kill()
+            return None
         assert self._reader.stdout
-        data: bytes = self._reader.stdout.read(info.size + 1)
-        return data[:-1]
+        data: bytes = self._reader.stdout.read(info.size + 1)[:-1]
+        if info.oid == oid and len(data) == info.size <= _BYTES_OF_ONE_HELD:
+            _hold(self._contents, oid, data)
+            _hold(self._infos, oid, info)
+        return data
+
+    @cached_property
+    def history(self) -> HistoryReader:
+        return HistoryReader(self._start)
 
     def converts(self, path: str) -> bool:
         """Whether git stores other bytes for a file than the disk has, line ends apart."""
@@ -186,9 +217,10 @@ class Repository:
         with open(f"{objects}/info/alternates", "wb") as alternates:
             alternates.write(os.fsencode(self.env.get("GIT_OBJECT_DIRECTORY", f"{self.common_dir}/objects")))
         env = {**self.env, "GIT_OBJECT_DIRECTORY": objects}
-        return self.cleanups.enter_context(
-            Repository(self.root, self.git_dir, self.common_dir, bare=self.bare, env=env)
-        )
+        overlay = Repository(self.root, self.git_dir, self.common_dir, bare=self.bare, env=env)
+        if self.is_warm:
+            overlay.is_warm, overlay.settings = True, self.settings
+        return self.cleanups.enter_context(overlay)
 
     def _ask(self, verb: str, name: str) -> ObjectInfo | None:
         reader = self._reader
@@ -199,8 +231,7 @@ class Repository:
         if not header:
             # cat-file dies on some names (`x@{upstream}`), and on an object that a partial clone cannot fetch.
             del self._reader
-            is_object_id = len(name) in (40, 64) and not name.strip("0123456789abcdef")
-            if is_object_id:
+            if _is_object_id(name):
                 raise missing_object(f"object {name}")
             return None
         if header[-1] in (b"missing", b"ambiguous", b"submodule"):
@@ -209,14 +240,15 @@ class Repository:
 
     @cached_property
     def _reader(self) -> subprocess.Popen[bytes]:
-        return self._start(("cat-file", "--batch-command"), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        return self._start("cat-file", "--batch-command")
 
     @cached_property
     def _attribute_reader(self) -> subprocess.Popen[bytes]:
-        arguments = ("check-attr", "--stdin", "-z", *_CONVERSIONS)
-        return self._start(arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        return self._start("check-attr", "--stdin", "-z", *_CONVERSIONS)
 
-    def _start(self, args: tuple[str, ...], *, stdin: int, stderr: int) -> subprocess.Popen[bytes]:
+    def _start(
+        self, *args: str, stdin: int = subprocess.PIPE, stderr: int = subprocess.DEVNULL
+    ) -> subprocess.Popen[bytes]:
         command, env = ["git", "--no-replace-objects", *args], {**self.env, "GIT_FLUSH": "1", **_AS_STORED}
         child = subprocess.Popen(command, cwd=self.root, env=env, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr)
         return self.cleanups.enter_context(child)
@@ -241,6 +273,16 @@ def failure(verb: str, stderr: bytes) -> GitloopError:
 def missing_object(what: str) -> GitloopError:
     hint = "a partial clone fetches it when its remote can be reached; `git fetch --refetch --no-filter` fetches all"
     return GitloopError("missing-object", f"{what} is not in this clone", hint=hint)
+
+
+def _is_object_id(name: str) -> bool:
+    return len(name) in (40, 64) and not name.strip("0123456789abcdef")
+
+
+def _hold(held: dict[Any, Any], key: str, value: object) -> None:
+    if len(held) >= _OBJECTS_HELD:
+        held.clear()
+    held[key] = value
 
 
 def _verb(args: tuple[str, ...]) -> str:

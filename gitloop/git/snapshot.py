@@ -19,6 +19,16 @@ Listing = dict[bytes, tuple[bytes, bytes]]
 """The mode and the raw id of each entry of a tree, by its name. Few are ever asked for, so none is decoded."""
 
 
+class ParsedTree:
+    """Of two entries with one name, git finds the first. `listing` has that one, and `rows` counts both."""
+
+    def __init__(self, rows: list[tuple[bytes, bytes, bytes]]) -> None:
+        self.rows = len(rows)
+        self.listing: Listing = {name: (_canonical_mode(mode), child) for mode, name, child in rows}
+        if len(self.listing) < self.rows:
+            self.listing = {name: (_canonical_mode(mode), child) for mode, name, child in reversed(rows)}
+
+
 class TreeEntry(NamedTuple):
     """What a path holds."""
 
@@ -79,6 +89,7 @@ class Tree(Snapshot):
 
     def __init__(self, repo: Repository, oid: Oid) -> None:
         self.repo, self.oid = repo, oid
+        self._folders_met: dict[str, tuple[TreeEntry, bool]] = {}
 
     @classmethod
     def of(cls, repo: Repository, commit: Oid | None) -> "Tree":
@@ -117,10 +128,10 @@ class Tree(Snapshot):
             raise not_a_file(path)
         if not arrived or entry.mode == FOLDER:
             return None
-        info = self.repo.info(entry.oid)
-        if info and info.size > limit:
+        data = self.repo.read_up_to(entry.oid, limit)
+        if data is None:
             raise too_large(path, limit)
-        return self.repo.read(entry.oid)
+        return data
 
     def fingerprint(self, folder: str) -> str | None:
         found = self._find(folder)
@@ -151,17 +162,31 @@ class Tree(Snapshot):
 
     def _walk_to(self, path: str) -> tuple[TreeEntry, bool]:
         """The last entry that there is on the way to a path, and whether it is the path's own."""
-        entry = TreeEntry(FOLDER, self.oid)
-        for name in os.fsencode(path).split(b"/"):
-            child = self._list(entry).get(name)
-            if child is None:
-                return entry, False
-            mode, oid = child
-            entry = TreeEntry(mode.decode(), Oid(oid.hex()))
-        return entry, True
+        folder, slash, name = path.rpartition("/")
+        if not slash:
+            return self._step(TreeEntry(FOLDER, self.oid), name)
+        if folder not in self._folders_met:
+            self._folders_met[folder] = self._walk_from_root(folder)
+        entry, arrived = self._folders_met[folder]
+        return self._step(entry, name) if arrived else (entry, False)
+
+    def _walk_from_root(self, path: str) -> tuple[TreeEntry, bool]:
+        entry, arrived = TreeEntry(FOLDER, self.oid), True
+        for name in path.split("/"):
+            entry, arrived = self._step(entry, name)
+            if not arrived:
+                break
+        return entry, arrived
+
+    def _step(self, folder: TreeEntry, name: str) -> tuple[TreeEntry, bool]:
+        child = self._list(folder).get(os.fsencode(name))
+        if child is None:
+            return folder, False
+        mode, oid = child
+        return TreeEntry(mode.decode(), Oid(oid.hex())), True
 
     def _list(self, tree: TreeEntry | None) -> Listing:
-        return parse_tree(self.repo, tree.oid) if tree and tree.mode == FOLDER else {}
+        return parse_tree(self.repo, tree.oid).listing if tree and tree.mode == FOLDER else {}
 
 
 def tree_rows(data: bytes, oid: Oid) -> list[tuple[bytes, bytes, bytes]]:
@@ -181,12 +206,8 @@ def _canonical_mode(spelt: bytes) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def parse_tree(repo: Repository, oid: Oid) -> Listing:
-    listing: Listing = {}
-    for mode, name, child in tree_rows(repo.read(oid), oid):
-        if name not in listing:  # of two entries with one name, git finds the first
-            listing[name] = (_canonical_mode(mode), child)
-    return listing
+def parse_tree(repo: Repository, oid: Oid) -> ParsedTree:
+    return ParsedTree(tree_rows(repo.read(oid), oid))
 
 
 def too_large(path: str, limit: int) -> InputError:

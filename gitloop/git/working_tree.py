@@ -46,6 +46,11 @@ class WorkingTree(Snapshot):
         on_disk = (entry.name for entry in self._list(folder) if entry.is_dir(follow_symlinks=False))
         return sorted({*on_disk, *self._left_out(folder).folders(folder)})
 
+    def folders_with(self, folder: str, names: Collection[str], inner: str) -> set[str]:
+        """Those of some folders in one that have `inner` on the disk. It is quick enough for ten thousand."""
+        root = f"{self._root}/{folder}"
+        return {name for name in names if os.access(f"{root}/{name}/{inner}", os.F_OK)}
+
     def files(self, folder: str) -> dict[str, str]:
         return self._left_out(folder).files(folder) | {name: self._mode(status) for name, status in self._walk(folder)}
 

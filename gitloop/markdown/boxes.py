@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gitloop.markdown.parser import Block, BlockKind
+from gitloop.markdown.blocks import Block, BlockKind
 
 # Any space, and what is typed unseen: zero-width characters, and the selector that makes a sign an emoji.
 _GAP = r"(?:[^\S\n]|[\u200b-\u200d\u2060\ufe0e\ufe0f\ufeff])"

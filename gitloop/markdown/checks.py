@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from gitloop.errors import Finding
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.boxes import BOX
 from gitloop.markdown.document import Document, Section
 from gitloop.markdown.headings import heading_key
 from gitloop.markdown.mermaid import lint
-from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible, words
 
 __all__ = ["check_boxes", "check_front_matter", "check_sections", "find_marker", "lint", "says_something"]

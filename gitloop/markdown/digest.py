@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.boxes import BOX, has_letter, leading_matches
 from gitloop.markdown.document import Document, Section, parse_strictly
 from gitloop.markdown.headings import heading_key, plain_key, rendered
-from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import TAG, PieceKind, pieces
 
 REVIEW_COMMENTS = "Review comments"

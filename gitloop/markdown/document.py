@@ -12,9 +12,9 @@ from gitloop.formats.front_matter import FrontMatter, split_front_matter
 from gitloop.formats.text import decode
 from gitloop.formats.yaml import CONFLICT_MARKER, conflict_error, may_hold_conflict
 from gitloop.limits import ARTIFACT_BYTES
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.boxes import BOX, Box, find_boxes
 from gitloop.markdown.headings import heading_key, rendered
-from gitloop.markdown.parser import Block, BlockKind, parse_blocks
 from gitloop.markdown.prose import visible, words
 
 # CommonMark takes only a space or a tab after `##` or a bullet. Some keyboards give another space there.
@@ -140,7 +140,7 @@ def parse_markdown(data: bytes, path: str, cache: Cache | None = None) -> Docume
     rows = cache.get(*key) if cache else None
     if rows is not None:
         return Document(path, text, front, [Block(BlockKind(kind), *rest) for kind, *rest in rows])
-    blocks = parse_blocks(_with_plain_spaces(body), path, _first_line(text, body))
+    blocks = _parse(_with_plain_spaces(body), path, _first_line(text, body))
     if may_hold_conflict(text):
         _refuse_conflict(text, blocks, path)
     if cache:
@@ -153,7 +153,13 @@ def parse_strictly(doc: Document) -> Document:
     body = doc.text[len(doc.front.opening + doc.front.source + doc.front.closing) :]
     if _with_plain_spaces(body) == body:
         return doc
-    return Document(doc.path, doc.text, doc.front, parse_blocks(body, doc.path, _first_line(doc.text, body)))
+    return Document(doc.path, doc.text, doc.front, _parse(body, doc.path, _first_line(doc.text, body)))
+
+
+def _parse(body: str, path: str, first_line: int) -> list[Block]:
+    from gitloop.markdown.parser import parse_blocks  # a sign-off has no document, and should not wait for the library
+
+    return parse_blocks(body, path, first_line)
 
 
 def _level(heading: Block) -> int:

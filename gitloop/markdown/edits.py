@@ -9,9 +9,9 @@ from gitloop.formats.fields import Field
 from gitloop.formats.formatter_edits import without_formatting
 from gitloop.formats.text import fence_for
 from gitloop.formats.yaml_writing import dump_entry, dump_inline
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
 from gitloop.markdown.document import Document, Section, parse_markdown
-from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import PieceKind, pieces
 
 _LINE_END = re.compile(rb"\r\n?|\n")

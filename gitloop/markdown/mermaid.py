@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitloop.errors import Finding, nearest
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import Block, BlockKind
 
 _TYPES = (
     *("flowchart", "sequenceDiagram", "classDiagram", "stateDiagram", "erDiagram", "gantt", "pie", "journey"),

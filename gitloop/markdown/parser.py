@@ -1,8 +1,5 @@
 """The block-level CommonMark parse, held to time that is linear in the size of the file."""
 
-from enum import StrEnum
-from typing import NamedTuple
-
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.parser_block import ParserBlock
 from markdown_it.rules_block import StateBlock
@@ -10,21 +7,13 @@ from markdown_it.token import Token
 
 from gitloop.errors import InputError
 from gitloop.limits import MARKDOWN_DEPTH, MARKDOWN_LINES, STACKED_MARKERS
+from gitloop.markdown.blocks import Block, BlockKind
+from gitloop.markdown.first_characters import ByFirstCharacter, may_have_underlined_heading
 
 _DEFINITION_LINES = 50
 _QUOTE_READS_PER_LINE = 4
 _SPARE_QUOTE_READS = 100_000
 _CHARACTERS_A_MARKER = 400
-
-
-class BlockKind(StrEnum):
-    PARAGRAPH = "paragraph"
-    HEADING = "heading"
-    TABLE = "table"
-    FENCE = "fence"
-    CODE = "code"
-    HTML = "html"
-    DEFINITION = "definition"
 
 
 _KIND_OF_TOKEN = {
@@ -38,22 +27,6 @@ _KIND_OF_TOKEN = {
 }
 
 
-class Block(NamedTuple):
-    """A leaf of the document, on lines `line` up to but not including `end`."""
-
-    kind: BlockKind
-    text: str  # without the markers of the lists and quotes around it
-    line: int
-    end: int
-    nested: bool  # in a list or a quote
-    opens_item: bool = False
-    info: str = ""  # a heading's tag, or a fence's info string
-
-    @property
-    def is_unclosed_fence(self) -> bool:
-        return self.kind is BlockKind.FENCE and self.text.count("\n") == self.end - self.line - 1
-
-
 def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
     """The leaves of `body`, which starts on `first_line` of its file and ends with a line end."""
     lines = body.count("\n")
@@ -61,7 +34,8 @@ def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
         message = f"the Markdown is past the limit of {MARKDOWN_LINES:,} lines"
         raise InputError("too-large", message, path=path, line=first_line + MARKDOWN_LINES, hint="split it up")
     tokens: list[Token] = []
-    _MARKDOWN.block.parse(body, _MARKDOWN, {"limits": _Limits(path, first_line, lines)}, tokens)
+    facts = {"limits": _Limits(path, first_line, lines), "underlines": may_have_underlined_heading(body)}
+    _MARKDOWN.block.parse(body, _MARKDOWN, facts, tokens)
 
     blocks = []
     for index, token in enumerate(tokens):
@@ -136,7 +110,8 @@ def _thematic_break(state: StateBlock, start: int, end: int, silent: bool) -> bo
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A table as one token. The library makes three a cell, and pads short rows, so 2 MiB could yield millions."""
-    if not rules_block.table(state, start, end, True):
+    below = state.bMarks[start + 1] + state.tShift[start + 1]
+    if state.src[below : below + 1] not in ("|", "-", ":") or not rules_block.table(state, start, end, True):
         return False
     if silent:
         return True
@@ -158,6 +133,10 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _underlined_heading(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    return state.env["underlines"] and rules_block.lheading(state, start, end, silent)
+
+
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A link definition of a sane length. The library copies an unclosed title once for every line of it."""
     line_max, state.lineMax = state.lineMax, min(state.lineMax, start + _DEFINITION_LINES)
@@ -172,3 +151,5 @@ _MARKDOWN.block = _BoundedParser()
 _MARKDOWN.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
 _MARKDOWN.block.ruler.at("hr", _thematic_break, {"alt": ["paragraph", "reference", "blockquote", "list"]})
 _MARKDOWN.block.ruler.at("reference", _definition)
+_MARKDOWN.block.ruler.at("lheading", _underlined_heading)
+_MARKDOWN.block.ruler = ByFirstCharacter(_MARKDOWN.block.ruler)

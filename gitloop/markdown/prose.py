@@ -7,7 +7,7 @@ from enum import Enum, auto
 from html import unescape
 from typing import NamedTuple
 
-from gitloop.markdown.parser import Block, BlockKind
+from gitloop.markdown.blocks import Block, BlockKind
 
 # Format and filler characters. Some of the fillers are letters to Unicode.
 INVISIBLE = re.compile(

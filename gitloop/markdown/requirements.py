@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from gitloop.markdown.blocks import BlockKind
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import BlockKind
 from gitloop.markdown.prose import visible
 
 _DIGITS = r"[0-9]{1,4}(?:\.[0-9]{1,3}){0,2}"

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from gitloop.markdown.blocks import BlockKind
 from gitloop.markdown.boxes import BOX
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import BlockKind
 from gitloop.markdown.prose import visible
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from gitloop.errors import Finding
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.checks import check_boxes, says_something
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.prose import visible
 from gitloop.markdown.requirements import has_requirement
 

@@ -81,7 +81,7 @@ class BranchTips:
     def _added_records(self, policy: Policy) -> list[tuple[Oid, Delta]]:
         """What the branches' own commits wrote in folders of records."""
         if policy.spec_dir not in self._added:
-            edits = changes.commit_deltas(self._repo, self._own_commits if self._tips else [], policy.spec_dir)
+            edits = changes.folder_deltas(self._repo, self._own_commits if self._tips else [], policy.spec_dir)
             self._added[policy.spec_dir] = [(commit, d) for commit, d in edits if d.new and f"/{RECORDS}/" in d.path]
         return self._added[policy.spec_dir]
 

@@ -12,7 +12,7 @@ from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.commit import restoring
 from gitloop.rules.renamed import carried_away, renamed_elsewhere
 from gitloop.trust.base import Base
-from gitloop.trust.layout import RECORDS, Address, is_rename, owner_of
+from gitloop.trust.layout import RECORDS, Address, owner_of
 from gitloop.trust.records import Kind, Record
 from gitloop.trust.renames import is_on_base
 from gitloop.verdict.item import Item
@@ -45,14 +45,14 @@ def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) ->
     former = _former_addresses(judge, addresses)
     given_up = {old for olds in former.values() for old in olds if not judge.change.exists(old)}
     itself = Tip("this change", None)
-    found = []
+    found, asked_for = [], set(addresses)
     for address in dict.fromkeys([*commits, *addresses, *former]):
         if address in given_up:
             continue
         names = [address, *former.get(address, ())]
         own = [(name, holder) for name in names for holder in commits.get(name, ())]
         elsewhere = []
-        if address in addresses:
+        if address in asked_for:
             own += [(name, itself) for name in names]
             elsewhere = [(name, holder) for name in names for holder in tips.holding(judge.policy, name.item)]
         item, in_change = judge.item(address), {holder for _, holder in own}
@@ -66,7 +66,7 @@ def left_behind(judge: Judge, tips: BranchTips, addresses: Sequence[Address]) ->
 
 def _former_addresses(judge: Judge, addresses: Sequence[Address]) -> dict[Address, list[Address]]:
     """Of those items, and of any other that one of the change's commits renamed. One that has none is left out."""
-    renames = [delta.path for _, delta in judge.change.item_history if is_rename(delta.path)]
+    renames = [delta.path for _, delta in judge.change.renames_in_history]
     renamed = [Address(name) for name in map(judge.policy.item_of, renames) if name]
     names = {address: judge.item(address).former_names for address in dict.fromkeys([*addresses, *renamed])}
     return {address: list(map(Address, olds)) for address, olds in names.items() if olds}

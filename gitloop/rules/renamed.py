@@ -8,7 +8,7 @@ from gitloop.git.branches import Tip
 from gitloop.git.snapshot import Tree
 from gitloop.limits import RECORD_BYTES
 from gitloop.rules.branch_tips import BranchTips
-from gitloop.trust.layout import Address, is_rename
+from gitloop.trust.layout import Address
 from gitloop.trust.records import Kind, Record, parse_record
 from gitloop.trust.renames import Rename
 from gitloop.verdict.item import Item
@@ -61,8 +61,8 @@ def _renames_from(judge: Judge, tips: BranchTips, item: Item) -> Iterator[Rename
 
 def _rename_files(judge: Judge, tips: BranchTips) -> Iterator[tuple[str, Tip, bool]]:
     """Each one's path and holder, and whether that is a commit of the change."""
-    for commit, (path, _, held) in judge.change.item_history:
-        if held and is_rename(path):
+    for commit, (path, _, held) in judge.change.renames_in_history:
+        if held:
             yield path, Tip(commit[:12], commit), True
     for path, holder in tips.renames(judge.policy):
         yield path, holder, False

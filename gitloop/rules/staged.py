@@ -6,7 +6,7 @@ from gitloop.cache import Cache
 from gitloop.errors import Finding, as_command
 from gitloop.git.ancestry import merge_base, next_parents
 from gitloop.git.branches import Tip
-from gitloop.git.changes import begin_diff, own_changes
+from gitloop.git.changes import own_changes
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.trust.base import Base, branch_tip
@@ -23,8 +23,6 @@ NO_POLICY = Finding("no-policy", "no policy is committed yet, so nothing is enfo
 def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | None = None) -> "Ruling":
     """The commit rule; on a protected branch, the merge rule."""
     heads = next_parents(repo)
-    if heads:
-        begin_diff(Tree.of(repo, heads[0]), tree)
     base, branch = find_base(repo, tree, cache, revision), repo.branch()
     if not base.adopted:
         from gitloop.rules.ruling import RuleKind, Ruling
@@ -45,8 +43,6 @@ def judge_staged(repo: Repository, tree: Tree, cache: Cache, revision: str | Non
 
 
 def _by_commit_rule(change: Change, tree: Tree, cache: Cache, branch: str | None) -> "Ruling":
-    # git compares the trees while Python imports the rule.
-    begin_diff(change.fork, tree)
     from gitloop.rules.commit import commit_rule
     from gitloop.verdict.judge import Judge
 

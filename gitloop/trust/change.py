@@ -8,7 +8,7 @@ from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.trust.base import Base
-from gitloop.trust.layout import RECORDS, STATE, Address, has_closing_record, inner_loops
+from gitloop.trust.layout import RECORDS, STATE, Address, has_closing_record, inner_loops, is_rename
 from gitloop.trust.policy import ARCHIVE, is_item_id
 
 
@@ -39,12 +39,17 @@ class Change:
         """Oldest first."""
         if not self.heads or list(self.heads) == [self.base.commit]:
             return []
-        return ancestry.commits(self.repo, "--reverse", "--topo-order", *ancestry.span(self.base.commit, self.heads))
+        return ancestry.own_commits(self.repo, self.base.commit, self.heads)
 
     @cached_property
     def item_history(self) -> list[tuple[Oid, Delta]]:
         """What each of those commits did in the items' folders."""
-        return list(changes.commit_deltas(self.repo, self.commits, self.policy.spec_dir))
+        return list(changes.folder_deltas(self.repo, self.commits, self.policy.spec_dir))
+
+    @cached_property
+    def renames_in_history(self) -> list[tuple[Oid, Delta]]:
+        """Those of them that are edits of a file named as a `rename` record."""
+        return [(commit, delta) for commit, delta in self.item_history if is_rename(delta.path)]
 
     def deltas(self, named: Collection[str] = ()) -> list[Delta]:
         tip = self.snapshot.code(named)
@@ -58,7 +63,7 @@ class Change:
         paths = [*(delta.path for delta in self.deltas()), *self.snapshot.untracked()]
         return [path for path in paths if self.policy.any_item_of(path)]
 
-    @property
+    @cached_property
     def touched_items(self) -> list[str]:
         items = {self.policy.any_item_of(path) or "" for path in self.touched_paths}
         return sorted(item for item in items if not self.was_never_started(Address(item)))
@@ -73,9 +78,13 @@ class Change:
 
     def addresses(self) -> list[Address]:
         """Every item, each followed by its inner loops. A layout's folder counts if it is new or started."""
-        names = [name for name in self.snapshot.folders(self.policy.spec_dir) if not name.startswith(".")]
+        return self.addresses_of(self.snapshot.folders(self.policy.spec_dir))
+
+    def addresses_of(self, folders: Sequence[str], but: Collection[str] = ()) -> list[Address]:
+        """The same for some of the items' folders, and for the layout's `but` some."""
+        names = [name for name in folders if not name.startswith(".")]
         if self.policy.layout:
-            names = sorted({*names, *self.touched_items})
+            names = sorted({*names, *self.touched_items}.difference(but))
         return [address for name in names for address in self.family(name) if self.exists(address)]
 
     def family(self, item: str) -> list[Address]:
@@ -102,7 +111,7 @@ class Change:
         found = [address for item in self.touched_items for address in self.family(item) if self.exists(address)]
         return [address for address in found if not address.pr or is_touched(address)]
 
-    @property
+    @cached_property
     def in_flight(self) -> list[Address]:
         """Those of them that have not landed."""
         return [address for address in self.carried if not self.landed(address)]

@@ -1,6 +1,7 @@
 """Reads `.gitloop/config.yaml` into a policy."""
 
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Any
 
 from gitloop.formats.fields import Field
@@ -30,6 +31,7 @@ VERSION = 1
 Settings = dict[str, tuple[str, Callable[[Field], Any]]]
 
 
+@lru_cache(maxsize=16)  # every stretch of a history reads it
 def parse_policy(data: bytes) -> Policy:
     root = load_yaml(data, CONFIG_PATH)
     policy = Policy(**read_settings(root, VERSION, _SETTINGS, ("version", "id")))

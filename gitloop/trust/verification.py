@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
 from gitloop.git import ancestry
-from gitloop.git.repository import literal
+from gitloop.git.repository import Oid, literal
 from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
@@ -38,13 +38,20 @@ class Verifier:
     def __init__(self, base: Base, cache: Cache, moment: int | None = None) -> None:
         self.base, self.cache, self._moment = base, cache, moment
         self._repo = base.tree.repo
+        self._in_trees: dict[tuple[Oid, Address], list[RecordFile]] = {}
 
     @cached_property
     def keyring(self) -> Keyring:
         return Keyring(self._repo, self._listing, self.cache, self._moment)
 
     def records(self, snapshot: Snapshot, address: Address) -> list[RecordFile]:
-        return self.records_in(snapshot, address, address.folder(self.base.policy))
+        folder = address.folder(self.base.policy)
+        if not isinstance(snapshot, Tree):
+            return self.records_in(snapshot, address, folder)
+        # The merge rule comes back to each item of a range several times.
+        if (snapshot.oid, address) not in self._in_trees:
+            self._in_trees[snapshot.oid, address] = self.records_in(snapshot, address, folder)
+        return self._in_trees[snapshot.oid, address]
 
     def records_in(self, snapshot: Snapshot, address: Address, folder: str) -> list[RecordFile]:
         """What a folder's records would be worth if it were that item's."""

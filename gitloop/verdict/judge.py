@@ -51,7 +51,7 @@ class Judge:
     ) -> None:
         self.change, self.base, self.policy, self.snapshot = change, change.base, change.policy, change.snapshot
         self.tests_run = options.tests_run
-        self._cache, self._options, self._shared_catalog = cache, options, catalog
+        self.cache, self._options, self._shared_catalog = cache, options, catalog
         self._verdicts = VerdictCache(change, cache, tests_run=options.tests_run)
         self._items: dict[Address, Item] = {}
 
@@ -76,7 +76,7 @@ class Judge:
         tree, policy_files = Tree(repo, self.base.tree.oid), self.base.policy_files.through(repo)
         base = self.base._replace(tree=tree, policy_files=policy_files)
         change = Change(base, self.snapshot.through(repo), self.change.heads, pending=self.change.pending)
-        return Judge(change, self._cache, self._options)
+        return Judge(change, self.cache, self._options)
 
     def item(self, address: Address, loop: str | None = None) -> "Item":
         """`loop` is for an item that is about to be started on it."""
@@ -105,8 +105,8 @@ class Judge:
         from gitloop.verdict.guest_keys import GuestVerifier
 
         if self._options.own_key:
-            return GuestVerifier(self.base, self._cache, self._options.moment, self.catalog)
-        return Verifier(self.base, self._cache, self._options.moment)
+            return GuestVerifier(self.base, self.cache, self._options.moment, self.catalog)
+        return Verifier(self.base, self.cache, self._options.moment)
 
     @cached_property
     def closings(self) -> "Closings":

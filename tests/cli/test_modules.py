@@ -11,7 +11,17 @@ from gitloop.cli import commands
 from gitloop.cli.app import app
 
 MODULES = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-SLOW_LIBRARIES = {"click", "yaml", "markdown_it", "wcmatch", "dulwich", "frontmatter", "msgspec", "ulid"}
+SLOW_LIBRARIES = {
+    "click",
+    "yaml",
+    "markdown_it",
+    "wcmatch",
+    "dulwich",
+    "frontmatter",
+    "msgspec",
+    "ulid",
+    "cryptography",
+}
 
 
 def test_commands_and_modules_match_one_to_one():

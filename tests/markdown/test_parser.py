@@ -1,4 +1,4 @@
-"""The rules that keep the block parser's time linear change no result."""
+"""The rules that keep the block parser's time linear and short change no result."""
 
 import sys
 from random import Random

@@ -4,11 +4,13 @@ import click
 
 from gitloop.actions.find_item import find_item
 from gitloop.actions.items_elsewhere import items_elsewhere
+from gitloop.cli.output import Format
 from gitloop.cli.terminal import Reply, Terminal, base_option, command, item_options
 from gitloop.loops.model import PHASES
 from gitloop.report.data import item_json, policy_json, summary_json
 from gitloop.report.items import item_rows, policy_row, status_rows
 from gitloop.verdict import parallel
+from gitloop.verdict.landed import split_off_landed
 
 _LANDED_SHOWN = _BRANCHES_SHOWN = 10
 
@@ -26,8 +28,11 @@ def status(
     if item or pr or pr_repo:
         verdict = judge.verdict(find_item(judge, item, pr, pr_repo))
         return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
-    verdicts = parallel.verdicts(judge, judge.change.addresses())
-    landed = sum(verdict.landed for verdict in verdicts)
+    addresses, landed = split_off_landed(judge.change, judge.cache)
+    if everything or terminal.format is Format.JSON or landed <= _LANDED_SHOWN:
+        addresses, landed = judge.change.addresses(), 0
+    verdicts = parallel.verdicts(judge, addresses)
+    landed += sum(verdict.landed for verdict in verdicts)
     if landed > _LANDED_SHOWN and not everything:
         rows = status_rows([verdict for verdict in verdicts if not verdict.landed], PHASES)
         rows.append(f"landed: {landed:,} items (--all lists them)")

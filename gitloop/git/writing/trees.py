@@ -23,7 +23,7 @@ def _stored(repo: Repository, data: bytes) -> Oid:
 
 
 def _with_entries(repo: Repository, tree: Oid | None, entries: Mapping[str, TreeEntry], folder: str) -> Oid:
-    listing = dict(parse_tree(repo, tree)) if tree else {}
+    listing = dict(parse_tree(repo, tree).listing) if tree else {}
     below: dict[str, dict[str, TreeEntry]] = defaultdict(dict)
     for path, entry in entries.items():
         name, slash, rest = path.partition("/")

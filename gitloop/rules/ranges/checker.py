@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
-from gitloop.git import ancestry
+from gitloop.git import ancestry, changes
 from gitloop.git.branches import Tip
 from gitloop.git.merging import merge_trees, trial_commit
-from gitloop.git.repository import Oid, Repository, literal
+from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
 from gitloop.rules.merge import Terms, merge_rule
 from gitloop.rules.ranges.cuts import REACH, Stretch, other_cuts
@@ -61,6 +61,8 @@ class RangeChecker:
                 return
             yield self._adoption(line, adoption, forgive_before_policy)
             line = line.part(adoption + 1)
+        if len(line) > 1 and any(map(line.sides.get, line.commits)):
+            ancestry.prepare_to_walk(self._repo, line.start, line.commits[-1])
         passed: list[Stretch] = []
         first = 0
         for last in line.ends:
@@ -128,9 +130,10 @@ class RangeChecker:
             times = (ancestry.commit_time(self._repo, commit) for commit in (start, commits[-1]) if commit)
             terms = terms._replace(landed_at=max(times))
         ruling = self._as_one_change(line, first, last, terms)
-        sides = next((line.sides[commit] for commit in reversed(commits) if line.sides.get(commit)), ())
-        if start:
-            ruling = self._by_some_side(ruling, start, sides, commits[-1], terms)
+        merge = next((commit for commit in reversed(commits) if line.sides.get(commit)), None)
+        # The merge's commits include its sides', and are known without asking git.
+        if start and merge and (ruling.findings or _edits_policy(ruling.base, merge)):
+            ruling = self._by_some_side(ruling, start, line.sides[merge], commits[-1], terms)
         return Stretch(start, commits, first, ruling)
 
     def _by_some_side(self, whole: Ruling, start: Oid, sides: Sequence[Oid], end: Oid, terms: Terms) -> Ruling:
@@ -211,14 +214,18 @@ class RangeChecker:
 
 def changes_policy_on_the_way(base: Base, tip: Oid) -> bool:
     """Whether a branch has a closing record with a policy of its own making, and goes on from there."""
-    repo, paths = base.tree.repo, map(literal, base.policy.own_paths)
-    own_commits = ("--full-history", "--no-merges", *ancestry.span(base.commit, [tip]))
-    if not ancestry.commits(repo, "-1", *own_commits, "--", *paths):
+    repo = base.tree.repo
+    if not _edits_policy(base, tip):
         return False
     line = Line.between(repo, base.commit, tip)
     known = {policy_fingerprint(files, base.policy) for files in (base.tree, Tree.of(repo, line.start))}
     closing = (Tree.of(repo, line.commits[index]) for index in range(len(line) - 1) if line.closings[index])
     return any(policy_fingerprint(files, base.policy) not in known for files in closing)
+
+
+def _edits_policy(base: Base, tip: Oid) -> bool:
+    repo = base.tree.repo
+    return changes.edits_any(repo, ancestry.own_commits(repo, base.commit, [tip]), base.policy.own_paths)
 
 
 def adoption_in(line: Line) -> int | None:

@@ -1,7 +1,5 @@
 """The policy of any commit, as far as it tells where that policy's files are. Nothing here is judged by it."""
 
-from functools import lru_cache
-
 from gitloop.errors import InputError
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Tree
@@ -10,14 +8,12 @@ from gitloop.trust.base import policy_fingerprint
 from gitloop.trust.config import parse_policy
 from gitloop.trust.policy import CONFIG_PATH, Policy
 
-_parse = lru_cache(maxsize=16)(parse_policy)
-
 
 def policy_at(repo: Repository, commit: Oid | None) -> Policy:
     """The defaults, for a commit that has none that loads."""
     try:
         data = Tree.of(repo, commit).read(CONFIG_PATH, DATA_BYTES)
-        return Policy() if data is None else _parse(data)
+        return Policy() if data is None else parse_policy(data)
     except InputError:
         return Policy()
 

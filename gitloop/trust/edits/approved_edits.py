@@ -43,7 +43,8 @@ class ApprovedEdits:
         self._known: dict[tuple[object, ...], bool] = {}
         for address, own in counted.items():
             self._enter(address, own)
-        self._failing = {path for path in {*self._guarded, *self._by_path} if not self._covers(path)}
+        # In order, so that each folder's tree is read once.
+        self._failing = {path for path in sorted({*self._guarded, *self._by_path}) if not self._covers(path)}
 
     def uncovered(self) -> list[str]:
         """The guarded paths that lack an approval, and those that lack their approved edit."""
@@ -65,7 +66,7 @@ class ApprovedEdits:
         """Takes these for an item's approvals, in place of any that it had."""
         if self._counted.get(address, Counted()) == own:
             return
-        for path in self._enter(address, own):
+        for path in sorted(self._enter(address, own)):
             if self._covers(path):
                 self._failing.discard(path)
             else:

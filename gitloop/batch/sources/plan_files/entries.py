@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 from gitloop.errors import InputError
 from gitloop.limits import BATCH_TASKS
+from gitloop.markdown.blocks import Block
 from gitloop.markdown.boxes import BOX, Box
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import Block
 
 TASK_WORD = r"(?:task|задача|任务|任務|タスク|tarea|tâche|aufgabe)"
 NUMBER = r"[a-z]?\d{1,6}(?:\.\d{1,6}){0,4}[a-z]?"

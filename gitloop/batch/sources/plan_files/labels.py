@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from gitloop.batch.sources.plan_files.entries import plain
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.boxes import BOX
-from gitloop.markdown.parser import Block, BlockKind
 
 SPAN = re.compile(r"`([^`\n]+)`")
 

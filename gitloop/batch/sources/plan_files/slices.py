@@ -17,9 +17,9 @@ from gitloop.batch.sources.plan_files.order import Numbering, PlanPosition, is_i
 from gitloop.batch.sources.plan_files.paths import Scope, TaskText, listed_scope, paths_in, read_scope
 from gitloop.batch.sources.plan_files.strays import stray_notes
 from gitloop.batch.sources.plan_files.waves import read_waves, stages
+from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.document import Document, parse_markdown
 from gitloop.markdown.file_names import is_file_name
-from gitloop.markdown.parser import Block, BlockKind
 from gitloop.markdown.path_resolver import PathResolver
 
 # Every slice repeats the text above the first task, and that under its own group's heading.

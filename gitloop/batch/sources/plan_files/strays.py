@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from gitloop.batch.sources.plan_files.entries import NUMBER, T_NUMBER, TASK_WORD, PlanEntry
 from gitloop.batch.sources.plan_files.order import Numbering
+from gitloop.markdown.blocks import BlockKind
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import BlockKind
 
 _MISTYPED_BOX = re.compile(r"[\s>|*+•\u2013—\\-]*+(?:\d{1,6}[.)]\s*+)?(?:\[\s*+\\?\]|☐)\*?\s*+[^\s(\[]")
 _NUMBERED = re.compile(

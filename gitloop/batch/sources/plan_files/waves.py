@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from gitloop.batch.sources.plan_files.entries import PlanEntry
 from gitloop.batch.sources.plan_files.located_json import load_located, refusal
 from gitloop.formats.fields import Field
+from gitloop.markdown.blocks import BlockKind
 from gitloop.markdown.document import Document
-from gitloop.markdown.parser import BlockKind
 
 _HAS_WAVES = re.compile(r'"waves"\s*:')
 _HINT = 'write the graph as {"waves": [{"tasks": ["1.1", "1.2"]}]}, or delete it to run the tasks in order'
