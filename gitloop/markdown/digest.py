@@ -93,7 +93,7 @@ def _parts(doc: Document, mutable: Collection[str], keep_ticks: bool, reading: _
         for block, box in leading_matches(doc.blocks, reading.box):
             if not has_letter(box):
                 lines[block.line - 1] = lines[block.line - 1].replace(box["brackets"], "[ ]", 1)
-    body = "".join(f"{text}\n" for line, text in enumerate(lines, 1) if line not in left_out)
+    body = "\n".join([*(text for line, text in enumerate(lines, 1) if line not in left_out), ""])
 
     reach = []
     if sections:

@@ -173,7 +173,7 @@ def _rank(heading: Block) -> tuple[bool, str]:
 
 def _with_plain_spaces(body: str) -> str:
     """Round the markers of headings and tasks."""
-    if not _OTHER_SPACE.search(body):
+    if body.isascii() or not _OTHER_SPACE.search(body):
         return body
     return _LEADING_MARKER.sub(lambda marker: _OTHER_SPACE.sub(" ", marker[0]), body)
 

@@ -17,7 +17,7 @@ _STARTS = {
     "html_block": "<",
     "heading": "#",
 }
-_UNDERLINE = re.compile(r"(?<=[^\n])\n[ \t>]*+(?:-++|=++)[ \t]*+\n")
+_UNDERLINE = re.compile(r"\n(?<=[^\n]\n)[ \t>]*+(?:-++|=++)[ \t]*+\n")
 
 
 def may_have_underlined_heading(text: str) -> bool:

@@ -56,6 +56,8 @@ def _undecorated_key(title: str) -> str:
 
 
 def _trimmed(title: str) -> str:
+    if not (title and (_is_ornament(title[0]) or _is_ornament(title[-1]))):
+        return title
     return title.strip("".join(filter(_is_ornament, set(title))))
 
 

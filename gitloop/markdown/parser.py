@@ -3,12 +3,12 @@
 from markdown_it import MarkdownIt, rules_block
 from markdown_it.parser_block import ParserBlock
 from markdown_it.rules_block import StateBlock
-from markdown_it.token import Token
 
 from gitloop.errors import InputError
 from gitloop.limits import MARKDOWN_DEPTH, MARKDOWN_LINES, STACKED_MARKERS
 from gitloop.markdown.blocks import Block, BlockKind
 from gitloop.markdown.first_characters import ByFirstCharacter, may_have_underlined_heading
+from gitloop.markdown.lean_state import LeanState
 
 _DEFINITION_LINES = 50
 _QUOTE_READS_PER_LINE = 4
@@ -33,11 +33,11 @@ def parse_blocks(body: str, path: str, first_line: int) -> list[Block]:
     if lines > MARKDOWN_LINES:
         message = f"the Markdown is past the limit of {MARKDOWN_LINES:,} lines"
         raise InputError("too-large", message, path=path, line=first_line + MARKDOWN_LINES, hint="split it up")
-    tokens: list[Token] = []
     facts = {"limits": _Limits(path, first_line, lines), "underlines": may_have_underlined_heading(body)}
-    _MARKDOWN.block.parse(body, _MARKDOWN, facts, tokens)
+    state = LeanState(body, _MARKDOWN, facts)
+    _MARKDOWN.block.tokenize(state, 0, lines)
 
-    blocks = []
+    blocks, tokens = [], state.tokens
     for index, token in enumerate(tokens):
         kind = _KIND_OF_TOKEN.get(token.type)
         if kind is None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
-from gitloop.git.repository import Oid
+from gitloop.git.repository import Oid, Repository
 from gitloop.git.snapshot import Snapshot, Tree
 from gitloop.trust.base import Base
 from gitloop.trust.layout import RECORDS, STATE, Address, has_closing_record, inner_loops, is_rename
@@ -23,6 +23,14 @@ class Change:
         self._landed: dict[Address, bool] = {}
         self._never_started: dict[Address, bool] = {}
         self._diffs: dict[Oid, list[Delta]] = {}
+
+    def through(self, repo: Repository) -> "Change":
+        """The same change, with pipes of its own to the same repository."""
+        tree, policy_files = Tree(repo, self.base.tree.oid), self.base.policy_files.through(repo)
+        base = self.base._replace(tree=tree, policy_files=policy_files)
+        change = Change(base, self.snapshot.through(repo), self.heads, pending=self.pending)
+        change._landed = self._landed
+        return change
 
     @cached_property
     def fork_commit(self) -> Oid | None:

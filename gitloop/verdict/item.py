@@ -41,6 +41,8 @@ class Item(ItemFolder):
         super().__init__(address, snapshot, verifier)
         self.catalog, self._loop = catalog, loop
         self._documents: dict[str, Document] = {}
+        self._digests: dict[str, str] = {}
+        self._present: dict[tuple[str, ...], list[str]] = {}
 
     @cached_property
     def state(self) -> State | None:
@@ -217,8 +219,10 @@ class Item(ItemFolder):
         return self.files if self._is_own(name) else self._files_beside_spec
 
     def present(self, *slots: str) -> list[str]:
-        wanted = [name for slot in slots for name in alternatives(slot)]
-        return [found for name in wanted for found in names_among(name, self.siblings(name))]
+        if slots not in self._present:
+            wanted = [name for slot in slots for name in alternatives(slot)]
+            self._present[slots] = [found for name in wanted for found in names_among(name, self.siblings(name))]
+        return self._present[slots].copy()
 
     def in_another_case(self, slot: str) -> tuple[str, str] | None:
         """A file whose name is an artifact's but for letter case, and that artifact's name."""
@@ -261,7 +265,10 @@ class Item(ItemFolder):
         from gitloop.markdown.digest import document_digest
 
         names = self.present(*slots)
-        return {name: document_digest(self.document(name), self.graph.mutable_sections) for name in names}
+        for name in names:
+            if name not in self._digests:
+                self._digests[name] = document_digest(self.document(name), self.graph.mutable_sections)
+        return {name: self._digests[name] for name in names}
 
     @cached_property
     def closing_binding(self) -> dict[str, str]:

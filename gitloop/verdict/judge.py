@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import Tree
 from gitloop.trust.change import Change
 from gitloop.trust.layout import ITEM_ID_HINT, STATE, Address, claimed_loop, closing_record
 from gitloop.trust.policy import is_item_id
@@ -73,10 +72,7 @@ class Judge:
 
     def through(self, repo: Repository) -> "Judge":
         """The same judge, with pipes of its own to the same repository."""
-        tree, policy_files = Tree(repo, self.base.tree.oid), self.base.policy_files.through(repo)
-        base = self.base._replace(tree=tree, policy_files=policy_files)
-        change = Change(base, self.snapshot.through(repo), self.change.heads, pending=self.change.pending)
-        return Judge(change, self.cache, self._options)
+        return Judge(self.change.through(repo), self.cache, self._options)
 
     def item(self, address: Address, loop: str | None = None) -> "Item":
         """`loop` is for an item that is about to be started on it."""

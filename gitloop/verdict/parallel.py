@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import filterfalse, islice
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
@@ -9,18 +10,21 @@ from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.result import ItemVerdict, NodeVerdict
 
-_ITEMS_WORTH_A_PROCESS, _MOST_PROCESSES, _ITEMS_A_CHUNK = 16, 8, 4
+_ITEMS_WORTH_A_PROCESS, _MOST_PROCESSES, _CHUNKS = 16, 8, 200
 _worker_judge: list[Judge] = []
 
 
 def verdicts(judge: Judge, addresses: Sequence[Address]) -> list[ItemVerdict]:
     found = {address: judge.cached_verdict(address) for address in addresses}
-    missing = [address for address, verdict in found.items() if verdict is None and not judge.change.landed(address)]
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(missing) // _ITEMS_WORTH_A_PROCESS)
+    missing = [address for address, verdict in found.items() if verdict is None]
+    cores = min(os.cpu_count() or 1, _MOST_PROCESSES)
+    costly = list(islice(filterfalse(judge.change.landed, missing), cores * _ITEMS_WORTH_A_PROCESS))
+    processes = len(costly) // _ITEMS_WORTH_A_PROCESS
     if processes > 1:
-        # The first is judged here, so that the others inherit what it imports and compiles.
-        found[missing[0]] = judge.verdict(missing[0])
-        found.update(zip(missing[1:], _in_parallel(judge, missing[1:], processes), strict=True))
+        # One is judged here, so that the others inherit what it imports and compiles.
+        found[costly[0]] = judge.verdict(costly[0])
+        missing.remove(costly[0])
+        found.update(zip(missing, _in_parallel(judge, missing, processes), strict=True))
     return [found[address] or judge.verdict(address) for address in addresses]
 
 
@@ -33,7 +37,7 @@ def _in_parallel(judge: Judge, addresses: Sequence[Address], processes: int) -> 
         with ProcessPoolExecutor(
             processes, get_context("fork"), _start_worker, (judge, judge.snapshot.repo.scratch_dir)
         ) as pool:
-            judged = pool.map(_verdict, addresses, chunksize=_ITEMS_A_CHUNK)
+            judged = pool.map(_verdict, addresses, chunksize=1 + len(addresses) // _CHUNKS)
             return [v and v._replace(nodes=tuple(shared.setdefault(n, n) for n in v.nodes)) for v in judged]
     except (BrokenExecutor, OSError):
         return [None] * len(addresses)  # an agent's sandbox may allow no semaphore

@@ -13,6 +13,7 @@ from gitloop.markdown.document import parse_markdown
 from gitloop.resources import shipped
 from gitloop.trust.layout import RECORDS, STATE
 from gitloop.trust.records import Binding, dump_record, parse_record
+from gitloop.verdict.record_data import Premises
 from tests.benchmarks.importing import Importer
 from tests.benchmarks.prose import spec_files
 from tests.benchmarks.timing import UNDER_PEAK, Trial
@@ -37,10 +38,14 @@ def add_items(repo, count, size, *, signed=True):
 
     def item(number):
         name, files = f"item-{number}", spec_files(Random(number), size)
+
+        def digests(paths):
+            return {path: document_digest(parse_markdown(files[path], path), loop.mutable_sections) for path in paths}
+
         for pattern in records if signed else ():
-            documents = {path: parse_markdown(files[path], path) for path in pattern.binding.documents}
-            digests = {path: document_digest(text, loop.mutable_sections) for path, text in documents.items()}
-            data = dump_record(replace(pattern, item=name, binding=Binding(digests)))
+            binding = Binding(digests(pattern.binding.documents))
+            premises = Premises(digests(Premises.of(pattern).documents))
+            data = dump_record(replace(pattern, item=name, binding=binding, data=pattern.data | premises.data()))
             files |= {pattern.file_name: data, f"{pattern.file_name}.sig": sign(str(repo.sandbox.key("alice")), data)}
             files[STATE] = state.replace('"pattern"', f'"{name}"').encode()
         return {f"docs/specs/{name}/{path}": content for path, content in files.items()}

@@ -1,19 +1,41 @@
 """The rules that keep the block parser's time linear and short change no result."""
 
 import sys
+from itertools import pairwise
 from random import Random
 
 from markdown_it import MarkdownIt
 
 from gitloop.markdown.parser import parse_blocks
 
-PREFIXES = ["", "", "", " ", "  ", "    ", "\t", "> ", ">", "- ", "* ", "+ ", "1. ", "2) ", "  - ", "> - "]
+PREFIXES = [
+    "",
+    "",
+    "",
+    " ",
+    "  ",
+    "    ",
+    "\t",
+    " \t ",
+    "-\t",
+    ">\t",
+    "> ",
+    ">",
+    "- ",
+    "* ",
+    "+ ",
+    "1. ",
+    "2) ",
+    "  - ",
+    "> - ",
+]
 LINES = [
     *("", "", "text", "é", "# Title", "#no", "---", "===", "-", "= =", "***", "___", "```", "~~~ sh", "[ ] task"),
     *("<div>", "<!-- note", "-->", "[label]: target", "| a | b |", "|---|---|", "a | b", ":-- | --:", "--- "),
     *("- - -", "*\t* *", "_ _ _ ", "- - x", "-- *", "__", "[label]:", "'title", "title'", "-|-", ":-:", "|"),
 ]
-KINDS = {"paragraph_open", "heading_open", "table_open", "fence", "code_block", "html_block", "definition"}
+PARAGRAPH = "paragraph_open"
+KINDS = {PARAGRAPH, "heading_open", "table_open", "fence", "code_block", "html_block", "definition"}
 
 
 def test_the_blocks_are_those_of_the_library_as_it_comes():
@@ -24,7 +46,12 @@ def test_the_blocks_are_those_of_the_library_as_it_comes():
         tokens = []
         library.block.parse(text, library, {}, tokens)
         expected = [(token.type.partition("_")[0], *token.map) for token in tokens if token.type in KINDS]
-        assert [(block.kind, block.line, block.end) for block in parse_blocks(text, "a.md", 0)] == expected, text
+        blocks = parse_blocks(text, "a.md", 0)
+        assert [(block.kind, block.line, block.end) for block in blocks] == expected, text
+        paragraphs = [(inner.content, token.level > 0) for token, inner in pairwise(tokens) if token.type == PARAGRAPH]
+        assert [(block.text, block.nested) for block in blocks if block.kind == "paragraph"] == paragraphs, text
+        verbatim = [token.content for token in tokens if token.type in ("fence", "code_block", "html_block")]
+        assert [block.text for block in blocks if block.kind in ("fence", "code", "html")] == verbatim, text
 
 
 def lines_of_python_run(text):
