@@ -70,14 +70,10 @@ def folder_deltas(repo: Repository, revisions: Sequence[Oid], folder: str) -> It
         inside = commit_deltas(repo, revisions, folder)
         yield from ((commit, delta) for commit, delta in inside if delta.path != folder)
         return
-
-    def subtree(commit: Oid | None) -> Tree:
-        return Tree(repo, Oid(Tree.of(repo, commit).fingerprint(folder) or repo.empty_tree))
-
     for commit in revisions:
-        for before in [*map(subtree, parents(repo, commit))] or [subtree(None)]:
-            for delta in diff(before, subtree(commit)):
-                yield commit, delta._replace(path=f"{folder}/{delta.path}")
+        for before in [Tree.of(repo, parent) for parent in parents(repo, commit)] or [Tree.of(repo, None)]:
+            deltas = diff(before, Tree.of(repo, commit))
+            yield from ((commit, delta) for delta in deltas if delta.path.startswith(f"{folder}/"))
 
 
 def edits_any(repo: Repository, revisions: Sequence[Oid], paths: Sequence[str]) -> bool:

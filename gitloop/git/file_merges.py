@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from gitloop.git.merging import merge_trees
 from gitloop.git.repository import Oid, Repository
 from gitloop.git.scratch import throwaway_repository
-from gitloop.git.snapshot import FILE, Tree
+from gitloop.git.snapshot import Tree
+from gitloop.git.tree_objects import FILE
 
 if TYPE_CHECKING:
     from dulwich.objects import ShaFile

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from gitloop.git.line_edits import line_edits
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import SUBMODULE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import SUBMODULE
 from gitloop.limits import RECORD_BYTES
 
 Edit = tuple[TreeEntry | None, TreeEntry | None]

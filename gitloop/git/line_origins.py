@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from gitloop.git.line_edits import line_edits
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import SUBMODULE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import SUBMODULE
 
 Places = dict[int, int]
 """Where some lines are in one version, counted from 0. The keys are the caller's, and stay with their lines."""

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import RAW_FOLDER, ParsedTree, Tree, parse_tree
+from gitloop.git.snapshot import Tree, parse_tree
+from gitloop.git.tree_objects import RAW_FOLDER, ParsedTree
 
 
 def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
@@ -18,7 +19,7 @@ def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
         seen.add(now)
         earlier = parse_tree(old.repo, before).listing if before else {}
         tree = parse_tree(new.repo, now)
-        changed = dict(tree.listing.items() - earlier.items())
+        changed = {name: entry for name, entry in tree.listing.items() if earlier.get(name) != entry}
         if fault := _fault(tree, list(changed)):
             yield path.removesuffix("/") or ".", fault
             continue
@@ -30,11 +31,10 @@ def malformed_folders(old: Tree, new: Tree) -> Iterator[tuple[str, str]]:
 
 
 def _fault(tree: ParsedTree, new_names: list[bytes]) -> str | None:
-    if len(tree.listing) < tree.rows:
+    if tree.repeats_a_name:
         return "lists one name twice"
     if any(b"/" in name or name.lower() in (b".", b"..", b".git") for name in new_names):
         return "has a name that no file can have"
-    keys = [name + b"/" if mode == RAW_FOLDER else name for name, (mode, _) in tree.listing.items()]
-    if keys != sorted(keys):
+    if not tree.is_in_order():
         return "is out of order"
     return None

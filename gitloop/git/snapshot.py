@@ -1,32 +1,16 @@
 """A snapshot is a read-only tree. This module has the contract, and the trees that git stores."""
 
 import os
-import re
-import stat
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from gitloop.errors import InputError
 from gitloop.git.repository import Oid, Repository, missing_object
+from gitloop.git.tree_objects import FOLDER, LINK, RAW_FOLDER, SUBMODULE, Listing, ParsedTree, parse_tree_object
 from gitloop.limits import MIB
-
-FILE, EXECUTABLE, LINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
-RAW_FOLDER = FOLDER.encode()
-
-Listing = dict[bytes, tuple[bytes, bytes]]
-"""The mode and the raw id of each entry of a tree, by its name. Few are ever asked for, so none is decoded."""
-
-
-class ParsedTree:
-    """Of two entries with one name, git finds the first. `listing` has that one, and `rows` counts both."""
-
-    def __init__(self, rows: list[tuple[bytes, bytes, bytes]]) -> None:
-        self.rows = len(rows)
-        self.listing: Listing = {name: (_canonical_mode(mode), child) for mode, name, child in rows}
-        if len(self.listing) < self.rows:
-            self.listing = {name: (_canonical_mode(mode), child) for mode, name, child in reversed(rows)}
 
 
 class TreeEntry(NamedTuple):
@@ -145,7 +129,8 @@ class Tree(Snapshot):
     def names_in_any_case(self, folder: str, names: Collection[str]) -> list[str]:
         """The names in a folder that differ from one of `names` by the case of ASCII letters at most."""
         wanted = {os.fsencode(name).lower() for name in names}
-        return [os.fsdecode(name) for name in self._list(self._find(folder)) if name.lower() in wanted]
+        listing = self._list(self._find(folder))
+        return [os.fsdecode(name) for name in compress(listing, map(wanted.__contains__, map(bytes.lower, listing)))]
 
     def code(self, named: Collection[str] = ()) -> "Tree":
         return self
@@ -189,25 +174,9 @@ class Tree(Snapshot):
         return parse_tree(self.repo, tree.oid).listing if tree and tree.mode == FOLDER else {}
 
 
-def tree_rows(data: bytes, oid: Oid) -> list[tuple[bytes, bytes, bytes]]:
-    """The mode as it is spelt, the name and the raw id of each entry in a tree object."""
-    return re.findall(rb"(?s)([0-7]+) ([^\0]+)\0(.{%d})" % (len(oid) // 2), data)
-
-
-@lru_cache(maxsize=64)
-def _canonical_mode(spelt: bytes) -> bytes:
-    """git takes any octal number for a mode, and reads only its type and its owner's execute bit."""
-    mode = int(spelt, 8) & 0o177777
-    if stat.S_ISREG(mode):
-        return (EXECUTABLE if mode & stat.S_IXUSR else FILE).encode()
-    if stat.S_ISDIR(mode):
-        return RAW_FOLDER
-    return (LINK if stat.S_ISLNK(mode) else SUBMODULE).encode()
-
-
 @lru_cache(maxsize=64)
 def parse_tree(repo: Repository, oid: Oid) -> ParsedTree:
-    return ParsedTree(tree_rows(repo.read(oid), oid))
+    return parse_tree_object(repo.read(oid), len(oid) // 2)
 
 
 def too_large(path: str, limit: int) -> InputError:

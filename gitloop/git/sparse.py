@@ -6,7 +6,8 @@ from hashlib import sha256
 
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Oid, Repository, literal
-from gitloop.git.snapshot import FOLDER, Listing, Tree, TreeEntry
+from gitloop.git.snapshot import Tree, TreeEntry
+from gitloop.git.tree_objects import FOLDER, Listing
 
 
 def is_sparse(repo: Repository) -> bool:

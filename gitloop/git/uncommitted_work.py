@@ -3,7 +3,7 @@
 import os
 
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import SUBMODULE
+from gitloop.git.tree_objects import SUBMODULE
 
 _TRUSTING_NOTHING = tuple(
     word

@@ -12,8 +12,9 @@ from gitloop.errors import InputError
 from gitloop.git.index import tree_from_copy
 from gitloop.git.local_files import without_local_files
 from gitloop.git.repository import Oid, Repository, nul_separated
-from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, Snapshot, Tree, not_a_file, too_large
+from gitloop.git.snapshot import Snapshot, Tree, not_a_file, too_large
 from gitloop.git.sparse import LeftOut
+from gitloop.git.tree_objects import EXECUTABLE, FILE, LINK
 from gitloop.limits import DATA_BYTES
 from gitloop.system.temporary_names import UNFINISHED
 

@@ -160,7 +160,7 @@ class Catalog:
             return compile_flow(self.cycles, name)
         if name not in _shipped_names():
             raise InputError("unknown-loop", f"the policy has no loop `{name}`", hint=f"put {GRAPHS}/{name}.yaml back")
-        return _compile((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)
+        return _shipped_graph(name)
 
     def _attached(self, graph: Graph) -> Graph:
         nodes = dict(graph.nodes)
@@ -232,6 +232,11 @@ _compile = cache(compile_graph)
 @cache
 def _shipped_names() -> list[str]:
     return sorted(path.stem for path in shipped("graphs").iterdir() if path.suffix == ".yaml")
+
+
+@cache
+def _shipped_graph(name: str) -> Graph:
+    return _compile((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)
 
 
 @cache

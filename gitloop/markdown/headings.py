@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
-
-from markdown_it import MarkdownIt
+from typing import TYPE_CHECKING
 
 from gitloop.markdown.prose import INVISIBLE
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 # No section has a name this long, and inline parsing is not linear.
 _LONGEST = 300
@@ -99,5 +101,7 @@ def _remark_start(title: str) -> int:
 
 
 @cache
-def _inline() -> MarkdownIt:
+def _inline() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     return MarkdownIt("commonmark")

@@ -6,7 +6,7 @@ No one signs a delegation, so nothing in it is believed. It only names a change,
 from collections.abc import Callable, Sequence
 
 from gitloop.errors import Finding, InputError
-from gitloop.git.snapshot import EXECUTABLE, FILE
+from gitloop.git.tree_objects import EXECUTABLE, FILE
 from gitloop.limits import RECORD_BYTES
 from gitloop.trust.approvals import Delegations, is_met
 from gitloop.trust.charter import is_literal, signed_charter

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gitloop.git.changes import Delta
-from gitloop.git.snapshot import FILE
+from gitloop.git.tree_objects import FILE
 from gitloop.trust.path_rules import Globs, OwnerRule, Owners, Section, SignoffBounds, is_among
 
 POLICY_DIR = ".gitloop"

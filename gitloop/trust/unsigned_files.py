@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from gitloop.git.changes import Delta
-from gitloop.git.snapshot import FILE
+from gitloop.git.tree_objects import FILE
 from gitloop.trust.change import Change
 from gitloop.trust.layout import (
     CHARTER,

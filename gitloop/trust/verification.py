@@ -9,7 +9,8 @@ from gitloop.cache import Cache
 from gitloop.errors import Finding, InputError
 from gitloop.git import ancestry
 from gitloop.git.repository import Oid, literal
-from gitloop.git.snapshot import EXECUTABLE, FILE, Snapshot, Tree
+from gitloop.git.snapshot import Snapshot, Tree
+from gitloop.git.tree_objects import EXECUTABLE, FILE
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import Base
 from gitloop.trust.joint_signatures import signed_message

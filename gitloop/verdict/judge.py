@@ -55,10 +55,12 @@ class Judge:
         self._items: dict[Address, Item] = {}
 
     def verdict(self, address: Address) -> ItemVerdict:
-        verdict = self.verdict_without_code(address)
-        if verdict.needs_code:
-            return self._cached_or_fresh(address, with_code=True)
-        return verdict
+        # A verdict that needs no code is the same either way, and stays in the cache while the code changes.
+        if self.cache.enabled:
+            verdict = self.verdict_without_code(address)
+            if not verdict.needs_code:
+                return verdict
+        return self._cached_or_fresh(address, with_code=True)
 
     def verdict_without_code(self, address: Address) -> ItemVerdict:
         """The verdict if the code is as receipts and records bound it. It rests on the item's folder alone."""

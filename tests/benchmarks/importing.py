@@ -6,7 +6,8 @@ from dulwich.object_store import MemoryObjectStore, OverlayObjectStore, commit_t
 from dulwich.objects import Blob, Commit
 from dulwich.repo import Repo
 
-from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE
 from gitloop.trust.layout import RECORDS
 from gitloop.trust.records import Binding, dump_record, parse_record
 from gitloop.trust.steps import Step

@@ -39,7 +39,11 @@ def _with_landed(sandbox, count):
 
 
 def _with_one_waiting(sandbox, count):
-    return _with_landed(sandbox, count).designed()
+    repo = _with_landed(sandbox, count).designed()
+    for node in ("design", "test-planning"):
+        repo.gitloop("complete", "--node", node)
+    repo.commit("Ask for the design's approval")
+    return repo
 
 
 def _reading(repo, command, said):

@@ -5,7 +5,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitloop.git.snapshot import EXECUTABLE, FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import EXECUTABLE, FILE
 from gitloop.trust.steps import Step, covering_step, covers
 
 VERSIONS = [None, TreeEntry(EXECUTABLE, "0" * 40), *(TreeEntry(FILE, str(number) * 40) for number in range(6))]

@@ -9,7 +9,8 @@ from functools import reduce
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE
 from gitloop.trust.steps import Step, covers
 
 LINES = 7

@@ -3,7 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE
 from gitloop.trust.approvals import count_people, standing_approvals
 from gitloop.trust.records import Binding, Kind, Record, dump_record, parse_record
 from gitloop.trust.steps import Step

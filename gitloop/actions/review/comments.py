@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gitloop.actions.review.reviews import Review
 from gitloop.errors import GitloopError, nearest
-from gitloop.git.snapshot import SUBMODULE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import SUBMODULE
 from gitloop.limits import FEEDBACK_CHARACTERS
 from gitloop.verdict.cycles.feedback import storable
 from gitloop.verdict.cycles.scope import printable_path

@@ -7,8 +7,9 @@ from tempfile import mkdtemp
 from gitloop.errors import GitloopError
 from gitloop.git.changes import diff
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import SUBMODULE, Tree
+from gitloop.git.snapshot import Tree
 from gitloop.git.sparse import left_out
+from gitloop.git.tree_objects import SUBMODULE
 from gitloop.git.working_tree import WorkingTree
 from gitloop.system.process import clean_environment
 

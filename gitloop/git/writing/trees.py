@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import FILE, FOLDER, RAW_FOLDER, SUBMODULE, Tree, TreeEntry, not_a_file, parse_tree
+from gitloop.git.snapshot import Tree, TreeEntry, not_a_file, parse_tree
+from gitloop.git.tree_objects import FILE, FOLDER, RAW_FOLDER, SUBMODULE
 
 _KINDS = {FOLDER: "tree", SUBMODULE: "commit"}
 

@@ -9,7 +9,8 @@ from gitloop.cache import Cache
 from gitloop.git import ancestry, changes
 from gitloop.git.branches import Tip
 from gitloop.git.repository import Oid, literal
-from gitloop.git.snapshot import FILE, Tree
+from gitloop.git.snapshot import Tree
+from gitloop.git.tree_objects import FILE
 from gitloop.loops.catalog import Catalog
 from gitloop.trust.base import Base, base_at
 from gitloop.trust.change import Change

@@ -7,7 +7,7 @@ from time import process_time
 from typing import NamedTuple
 
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import SUBMODULE
+from gitloop.git.tree_objects import SUBMODULE
 from gitloop.limits import MIB, SHOWN_FILES
 from gitloop.report.data import Json
 from gitloop.report.html.file_views import file_views

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from gitloop.actions.branch_items import Place
 from gitloop.git import changes
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import FILE, Tree
+from gitloop.git.snapshot import Tree
+from gitloop.git.tree_objects import FILE
 from gitloop.loops.named_files import NamedFiles
 from gitloop.report.reading.files import FileChange, Version
 from gitloop.trust.change import Change

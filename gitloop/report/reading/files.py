@@ -10,7 +10,8 @@ from gitloop.errors import GitloopError
 from gitloop.git.file_merges import Hunk
 from gitloop.git.line_edits import line_edits
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import FILE, SUBMODULE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE, SUBMODULE
 from gitloop.limits import SHOWN_BYTES, SHOWN_FILE_BYTES, SHOWN_FILES
 from gitloop.trust.steps import Step
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from gitloop.git.snapshot import EXECUTABLE, FILE, LINK, SUBMODULE
+from gitloop.git.tree_objects import EXECUTABLE, FILE, LINK, SUBMODULE
 from gitloop.report.reading.files import FileDiff
 
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.

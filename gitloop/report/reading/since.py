@@ -9,7 +9,8 @@ from gitloop.git import ancestry, changes
 from gitloop.git.blobs import small_blob
 from gitloop.git.file_merges import file_merger
 from gitloop.git.repository import Repository, literal
-from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE
 from gitloop.markdown.digest import REVIEW_COMMENTS, fits_digest
 from gitloop.markdown.document import parse_markdown
 from gitloop.report.reading.files import FileChange, Version

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from gitloop.errors import GitloopError, closest
 from gitloop.git import changes
 from gitloop.git.repository import Repository
-from gitloop.git.snapshot import EXECUTABLE, FILE, Tree, TreeEntry
+from gitloop.git.snapshot import Tree, TreeEntry
+from gitloop.git.tree_objects import EXECUTABLE, FILE
 from gitloop.git.working_tree import WorkingTree
 from gitloop.limits import DATA_BYTES
 from gitloop.rules.evidence.history import History, audited_tip

@@ -8,7 +8,8 @@ from gitloop.errors import InputError
 from gitloop.git import ancestry, changes
 from gitloop.git.changes import Delta
 from gitloop.git.repository import Oid, Repository
-from gitloop.git.snapshot import FILE, TreeEntry
+from gitloop.git.snapshot import TreeEntry
+from gitloop.git.tree_objects import FILE
 from gitloop.limits import RECORD_BYTES
 from gitloop.rules.ranges.policies import policy_at
 from gitloop.trust.layout import RECORDS, claims_to_close
@@ -102,5 +103,4 @@ class Line:
     def _closes(self, path: str, entry: TreeEntry) -> bool:
         if entry.mode != FILE or not (path.endswith(".yaml") and path.rpartition("/")[0].endswith(f"/{RECORDS}")):
             return False
-        info = self.repo.info(entry.oid)
-        return not (info and info.size > RECORD_BYTES) and claims_to_close(self.repo.read(entry.oid))
+        return claims_to_close(self.repo.read_up_to(entry.oid, RECORD_BYTES) or b"")

@@ -13,7 +13,8 @@ from gitloop.errors import InputError
 from gitloop.git import ancestry, changes, searching
 from gitloop.git.file_merges import file_merger
 from gitloop.git.repository import Oid
-from gitloop.git.snapshot import EXECUTABLE, FILE, Tree, TreeEntry
+from gitloop.git.snapshot import Tree, TreeEntry
+from gitloop.git.tree_objects import EXECUTABLE, FILE
 from gitloop.limits import DATA_BYTES, RECORD_BYTES
 from gitloop.trust.base import branch_tip
 from gitloop.trust.change import Change
