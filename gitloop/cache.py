@@ -13,8 +13,11 @@ from gitloop import __version__
 # 256 shards of at most 128 entries of at most 128 KiB.
 _SHARD_ENTRIES = 128
 _ENTRY_BYTES = 128 * 1024
-# By the import contracts, no verdict can rest on these packages. They are half of the files of a checkout.
-_ABOVE_VERDICTS = ("actions", "batch", "cli", "install", "report", "web")
+# By the import contracts, no verdict can rest on these packages. They are most of the files of a checkout.
+_ABOVE_VERDICTS = (
+    *("actions", "agent_hooks", "agents", "batch", "cli", "hosts"),
+    *("install", "mcp_server", "report", "runner", "trackers", "web"),
+)
 
 
 class Cache(NamedTuple):

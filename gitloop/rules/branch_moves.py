@@ -63,8 +63,7 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
         return _before_the_policy(repo, base, line, result, terms, first_push=False)
     whole = merge_rule(repo, base, result, terms)
     changes_policy = changes_policy_on_the_way(whole.base, tip)
-    has_steps = len(line) > 0 and (any(line.closings[:-1]) or any(line.sides.values()))
-    if not (changes_policy or (whole.findings and has_steps)):
+    if not (changes_policy or (whole.findings and _has_steps(line))):
         return whole
     stepwise = RangeChecker(repo, terms, as_merge=True, base=base).ruling(line)
     assert stepwise
@@ -83,6 +82,10 @@ def _ahead(repo: Repository, base: Tip, line: Line, tip: Oid, result: Oid, terms
     if whole.findings and not is_under_a_later_policy:
         return whole
     return _with_policy_first(stepwise, base, tip)
+
+
+def _has_steps(line: Line) -> bool:
+    return len(line) > 0 and (any(line.closings[:-1]) or any(line.sides.values()))
 
 
 def _with_policy_first(ruling: Ruling, base: Tip, tip: Oid) -> Ruling:

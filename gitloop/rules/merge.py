@@ -22,7 +22,6 @@ from gitloop.rules.commit import (
     set_up_notice,
 )
 from gitloop.rules.left_behind import left_behind_findings
-from gitloop.rules.recovery import naming_a_recovery
 from gitloop.rules.ruling import RuleKind, Ruling, per_path
 from gitloop.trust.base import THIS_CHANGE, Base, base_at, has_policy, last_with_policy, read_policy
 from gitloop.trust.layout import is_record_path
@@ -114,6 +113,10 @@ def merge_rule(repo: Repository, base: Tip, result: Oid, terms: Terms) -> Ruling
     ruling = ruling._replace(items=tuple(verdicts)).adding(findings, [one for one in notices if one not in reported])
     if withholds_hooks:
         _refuse_if_it_needed_hooks(ruling)
+    if not ruling.findings:
+        return ruling
+    from gitloop.rules.recovery import naming_a_recovery  # a commit on the base should not wait for it
+
     return naming_a_recovery(ruling, result)
 
 

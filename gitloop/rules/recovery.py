@@ -61,9 +61,9 @@ def why_not_new(base: Base, key: str) -> Finding | None:
 
 
 def naming_a_recovery(ruling: Ruling, result: Oid) -> Ruling:
-    """The merge rule's ruling on `result`, which has findings if and only if it had some before."""
+    """The merge rule's refusal of `result`, which stays one."""
     base, tree = ruling.base, ruling.result
-    if not ruling.findings or tree is None or tree.entry(SIGNERS_PATH) == base.tree.entry(SIGNERS_PATH):
+    if tree is None or tree.entry(SIGNERS_PATH) == base.tree.entry(SIGNERS_PATH):
         return ruling
     if base.signer_files:
         return ruling  # it was not the base's list that refused it

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from gitloop.markdown import digest
 from gitloop.trust.records import Record
 from gitloop.verdict.item import Item
 from gitloop.verdict.record_data import Premises
@@ -29,6 +28,8 @@ def edited_premises(item: Item, gate: str, record: Record) -> Edits:
 
 def fits_digest(item: Item, name: str, signed: str, *, closing: bool = False) -> bool:
     """A document has one digest to sign, and may fit others that were signed earlier."""
+    from gitloop.markdown import digest
+
     if not closing:
         return digest.fits_digest(item.document(name), signed, item.graph.mutable_sections)
     if name not in item.approved_at_closing:

@@ -273,13 +273,15 @@ class Item(ItemFolder):
     @cached_property
     def closing_binding(self) -> dict[str, str]:
         """A digest of every document in the folder, ticks and results too."""
-        from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
-
         annotated = self.approved_at_closing
         own = [name for name, mode in self.files.items() if is_bound_by_digest(name, mode)]
         unstaged = self.snapshot.ignored([self.path(name) for name in own])
         unstaged |= {self.path(name) for name in filter(is_litter, own) if self.path(name) in self.snapshot.untracked()}
         binding = {name: self.exact_digest(name) for name in own if self.path(name) not in unstaged}
+        if not annotated:
+            return binding
+        from gitloop.markdown.digest import REVIEW_COMMENTS, document_digest
+
         # The gate's own hooks write the status and the comments into these, after the signature.
         return binding | {
             name: document_digest(self.document(name), [REVIEW_COMMENTS], keep_ticks=True) for name in annotated

@@ -41,19 +41,26 @@ def test_no_commands_module_imports_anothers():
         assert [line for line in map(ast.unparse, statements) if commands.__name__ in line or "from ." in line] == []
 
 
+def libraries_of_a_commit(repo):
+    # With -E, Python would ignore PYTHONPROFILEIMPORTTIME.
+    repo.write(".git/hooks/pre-commit", repo.read(".git/hooks/pre-commit").replace('"$python" -E -P', '"$python" -P'))
+    log = repo.git("commit", "-q", "-am", "Work", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    modules = {row.rpartition("|")[2].strip() for row in log.splitlines()}
+    assert "gitloop.rules.commit" in modules
+    return {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
+
+
 def test_the_usual_commit_imports_no_slow_library(repo):
     repo.open_for_code()
-    # With -E, Python would ignore PYTHONPROFILEIMPORTTIME.
-    repo.replace(".git/hooks/pre-commit", '"$python" -E -P -m', '"$python" -P -m')
-
-    def libraries_of_a_commit(code):
-        repo.write("src/app.py", code)
-        repo.git("add", "-A")
-        log = repo.git("commit", "-q", "-m", "Work", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-        modules = {row.rpartition("|")[2].strip() for row in log.splitlines()}
-        assert "gitloop.rules.commit" in modules
-        return {module.partition(".")[0] for module in modules} & SLOW_LIBRARIES
-
     repo.remove(".git/gitloop/cache")
-    assert "yaml" in libraries_of_a_commit("cold = True\n")
-    assert libraries_of_a_commit("warm = True\n") == set()
+    repo.write("src/app.py", "cold = True\n")
+    assert "yaml" in libraries_of_a_commit(repo)
+    repo.write("src/app.py", "warm = True\n")
+    assert libraries_of_a_commit(repo) == set()
+
+
+def test_a_signoff_on_the_base_imports_only_what_reads_and_verifies_its_records(repo):
+    repo.write("src/app.py", "small = True\n")
+    repo.git("add", "-A")
+    repo.gitloop("signoff", "-m", "A small change", "--yes")
+    assert libraries_of_a_commit(repo) == {"yaml", "cryptography"}

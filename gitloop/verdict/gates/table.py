@@ -1,7 +1,7 @@
 """The code of each gate, by its name in `loops/hook_specs.py`."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from gitloop.loops.hook_specs import (
     ANSWERS_BRIEF,
@@ -14,7 +14,7 @@ from gitloop.loops.hook_specs import (
     VERIFY_TESTS,
 )
 from gitloop.loops.model import Call
-from gitloop.verdict.gates import approval, artifacts, failing_tests, guest, pull_requests, quiz, tests
+from gitloop.verdict.gates import approval, failing_tests, pull_requests, quiz, tests
 from gitloop.verdict.gates.context import GateContext
 from gitloop.verdict.gates.result import HookResult
 from gitloop.verdict.gates.team import run_team_hook
@@ -38,11 +38,7 @@ def _ticked_files_exist(context: GateContext) -> HookResult:
 
 
 GATES: dict[str, Gate] = {
-    VALIDATE_ARTIFACTS: artifacts.validate_artifacts,
-    "lint-artifacts": artifacts.lint_artifacts,
-    "written-out": artifacts.written_out,
     TICKED_FILES_EXIST: _ticked_files_exist,
-    "enforces-boundaries-from": artifacts.enforces_boundaries_from,
     "classify-phase-selection": approval.classify_phase_selection,
     "classify-feedback": approval.classify_feedback,
     "classify-adhoc-reply": approval.classify_adhoc_reply,
@@ -51,14 +47,29 @@ GATES: dict[str, Gate] = {
     VERIFY_TESTS: tests.verify_tests,
     TESTS_FAIL_FIRST: failing_tests.tests_fail_first,
     "await-inner-loops": pull_requests.await_inner_loops,
-    "classify-goal": guest.classify_goal,
-    "classify-review-brief": guest.classify_review_brief,
-    "lists-criteria": guest.lists_criteria,
-    ANSWERS_BRIEF: guest.answers_brief,
-    NO_CODE_CHANGE: guest.no_code_change,
     CYCLE_DONE: _cycle_done,
 }
 
 
+@cache
+def document_gates() -> dict[str, Gate]:
+    """The rest. A sign-off has no document, and its commit should not wait for what reads one."""
+    from gitloop.verdict.gates import artifacts, guest
+
+    return {
+        VALIDATE_ARTIFACTS: artifacts.validate_artifacts,
+        "lint-artifacts": artifacts.lint_artifacts,
+        "written-out": artifacts.written_out,
+        "enforces-boundaries-from": artifacts.enforces_boundaries_from,
+        "classify-goal": guest.classify_goal,
+        "classify-review-brief": guest.classify_review_brief,
+        "lists-criteria": guest.lists_criteria,
+        ANSWERS_BRIEF: guest.answers_brief,
+        NO_CODE_CHANGE: guest.no_code_change,
+    }
+
+
 def gate_for(call: Call) -> Gate:
-    return partial(run_team_hook, call.hook) if call.is_teams else GATES[call.hook]
+    if call.is_teams:
+        return partial(run_team_hook, call.hook)
+    return GATES.get(call.hook) or document_gates()[call.hook]
