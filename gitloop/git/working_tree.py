@@ -65,7 +65,7 @@ class WorkingTree(Snapshot):
                 raise not_a_file(path)
             if status.st_size > limit:
                 raise too_large(path, limit)
-            with open(full, "rb") as file:
+            with open(full, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return self._left_out(path).read(path, limit)
