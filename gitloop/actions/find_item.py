@@ -31,7 +31,7 @@ def find_item(judge: Judge, item: str | None, pr: int | None = None, pr_repo: st
         hint = f"did you mean `{meant}`? Otherwise {hint}"
     tip = branches.local(repo, address.branch) if repo.branch() != address.branch else None
     if tip and Tree.of(repo, tip.commit).files(folder):
-        hint = f"it is on another branch: run {command_to_reach(repo, address.branch)}, or land that branch first"
+        hint = f"it is on another branch: run {command_to_reach(repo, address.branch)}"
     else:
         hint = next((other.hint(repo) for other in items_elsewhere(judge) if other.item == address.item), hint)
     raise GitloopError("unknown-item", f"there is no {what} in {folder}/", hint=hint)

@@ -27,6 +27,7 @@ from gitloop.rules.ruling import Ruling
 from gitloop.system.locks import locked
 from gitloop.trackers.connection import Trackers
 from gitloop.trackers.upkeep import close_landed
+from gitloop.trust.base import Base
 from gitloop.trust.change import Change
 from gitloop.trust.layout import BRANCH_PREFIX, Address
 from gitloop.verdict.find_base import base_branch, base_for_commit, find_base, protected_tips
@@ -72,13 +73,21 @@ def _has_loop(repo: Repository, tip: Oid, address: Address) -> bool:
 def _require_meant_for_the_base(repo: Repository, branch: str, tip: Oid) -> None:
     """A fix for a release would bring all of that release's own commits to the base branch."""
     base = find_base(repo, Tree.of(repo, tip), Cache(None))
-    other = base_for_commit(base, tip, None, Cache(None))
-    if other is base or other.commit == tip or base.protects(branch):
+    name = None if base.protects(branch) else _cut_from(base, branch, tip)
+    if name is None:
         return
-    name = next(name for name, one in protected_tips(base).items() if one == other.tip)
     hint = f"run {as_command('gitloop', 'land', branch, '--base', name)}; to land all of it on {base.branch}, "
     hint += f"give {as_command('--base', base.branch)}"
     raise Refusal("ambiguous-target", f"{branch} was cut from {name}, and not from {base.branch}", hint=hint)
+
+
+def _cut_from(base: Base, branch: str, tip: Oid) -> str | None:
+    """Another protected branch. While that has no commits of its own, only what the branch tracks can tell."""
+    other = base_for_commit(base, tip, None, Cache(None))
+    if other is not base and other.commit != tip:
+        return next(name for name, one in protected_tips(base).items() if one == other.tip)
+    tracked = base.tree.repo.settings.get(f"branch.{branch}.merge", "").removeprefix("refs/heads/")
+    return tracked if tracked and tracked != base.branch and base.protects(tracked) else None
 
 
 def land(
@@ -175,6 +184,8 @@ def _newest(repo: Repository, target: str, local: Tip | None, remote: Tip | None
         if found := local or remote:
             return found
         hint = "--base takes a local branch's name, such as main; fetch the branch, or create it"
+        if branches.at_ref(repo, f"refs/remotes/{target}"):
+            hint = f"--base takes a branch's own name: give {as_command('--base', target.partition('/')[2])}"
         raise GitloopError("missing-base", f"there is no branch `{target}` to land on", hint=hint)
     if ancestry.is_ancestor(repo, remote.commit, local.commit):
         return local

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gitloop.actions.find_item import branch_pull_request, find_item
 from gitloop.actions.items_elsewhere import items_elsewhere
-from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_usable
+from gitloop.actions.pointer.move import PointerMove, moving_pointer, require_open, require_usable
 from gitloop.actions.signing.session import Proposal, open_session
 from gitloop.actions.start_ticket import spelled
 from gitloop.actions.steer import require_another_repository, require_pull_requests
 from gitloop.actions.workspace import Workspace, setting_up
-from gitloop.errors import GitloopError, Refusal
+from gitloop.errors import Finding, GitloopError, Refusal, as_command
 from gitloop.git import branches
 from gitloop.git.snapshot import Tree
 from gitloop.git.writing import worktrees
@@ -41,7 +41,10 @@ def start(
     is_new = STATE not in item.files and not signed_off
     if is_new and not graph.guest:
         _require_not_fetched(judge, address)
-    branch = _branch_to_make(workspace, address) if is_new and not graph.guest else None
+    if not is_new:
+        require_open(judge.verdict_without_code(address))
+    branch = _branch_to_make(judge, address) if is_new and not graph.guest else None
+    warnings = _start_warnings(judge, address, branch) if is_new and not graph.guest else []
 
     def prepare() -> None:
         if branch:
@@ -51,6 +54,7 @@ def start(
 
     def follow(move: PointerMove) -> None:
         move.state = replace(move.state, goal=goal or move.state.goal, ticket=ticket or move.state.ticket)
+        move.warnings += warnings
         move.advance()
 
     if _needs_no_signature(item):
@@ -128,16 +132,37 @@ def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: s
     return name
 
 
-def _branch_to_make(workspace: Workspace, address: Address) -> str | None:
-    if workspace.repo.branch() != workspace.base.branch or workspace.base.commit is None or address.pr_repo:
+def _branch_to_make(judge: Judge, address: Address) -> str | None:
+    """On the base branch, and on that of an item which has landed, where `land` leaves a person."""
+    repo, base, owner = judge.change.repo, judge.base, _item_of_this_branch(judge)
+    is_free = repo.branch() == base.branch or (owner is not None and judge.change.landed(owner))
+    if not is_free or base.commit is None or address.pr_repo:
         return None
-    branch = branch_to_start(workspace.policy, address)
-    if branches.local(workspace.repo, branch):
-        hint = f"run {command_to_reach(workspace.repo, branch)}"
+    branch = branch_to_start(judge.policy, address)
+    if branches.local(repo, branch):
+        hint = f"run {command_to_reach(repo, branch)}"
         raise Refusal("branch-exists", f"the branch {branch} is already there", hint=hint)
-    if having := branches.remotes_having(workspace.repo, branch):
+    if having := branches.remotes_having(repo, branch):
         raise Refusal("branch-exists", f"{having[0]} has a branch {branch} already", hint=f"run `git switch {branch}`")
     return branch
+
+
+def _item_of_this_branch(judge: Judge) -> Address | None:
+    name = branch_item(judge.policy, judge.change.repo.branch())
+    return Address(name) if name and judge.change.exists(Address(name)) else None
+
+
+def _start_warnings(judge: Judge, address: Address, new_branch: str | None) -> list[Finding]:
+    warnings = []
+    if not judge.base.adopted:
+        hint = "run `gitloop init` first; in someone else's project, start with `--loop contribution`"
+        warnings.append(Finding("no-policy", "there is no policy, so no one can approve this item", hint=hint))
+    owner = _item_of_this_branch(judge)
+    if owner and owner.item != address.item and new_branch is None:
+        own = as_command("git", "switch", "-c", branch_to_start(judge.policy, address))
+        message = f"this is the branch of {owner.item}, which a command that names no item will still mean"
+        warnings.append(Finding("shared-branch", message, hint=f"for a branch of its own, run {own}"))
+    return warnings
 
 
 def _keep_out_of_git(workspace: Workspace, folder: str) -> None:

@@ -6,7 +6,7 @@ from gitloop.batch.landing.relay import Relay
 from gitloop.batch.ledger import LedgerTask
 from gitloop.batch.model import Claim
 from gitloop.batch.runs import BatchRun, read_run, run_ids
-from gitloop.batch.states import TaskState
+from gitloop.batch.states import Hold, TaskState
 from gitloop.errors import GitloopError
 from gitloop.git.repository import Repository
 from gitloop.loops.task_files import EVERYTHING
@@ -28,7 +28,8 @@ def claims(repo: Repository, policy: Policy, own: BatchRun | None = None) -> tup
 
 def holds_its_files(run: BatchRun, task: LedgerTask, policy: Policy) -> bool:
     """Whether its change is on the way to the base. One that has failed, or whose run has stopped, may never come."""
-    if task.over or task.state is TaskState.FAILED or not (task.awaits_merge or task.built or run.is_live):
+    is_coming = task.awaits_merge or task.built or task.held is Hold.QUESTION or run.is_live
+    if task.over or task.state is TaskState.FAILED or not is_coming:
         return False
     relay = Relay(run, policy)
     return relay.why_not_landed(run.repo, task, relay.base(run.repo)) is not None

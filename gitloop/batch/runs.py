@@ -204,7 +204,8 @@ def find_run(repo: Repository, run_id: str | None) -> BatchRun:
     first, *others = found = candidates(repo, run_id)
     if others:
         listing = "".join(f"\n{run.id}: {tally(run.ledger)}; {run.ledger.invocation}" for run in found)
-        raise GitloopError("ambiguous-run", f"{len(found)} runs are unfinished{listing}", hint="name the one you mean")
+        hint = f"give the id of one, such as {first.id}: after the command, or with --run if the command names tasks"
+        raise GitloopError("ambiguous-run", f"{len(found)} runs are unfinished{listing}", hint=hint)
     return first
 
 

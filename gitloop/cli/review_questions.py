@@ -61,7 +61,9 @@ def _ask(terminal: Terminal, draft: Decision, rows: Sequence[str]) -> Decision |
         typed = {"y": "approve", "yes": "approve", "n": "skip", "no": "skip"}.get(typed, typed)
         answer = next((choice for choice in choices if typed and choice.startswith(typed)), None)
         try:
-            if answer in ("skip", "quit"):
+            if answer is None:
+                show([f"answer with one of {', '.join(choice[0] for choice in choices)}"], error=True)
+            elif answer in ("skip", "quit"):
                 if not draft.comments or _agrees(terminal, "Drop your line comments?"):
                     return answer
             elif answer == "view again":
@@ -70,7 +72,7 @@ def _ask(terminal: Terminal, draft: Decision, rows: Sequence[str]) -> Decision |
                 draft = draft._replace(comments=[*draft.comments, _comment(terminal, review)])
                 comments = counted(len(draft.comments), "comment goes", "comments go")
                 show([f"noted; {comments} with your decision"], error=True)
-            elif answer:
+            else:
                 decision = _completed(terminal, draft._replace(approves=answer == "approve"))
                 review.propose(decision)
                 return decision

@@ -12,7 +12,7 @@ from gitloop.cli.terminal import Function, Reply, Terminal, base_option, item_op
 from gitloop.report.data import findings_json
 from gitloop.report.next_step import upcoming
 from gitloop.report.proposals import proposal_rows
-from gitloop.report.text import notice_rows
+from gitloop.report.text import hint_rows, notice_rows
 from gitloop.trust.layout import Address
 
 reason_option = click.option(
@@ -77,4 +77,5 @@ def moved(move: PointerMove, done: str) -> Reply:
         "pointer": verdict.pointer,
         "warnings": findings_json(move.warnings),
     }
-    return Reply({**data, "next": then.data}, [done, *notice_rows(move.warnings, "warning"), *then.rows])
+    warnings = [*notice_rows(move.warnings, "warning"), *hint_rows(move.warnings)]
+    return Reply({**data, "next": then.data}, [done, *warnings, *then.rows])

@@ -32,7 +32,7 @@ from gitloop.install.outside_check import missing_outside_check
 from gitloop.install.project_setup import Proposal, propose
 from gitloop.keys import key_files
 from gitloop.keys.certificates import read_certificate
-from gitloop.keys.listing import lines_for, why_unlisted
+from gitloop.keys.listing import lines_for, why_not_theirs, why_unlisted
 from gitloop.keys.own_key import signing_key
 from gitloop.keys.signers_file import with_signer
 from gitloop.limits import DATA_BYTES
@@ -225,8 +225,11 @@ def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
     elif key:
         notices += set_up_key(repo, request.key, key)
         public = key_files.read_key(key, or_certificate=True)
-        if signed and (unlisted := why_unlisted(signers, public, repo.settings.get("user.email", ""))):
-            notices.append(why_unattended(request.key, key) or unlisted)
+        email = repo.settings.get("user.email", "")
+        if signed and (unlisted := why_unlisted(signers, public, email)):
+            notices += filter(None, [why_unattended(request.key, key), unlisted])
+        elif signed and (of_another := why_not_theirs(signers, public, email)):
+            notices.append(of_another)
     for file in recipe:
         write_atomic(WorkingTree(repo).locate(file.path), file.data)
     written = [file.path for file in recipe]

@@ -41,3 +41,12 @@ def why_unlisted(signers: Sequence[Signer], key: str, email: str) -> Finding | N
         message = f"your key's line in the base's {SIGNERS_PATH} is not for the namespace `{NAMESPACE}`"
     hint = f"a listed person runs {as_command('gitloop', 'signers', 'add', name, key)}, and lands that change"
     return Finding("unlisted-key", f"{message}, so you cannot approve yet", hint=hint)
+
+
+def why_not_theirs(signers: Sequence[Signer], key: str, email: str) -> Finding | None:
+    """Of a key that is listed. What it signs counts under the listed name, whoever git says the user is."""
+    lines = lines_for(signers, key, email)
+    if not email or not lines or any(line.is_named(email) for line in lines):
+        return None
+    message = f"this key is listed for {', '.join(lines[0].names)}, and your user.email is {email}"
+    return Finding("key-of-another", message, hint="if that is someone else, give your own key with --key PATH")

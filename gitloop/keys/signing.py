@@ -1,4 +1,4 @@
-"""Has a key sign, through ssh-keygen or the program that git signs with. Only ssh-keygen ever verifies."""
+"""Has a key sign, through ssh-keygen or the program that git signs with. That program never verifies."""
 
 import os
 import subprocess
@@ -49,7 +49,10 @@ def sign(key: str, message: bytes, program: SigningProgram | None = None) -> byt
         if result.returncode == 0 and signature.is_file():
             return signature.read_bytes().replace(b"\r", b"")
     through = "" if name == SigningProgram().name else f" through {name}"
-    raise GitloopError("bad-key", f"cannot sign with {key}{through}: {last_words(result)}", hint=KEY_HINT)
+    why, hint = last_words(result), KEY_HINT
+    if "incorrect passphrase" in why:
+        hint = "run it again at a terminal, and give the key's passphrase"
+    raise GitloopError("bad-key", f"cannot sign with {key}{through}: {why}", hint=hint)
 
 
 def cannot_run(program: str, why: str | None) -> GitloopError:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from gitloop.cache import Cache
-from gitloop.errors import GitloopError, InputError, nearest
+from gitloop.errors import GitloopError, InputError, closest, nearest
 from gitloop.formats.placeholders import fill_bytes
 from gitloop.git.snapshot import Snapshot
 from gitloop.limits import ARTIFACT_BYTES, DATA_BYTES
@@ -72,8 +72,9 @@ class Catalog:
         for layout in Layout:
             if name in (layout, shipped_loop(layout)):
                 raise GitloopError("unknown-loop", f"`{name}` is the loop of a layout", hint=_needs_layout(layout))
-        short = map(short_name, self._shipped)
-        raise GitloopError("unknown-loop", f"there is no loop `{name}`", hint=nearest(name, [*short, *self.team_files]))
+        known = [*map(short_name, self._shipped), *self.team_files]
+        hint = nearest(name, known) + ("" if closest(name, known) else "; a loop of your own counts once it has landed")
+        raise GitloopError("unknown-loop", f"there is no loop `{name}`", hint=hint)
 
     @cached_property
     def default_loop(self) -> str:

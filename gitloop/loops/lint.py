@@ -1,10 +1,11 @@
 """Whether the policy in a snapshot would load. None of the team's code is imported."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 
 from gitloop.cache import Cache
-from gitloop.errors import Finding, InputError, nearest
+from gitloop.errors import Finding, InputError, closest, nearest
 from gitloop.git.snapshot import Snapshot
 from gitloop.keys.signers_file import short_of_quorum
 from gitloop.limits import DATA_BYTES
@@ -62,6 +63,7 @@ def policy_notices(files: Snapshot) -> list[Finding]:
         notices += _ignored_files(files)
         data = files.read(CONFIG_PATH, DATA_BYTES)
         catalog = Catalog(Policy() if data is None else parse_policy(data), files)
+        notices += _misnamed_type_files(files, catalog.policy.cycles_dir)
         graphs, faults = declared_graphs(catalog)
         if not faults:
             notices += _template_notices(catalog, graphs)
@@ -100,6 +102,18 @@ def _ignored_files(files: Snapshot) -> list[Finding]:
         else:
             continue
         notices.append(Finding("ignored-file", f"{path} is not read", path, hint=hint))
+    return notices
+
+
+def _misnamed_type_files(files: Snapshot, root: str) -> list[Finding]:
+    """An artefact type needs no laws, so a slip in that file's name would switch them off unnoticed."""
+    notices = []
+    for name in sorted(files.files(root)):
+        found = re.fullmatch(r"art[ei]facts/([^/]+)/([^/]+)\.md", name, re.IGNORECASE)
+        file = closest(found[2], ("definition", "laws")) if found else None
+        if found and file and name.lower() != f"artefacts/{found[1].lower()}/{file}.md":
+            path, hint = f"{root}/{name}", f"did you mean {root}/artefacts/{found[1]}/{file}.md?"
+            notices.append(Finding("ignored-file", f"{path} is not read", path, hint=hint))
     return notices
 
 

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from gitloop.errors import as_command
+from gitloop.git import branches
+from gitloop.loops.model import ESCALATED
 from gitloop.loops.terms import Actor
 from gitloop.report.text import finding_rows, hint_rows, notice_rows, status_text, text_rows
+from gitloop.trust.base import Base
 from gitloop.trust.layout import Address
 from gitloop.verdict.judge import Judge
 from gitloop.verdict.next_step import assignment
@@ -14,6 +18,7 @@ from gitloop.verdict.result import BriefLine, ItemVerdict, NodeVerdict, Status, 
 _SAID_ALREADY = (
     "artifact-missing", "changes-requested", "awaiting-appraisal", "cycle-open", "cycle-limit", "cycle-stopped",
 )  # fmt: skip
+_LANDING = "once all is committed, merge its branch or run `gitloop land`"
 
 
 class Upcoming(NamedTuple):
@@ -27,7 +32,7 @@ def upcoming(judge: Judge, address: Address) -> Upcoming:
     verdict = judge.verdict(address)
     node = assignment(verdict).node
     if not (node and node.stage):
-        return Upcoming(next_json(verdict), next_rows(verdict))
+        return Upcoming(next_json(verdict), next_rows(verdict, landing=_how_to_land(judge.base)))
     from gitloop.report.cycles import briefing_json, briefing_rows
     from gitloop.verdict.cycles.briefing import briefing
     from gitloop.verdict.cycles.status import CycleStatus
@@ -37,15 +42,27 @@ def upcoming(judge: Judge, address: Address) -> Upcoming:
     return Upcoming({**next_json(verdict), "cycle": briefing_json(facts)}, next_rows(verdict, briefing_rows(facts)))
 
 
-def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
+def _how_to_land(base: Base) -> str:
+    repo = base.tree.repo
+    if base.protects(repo.branch()):
+        return "commit it"
+    remote = next((f"{name}/" for name in branches.remotes(repo) if base.name.startswith(f"{name}/")), "")
+    target = base.name.removeprefix(remote)
+    if target == base.branch or not base.protects(target):
+        return _LANDING
+    land = as_command("gitloop", "land", "--base", target)
+    return f"once all is committed, merge its branch into {target} or run {land}"
+
+
+def next_rows(item: ItemVerdict, briefing: Sequence[str] = (), landing: str = _LANDING) -> list[str]:
     node, actor, command = assignment(item)
     if node is None or actor is Actor.NOBODY:
-        return _nothing_due_rows(item)
+        return _nothing_due_rows(item, landing)
     misnamed = {artifact.path for artifact in node.artifacts if artifact.misnamed}
     findings = [one for one in node.findings if one.rule not in _SAID_ALREADY or one.path in misnamed]
     notices = [notice for notice in item.notices if notice not in findings]
     rows = [*_node_rows(item, node), *briefing, *finding_rows(findings), *notice_rows(notices)]
-    if not all(artifact.exists for artifact in node.artifacts):
+    if item.pointer != ESCALATED and not all(artifact.exists for artifact in node.artifacts):
         hint = f"hint: `gitloop draft {item.address.arguments}` writes the template"
         if item.layout:
             hint = f"hint: write it with {item.layout}, as usual"
@@ -60,11 +77,11 @@ def next_rows(item: ItemVerdict, briefing: Sequence[str] = ()) -> list[str]:
     return [*rows, f"next: {who}`{command}`"]
 
 
-def _nothing_due_rows(item: ItemVerdict) -> list[str]:
+def _nothing_due_rows(item: ItemVerdict, landing: str) -> list[str]:
     comments = _brief_rows([line for line in item.brief if line.topic is Topic.COMMENT])
     rows = [f"{item.id}: {status_text(item)}", *comments, *finding_rows(item.findings), *hint_rows(item.findings)]
     if not (item.archived or item.guest or item.findings):
-        rows.append("next: once all is committed, merge its branch or run `gitloop land`")
+        rows.append(f"next: {landing}")
     return rows
 
 

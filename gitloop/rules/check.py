@@ -7,12 +7,13 @@ from gitloop.cache import Cache
 from gitloop.errors import Finding, GitloopError
 from gitloop.git.ancestry import commits, is_ancestor
 from gitloop.git.branches import Tip
+from gitloop.git.index import staged_files
 from gitloop.git.repository import Oid, Repository, literal
 from gitloop.git.snapshot import Tree
 from gitloop.loops.team_hooks import HOOKS_FOLDER
 from gitloop.rules.ruling import RuleKind, Ruling
 from gitloop.trust.base import Base, branch_tip, has_policy
-from gitloop.trust.layout import Address
+from gitloop.trust.layout import Address, is_record_path
 from gitloop.verdict import parallel
 from gitloop.verdict.find_base import base_branch, find_base, named_tip, protected_tips
 from gitloop.verdict.judge import Judge
@@ -74,6 +75,14 @@ def check_merge(
         others = [other for other in protected_tips(base).values() if other.commit != tip]
         return judge_new_branch(repo, base, others, tip, terms)
     return judge_merge(repo, against, tip, terms)
+
+
+def naming_staged_records(repo: Repository, refusal: Ruling) -> Ruling:
+    """Only commits are judged, so the findings' own hints would ask for a signature that has been given."""
+    if not any(is_record_path(refusal.base.policy, path) for path in staged_files(repo)):
+        return refusal
+    hint = "a signed record is staged, and only commits are judged: commit it, and check again"
+    return refusal._replace(findings=tuple(finding._replace(hint=hint) for finding in refusal.findings))
 
 
 def _landed_hooks(repo: Repository, branch: str, revision: str | None, tip: Oid) -> frozenset[str | None]:

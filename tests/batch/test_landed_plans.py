@@ -35,3 +35,14 @@ def test_every_clone_leaves_out_what_has_landed_and_only_that(sandbox):
 
     clone.write("tasks.md", "- [ ] Write `new.txt`\n- [ ] Add a line to `notes.txt`\n")
     assert planned(clone)[0] == [("Write", ["**/new.txt"])]
+
+
+def test_a_task_that_waits_for_an_answer_is_not_planned_again(sandbox):
+    files = {"tasks.md": "- [ ] Add a line to `notes.txt`\n- [ ] Write `new.txt`\n", "notes.txt": "first\n"}
+    project = BatchRepo.of(sandbox, config="tests: ['true']", files=files)
+    project.script("T1", "echo 'QUESTION: Which line?'")
+    tasks = project.batch("start", "--plan", "tasks.md", "--drop", "T2", "--confirm", PHRASE)
+    assert tasks["T1"]["held"] == "question"
+    again = project.json("batch", "plan", "--plan", "tasks.md", code=0)
+    assert [task["title"].split()[0] for task in again["tasks"]] == ["Write"]
+    assert "has been started as" in "".join(again["notes"])

@@ -35,7 +35,7 @@ def test_an_honest_history_passes_and_a_bypass_is_named(sandbox):
         "notice: 2 of 9 commits had no policy, and are not judged  [set-up]",
         "main: 7 commits, 5 landed items, 0 breaches",
     ]
-    assert "audited 9 of 9 commits" in honest.err
+    assert honest.err == ""
 
     repo.write("src/back door.py", "")
     repo.commit("Quick fix", "--no-verify")

@@ -19,6 +19,10 @@ def test_an_audit_starts_no_more_programs_for_more_landings(sandbox):
     assert programs_started(long, "audit") == programs_started(short, "audit")
 
 
+def test_a_long_audit_says_how_far_it_is(sandbox):
+    assert "audited 102 of 102 commits" in signoff_commits(sandbox.governed(hooks=False), 100).gitloop("audit").err
+
+
 def test_a_range_starts_no_more_programs_for_more_signoffs(sandbox):
     short, long = (signoff_commits(sandbox.governed(f"of-{n}", hooks=False), n, paths=1, branch="x") for n in (30, 60))
     assert programs_started(long, "check", "--base", "main") == programs_started(short, "check", "--base", "main")

@@ -46,7 +46,9 @@ def gather(
     refs = dict.fromkeys(_refs(items, issues, sources, notes))
     for argument in sources.plans:
         if not plan_files.choose(argument):
-            raise _nothing(f"--plan {argument}", "check the path, which starts at the current folder")
+            raise _nothing(
+                f"--plan {argument}", "no plan file is there: check the path, which starts at the current folder"
+            )
     listed = {task.id: task for task in _listed(items, sources.task_files)}
     goals = tuple(dict.fromkeys(goal.strip() for goal in sources.goals))
     if "" in goals:

@@ -11,6 +11,8 @@ from gitloop.report.audit import audit_json, audit_rows
 from gitloop.report.evidence import csv_rows
 from gitloop.rules.audit import audit as audit_history
 
+_COMMITS_WORTH_PROGRESS = 100
+
 
 @command("audit", "gitloop audit --since 2026-01-01 --until 2026-03-31 --format csv", formats=[Format.CSV])
 @click.option("--base", metavar="REF", help="The branch to audit, if not the base branch.")
@@ -31,6 +33,8 @@ def _progress(terminal: Terminal) -> Callable[[int, int], None]:
 
     def report(done: int, total: int) -> None:
         nonlocal tenths
+        if total < _COMMITS_WORTH_PROGRESS:
+            return
         message = f"audited {done:,} of {total:,} commits"
         if sys.stderr.isatty():
             emit(f"\rgitloop: {message}" + ("\n" if done == total else ""), error=True)

@@ -15,7 +15,7 @@ from gitloop.git.snapshot import Tree
 from gitloop.report.annotations import ruling_annotations
 from gitloop.report.data import ruling_json
 from gitloop.report.items import check_rows
-from gitloop.rules.check import FailOn, check_items, check_merge
+from gitloop.rules.check import FailOn, check_items, check_merge, naming_staged_records
 from gitloop.rules.ruling import Ruling
 from gitloop.rules.staged import judge_staged
 from gitloop.trust.change import Change
@@ -78,6 +78,8 @@ def check(
     elif by_merge:
         ruling = check_merge(repo, base, head, tests_run=run or verdict_only, runs_its_hooks=not verdict_only)
         judge = _judge_of(repo, Tree.of(repo, head), head, ruling, cache, tests_run=run)
+        if ruling.findings and not (rev or repo.bare):
+            ruling = naming_staged_records(repo, ruling)
     elif rev:
         judge = _judge_of(repo, Tree.of(repo, head), head, None, cache, tests_run=run)
     else:

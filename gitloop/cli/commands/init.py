@@ -110,6 +110,7 @@ def _chosen_key(terminal: Terminal, request: KeyRequest, enrol: Enrol) -> KeyReq
         answer = terminal.ask("Choose [1]:", "--passkey, --new-key or --key PATH") or "1"
         if answer in by_number:
             return choices[by_number[answer]]
+        show([f"answer with a number from 1 to {len(by_number)}"], error=True)
 
 
 def _next_steps(done: SetUp, layout: Layout | None) -> list[str]:

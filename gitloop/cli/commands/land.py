@@ -35,6 +35,8 @@ def land(terminal: Terminal, item: str | None, pr: int | None, target: str | Non
         return Reply(data, [f"{result.target} has all of {branch} already"])
     rows = [*notice_rows(result.ruling.findings, "warning"), *notice_rows(result.ruling.notices)]
     rows.append(f"landed {branch} on {result.target} as {result.commit[:12]}")
+    unfinished = [item for item in result.ruling.items if item.current and not (item.closed or item.archived)]
+    rows += [f"{item.id} is not finished: it has yet to pass {item.current}" for item in unfinished]
     if branches.upstream(repo, result.target):
         rows.append(f"next: push {result.target}")
     return Reply(data, rows)

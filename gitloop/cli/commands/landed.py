@@ -56,4 +56,6 @@ def _commit(repo: Repository, revision: str) -> Oid:
     if commit := branches.resolve(repo, revision):
         return commit
     hint = "check the name with `git branch --all`, or fetch it; for a deleted branch, give its last commit"
+    if having := branches.remotes_having(repo, revision):
+        hint = f"did you mean `{having[0]}/{revision}`?"
     raise GitloopError("unknown-revision", f"`{revision}` names no commit", hint=hint)

@@ -29,6 +29,8 @@ def ticket(terminal: Terminal, items: tuple[str, ...], since: str | None) -> Rep
         hint = f"land `close: true` or `labels: true` under `tracker` in {CONFIG_PATH}"
         raise GitloopError("usage", "the policy asks for nothing to be done to a ticket", hint=hint)
     base = workspace.base.tree
+    if since == "":
+        raise GitloopError("usage", "--since is empty", hint="give it a revision")
     named = [_key(typed, setting) for typed in items or ([] if since else [workspace.find(None).item])]
     just_landed = []
     if since:
