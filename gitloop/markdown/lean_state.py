@@ -21,7 +21,7 @@ class _BareToken(Token):
 class LeanState(StateBlock):
     def __init__(self, text: str, parser: MarkdownIt, env: EnvType) -> None:
         """`text` ends with a line end, so its last line is the empty one that the rules expect after the end."""
-        super().__init__("", parser, env, [])
+        super().__init__(src="", md=parser, env=env, tokens=[])
         self.src = text
         lines = text.split("\n")
         self.lineMax = len(lines) - 1
