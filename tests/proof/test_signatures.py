@@ -234,6 +234,16 @@ def test_a_signature_that_is_good_but_for_its_form_is_left_to_ssh_keygen(made, b
     assert both(envelope(key_bytes, numbers), listing) == (False, False)
 
 
+def test_a_compressed_point_and_an_unknown_curve_are_refused(made, both):
+    key, *_, numbers = split(unarmoured(made["ecdsa-256"].sign(MESSAGE))[10:])
+    kind, curve, point = split(key)
+    compressed = strings(kind, curve, bytes([2 + point[-1] % 2]) + point[1:33])
+    unknown = [one.replace(b"nistp256", b"nistp224") for one in (key, numbers)]
+    for own_key, own_numbers in [(compressed, numbers), unknown]:
+        listing = f"* {next(iter(split(own_key))).decode()} {b64encode(own_key).decode()}"
+        assert both(envelope(own_key, own_numbers), listing) == (False, False)
+
+
 def test_what_only_ssh_keygen_reads_still_verifies(made, both, scratch, tmp_path):
     short, usual = FileKey(tmp_path / "short", "-t", "rsa", "-b", "1024"), made["ed25519"]
     for key, line in [(short, "* KEY"), (usual, " * KEY"), (usual, '* NAMESPACES="gitloop" KEY')]:
