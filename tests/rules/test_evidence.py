@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 
 import pytest
 
@@ -196,6 +197,32 @@ def test_a_landing_that_is_judged_among_its_neighbours_is_the_one_that_a_whole_a
         judged = []
         history().landings(everything[-1:], judged.append)
         assert len(set(judged)) == 10
+
+
+@pytest.mark.parametrize("commits_a_job", [3, 16])
+def test_an_audit_on_several_cores_is_the_same_as_on_one(repo, monkeypatch, commits_a_job):
+    untidy_history(repo)
+
+    def audit():
+        reply = repo.json("audit", code=1)
+        # These commits are dated ahead of the clock, so their times are taken to be now.
+        return reply | {"changes": [change | {"time": None} for change in reply["changes"]]}
+
+    alone = audit()
+    assert len(alone["breaches"]) == 3
+    settle, judges = History._settle, repo.sandbox.root / "judges"
+
+    def noting_the_process(self, *arguments):
+        with judges.open("a") as file:
+            file.write(f"{os.getpid()}\n")
+        settle(self, *arguments)
+
+    monkeypatch.setattr(History, "_settle", noting_the_process)
+    monkeypatch.setattr(os, "cpu_count", lambda: 3)
+    monkeypatch.setattr("gitloop.rules.evidence.history._COMMITS_WORTH_A_PROCESS", 10)
+    monkeypatch.setattr("gitloop.rules.evidence.history._COMMITS_A_JOB", commits_a_job)
+    assert audit() == alone
+    assert len(set(judges.read_text().split())) > 1
 
 
 def test_a_shallow_clone_answers_only_for_what_it_can_know(sandbox):

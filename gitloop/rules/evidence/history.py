@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection
 from functools import cached_property
 from itertools import chain
+from math import ceil
 
 from gitloop.cache import Cache
 from gitloop.errors import GitloopError
@@ -16,6 +17,7 @@ from gitloop.git import ancestry
 from gitloop.git.branches import Tip, local
 from gitloop.git.repository import Oid, Repository, literal
 from gitloop.git.snapshot import Tree
+from gitloop.git.workers import cores, in_parallel
 from gitloop.rules.branch_tips import BranchTips
 from gitloop.rules.evidence.landing import Landing, landing_of
 from gitloop.rules.evidence.period import landing_times
@@ -28,6 +30,7 @@ from gitloop.trust.policy import CONFIG_PATH
 from gitloop.verdict.find_base import base_branch, named_tip
 
 _RUN = REACH + 1
+_COMMITS_WORTH_A_PROCESS, _COMMITS_A_JOB = 100, 250
 
 Progress = Callable[[int], None]
 """Told the index of the last commit of each stretch that has been judged."""
@@ -39,7 +42,7 @@ class History:
     def __init__(self, repo: Repository, branch: str, tip: Tip, start: Oid | None = None) -> None:
         assert tip.commit
         self.repo, self.name, self.tip = repo.overlay, tip.name, tip.commit
-        self._checker = RangeChecker(self.repo, Terms(branch, BranchTips(repo, branch)), dated=True)
+        self._branch, self._checker = branch, _dated_checker(self.repo, branch)
         cut_off = None if start else _end_of_a_shallow_line(repo, tip.commit)
         self.is_cut_off = cut_off is not None
         self.line = Line.between(self.repo, start or cut_off, tip.commit)
@@ -83,6 +86,8 @@ class History:
     def landings(self, period: range, progress: Progress) -> list[Landing]:
         """Those that hold any of some commits."""
         indexes = range(max(period.start, self.adoption), period.stop)
+        if (processes := min(cores(), len(indexes) // _COMMITS_WORTH_A_PROCESS)) > 1:
+            self._settle_in_parallel(indexes, processes, progress)
         self._settle(indexes, _RUN, progress)
         progress(period.stop - 1)
         return list({self._landings[index].end: self._landings[index] for index in indexes}.values())
@@ -94,6 +99,26 @@ class History:
     @cached_property
     def _closings(self) -> list[int]:
         return [self.adoption + index for index, records in enumerate(self._governed.closings) if records]
+
+    def _settle_in_parallel(self, indexes: range, processes: int, progress: Progress) -> None:
+        """Each job is a period, judged as `audit --since` would judge it."""
+        self._closings  # noqa: B018 (asking for them reads the line once, for all the processes)
+        count = processes * ceil(len(indexes) / processes / _COMMITS_A_JOB)
+        jobs = [indexes[len(indexes) * n // count : len(indexes) * (n + 1) // count] for n in range(count)]
+        for job, landings in in_parallel(self.repo, self._landings_through, jobs, processes):
+            self._landings.update(zip(job, landings, strict=True))
+            progress(job[-1])
+
+    def _landings_through(self, repo: Repository) -> Callable[[range], list[Landing]]:
+        """For a fork, which has a copy of this history to itself."""
+        self.repo, self._checker = repo, _dated_checker(repo, self._branch)
+        self.line, self._governed = self.line.through(repo), self._governed.through(repo)
+
+        def landings(indexes: range) -> list[Landing]:
+            self._settle(indexes, _RUN, lambda reached: None)
+            return [self._landings[index] for index in indexes]
+
+        return landings
 
     def _settle(self, indexes: range, back: int, progress: Progress) -> None:
         """Judges a window around some commits, and widens it until their landings are certain."""
@@ -124,8 +149,7 @@ class History:
 
     def _judge(self, start: int, stop: int, progress: Progress) -> None:
         """Keeps the landings of a window that nothing outside it can change."""
-        is_whole = (start, stop) == (self.adoption, len(self.line))
-        window = self._governed if is_whole else self.line.part(start, stop)
+        window = self._governed.part(start - self.adoption, stop - self.adoption)
         ends = {window.commits[index] for index in window.ends}
         has_run_up = start == self.adoption and not (self.is_cut_off and start == 0)
         found: list[list[Landing]] = []
@@ -146,6 +170,10 @@ class History:
         head, *rest = self._checker.split(stretch) if stretch.ruling.findings else [stretch]
         remainder = (landing_of(self.repo, one)._replace(is_remainder=True) for one in rest)
         return [landing_of(self.repo, head), *remainder]
+
+
+def _dated_checker(repo: Repository, branch: str) -> RangeChecker:
+    return RangeChecker(repo, Terms(branch, BranchTips(repo, branch)), dated=True)
 
 
 def audited_tip(repo: Repository, revision: str | None) -> tuple[str, Tip]:

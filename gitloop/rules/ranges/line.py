@@ -60,7 +60,15 @@ class Line:
         return self.commits[index - 1] if index else self.start
 
     def part(self, first: int, stop: int | None = None) -> "Line":
-        return Line(self.repo, self.before(first), self.commits[first:stop], self.sides)
+        part = Line(self.repo, self.before(first), self.commits[first:stop], self.sides)
+        vars(part).update({name: vars(self)[name][first:stop] for name in ("edits", "closings") if name in vars(self)})
+        return part
+
+    def through(self, repo: Repository) -> "Line":
+        """The same line and what has been read of it, with other pipes to the repository."""
+        line = self.part(0)
+        line.repo = repo
+        return line
 
     @cached_property
     def edits(self) -> list[dict[str, Delta]]:
