@@ -127,6 +127,11 @@ def is_ancestor(repo: Repository, older: Oid, newer: Oid) -> bool:
     return repo.run("merge-base", "--is-ancestor", older, newer).returncode == 0
 
 
+def is_only_parent(repo: Repository, parent: Oid, commit: Oid) -> bool:
+    """It starts no git. In a shallow clone the answer is no, since git may take a commit to have no parent."""
+    return not is_shallow(repo) and repo.info(commit) is not None and _named_parents(repo, commit) == [parent]
+
+
 def meeting_point(repo: Repository, one: Oid, other: Oid) -> Oid | None:
     """The newest commit that two reach by first parents alone. A merge base may be any commit of a side branch."""
     # Not --exclude-first-parent-only: it follows a second parent whenever it has met the first one already.

@@ -23,10 +23,9 @@ from gitloop.errors import InputError
 from gitloop.git.malformed import malformed_folders
 from gitloop.git.repository import Oid
 from gitloop.git.snapshot import Tree
-from gitloop.trust.approvals import Tally, standing_approvals, tally
+from gitloop.trust.approvals import Delegations, Tally, standing_approvals, tally
 from gitloop.trust.base import Base
 from gitloop.trust.change import Change
-from gitloop.trust.delegation import read_delegations
 from gitloop.trust.edits.approved_change import ApprovedChange
 from gitloop.trust.item_folder import ItemFolder
 from gitloop.trust.layout import Address, has_closing_record, is_artifact_name, is_bound_by_digest
@@ -93,9 +92,14 @@ def _closing_tally(item: ItemFolder) -> Tally:
         signed = record.binding.documents
         return {name: signed[name] for name in signed if not is_artifact_name(name)} == documents
 
+    def delegations() -> Delegations:
+        from gitloop.trust.delegation import read_delegations  # a commit on the base should not wait for it
+
+        return read_delegations(item, fits_documents)
+
     standing = [record for decisions in by_gate.values() for record in standing_approvals(decisions)]
     approvals = [record for record in standing if record.closes and fits_documents(record)]
-    return tally(item.policy, item.policy.approval, approvals, lambda: read_delegations(item, fits_documents))
+    return tally(item.policy, item.policy.approval, approvals, delegations)
 
 
 def _skips_approval(item: ItemFolder) -> bool:

@@ -100,9 +100,10 @@ class Judge:
     @cached_property
     def verifier(self) -> "Verifier":
         from gitloop.trust.verification import Verifier
-        from gitloop.verdict.guest_keys import GuestVerifier
 
         if self._options.own_key:
+            from gitloop.verdict.guest_keys import GuestVerifier
+
             return GuestVerifier(self.base, self.cache, self._options.moment, self.catalog)
         return Verifier(self.base, self.cache, self._options.moment)
 

@@ -28,7 +28,7 @@ class Row(NamedTuple):
 ROWS = [
     Row("commit-hook", "the hook on a code-only commit / `pre-commit run` with one no-op", 0.25, hooks.code_commit),
     Row("spec-hook", "the hook on a commit that edits one spec / the same", 1.0, hooks.spec_commit),
-    Row("signoff-hook", "the hook on a sign-off committed to the base / the same", 1.0, hooks.signoff_on_base, 15),
+    Row("signoff-hook", "the hook on a sign-off committed to the base / the same", 1.0, hooks.signoff_on_base),
     Row("large-hook", "the hook on code, with 100,000 files and 5,000 items / the same", 0.6, hooks.large_commit),
     Row("check", "`check --all --recompute` of 100 items / a block parse of them", 1.1, checking.check_cold, 9, 1),
     Row("check-signed", "the same with three signed records an item", 0.8, checking.check_signed, 9, 1),

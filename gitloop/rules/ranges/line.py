@@ -34,6 +34,8 @@ class Line:
 
         Where `git pull` has made `start` a second parent, the line begins at that merge.
         """
+        if start and not options and ancestry.is_only_parent(repo, start, tip):
+            return cls(repo, start, [tip], {tip: []})
         parents = ancestry.with_parents(repo, "--first-parent", "--reverse", *options, *ancestry.span(start, [tip]))
         commits = list(parents)
         if not commits:

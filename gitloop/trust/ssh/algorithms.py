@@ -4,23 +4,13 @@ from base64 import urlsafe_b64encode
 from hashlib import sha256
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
-from cryptography.hazmat.primitives.asymmetric.utils import encode_dss_signature
+from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from gitloop.trust.ssh.wire import Reader, require
 
 _ED25519, _RSA = b"ssh-ed25519", b"ssh-rsa"
 _SK_ED25519, _SK_ECDSA = b"sk-ssh-ed25519@openssh.com", b"sk-ecdsa-sha2-nistp256@openssh.com"
 _WEBAUTHN = b"webauthn-" + _SK_ECDSA
-_CURVES: dict[bytes, tuple[ec.EllipticCurve, hashes.HashAlgorithm]] = {
-    b"nistp256": (ec.SECP256R1(), hashes.SHA256()),
-    b"nistp384": (ec.SECP384R1(), hashes.SHA384()),
-    b"nistp521": (ec.SECP521R1(), hashes.SHA512()),
-}
-_RSA_HASHES = {b"rsa-sha2-256": hashes.SHA256(), b"rsa-sha2-512": hashes.SHA512()}
-_RSA_EXPONENT, _RSA_BITS = 65537, range(2048, 16385)  # some systems' OpenSSH refuses a shorter key
-_UNCOMPRESSED = b"\x04"
 _HAS_CREDENTIAL, _HAS_EXTENSIONS = 0x40, 0x80
 
 
@@ -38,7 +28,9 @@ def check_signature(key: bytes, signature: bytes, data: bytes) -> None:
 def _check(key: Reader, signature: Reader, data: bytes) -> None:
     kind, algorithm, numbers = key.string(), signature.string(), signature.string()
     if kind == _RSA:
-        _check_rsa(key, algorithm, numbers, data)
+        from gitloop.trust.ssh.rsa_and_ecdsa import check_rsa
+
+        check_rsa(key, algorithm, numbers, data)
         return
     require(algorithm == kind or (kind, algorithm) == (_SK_ECDSA, _WEBAUTHN))
     if kind in (_ED25519, _SK_ED25519):
@@ -47,27 +39,13 @@ def _check(key: Reader, signature: Reader, data: bytes) -> None:
             data = _as_an_authenticator_signs(key.text(), algorithm, signature, data)
         ed25519.Ed25519PublicKey.from_public_bytes(point).verify(numbers, data)
         return
+    from gitloop.trust.ssh.rsa_and_ecdsa import check_ecdsa
+
     curve, point = key.string(), key.string()
     require(kind == b"ecdsa-sha2-" + curve or (kind, curve) == (_SK_ECDSA, b"nistp256"))
     if kind == _SK_ECDSA:
         data = _as_an_authenticator_signs(key.text(), algorithm, signature, data)
-    _check_ecdsa(curve, point, Reader(numbers), data)
-
-
-def _check_rsa(key: Reader, algorithm: bytes, number: bytes, data: bytes) -> None:
-    exponent, modulus = key.integer(), key.integer()
-    require(algorithm in _RSA_HASHES)
-    require(exponent == _RSA_EXPONENT and modulus.bit_length() in _RSA_BITS)
-    public = rsa.RSAPublicNumbers(exponent, modulus).public_key()
-    public.verify(number, data, padding.PKCS1v15(), _RSA_HASHES[algorithm])
-
-
-def _check_ecdsa(name: bytes, point: bytes, numbers: Reader, data: bytes) -> None:
-    require(name in _CURVES and point.startswith(_UNCOMPRESSED))
-    curve, digest = _CURVES[name]
-    signature = encode_dss_signature(numbers.integer(), numbers.integer())
-    numbers.end()
-    ec.EllipticCurvePublicKey.from_encoded_point(curve, point).verify(signature, data, ec.ECDSA(digest))
+    check_ecdsa(curve, point, Reader(numbers), data)
 
 
 def _as_an_authenticator_signs(application: bytes, algorithm: bytes, signature: Reader, data: bytes) -> bytes:
