@@ -133,10 +133,10 @@ def _loop_to_start(workspace: Workspace, judge: Judge, address: Address, loop: s
 
 
 def _branch_to_make(judge: Judge, address: Address) -> str | None:
-    """On the base branch, and on that of an item which has landed, where `land` leaves a person."""
+    """On the base branch, and on an item's branch that is merged into it, where `land` leaves a person."""
     repo, base, owner = judge.change.repo, judge.base, _item_of_this_branch(judge)
-    is_free = repo.branch() == base.branch or (owner is not None and judge.change.landed(owner))
-    if not is_free or base.commit is None or address.pr_repo:
+    is_merged = owner is not None and judge.change.landed(owner) and not judge.change.commits
+    if not (repo.branch() == base.branch or is_merged) or base.commit is None or address.pr_repo:
         return None
     branch = branch_to_start(judge.policy, address)
     if branches.local(repo, branch):
@@ -159,7 +159,8 @@ def _start_warnings(judge: Judge, address: Address, new_branch: str | None) -> l
         warnings.append(Finding("no-policy", "there is no policy, so no one can approve this item", hint=hint))
     owner = _item_of_this_branch(judge)
     if owner and owner.item != address.item and new_branch is None:
-        own = as_command("git", "switch", "-c", branch_to_start(judge.policy, address))
+        start_point = [judge.base.branch] if judge.change.landed(owner) else []
+        own = as_command("git", "switch", "-c", branch_to_start(judge.policy, address), *start_point)
         message = f"this is the branch of {owner.item}, which a command that names no item will still mean"
         warnings.append(Finding("shared-branch", message, hint=f"for a branch of its own, run {own}"))
     return warnings

@@ -32,7 +32,8 @@ def upcoming(judge: Judge, address: Address) -> Upcoming:
     verdict = judge.verdict(address)
     node = assignment(verdict).node
     if not (node and node.stage):
-        return Upcoming(next_json(verdict), next_rows(verdict, landing=_how_to_land(judge.base)))
+        landing = _how_to_land(judge.base) if verdict.complete else _LANDING
+        return Upcoming(next_json(verdict), next_rows(verdict, landing=landing))
     from gitloop.report.cycles import briefing_json, briefing_rows
     from gitloop.verdict.cycles.briefing import briefing
     from gitloop.verdict.cycles.status import CycleStatus
@@ -44,8 +45,9 @@ def upcoming(judge: Judge, address: Address) -> Upcoming:
 
 def _how_to_land(base: Base) -> str:
     repo = base.tree.repo
-    if base.protects(repo.branch()):
-        return "commit it"
+    branch = repo.branch()
+    if branch and base.protects(branch):
+        return f"once all is committed, push {branch}" if branches.upstream(repo, branch) else "commit it"
     remote = next((f"{name}/" for name in branches.remotes(repo) if base.name.startswith(f"{name}/")), "")
     target = base.name.removeprefix(remote)
     if target == base.branch or not base.protects(target):

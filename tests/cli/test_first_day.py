@@ -9,6 +9,13 @@ def test_the_next_item_after_a_landing_gets_a_branch_of_its_own(repo):
     assert repo.json("next", code=0)["item"] == "search"
 
 
+def test_after_a_squash_the_next_item_is_sent_to_start_from_the_base(repo):
+    repo.open_for_code().finish().gitloop("land", "--squash")
+    assert "`git switch -c work/search main`" in repo.gitloop("start", "search").out
+    repo.git("switch", "-qc", "work/search", "main")
+    assert repo.json("next", code=0)["item"] == "search"
+
+
 def test_an_item_on_the_branch_of_another_in_flight_is_warned_of(repo):
     assert repo.json("start", "login", code=0)["warnings"] == []
     (warning,) = repo.json("start", "search", code=0)["warnings"]
@@ -42,6 +49,9 @@ def test_a_signoff_on_the_base_only_needs_committing(repo):
     repo.write("notes.txt", "")
     repo.git("add", "-A")
     assert repo.gitloop("signoff", "-m", "Notes", "--yes").out.endswith("next: commit it\n")
+    repo.publish()
+    repo.commit()
+    assert repo.gitloop("next").out.endswith("next: once all is committed, push main\n")
 
 
 def test_check_says_that_a_signoff_is_not_committed(repo):
