@@ -227,7 +227,8 @@ def _set_up_clone(repo: Repository, request: Request, files: Snapshot) -> SetUp:
         public = key_files.read_key(key, or_certificate=True)
         email = repo.settings.get("user.email", "")
         if signed and (unlisted := why_unlisted(signers, public, email)):
-            notices += filter(None, [why_unattended(request.key, key), unlisted])
+            # A key that an agent could use is not offered for listing.
+            notices.append(why_unattended(request.key, key) or unlisted)
         elif signed and (of_another := why_not_theirs(signers, public, email)):
             notices.append(of_another)
     for file in recipe:

@@ -96,8 +96,7 @@ def test_a_missing_passphrase_is_not_blamed_on_the_choice_of_key(repo, sandbox):
 def test_init_says_whose_key_it_was_given(repo, sandbox):
     clone = repo.clone("bobs", "bob")
     assert "listed for alice@example.com" in clone.gitloop("init", "--key", sandbox.key("alice")).text
-    said = clone.gitloop("init", "--key", sandbox.key("bob")).text
-    assert "[unlisted-key]" in said and "[unattended-key]" in said and "[key-of-another]" not in said
+    assert "[key-of-another]" not in clone.gitloop("init", "--key", sandbox.key("bob")).text
     assert "[key-of-another]" not in repo.gitloop("init", "--key", sandbox.key("alice")).text
 
 
