@@ -39,12 +39,13 @@ def start(
     _require_free(workspace, judge, item)
     signed_off = any(record.closes for record in item.trusted)
     is_new = STATE not in item.files and not signed_off
-    if is_new and not graph.guest:
-        _require_not_fetched(judge, address)
+    branch, warnings = None, []
     if not is_new:
         require_open(judge.verdict_without_code(address))
-    branch = _branch_to_make(judge, address) if is_new and not graph.guest else None
-    warnings = _start_warnings(judge, address, branch) if is_new and not graph.guest else []
+    elif not graph.guest:
+        _require_not_fetched(judge, address)
+        branch = _branch_to_make(judge, address)
+        warnings = _start_warnings(judge, address, branch)
 
     def prepare() -> None:
         if branch:

@@ -1,6 +1,7 @@
 """Branches and their upstreams."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitloop.git.repository import Oid, Repository
@@ -44,6 +45,11 @@ def remotes(repo: Repository) -> list[str]:
     named = [key[len("remote.") : -len(".url")] for key in repo.settings if re.fullmatch(r"remote\..+\.url", key)]
     usual = [repo.settings.get("checkout.defaultremote"), "origin", repo.settings.get("clone.defaultremotename")]
     return list(dict.fromkeys([*(name for name in usual if name and name in named), *named]))
+
+
+def remote_of(name: str, among: Iterable[str]) -> str | None:
+    """The first of some remotes with which a name such as `origin/main` begins."""
+    return next((remote for remote in among if name.startswith(f"{remote}/")), None)
 
 
 def default_remote(repo: Repository) -> str:

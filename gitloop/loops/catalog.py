@@ -237,7 +237,7 @@ def _shipped_names() -> list[str]:
 
 @cache
 def _shipped_graph(name: str) -> Graph:
-    return _compile((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)
+    return compile_graph((shipped("graphs") / f"{name}.yaml").read_bytes(), f"graphs/{name}.yaml", name)
 
 
 @cache

@@ -48,8 +48,8 @@ def _how_to_land(base: Base) -> str:
     branch = repo.branch()
     if branch and base.protects(branch):
         return f"once all is committed, push {branch}" if branches.upstream(repo, branch) else "commit it"
-    remote = next((f"{name}/" for name in branches.remotes(repo) if base.name.startswith(f"{name}/")), "")
-    target = base.name.removeprefix(remote)
+    remote = branches.remote_of(base.name, branches.remotes(repo))
+    target = base.name.removeprefix(f"{remote}/") if remote else base.name
     if target == base.branch or not base.protects(target):
         return _LANDING
     land = as_command("gitloop", "land", "--base", target)

@@ -46,7 +46,7 @@ def landing_json(steps: Sequence[LandingStep]) -> list[Json]:
 
 def _onto_the_base(base: Base) -> list[LandingStep]:
     repo = base.tree.repo
-    remote = next((name for name in branches.remotes(repo) if base.name.startswith(f"{name}/")), None)
+    remote = branches.remote_of(base.name, branches.remotes(repo))
     if remote is None:
         if repo.branch() == base.name:
             return []

@@ -41,7 +41,8 @@ def protected_tips(base: Base) -> dict[str, Tip]:
     repo = base.tree.repo
     if not base.policy.protected.written:
         return {}
-    prefix = next((f"{name}/" for name in (*branches.remotes(repo), "origin") if base.name.startswith(f"{name}/")), "")
+    remote = branches.remote_of(base.name, [*branches.remotes(repo), "origin"])
+    prefix = f"{remote}/" if remote else ""
     tips = {}
     for name, tip, is_fetched in branches.every_branch(repo):
         is_beside_the_base = is_fetched == bool(prefix) and tip.name == prefix + name
@@ -87,7 +88,7 @@ def named_tip(repo: Repository, revision: str) -> Tip:
     if revision == repo.branch():
         return Tip(revision, None)
     known = [*branches.remotes(repo), "origin"]
-    remote = next((name for name in known if revision.startswith(f"{name}/")), known[0])
+    remote = branches.remote_of(revision, known) or known[0]
     branch = revision.removeprefix(f"{remote}/")
     if having := branches.remotes_having(repo, branch):
         hint = f"did you mean `{having[0]}/{branch}`?"

@@ -28,8 +28,9 @@ def status(
     if item or pr or pr_repo:
         verdict = judge.verdict(find_item(judge, item, pr, pr_repo))
         return Reply({**data, "items": [item_json(verdict)]}, [*item_rows(verdict), policy_row(judge.base)])
-    addresses, landed = split_off_landed(judge.change, judge.cache)
-    if everything or terminal.format is Format.JSON or landed <= _LANDED_SHOWN:
+    lists_all = everything or terminal.format is Format.JSON
+    addresses, landed = ([], 0) if lists_all else split_off_landed(judge.change, judge.cache)
+    if landed <= _LANDED_SHOWN:
         addresses, landed = judge.change.addresses(), 0
     verdicts = parallel.verdicts(judge, addresses)
     landed += sum(verdict.landed for verdict in verdicts)
